@@ -1,0 +1,41 @@
+//! The list of stack files, and a name for this build.
+
+use std::fs;
+use std::hash::{DefaultHasher, Hash, Hasher};
+use std::io;
+use std::path::{Path, PathBuf};
+
+/// Writes `stacks.rs`: a slice of each stack file's name and text.
+pub fn stacks(out: &Path) -> io::Result<()> {
+    println!("cargo::rerun-if-changed=stacks");
+    let mut rows = String::new();
+    for path in sorted(Path::new("stacks"))? {
+        if path.extension().is_some_and(|extension| extension == "toml") {
+            let name = path.file_name().unwrap_or_default();
+            rows += &format!("({name:?}, include_str!({:?})),", std::path::absolute(&path)?);
+        }
+    }
+    fs::write(out.join("stacks.rs"), format!("&[{rows}]"))
+}
+
+/// Sets `STACKLORE_BUILD` to a hash of the source. Cache files carry it.
+pub fn build_name() -> io::Result<()> {
+    println!("cargo::rerun-if-changed=src");
+    let mut hasher = DefaultHasher::new();
+    let mut pending = vec![PathBuf::from("src"), PathBuf::from("stacks")];
+    while let Some(path) = pending.pop() {
+        if path.is_dir() {
+            pending.extend(sorted(&path)?);
+        } else {
+            fs::read(&path)?.hash(&mut hasher);
+        }
+    }
+    println!("cargo::rustc-env=STACKLORE_BUILD={:016x}", hasher.finish());
+    Ok(())
+}
+
+fn sorted(folder: &Path) -> io::Result<Vec<PathBuf>> {
+    let mut paths = fs::read_dir(folder)?.map(|item| Ok(item?.path())).collect::<io::Result<Vec<_>>>()?;
+    paths.sort();
+    Ok(paths)
+}

@@ -1,0 +1,12 @@
+//! Makes what the binary embeds.
+
+mod embed;
+
+use std::io;
+use std::path::PathBuf;
+
+fn main() -> io::Result<()> {
+    let out = PathBuf::from(std::env::var_os("OUT_DIR").expect("cargo sets OUT_DIR"));
+    embed::stacks(&out)?;
+    embed::build_name()
+}

@@ -1,0 +1,233 @@
+//! Version ranges: one grammar for scopes, and the package managers' own for requirements.
+
+use std::fmt;
+
+use super::Ecosystem;
+use super::version::{Version, Written};
+
+/// Longer than any range that is meant; it bounds the work of matching one.
+const MAX_LEN: usize = 256;
+
+/// Alternatives, each a list of comparators that must all hold.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct Range(Vec<Vec<Comparator>>);
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+struct Comparator(Op, Written);
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+enum Op {
+    Series,
+    Not,
+    AtLeast,
+    Above,
+    AtMost,
+    Below,
+}
+
+/// The versions from `.0` up to, and without, `.1`.
+type Span = (Version, Version);
+
+impl Range {
+    /// Parses a range as people type it. `None` if it is not one.
+    pub fn parse(text: &str) -> Option<Self> {
+        Self::parse_as(text, None)
+    }
+
+    /// Parses a manifest's requirement. `None` for a tag, a URL or anything else with no versions.
+    pub fn from_requirement(text: &str, ecosystem: Ecosystem) -> Option<Self> {
+        Self::parse_as(text, Some(ecosystem))
+    }
+
+    fn parse_as(text: &str, dialect: Option<Ecosystem>) -> Option<Self> {
+        if text.len() > MAX_LEN {
+            return None;
+        }
+        let alternatives = text.replace("||", "|");
+        alternatives.split('|').map(|part| comparators(part, dialect)).collect::<Option<_>>().map(Self)
+    }
+
+    /// Whether it is `*`, which says nothing.
+    pub fn is_any(&self) -> bool {
+        self.0.iter().any(Vec::is_empty)
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.spans().is_empty()
+    }
+
+    pub fn contains(&self, version: &Version) -> bool {
+        let within = |&(from, to): &Span| from <= *version && *version < to;
+        self.0.iter().any(|all| all.iter().all(|comparator| comparator.spans().iter().any(within)))
+    }
+
+    pub fn overlaps(&self, other: &Self) -> bool {
+        !intersect(&self.spans(), &other.spans()).is_empty()
+    }
+
+    fn spans(&self) -> Vec<Span> {
+        let everything = vec![(Version::default(), Version::MAX)];
+        let narrow = |spans: Vec<Span>, comparator: &Comparator| intersect(&spans, &comparator.spans());
+        self.0.iter().flat_map(|all| all.iter().fold(everything.clone(), narrow)).collect()
+    }
+}
+
+fn intersect(left: &[Span], right: &[Span]) -> Vec<Span> {
+    let pairs = left.iter().flat_map(|a| right.iter().map(move |b| (a.0.max(b.0), a.1.min(b.1))));
+    pairs.filter(|(from, to)| from < to).collect()
+}
+
+impl Comparator {
+    fn spans(&self) -> [Span; 2] {
+        let Self(op, bound) = *self;
+        let (min, at, max) = (Version::default(), bound.version, Version::MAX);
+        // A partial bound stands for its whole series.
+        let past = |exact: Version| if bound.is_partial() { bound.series_end() } else { exact };
+        let nothing = (min, min);
+        match op {
+            Op::Series => [(at, bound.series_end()), nothing],
+            Op::Not => [(min, at), (past(at.successor()), max)],
+            Op::AtLeast => [(at, max), nothing],
+            Op::Above => [(past(at.above()), max), nothing],
+            Op::AtMost => [(min, past(at.successor())), nothing],
+            Op::Below => [(min, at), nothing],
+        }
+    }
+}
+
+fn comparators(text: &str, dialect: Option<Ecosystem>) -> Option<Vec<Comparator>> {
+    if let Some((from, to)) = text.split_once(" - ") {
+        return comparators(&format!(">={from},<={to}"), dialect);
+    }
+    let mut all = Vec::new();
+    let mut rest = text.trim();
+    loop {
+        let (op, after) = rest.split_at(rest.find(|c| !"<>=!~^".contains(c))?);
+        let after = after.trim_start();
+        let (version, after) = after.split_at(after.find([',', ' ', '<', '>']).unwrap_or(after.len()));
+        expand(op, version, dialect, &mut all)?;
+        rest = after.trim_start_matches([',', ' ']);
+        if rest.is_empty() {
+            return Some(all);
+        }
+    }
+}
+
+/// Adds the plain comparators that `op` and `version` spell.
+fn expand(op: &str, version: &str, dialect: Option<Ecosystem>, all: &mut Vec<Comparator>) -> Option<()> {
+    let mut numbers = version;
+    while let Some(shorter) = [".*", ".x", ".X"].iter().find_map(|any| numbers.strip_suffix(any)) {
+        numbers = shorter;
+    }
+    if matches!(numbers, "*" | "x" | "X") {
+        return matches!(op, "" | "=" | "==").then_some(());
+    }
+    let wildcard = numbers.len() < version.len();
+    let mut bound = Written::parse(numbers)?;
+    let op = match (op, dialect) {
+        ("", Some(Ecosystem::Cargo)) if !wildcard => "^",
+        ("", Some(Ecosystem::Go)) => ">=",
+        _ => op,
+    };
+    // In PEP 440, 2.0 is 2.0.0 and not the series.
+    if dialect == Some(Ecosystem::Pypi) && !wildcard && matches!(op, "==" | "!=" | ">" | "<=") {
+        bound.parts = bound.parts.max(3);
+    }
+    let mut up_to = |end| all.extend([Comparator(Op::AtLeast, bound), Comparator(Op::Below, end)]);
+    match op {
+        "^" => up_to(bound.next_line()),
+        "~" => up_to(bound.next_series(bound.parts.min(2))),
+        "~=" => up_to(bound.next_series((bound.parts - 1).max(1))),
+        "" | "=" | "==" | "===" => all.push(Comparator(Op::Series, bound)),
+        "!=" => all.push(Comparator(Op::Not, bound)),
+        ">=" => all.push(Comparator(Op::AtLeast, bound)),
+        ">" => all.push(Comparator(Op::Above, bound)),
+        "<=" => all.push(Comparator(Op::AtMost, bound)),
+        "<" => all.push(Comparator(Op::Below, bound)),
+        _ => return None,
+    }
+    Some(())
+}
+
+/// The plain form, which is what is stored.
+impl fmt::Display for Range {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        if self.is_any() {
+            return f.write_str("*");
+        }
+        let spell = |all: &Vec<Comparator>| all.iter().map(ToString::to_string).collect::<Vec<_>>().join(",");
+        f.write_str(&self.0.iter().map(spell).collect::<Vec<_>>().join("||"))
+    }
+}
+
+impl fmt::Display for Comparator {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let op = match self.0 {
+            Op::Series => "",
+            Op::Not => "!=",
+            Op::AtLeast => ">=",
+            Op::Above => ">",
+            Op::AtMost => "<=",
+            Op::Below => "<",
+        };
+        write!(f, "{op}{}", self.1)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn holds(range: &str, version: &str) -> bool {
+        Range::parse(range).unwrap().contains(&Version::parse(version).unwrap())
+    }
+
+    #[test]
+    fn ranges_agree_with_the_package_managers() {
+        let rows: Vec<serde_json::Value> =
+            serde_json::from_str(include_str!("../../tests/data/versions.json")).unwrap();
+        assert!(rows.len() > 100);
+        for row in rows {
+            let (range, version) = (row["range"].as_str().unwrap(), row["version"].as_str().unwrap());
+            let stored = Range::parse(range).unwrap().to_string();
+            assert_eq!(holds(&stored, version), row["matches"], "{row}");
+        }
+    }
+
+    #[test]
+    fn a_partial_bound_means_its_whole_series() {
+        assert!(holds("<=0.8", "0.8.4") && !holds(">0.8", "0.8.4") && !holds("!=0.8", "0.8.4"));
+    }
+
+    #[test]
+    fn typed_spellings_are_stored_plain() {
+        for (typed, plain) in [
+            ("^1.2", ">=1.2,<2"),
+            ("^0.8.4", ">=0.8.4,<0.9"),
+            ("~1.2.3", ">=1.2.3,<1.3"),
+            ("~=1.4", ">=1.4,<2"),
+            ("~=1.4.2", ">=1.4.2,<1.5"),
+            ("1.x", "1"),
+            ("1.2.*", "1.2"),
+            ("==2.0", "2.0"),
+            (">= 4.1 , < 5", ">=4.1,<5"),
+            (">=1 <2 || v3", ">=1,<2||3"),
+            ("1.2 - 2", ">=1.2,<=2"),
+        ] {
+            assert_eq!(Range::parse(typed).unwrap().to_string(), plain);
+        }
+        for wrong in ["", ">=", "=>1", ">>1", "latest", "1 ||", ">=one", ">*"] {
+            assert_eq!(Range::parse(wrong), None, "{wrong}");
+        }
+    }
+
+    #[test]
+    fn a_requirement_is_read_in_its_own_dialect() {
+        let allows = |ecosystem, requirement, range| {
+            Range::from_requirement(requirement, ecosystem).unwrap().overlaps(&Range::parse(range).unwrap())
+        };
+        assert!(allows(Ecosystem::Cargo, "1.2", ">=1.9") && !allows(Ecosystem::Cargo, "0.7", ">=0.8"));
+        assert!(!allows(Ecosystem::Npm, "1.2", ">=1.9") && allows(Ecosystem::Npm, "^1.2", ">=1.9"));
+        assert!(allows(Ecosystem::Pypi, ">2.0", "2.0") && !allows(Ecosystem::Pypi, "==2.0", ">=2.0.1"));
+    }
+}

@@ -1,0 +1,170 @@
+//! Scopes: a package or a stack, and the versions of it, for which a lesson holds.
+
+use std::fmt;
+use std::str::FromStr;
+
+use serde::{Deserialize, Serialize};
+
+use super::Range;
+use crate::error::{Error, Result};
+
+/// npm's limit, and the longest of any registry.
+const MAX_NAME: usize = 214;
+
+/// A package registry.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Ecosystem {
+    Cargo,
+    Go,
+    Npm,
+    Pypi,
+}
+
+impl Ecosystem {
+    pub const ALL: [Self; 4] = [Self::Cargo, Self::Go, Self::Npm, Self::Pypi];
+
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Cargo => "cargo",
+            Self::Go => "go",
+            Self::Npm => "npm",
+            Self::Pypi => "pypi",
+        }
+    }
+
+    pub fn named(name: &str) -> Option<Self> {
+        Self::ALL.into_iter().find(|ecosystem| ecosystem.name() == name)
+    }
+}
+
+/// What a scope is about, without versions: `cargo:axum` or `stack:nextjs`.
+#[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+pub struct Subject(String);
+
+impl Subject {
+    /// A package under its registry's name. PyPI's names are normalised as in PEP 503.
+    pub fn package(ecosystem: Ecosystem, name: &str) -> Self {
+        match ecosystem {
+            Ecosystem::Pypi => {
+                let words: Vec<&str> = name.split(['-', '_', '.']).filter(|word| !word.is_empty()).collect();
+                Self(["pypi:", &words.join("-").to_ascii_lowercase()].concat())
+            }
+            _ => Self([ecosystem.name(), ":", name].concat()),
+        }
+    }
+
+    /// A stack of the catalog.
+    pub fn stack(name: &str) -> Self {
+        Self(["stack:", &name.to_ascii_lowercase()].concat())
+    }
+
+    /// The registry, or `None` for a stack.
+    pub fn ecosystem(&self) -> Option<Ecosystem> {
+        Ecosystem::named(self.0.split_once(':')?.0)
+    }
+
+    pub fn name(&self) -> &str {
+        self.0.split_once(':').map_or(&self.0, |(_, name)| name)
+    }
+
+    pub fn as_str(&self) -> &str {
+        &self.0
+    }
+
+    /// Whether `name` could be a package's or a stack's.
+    pub fn is_name(name: &str) -> bool {
+        let bare = name.strip_prefix('@').unwrap_or(name);
+        let allowed = |byte: u8| byte.is_ascii_alphanumeric() || b"-_./~+".contains(&byte);
+        name.len() <= MAX_NAME && bare.bytes().all(allowed) && bare.bytes().any(|b| b.is_ascii_alphanumeric())
+    }
+}
+
+impl fmt::Display for Subject {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(&self.0)
+    }
+}
+
+/// A subject and, if the lesson holds for only some versions, their range.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct Scope {
+    pub subject: Subject,
+    pub range: Option<Range>,
+}
+
+impl Scope {
+    /// Splits `name@range`, minding the `@` that opens an npm name.
+    pub fn split(text: &str) -> (&str, Option<&str>) {
+        let name_start = text.find(':').map_or(0, |colon| colon + 1);
+        match text.match_indices('@').find(|&(at, _)| at > name_start) {
+            Some((at, _)) => (&text[..at], Some(&text[at + 1..])),
+            None => (text, None),
+        }
+    }
+}
+
+impl FromStr for Scope {
+    type Err = Error;
+
+    fn from_str(text: &str) -> Result<Self> {
+        let bad = |why: &str| {
+            Error::usage(format!("bad scope `{}`: {why}", super::excerpt(text, 120)))
+                .with_hint("write it like `cargo:axum@>=0.8`, `npm:react@19`, `pypi:pydantic@>=2,<2.10` or `stack:docker`")
+        };
+        let (subject, range) = Self::split(text.trim());
+        let (prefix, name) = subject.split_once(':').ok_or_else(|| bad("it names no ecosystem"))?;
+        let (prefix, name) = (prefix.trim().to_ascii_lowercase(), name.trim());
+        if !Subject::is_name(name) {
+            return Err(bad("the part after `:` is not a package's name"));
+        }
+        let subject = match Ecosystem::named(&prefix) {
+            Some(ecosystem) => Subject::package(ecosystem, name),
+            None if prefix == "stack" => Subject::stack(name),
+            None => return Err(bad("the ecosystem must be cargo, npm, pypi, go or stack")),
+        };
+        let range = range
+            .map(|range| Range::parse(range).ok_or_else(|| bad("the part after `@` is not a version range")))
+            .transpose()?;
+        if range.as_ref().is_some_and(Range::is_empty) {
+            return Err(bad("no version is in that range (`,` means and, `||` means or)"));
+        }
+        Ok(Self { subject, range: range.filter(|range| !range.is_any()) })
+    }
+}
+
+impl fmt::Display for Scope {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match &self.range {
+            Some(range) => write!(f, "{}@{range}", self.subject),
+            None => self.subject.fmt(f),
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn scopes_are_stored_in_their_plain_form() {
+        for (typed, plain) in [
+            ("npm:@tanstack/react-query@5", "npm:@tanstack/react-query@5"),
+            ("npm:@types/node", "npm:@types/node"),
+            ("PyPI:Ruamel.YAML @ ~=0.18", "pypi:ruamel-yaml@>=0.18,<1"),
+            ("go:github.com/jackc/pgx/v5@v5.7", "go:github.com/jackc/pgx/v5@5.7"),
+            ("stack:Python@*", "stack:python"),
+        ] {
+            assert_eq!(typed.parse::<Scope>().unwrap().to_string(), plain);
+        }
+    }
+
+    #[test]
+    fn a_bad_scope_is_named() {
+        for typed in
+            ["axum", "gem:rails", "cargo:", "cargo:axum@", "cargo:axum@new", "npm:a@>2,<1", "npm:a b"]
+        {
+            assert!(typed.parse::<Scope>().unwrap_err().message().contains(typed));
+        }
+    }
+}

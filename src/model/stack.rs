@@ -1,0 +1,116 @@
+//! A project's stack: which packages and tools each of its members uses, at which versions.
+
+use serde::{Deserialize, Serialize};
+
+use super::Subject;
+
+/// What detection found in a project.
+#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Stack {
+    /// The folders that hold a manifest, relative to the root and sorted. The first is `.`,
+    /// whether or not the root has one.
+    pub members: Vec<String>,
+    /// Sorted by subject. A subject has one row for each version and requirement in use.
+    pub components: Vec<Component>,
+}
+
+/// One package or catalog stack at one version.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Component {
+    pub subject: Subject,
+    /// What the lockfile resolves it to.
+    pub version: Option<String>,
+    /// What the manifest asks for: in its own words for a package, as a plain range for a stack.
+    pub requirement: Option<String>,
+    pub reach: Reach,
+    /// The members that declare it. For a transitive package, the one that holds the lockfile.
+    pub declared_in: Members,
+    /// The members whose stack it is in: those that declare or inherit it, or share its lockfile.
+    pub members: Members,
+}
+
+/// How a project comes to depend on something.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+pub enum Reach {
+    Direct,
+    Transitive,
+}
+
+impl Stack {
+    /// Every row for `subject`.
+    pub fn uses(&self, subject: &str) -> &[Component] {
+        let start = self.components.partition_point(|row| row.subject.as_str() < subject);
+        let rows = &self.components[start..];
+        &rows[..rows.partition_point(|row| row.subject.as_str() == subject)]
+    }
+
+    /// The members that count for `path`, a file or folder relative to the root:
+    /// those at or below it, or else the nearest one above it.
+    pub fn members_at(&self, path: &str) -> Members {
+        let indexed = || self.members.iter().enumerate();
+        let below: Members =
+            indexed().filter(|(_, dir)| super::is_within(dir, path)).map(|(at, _)| at).collect();
+        if !below.is_empty() {
+            return below;
+        }
+        let above = indexed().filter(|(_, dir)| super::is_within(path, dir));
+        above.max_by_key(|&(at, dir)| (at > 0, dir.len())).map(|(at, _)| at).into_iter().collect()
+    }
+}
+
+/// A set of places in [`Stack::members`].
+#[derive(Debug, Clone, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub struct Members(Vec<u64>);
+
+impl Members {
+    pub fn insert(&mut self, member: usize) {
+        if self.0.len() <= member / 64 {
+            self.0.resize(member / 64 + 1, 0);
+        }
+        self.0[member / 64] |= 1 << (member % 64);
+    }
+
+    pub fn contains(&self, member: usize) -> bool {
+        self.word(member / 64) & (1 << (member % 64)) != 0
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.0.is_empty()
+    }
+
+    pub fn iter(&self) -> impl Iterator<Item = usize> {
+        (0..self.0.len() * 64).filter(|&member| self.contains(member))
+    }
+
+    pub fn union(&self, other: &Self) -> Self {
+        self.combine(other, |a, b| a | b)
+    }
+
+    pub fn intersection(&self, other: &Self) -> Self {
+        self.combine(other, |a, b| a & b)
+    }
+
+    pub fn difference(&self, other: &Self) -> Self {
+        self.combine(other, |a, b| a & !b)
+    }
+
+    fn word(&self, at: usize) -> u64 {
+        self.0.get(at).copied().unwrap_or(0)
+    }
+
+    fn combine(&self, other: &Self, op: fn(u64, u64) -> u64) -> Self {
+        let len = self.0.len().max(other.0.len());
+        let mut words: Vec<u64> = (0..len).map(|at| op(self.word(at), other.word(at))).collect();
+        // No trailing zero, so that equal sets compare equal.
+        words.truncate(words.iter().rposition(|&word| word != 0).map_or(0, |last| last + 1));
+        Self(words)
+    }
+}
+
+impl FromIterator<usize> for Members {
+    fn from_iter<I: IntoIterator<Item = usize>>(members: I) -> Self {
+        let mut set = Self::default();
+        members.into_iter().for_each(|member| set.insert(member));
+        set
+    }
+}

@@ -1,0 +1,143 @@
+//! One ordering for the versions of every ecosystem.
+//!
+//! A pre-release counts as its release and build metadata is dropped. What is left of semver,
+//! Go's versions and PEP 440 is an epoch, some numbers and a post-release.
+
+use std::fmt;
+
+const PARTS: usize = 6;
+
+/// A version, with missing numbers read as zero.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Version {
+    epoch: u64,
+    release: [u64; PARTS],
+    post: Option<u64>,
+}
+
+/// A version as it was written: `1.2` says less than `1.2.0`.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(super) struct Written {
+    pub version: Version,
+    pub parts: usize,
+}
+
+impl Version {
+    pub(super) const MAX: Self = Self { epoch: u64::MAX, release: [u64::MAX; PARTS], post: None };
+
+    pub fn parse(text: &str) -> Option<Self> {
+        Written::parse(text).map(|written| written.version)
+    }
+
+    /// Whether both are on one line of releases: equal up to the leftmost number that is not zero.
+    pub fn same_line(&self, other: &Self) -> bool {
+        let parts = self.line_parts(PARTS);
+        self.epoch == other.epoch && self.release[..parts] == other.release[..parts]
+    }
+
+    fn line_parts(&self, written: usize) -> usize {
+        self.release[..written].iter().position(|&part| part != 0).map_or(written, |at| at + 1)
+    }
+
+    /// The least version above this one.
+    pub(super) fn successor(self) -> Self {
+        Self { post: Some(self.post.map_or(0, |post| post.saturating_add(1))), ..self }
+    }
+
+    /// The least version above this one and, as PEP 440 has it, above its post-releases.
+    pub(super) fn above(self) -> Self {
+        if self.post.is_some() { self.successor() } else { Self { post: Some(u64::MAX), ..self } }
+    }
+}
+
+impl Written {
+    pub fn parse(text: &str) -> Option<Self> {
+        let text = text.trim().trim_start_matches(['v', 'V']);
+        let text = text.split('+').next()?;
+        let (epoch, mut rest) = match text.split_once('!') {
+            Some((epoch, rest)) => (epoch.parse().ok()?, rest),
+            None => (0, text),
+        };
+        let mut release = [0; PARTS];
+        let mut parts = 0;
+        loop {
+            (*release.get_mut(parts)?, rest) = number(rest)?;
+            parts += 1;
+            match rest.strip_prefix('.') {
+                Some(next) if next.starts_with(|c: char| c.is_ascii_digit()) => rest = next,
+                _ => break,
+            }
+        }
+        let suffix = rest.trim_start_matches(['.', '_']).to_ascii_lowercase();
+        let post = suffix.strip_prefix("post").map(|after| number(after).map_or(0, |(post, _)| post));
+        let known = rest.is_empty() || post.is_some() || is_pre_release(&suffix);
+        known.then_some(Self { version: Version { epoch, release, post }, parts })
+    }
+
+    pub fn is_partial(&self) -> bool {
+        self.parts < 3 && self.version.post.is_none()
+    }
+
+    /// The first version past the series that the first `parts` numbers name.
+    pub fn next_series(&self, parts: usize) -> Self {
+        let mut release = [0; PARTS];
+        release[..parts].copy_from_slice(&self.version.release[..parts]);
+        release[parts - 1] = release[parts - 1].saturating_add(1);
+        Self { version: Version { epoch: self.version.epoch, release, post: None }, parts }
+    }
+
+    /// The first version past everything that this one is a prefix of.
+    pub fn series_end(&self) -> Version {
+        match self.version.post {
+            Some(_) => self.version.successor(),
+            None => self.next_series(self.parts).version,
+        }
+    }
+
+    pub fn next_line(&self) -> Self {
+        self.next_series(self.version.line_parts(self.parts))
+    }
+}
+
+fn number(text: &str) -> Option<(u64, &str)> {
+    let (digits, rest) = text.split_at(text.bytes().take_while(u8::is_ascii_digit).count());
+    Some((digits.parse().ok()?, rest))
+}
+
+fn is_pre_release(suffix: &str) -> bool {
+    const PEP_440: [&str; 8] = ["a", "alpha", "b", "beta", "c", "rc", "pre", "dev"];
+    let word = suffix.split(|c: char| !c.is_ascii_alphabetic()).next().unwrap_or_default();
+    let plain = suffix.bytes().all(|b| b.is_ascii_alphanumeric() || b"-._".contains(&b));
+    plain && (PEP_440.contains(&word) || (suffix.len() > 1 && suffix.starts_with('-')))
+}
+
+impl fmt::Display for Written {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let Version { epoch, release, post } = self.version;
+        if epoch != 0 {
+            write!(f, "{epoch}!")?;
+        }
+        write!(f, "{}", release[0])?;
+        release[1..self.parts].iter().try_for_each(|part| write!(f, ".{part}"))?;
+        post.map_or(Ok(()), |post| write!(f, ".post{post}"))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_line_is_the_leftmost_number_that_is_not_zero() {
+        let same = |a, b| Version::parse(a).unwrap().same_line(&Version::parse(b).unwrap());
+        assert!(same("0.8.1", "0.8.9") && same("1.2.0", "v1.9.3"));
+        assert!(!same("0.7.9", "0.8.0") && !same("1.0.0", "2.0.0") && !same("0.0.1", "0.0.2"));
+    }
+
+    #[test]
+    fn what_is_not_a_version_is_refused() {
+        for text in ["", "latest", "1.", "1..2", "1.2banana", "9999999999999999999999", "1.2.3.4.5.6.7"] {
+            assert_eq!(Version::parse(text), None, "{text}");
+        }
+    }
+}
