@@ -4,6 +4,8 @@ mod cache;
 mod error;
 mod files;
 mod model;
+mod redact;
+mod tokens;
 
 /// Runs the `stacklore` command with this process's arguments.
 #[doc(hidden)]
