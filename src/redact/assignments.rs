@@ -1,0 +1,219 @@
+//! Finds values given to a secret's name: in env files, JSON, YAML, TOML, XML, code, flags, query strings
+//! and connection strings.
+
+use std::ops::Range;
+
+use super::Secret;
+use super::values::{self, Form, Holds, Value};
+
+/// How much of an unquoted value is judged. Reading it all at every `=` would be quadratic.
+const JUDGED: usize = 128;
+
+/// The endings of names, in small letters and without separators. The first that fits decides.
+const NAMES: &[(&str, Holds)] = &[
+    ("password", Holds::Password),
+    ("passwd", Holds::Password),
+    ("passphrase", Holds::Password),
+    ("pwd", Holds::Password),
+    ("secret", Holds::Key),
+    ("secretkey", Holds::Key),
+    ("secretkeybase", Holds::Key),
+    ("apikey", Holds::Key),
+    ("accesskey", Holds::Key),
+    ("accountkey", Holds::Key),
+    ("privatekey", Holds::Key),
+    ("signingkey", Holds::Key),
+    ("encryptionkey", Holds::Key),
+    ("masterkey", Holds::Key),
+    ("subscriptionkey", Holds::Key),
+    ("licensekey", Holds::Key),
+    ("appkey", Holds::Key),
+    ("authkey", Holds::Key),
+    ("token", Holds::Token),
+    ("credential", Holds::Token),
+    ("credentials", Holds::Token),
+    ("authorization", Holds::Token),
+];
+
+pub fn find(text: &str, found: &mut Vec<Secret>) {
+    let mut done = 0;
+    for (sign, byte) in text.bytes().enumerate() {
+        let candidate = match byte {
+            _ if sign < done => None,
+            b'=' | b':' => assigned(text, sign),
+            b'>' => element(text, sign),
+            b'-' => flag(text, sign),
+            _ => None,
+        };
+        if let Some(secret) = candidate {
+            done = secret.at.end;
+            found.push(secret);
+        }
+    }
+}
+
+/// `name=value`, `name: value`, `"name" => "value"` and the like.
+fn assigned(text: &str, sign: usize) -> Option<Secret> {
+    let left = text[..sign].trim_end_matches([' ', '\t']);
+    let left = left.strip_suffix(']').filter(|inner| inner.ends_with(['"', '\''])).unwrap_or(left);
+    let (before, name) = split_name(left.trim_end_matches(['"', '\'', '\\']));
+    let holds = holds(name)?;
+    let rest = &text[sign..];
+    let colon = rest.starts_with(':');
+    let after = rest.strip_prefix("=>").or(rest.strip_prefix(":=")).unwrap_or(&rest[1..]);
+    let value = after.trim_start_matches([' ', '\t']);
+    let (touches_name, touches_value) = (before.len() + name.len() == sign, value.len() + 1 == rest.len());
+    let is_operator = rest.starts_with("==") || rest.starts_with("::");
+    let in_path =
+        colon && touches_name && (before.ends_with(['/', '\\']) || touches_value && before.ends_with(':'));
+    // In a shell, `PASSWORD= command` sets it to nothing.
+    let is_emptied = rest.starts_with("= ") && touches_name && !value.starts_with(['"', '\'']);
+    if is_operator || in_path || is_emptied || before.ends_with("${") {
+        return None;
+    }
+    let form = if !colon && touches_value { tight_form(before, name) } else { spaced_form(before, name) };
+    let value = after_type(value).filter(|_| colon).unwrap_or(value);
+    judge(text, text.len() - value.len(), holds, form)
+}
+
+fn tight_form(before: &str, name: &str) -> Form {
+    let in_settings = before.is_empty() || before.ends_with(['\n', '\u{feff}', '?', '&', ';']);
+    if in_settings || is_capitals(name) || name.starts_with('-') { Form::Setting } else { Form::Argument }
+}
+
+fn spaced_form(before: &str, name: &str) -> Form {
+    let before = before.trim_end_matches([' ', '\t', '-', '"', '\'']);
+    let starts_line = before.is_empty() || before.ends_with(['\n', '`', '\u{feff}']);
+    if starts_line || is_capitals(name) { Form::Field } else { Form::Mention }
+}
+
+/// `<name>value</name>`
+fn element(text: &str, sign: usize) -> Option<Secret> {
+    let (before, name) = split_name(&text[..sign]);
+    let holds = holds(name).filter(|_| before.ends_with('<'))?;
+    let (value, rest) = text[sign + 1..].split_once('<')?;
+    let secret =
+        rest.starts_with('/') && Value { text: value, after: rest, form: Form::Quoted }.is_secret(holds);
+    secret.then(|| Secret { at: sign + 1..sign + 1 + value.len(), kind: holds.kind() })
+}
+
+/// `--name value`
+fn flag(text: &str, sign: usize) -> Option<Secret> {
+    let rest = text[sign..].strip_prefix("--").filter(|_| !text[..sign].ends_with(in_name))?;
+    let (name, rest) = rest.split_at(rest.find(|c| !in_name(c))?);
+    let value = rest.strip_prefix(' ').filter(|value| !value.starts_with('-'))?;
+    judge(text, text.len() - value.len(), holds(name)?, Form::Flag)
+}
+
+fn judge(text: &str, start: usize, holds: Holds, form: Form) -> Option<Secret> {
+    let rest = &text[start..];
+    let at = if let Some(at) = quoted(rest) {
+        let value = Value { text: &rest[at.clone()], after: &rest[at.end..], form: Form::Quoted };
+        value.is_secret(holds).then_some(at)?
+    } else {
+        // A quote that is never closed was cut short.
+        let open = usize::from(rest.starts_with(['"', '\'']));
+        let rest = &rest[open..];
+        let (value, after) = rest.split_at(unquoted(&rest[..rest.floor_char_boundary(JUDGED)]));
+        Value { text: value, after, form }.is_secret(holds).then(|| open..open + unquoted(rest))?
+    };
+    Some(Secret { at: start + at.start..start + at.end, kind: holds.kind() })
+}
+
+/// The inside of the string that `text` starts with. Its quotes are escaped if it is itself inside a string.
+fn quoted(text: &str) -> Option<Range<usize>> {
+    let literal = text.strip_prefix(['b', 'r']).unwrap_or(text);
+    let quote =
+        ["\"\"\"", "'''", "\\\"", "\"", "'", "“"].into_iter().find(|quote| literal.starts_with(quote))?;
+    let start = text.len() - literal.len() + quote.len();
+    let closing = if quote == "“" { "”" } else { quote };
+    let mut characters = text[start..].char_indices();
+    loop {
+        match characters.next()? {
+            (at, _) if text[start + at..].starts_with(closing) => return Some(start..start + at),
+            (_, '\n' | '“') => return None,
+            (_, '\\') if !characters.as_str().starts_with("\\\"") || quote != "\\\"" => {
+                drop(characters.next())
+            }
+            _ => {}
+        }
+    }
+}
+
+/// The length of the unquoted value that `text` starts with, without the punctuation that follows it.
+fn unquoted(text: &str) -> usize {
+    let ends = |&(at, character): &(usize, char)| {
+        let next = &text[at + character.len_utf8()..];
+        match character {
+            '"' | '\'' => !next.starts_with(|c: char| c.is_ascii_alphanumeric()),
+            '\\' => next.starts_with(['n', 'r', '"']),
+            '&' | ';' | ',' => {
+                next.trim_start_matches(in_name).starts_with(['=', ' ']) && next.starts_with(in_name)
+            }
+            // From the dashes and curly quotes up, characters are the sentence around it.
+            _ => {
+                character.is_whitespace()
+                    || character.is_control()
+                    || character == '`'
+                    || character >= '\u{2000}'
+            }
+        }
+    };
+    let end = text.char_indices().find(ends).map_or(text.len(), |(at, _)| at);
+    text[..end].trim_end_matches(['.', ',', ';', ':', ')', ']', '}']).len()
+}
+
+/// The value in `name: Type = "value"`, given what follows the colon.
+fn after_type(text: &str) -> Option<&str> {
+    let rest = text
+        .strip_prefix("&'static ")
+        .unwrap_or(text)
+        .trim_start_matches(|c| in_name(c) || "&[]<>".contains(c));
+    rest.strip_prefix(" = ").filter(|value| value.starts_with(['"', '\'']))
+}
+
+fn holds(name: &str) -> Option<Holds> {
+    let mut name = name.trim_end_matches(|c: char| !c.is_ascii_alphabetic());
+    if let Some((stem, last)) = name.rsplit_once('_')
+        && is_any(last, &["prod", "production", "staging", "dev", "test", "value", "confirmation"])
+    {
+        name = stem;
+    }
+    let letters = name.bytes().rev().filter(u8::is_ascii_alphanumeric).map(|b| b.to_ascii_lowercase());
+    let last = letters.clone().next()?;
+    let fits = |ending: &str| {
+        ending.as_bytes().last() == Some(&last) && letters.clone().take(ending.len()).eq(ending.bytes().rev())
+    };
+    if let Some(&(_, holds)) = NAMES.iter().find(|(ending, _)| fits(ending)) {
+        return Some(holds);
+    }
+    // These count only as a whole word: `bypass` and `monkey` do not.
+    match name.rsplit(['_', '-', '.']).next()? {
+        "PASS" | "PW" if name.contains('_') => Some(Holds::Password),
+        word if is_any(word, &["pass", "pw"]) => Some(Holds::Token),
+        "KEY" if !["PUBLIC", "CACHE", "IDEMPOTENCY"].iter().any(|open| name.contains(open)) => {
+            Some(Holds::LongKey)
+        }
+        word if is_any(word, &["auth", "sig"]) || name.eq_ignore_ascii_case("x-amz-signature") => {
+            Some(Holds::LongKey)
+        }
+        _ => None,
+    }
+}
+
+fn is_any(word: &str, list: &[&str]) -> bool {
+    list.iter().any(|listed| word.eq_ignore_ascii_case(listed))
+}
+
+/// What comes before the name that `text` ends with, and that name.
+fn split_name(text: &str) -> (&str, &str) {
+    text.split_at(text.trim_end_matches(in_name).len())
+}
+
+fn in_name(character: char) -> bool {
+    character.is_ascii_alphanumeric() || matches!(character, '_' | '-' | '.')
+}
+
+fn is_capitals(name: &str) -> bool {
+    !name.bytes().any(|byte| byte.is_ascii_lowercase())
+}

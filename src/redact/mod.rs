@@ -1,0 +1,81 @@
+//! Replaces secrets in text with `[REDACTED:kind]`, and leaves hashes, ids, paths, prose and code alone.
+
+mod assignments;
+mod patterns;
+mod shapes;
+#[cfg(test)]
+mod tests;
+mod urls;
+mod values;
+
+use std::borrow::Cow;
+use std::ops::Range;
+
+const MARKER: &str = "[REDACTED:";
+
+/// Longer than any kind, and too short to hide a key in.
+const LONGEST_KIND: usize = 24;
+
+/// Removing a secret can expose one that was glued to it, so what is left is searched again, this many times.
+const ROUNDS: usize = 8;
+
+struct Secret {
+    at: Range<usize>,
+    kind: &'static str,
+}
+
+/// `text` without its secrets, borrowed when it has none. Redacting the result changes nothing.
+pub fn redact(text: &str) -> Cow<'_, str> {
+    let mut text = Cow::Borrowed(text);
+    for _ in 0..ROUNDS {
+        let secrets = find(&text);
+        if secrets.is_empty() {
+            break;
+        }
+        text = Cow::Owned(replace(&text, secrets));
+    }
+    text
+}
+
+/// Searches the stretches between markers, so that no marker is taken for a secret.
+fn find(text: &str) -> Vec<Secret> {
+    let mut secrets = Vec::new();
+    let mut start = 0;
+    for marker in markers(text).chain(std::iter::once(text.len()..text.len())) {
+        let stretch = &text[start..marker.start];
+        let mut found = Vec::new();
+        shapes::find(stretch, &mut found);
+        urls::find(stretch, &mut found);
+        assignments::find(stretch, &mut found);
+        secrets.extend(
+            found
+                .into_iter()
+                .map(|Secret { at, kind }| Secret { at: start + at.start..start + at.end, kind }),
+        );
+        start = marker.end;
+    }
+    secrets
+}
+
+fn markers(text: &str) -> impl Iterator<Item = Range<usize>> {
+    memchr::memchr_iter(b'[', text.as_bytes()).filter_map(|start| {
+        let rest = text[start..].strip_prefix(MARKER)?;
+        let kind =
+            rest.bytes().take(LONGEST_KIND).take_while(|&b| b.is_ascii_lowercase() || b == b'-').count();
+        rest[kind..].starts_with(']').then_some(start..start + MARKER.len() + kind + 1)
+    })
+}
+
+/// Overlapping secrets become one marker. The sort is stable, so a provider's name wins over a generic kind.
+fn replace(text: &str, mut secrets: Vec<Secret>) -> String {
+    secrets.sort_by_key(|secret| secret.at.start);
+    let mut clean = String::with_capacity(text.len());
+    let mut done = 0;
+    for Secret { at, kind } in secrets {
+        if at.start >= done {
+            clean.extend([&text[done..at.start], MARKER, kind, "]"]);
+        }
+        done = done.max(at.end);
+    }
+    clean + &text[done..]
+}

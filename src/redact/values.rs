@@ -1,0 +1,199 @@
+//! Tells a secret from the other things that follow a secret's name: placeholders, code, types and prose.
+
+/// What a name says about its value.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Holds {
+    /// Anything that a person might choose.
+    Password,
+    Key,
+    /// The name also has harmless meanings, so a plain word is no secret.
+    Token,
+    /// The name is mostly harmless, so only a long random value is a secret.
+    LongKey,
+}
+
+impl Holds {
+    pub fn kind(self) -> &'static str {
+        match self {
+            Self::Password => "password",
+            Self::Key | Self::LongKey => "secret",
+            Self::Token => "token",
+        }
+    }
+}
+
+/// How a value is given, from the surest literal to the likeliest prose.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Form {
+    Quoted,
+    /// `NAME=value`, `--name=value`, `?name=value`, `;Name=value`, or `name=value` as a line.
+    Setting,
+    /// `name=value`, which may be a keyword argument.
+    Argument,
+    /// `--name value`
+    Flag,
+    /// `name: value` or `name = value`, at the start of a line.
+    Field,
+    /// The same inside a line.
+    Mention,
+}
+
+pub struct Value<'a> {
+    pub text: &'a str,
+    pub after: &'a str,
+    pub form: Form,
+}
+
+/// Keywords, types, and what messages say of a secret.
+const WORDS: &str = "true false null none nil undefined empty unset yes off auto include omit same-origin inherit \
+    string str text bytes bool boolean int integer number any object varchar await new self this value input \
+    required optional missing invalid incorrect wrong expired revoked denied failed rejected mismatch unknown \
+    hidden masked redacted filtered encrypted hashed enabled disabled prompt stdin flag option argument \
+    parameter instead not must cannot should please enter the and for with from when was are read write \
+    bearer basic todo example placeholder utf8 base64 sha256 argon2 bcrypt oauth2 scram-sha-256";
+
+impl Value<'_> {
+    pub fn is_secret(&self, holds: Holds) -> bool {
+        let text = self.text;
+        let random = has_digit(text) && text.bytes().any(|b| b.is_ascii_alphabetic()) && !text.contains(' ');
+        let plausible = match holds {
+            Holds::Password => text.len() >= 3,
+            Holds::Key => text.len() >= 6,
+            Holds::Token if random => text.len() >= 6,
+            Holds::Token => {
+                !text.contains(' ') && text.len() >= if self.form == Form::Setting { 12 } else { 16 }
+            }
+            Holds::LongKey => random && text.len() >= 16,
+        };
+        if !plausible || is_placeholder(text) || is_listed(text) || is_version(text) || is_location(text) {
+            return false;
+        }
+        match self.form {
+            Form::Quoted => !is_message(text),
+            _ if self.is_expression() => false,
+            Form::Setting => true,
+            _ => !self.is_identifier() || self.is_bare_secret(),
+        }
+    }
+
+    /// A call, an index, a generic type or a chain of fields.
+    fn is_expression(&self) -> bool {
+        let text = self.text.trim_start_matches(['&', '*', '!', '@', '(', '[']);
+        let rest = text.trim_start_matches(|c: char| c.is_ascii_alphanumeric() || "_.:?!".contains(c));
+        let path = &text[..text.len() - rest.len()];
+        let first = path.split(['.', ':']).next().unwrap_or_default();
+        if is_word(first) && rest.starts_with(['(', '[', '<']) {
+            // `pass(w0rd9` opens a bracket too, but closes none.
+            let opens_only = rest.len() == 1 || rest[1..].starts_with(['"', '\'', '{', '&']);
+            return opens_only || rest.contains([')', ']', '>']) || self.after.starts_with([')', ']', ',']);
+        }
+        let chain = first.len() < path.len() && path.len() < 64 && rest.is_empty();
+        let env_file = self.form == Form::Setting && !path.contains(['_', ':']) && !names_a_secret(path);
+        chain && !env_file && path.split(['.', ':', '?', '!']).all(|part| part.is_empty() || is_word(part))
+            || matches!(text, "u8" | "u16" | "u32" | "u64" | "i32" | "i64" | "int32" | "int64" | "Uint8Array")
+    }
+
+    fn is_identifier(&self) -> bool {
+        let text = self.text.trim_start_matches(['&', '*', '!', '@', '(', '[', ':']);
+        text.split('-').all(is_word) || text.starts_with('\'')
+    }
+
+    /// Whether a value that could be a variable, a type or a word stands where only a literal would.
+    fn is_bare_secret(&self) -> bool {
+        let rest_of_line = self.after.trim_start_matches([' ', '\t']);
+        let ends_line = rest_of_line.is_empty() || rest_of_line.starts_with(['\n', '\r', '#', '`']);
+        let variable = self.text.contains(['_', '&', '*', '[']) || is_about_secret(self.text);
+        match self.form {
+            Form::Argument => !variable && !self.after.starts_with([',', ')']),
+            Form::Flag => !variable && (ends_line || rest_of_line.starts_with('-')),
+            // `NonEmpty` is a type.
+            Form::Field => !variable && ends_line && !self.text.chars().skip(1).any(char::is_uppercase),
+            _ => false,
+        }
+    }
+}
+
+/// A variable, a template's hole, or a stand-in for the value.
+pub fn is_placeholder(text: &str) -> bool {
+    let masked = text.chars().all(|c| matches!(c, '*' | 'x' | 'X' | '.' | '…' | '•' | '-' | '_' | '?'));
+    let variable = text.strip_prefix('$').is_some_and(|name| {
+        let name = name.split(['-', ':', '.', '[', '/']).next().unwrap_or_default();
+        name.starts_with(['{', '('])
+            || is_word(name)
+            || name.bytes().all(|b| matches!(b, b'A'..=b'Z' | b'0'..=b'9' | b'_'))
+    });
+    let hole =
+        ["{{", "#{", "%(", "%{", "<%", "\\$", "env(", "env:"].iter().any(|start| text.starts_with(start))
+            || text.starts_with(['{', '<']) && (text.ends_with(['}', '>']) || !has_digit(text))
+            || text.strip_prefix('%').is_some_and(|name| {
+                name.len() == 1 || name.ends_with('%') && !name.contains(char::is_lowercase)
+            });
+    let stand_in = text.get(..4).is_some_and(|start| start.eq_ignore_ascii_case("your")) && !has_digit(text)
+        || text.ends_with("...") && text.len() < 16
+        || text.split('_').all(|part| is_word(part) && !part.contains(char::is_lowercase))
+            && names_a_secret(text);
+    masked || variable || hole || stand_in
+}
+
+pub fn has_digit(text: &str) -> bool {
+    text.bytes().any(|byte| byte.is_ascii_digit())
+}
+
+/// Letters and underscores, in a case that people write: random letters change case far more often.
+fn is_word(text: &str) -> bool {
+    let humps = text
+        .as_bytes()
+        .windows(2)
+        .filter(|pair| pair[0].is_ascii_lowercase() && pair[1].is_ascii_uppercase());
+    !text.is_empty()
+        && text.chars().all(|c| c.is_alphabetic() || c == '_')
+        && humps.count() <= 1 + text.len() / 8
+}
+
+fn is_listed(text: &str) -> bool {
+    WORDS.split_whitespace().any(|word| word.eq_ignore_ascii_case(text))
+}
+
+fn names_a_secret(text: &str) -> bool {
+    let text = text.to_ascii_lowercase();
+    ["pass", "pwd", "secret", "token", "key"].iter().any(|name| text.contains(name))
+}
+
+/// `password` or `userPassword`, but not `mysecretpassword`.
+fn is_about_secret(text: &str) -> bool {
+    names_a_secret(text)
+        && (text.contains(char::is_uppercase)
+            || matches!(text, "password" | "passwd" | "pass" | "pwd" | "secret" | "token" | "key"))
+}
+
+/// "Password is required", as against a passphrase.
+fn is_message(text: &str) -> bool {
+    let words = text.split_whitespace();
+    let names_field = text.eq_ignore_ascii_case("password") && text != "password";
+    names_field
+        || text.starts_with([' ', ',', ')'])
+        || text.contains(' ')
+            && words.clone().all(|word| !has_digit(word) || word.len() < 3)
+            && words.clone().any(|word| is_listed(word) || word.eq_ignore_ascii_case("password"))
+}
+
+/// A dependency such as `jsonwebtoken = "9.3"` has a secret's name.
+fn is_version(text: &str) -> bool {
+    let number =
+        text.trim_start_matches(['^', '~', '=', '>', '<', 'v']).split('-').next().unwrap_or_default();
+    number.contains('.')
+        && number.split('.').all(|part| part.parse::<u16>().is_ok() || matches!(part, "x" | "*"))
+}
+
+/// A path or URL says where a secret is. Base64 can start with a slash too, but has no short plain first part.
+fn is_location(text: &str) -> bool {
+    let plain =
+        |part: &str| part.len() > 1 && part.split(['-', '.']).all(|word| word.is_empty() || is_word(word));
+    let rooted = text.strip_prefix('/').and_then(|path| path.split('/').next()).is_some_and(plain);
+    let file = [".pem", ".key", ".json", ".txt", ".p12"].iter().any(|extension| text.ends_with(extension));
+    rooted && !text.contains(['+', '='])
+        || file
+        || text.contains("://")
+        || text.get(1..3) == Some(":\\")
+        || ["./", "../", "~/"].iter().any(|start| text.starts_with(start))
+}
