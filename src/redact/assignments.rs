@@ -4,7 +4,7 @@
 use std::ops::Range;
 
 use super::Secret;
-use super::values::{self, Form, Holds, Value};
+use super::values::{Form, Holds, Value};
 
 /// How much of an unquoted value is judged. Reading it all at every `=` would be quadratic.
 const JUDGED: usize = 128;
@@ -71,7 +71,12 @@ fn assigned(text: &str, sign: usize) -> Option<Secret> {
     if is_operator || in_path || is_emptied || before.ends_with("${") {
         return None;
     }
-    let form = if !colon && touches_value { tight_form(before, name) } else { spaced_form(before, name) };
+    let form = match (colon, touches_value) {
+        (false, true) => tight_form(before, name),
+        _ if !stands_alone(before, name) => Form::Mention,
+        (true, _) => Form::Field,
+        (false, false) => Form::Binding,
+    };
     let value = after_type(value).filter(|_| colon).unwrap_or(value);
     judge(text, text.len() - value.len(), holds, form)
 }
@@ -81,10 +86,11 @@ fn tight_form(before: &str, name: &str) -> Form {
     if in_settings || is_capitals(name) || name.starts_with('-') { Form::Setting } else { Form::Argument }
 }
 
-fn spaced_form(before: &str, name: &str) -> Form {
+fn stands_alone(before: &str, name: &str) -> bool {
     let before = before.trim_end_matches([' ', '\t', '-', '"', '\'']);
     let starts_line = before.is_empty() || before.ends_with(['\n', '`', '\u{feff}']);
-    if starts_line || is_capitals(name) { Form::Field } else { Form::Mention }
+    let is_member = name.starts_with("self.") || name.starts_with("this.");
+    !is_member && (starts_line || is_capitals(name))
 }
 
 /// `<name>value</name>`
@@ -133,7 +139,7 @@ fn quoted(text: &str) -> Option<Range<usize>> {
             (at, _) if text[start + at..].starts_with(closing) => return Some(start..start + at),
             (_, '\n' | '“') => return None,
             (_, '\\') if !characters.as_str().starts_with("\\\"") || quote != "\\\"" => {
-                drop(characters.next())
+                characters.next();
             }
             _ => {}
         }

@@ -98,7 +98,8 @@ pub const PHRASES: &[Pattern] = &[
     // After the header's name, anything but a plain word or a variable is the credential.
     pattern("authorization", &["uthorization", "UTHORIZATION"], concat!(
         r#"(?i:authorization)[\\"'\]]* ?[:=,] ?[\\"'\[]*(?i:bearer|basic|token|bot|apikey|api-key|negotiate) +"#,
-        r"((?:[\w.~+/-]*[0-9][\w.~+/-]*[\w+/]|[\w+/-]{3,}[0-9=]|[\w+/]*[a-z][A-Z][\w+/]*[a-z][A-Z][\w+/]*|[A-Za-z-]{20,})=*)"),
+        r"((?:[\w.~+/-]*[0-9][\w.~+/-]*[\w+/]|[\w+/-]{3,}[0-9=]|[\w+/]*[a-z][A-Z][\w+/]*[a-z][A-Z][\w+/]*",
+        r"|[\w-]{15,}|\w+\.\w+\.\w+)=*)"),
         "Authorization: Basic «‹a22›==»"),
     pattern("authorization", &["earer ", "EARER "], concat!(
         r"(?i:bearer) +((?:[\w.~+/-]{11,}[0-9][\w.~+/-]*[\w+/]|[\w.~+/-]*[0-9][\w.~+/-]{10,}[\w+/]",
@@ -113,6 +114,9 @@ pub const PHRASES: &[Pattern] = &[
         "docker login -u ci -p «‹a9›» registry.example"),
     pattern("password", &["PASSWORD '", "password '", "IDENTIFIED BY", "identified by"],
         r"(?i:(?:with|login|encrypted|user \w+) password|identified by) '([^'\n]+)'", "CREATE USER app WITH PASSWORD '«‹a9›»';"),
+    pattern("password", &["ENV "], r#"ENV \w*(?:PASSWORD|SECRET|TOKEN|API_KEY) +["']?([^\s"'=]{6,})"#, "ENV DB_PASSWORD «‹a9›»"),
+    pattern("password", &["assword is ", "assword was "], r#"assword (?:is|was) ["'`]?([A-Za-z][\w@$!#]+[0-9][\w@$!#]*)"#,
+        "The password is «w‹a6›7»."),
     pattern("password", &["machine "], r"machine \S+\s+login \S+\s+password (\S+)", "machine a.example login me password «‹a9›»"),
     pattern("password", &["@tcp(", "@unix("], r#"\w:([^\s"'`:]+)@(?:tcp|unix)\("#, "app:«‹a9›»@tcp(db:3306)/shop"),
 ];

@@ -92,8 +92,9 @@ fn search(
             continue;
         }
         for groups in regex.get_or_init(|| compile(pattern.regex)).captures_iter(text) {
-            let secret =
-                groups.get(1).or(groups.get(0)).filter(|secret| !values::is_placeholder(secret.as_str()));
+            let secret = groups.get(1).or(groups.get(0)).filter(|secret| {
+                !values::is_placeholder(secret.as_str()) && !values::is_listed(secret.as_str())
+            });
             found.extend(secret.map(|secret| Secret {
                 at: offset + secret.start()..offset + secret.end(),
                 kind: pattern.kind,

@@ -32,9 +32,11 @@ pub enum Form {
     Argument,
     /// `--name value`
     Flag,
-    /// `name: value` or `name = value`, at the start of a line.
+    /// `name: value`, at the start of a line.
     Field,
-    /// The same inside a line.
+    /// `name = value`, at the start of a line.
+    Binding,
+    /// Either of those inside a line.
     Mention,
 }
 
@@ -46,11 +48,13 @@ pub struct Value<'a> {
 
 /// Keywords, types, and what messages say of a secret.
 const WORDS: &str = "true false null none nil undefined empty unset yes off auto include omit same-origin inherit \
-    string str text bytes bool boolean int integer number any object varchar await new self this value input \
+    string str text bytes bool boolean int integer number u16 u32 u64 i32 i64 int32 int64 uint8array \
+    any object varchar await new self this value input \
     required optional missing invalid incorrect wrong expired revoked denied failed rejected mismatch unknown \
     hidden masked redacted filtered encrypted hashed enabled disabled prompt stdin flag option argument \
     parameter instead not must cannot should please enter the and for with from when was are read write \
-    bearer basic todo example placeholder utf8 base64 sha256 argon2 bcrypt oauth2 scram-sha-256";
+    bearer basic todo example placeholder utf8 base64 sha256 md5 pbkdf2 argon2 argon2id \
+    bcrypt oauth2 scram-sha-256";
 
 impl Value<'_> {
     pub fn is_secret(&self, holds: Holds) -> bool {
@@ -61,7 +65,7 @@ impl Value<'_> {
             Holds::Key => text.len() >= 6,
             Holds::Token if random => text.len() >= 6,
             Holds::Token => {
-                !text.contains(' ') && text.len() >= if self.form == Form::Setting { 12 } else { 16 }
+                !text.contains(' ') && text.len() >= if self.form == Form::Setting { 8 } else { 16 }
             }
             Holds::LongKey => random && text.len() >= 16,
         };
@@ -81,16 +85,28 @@ impl Value<'_> {
         let text = self.text.trim_start_matches(['&', '*', '!', '@', '(', '[']);
         let rest = text.trim_start_matches(|c: char| c.is_ascii_alphanumeric() || "_.:?!".contains(c));
         let path = &text[..text.len() - rest.len()];
-        let first = path.split(['.', ':']).next().unwrap_or_default();
-        if is_word(first) && rest.starts_with(['(', '[', '<']) {
-            // `pass(w0rd9` opens a bracket too, but closes none.
-            let opens_only = rest.len() == 1 || rest[1..].starts_with(['"', '\'', '{', '&']);
-            return opens_only || rest.contains([')', ']', '>']) || self.after.starts_with([')', ']', ',']);
+        let mut parts = path.split(['.', ':', '?', '!']).filter(|part| !part.is_empty());
+        if rest.starts_with(['(', '[', '<']) {
+            return parts.all(is_name) && self.closes(rest);
         }
-        let chain = first.len() < path.len() && path.len() < 64 && rest.is_empty();
-        let env_file = self.form == Form::Setting && !path.contains(['_', ':']) && !names_a_secret(path);
-        chain && !env_file && path.split(['.', ':', '?', '!']).all(|part| part.is_empty() || is_word(part))
-            || matches!(text, "u8" | "u16" | "u32" | "u64" | "i32" | "i64" | "int32" | "int64" | "Uint8Array")
+        let has_joints = path.contains('_') || path.contains("::");
+        let is_chain = rest.is_empty() && parts.clone().count() > 1;
+        let could_be_code = self.form != Form::Setting || has_joints || names_a_secret(path);
+        let is_constant = has_joints && is_name(text) && !text.contains(char::is_lowercase);
+        is_chain && could_be_code && parts.all(if has_joints || path.len() > 20 { is_name } else { is_word })
+            || is_constant && self.form != Form::Setting
+    }
+
+    /// Whether the bracket that starts `rest` is used as in code: `pa(ss9` and `pa(s)s9` are passwords.
+    fn closes(&self, rest: &str) -> bool {
+        let line = rest.bytes().chain(self.after.bytes().take(200)).take_while(|&byte| byte != b'\n');
+        let mut from_close = line.skip_while(|byte| !b")]>".contains(byte));
+        let is_closed =
+            from_close.next().is_some() && from_close.next().is_none_or(|byte| !byte.is_ascii_alphanumeric());
+        is_closed
+            || self.after.starts_with(',')
+            || rest.len() == 1
+            || rest[1..].starts_with(['"', '\'', '{', '&'])
     }
 
     fn is_identifier(&self) -> bool {
@@ -102,18 +118,25 @@ impl Value<'_> {
     fn is_bare_secret(&self) -> bool {
         let rest_of_line = self.after.trim_start_matches([' ', '\t']);
         let ends_line = rest_of_line.is_empty() || rest_of_line.starts_with(['\n', '\r', '#', '`']);
-        let variable = self.text.contains(['_', '&', '*', '[']) || is_about_secret(self.text);
-        match self.form {
-            Form::Argument => !variable && !self.after.starts_with([',', ')']),
-            Form::Flag => !variable && (ends_line || rest_of_line.starts_with('-')),
-            // `NonEmpty` is a type.
-            Form::Field => !variable && ends_line && !self.text.chars().skip(1).any(char::is_uppercase),
-            _ => false,
-        }
+        let variable = self.text.contains(['&', '*', '[']) || is_about_secret(self.text);
+        // `NonEmpty` is a type.
+        let is_lone_word = ends_line && !self.text.chars().skip(1).any(char::is_uppercase);
+        let in_call = self.after.starts_with([',', ')'])
+            && (self.after.starts_with(",\n")
+                || self.after == ","
+                || self.after.bytes().take(200).any(|byte| byte == b')'));
+        !variable
+            && match self.form {
+                Form::Argument => !in_call,
+                Form::Flag => ends_line || rest_of_line.starts_with('-'),
+                Form::Field => is_lone_word,
+                Form::Binding => is_lone_word && !self.text.contains('_'),
+                _ => false,
+            }
     }
 }
 
-/// A variable, a template's hole, or a stand-in for the value.
+/// A variable, a template's hole, a theme's colour, or a stand-in for the value.
 pub fn is_placeholder(text: &str) -> bool {
     let masked = text.chars().all(|c| matches!(c, '*' | 'x' | 'X' | '.' | '…' | '•' | '-' | '_' | '?'));
     let variable = text.strip_prefix('$').is_some_and(|name| {
@@ -122,6 +145,7 @@ pub fn is_placeholder(text: &str) -> bool {
             || is_word(name)
             || name.bytes().all(|b| matches!(b, b'A'..=b'Z' | b'0'..=b'9' | b'_'))
     });
+    let colour = text.len() == 7 && text.starts_with('#') && text[1..].bytes().all(|b| b.is_ascii_hexdigit());
     let hole =
         ["{{", "#{", "%(", "%{", "<%", "\\$", "env(", "env:"].iter().any(|start| text.starts_with(start))
             || text.starts_with(['{', '<']) && (text.ends_with(['}', '>']) || !has_digit(text))
@@ -130,9 +154,9 @@ pub fn is_placeholder(text: &str) -> bool {
             });
     let stand_in = text.get(..4).is_some_and(|start| start.eq_ignore_ascii_case("your")) && !has_digit(text)
         || text.ends_with("...") && text.len() < 16
-        || text.split('_').all(|part| is_word(part) && !part.contains(char::is_lowercase))
-            && names_a_secret(text);
-    masked || variable || hole || stand_in
+        || text.split('_').all(is_word)
+            && matches!(text.rsplit('_').next(), Some("PASSWORD" | "PASS" | "TOKEN" | "KEY" | "HERE"));
+    masked || variable || colour || hole || stand_in
 }
 
 pub fn has_digit(text: &str) -> bool {
@@ -150,7 +174,15 @@ fn is_word(text: &str) -> bool {
         && humps.count() <= 1 + text.len() / 8
 }
 
-fn is_listed(text: &str) -> bool {
+/// An identifier such as `b64encode` or `Ed25519PrivateKey`: at most one number, and it does not lead.
+fn is_name(text: &str) -> bool {
+    let mut words = text.split(|c: char| c.is_ascii_digit()).filter(|word| !word.is_empty());
+    !text.starts_with(|c: char| c.is_ascii_digit())
+        && (1..=2).contains(&words.clone().count())
+        && words.all(is_word)
+}
+
+pub fn is_listed(text: &str) -> bool {
     WORDS.split_whitespace().any(|word| word.eq_ignore_ascii_case(text))
 }
 
