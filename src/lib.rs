@@ -1,6 +1,8 @@
 //! Version-aware memory for AI coding agents.
 
 mod cache;
+mod catalog;
+mod detect;
 mod error;
 mod files;
 mod model;

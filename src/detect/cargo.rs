@@ -1,0 +1,220 @@
+//! `Cargo.toml` and `Cargo.lock`.
+
+use std::collections::BTreeMap;
+
+use cargo_toml::{Dependency, Inheritable, Manifest};
+use rustc_hash::FxHashMap;
+use serde::Deserialize;
+
+use super::findings::{Findings, Use};
+use super::paths;
+use super::source::{Flaw, Parsed, Role, Source, from_toml};
+use super::toolchain::Toolchain;
+use super::walk::Tree;
+use super::workspace::Workspace;
+use crate::model::Ecosystem::Cargo;
+use crate::model::{Range, Version, is_within};
+
+type Manifests<'a> = BTreeMap<&'a str, Manifest>;
+
+pub fn read(tree: &Tree, source: &mut Source, findings: &mut Findings) {
+    let mut manifests = Manifests::new();
+    for folder in tree.holding("Cargo.toml") {
+        findings.add_member(folder, Cargo);
+        manifests.extend(read_manifest(folder, source).map(|manifest| (folder, manifest)));
+    }
+    let mut groups: BTreeMap<&str, Vec<&str>> = BTreeMap::new();
+    for &folder in manifests.keys() {
+        groups.entry(workspace_root(folder, &manifests)).or_default().push(folder);
+    }
+    for (root, folders) in groups {
+        let lock = read_lock(root, tree, source);
+        let named = members(root, &manifests[root]).unwrap_or_default();
+        let mut sharing = Vec::new();
+        for folder in folders {
+            let manifest = &manifests[folder];
+            // A path dependency is a member without being named, and only the lockfile shows it.
+            let is_member = folder == root
+                || named.names(folder)
+                || lock.as_ref().is_some_and(|lock| lock.own(manifest).is_some());
+            let own_lock = if is_member { None } else { read_lock(folder, tree, source) };
+            let template = manifests[root].workspace.as_ref();
+            let lock = if is_member { lock.as_ref() } else { own_lock.as_ref() };
+            findings.declare(folder, uses(manifest, template, lock));
+            findings.toolchains.extend(rust_version(folder, manifest, template));
+            sharing.extend(is_member.then_some(folder));
+            findings.lock(folder, &[folder], own_lock.iter().flat_map(Lock::packages));
+        }
+        findings.lock(root, &sharing, lock.iter().flat_map(Lock::packages));
+    }
+}
+
+pub fn workspace(folder: &str, source: &mut Source) -> Option<Workspace> {
+    members(folder, &read_manifest(folder, source)?)
+}
+
+fn members(folder: &str, manifest: &Manifest) -> Option<Workspace> {
+    let workspace = manifest.workspace.as_ref()?;
+    let excluded = workspace.exclude.iter().map(|path| format!("!{path}"));
+    Some(Workspace::new(folder, workspace.members.iter().cloned().chain(excluded)))
+}
+
+fn read_manifest(folder: &str, source: &mut Source) -> Option<Manifest> {
+    source.parse(folder, "Cargo.toml", Role::Manifest, |text| {
+        from_toml(text).or_else(|flaw| essentials(text).ok_or(flaw))
+    })
+}
+
+/// The manifest without what detection does not need, where a newer Cargo may allow more.
+fn essentials(text: &str) -> Option<Manifest> {
+    let keep = |table: &mut toml::Table| {
+        const NEEDED: [&str; 7] =
+            ["package", "workspace", "name", "members", "exclude", "target", "rust-version"];
+        table.retain(|key, _| NEEDED.contains(&key) || key.ends_with("dependencies"));
+    };
+    let mut table: toml::Table = text.parse().ok()?;
+    keep(&mut table);
+    for key in ["package", "workspace"] {
+        if let Some(inner) = table.get_mut(key).and_then(toml::Value::as_table_mut) {
+            keep(inner);
+            inner.get_mut("package").and_then(toml::Value::as_table_mut).map(keep);
+        }
+    }
+    table.try_into().ok()
+}
+
+/// The folder of the workspace that Cargo would take for this manifest, or its own.
+fn workspace_root<'a>(folder: &'a str, manifests: &Manifests<'a>) -> &'a str {
+    let stated = manifests[folder]
+        .package
+        .as_ref()
+        .and_then(|package| paths::resolve(folder, package.workspace.as_ref()?.to_str()?));
+    if let Some((&root, _)) = stated.and_then(|root| manifests.get_key_value(root.as_str())) {
+        return root;
+    }
+    let takes_it = |root: &&str| {
+        let covers = |list: &[String]| {
+            list.iter().filter_map(|path| paths::resolve(root, path)).any(|path| is_within(folder, &path))
+        };
+        let workspace = manifests.get(root).and_then(|manifest| manifest.workspace.as_ref());
+        workspace.is_some_and(|it| *root == folder || !covers(&it.exclude) || covers(&it.members))
+    };
+    paths::upward(folder).find(takes_it).unwrap_or(folder)
+}
+
+fn rust_version(
+    folder: &str,
+    manifest: &Manifest,
+    template: Option<&cargo_toml::Workspace>,
+) -> Option<Toolchain> {
+    let minimum = match manifest.package.as_ref().map(|package| &package.rust_version) {
+        Some(None) => return None,
+        Some(Some(Inheritable::Set(version))) => version,
+        _ => template?.package.as_ref()?.rust_version.as_ref()?,
+    };
+    Toolchain::supported(folder, Cargo, &format!(">={minimum}"))
+}
+
+fn uses(manifest: &Manifest, template: Option<&cargo_toml::Workspace>, lock: Option<&Lock>) -> Vec<Use> {
+    let targets = manifest
+        .target
+        .values()
+        .flat_map(|it| [&it.dependencies, &it.dev_dependencies, &it.build_dependencies]);
+    let tables = [&manifest.dependencies, &manifest.dev_dependencies, &manifest.build_dependencies]
+        .into_iter()
+        .chain(targets);
+    let used = |(key, declared): (&String, &Dependency)| {
+        let inherited =
+            matches!(declared, Dependency::Inherited(_)).then(|| template?.dependencies.get(key)).flatten();
+        let dependency = inherited.unwrap_or(declared);
+        if dependency.detail().is_some_and(|detail| detail.path.is_some()) {
+            return None;
+        }
+        let name = dependency.package().unwrap_or(key);
+        let requirement = match dependency {
+            Dependency::Simple(requirement) => Some(requirement),
+            _ => dependency.detail().and_then(|detail| detail.version.as_ref()),
+        };
+        // The parser spells out the caret that nearly every manifest leaves implied.
+        let requirement = requirement.map(|requirement| requirement.to_string().replace('^', ""));
+        let locked = lock.and_then(|lock| lock.resolve(manifest, name, requirement.as_deref()));
+        if locked.is_some_and(|package| package.source.is_none()) {
+            return None;
+        }
+        Use::package(Cargo, name, locked.map(|package| package.version.as_str()), requirement.as_deref())
+    };
+    tables.flatten().filter_map(used).collect()
+}
+
+/// The packages of a `Cargo.lock`, by name.
+struct Lock(FxHashMap<String, Vec<Package>>);
+
+#[derive(Deserialize)]
+struct Package {
+    name: String,
+    version: String,
+    /// The repo's own crates have none.
+    source: Option<serde::de::IgnoredAny>,
+    /// Each is `name`, or `name version (source)` as far as needed to tell it from others.
+    #[serde(default)]
+    dependencies: Vec<String>,
+}
+
+fn read_lock(folder: &str, tree: &Tree, source: &mut Source) -> Option<Lock> {
+    tree.has(folder, "Cargo.lock").then(|| source.parse(folder, "Cargo.lock", Role::Lockfile, Lock::parse))?
+}
+
+impl Lock {
+    fn parse(text: &str) -> Parsed<Self> {
+        let mut packages: FxHashMap<String, Vec<Package>> = FxHashMap::default();
+        #[derive(Deserialize)]
+        struct File {
+            #[serde(default)]
+            package: Vec<Package>,
+        }
+        if text.trim().is_empty() {
+            return Err(Flaw::new(1, "the lockfile is empty"));
+        }
+        for package in from_toml::<File>(text)?.package {
+            packages.entry(package.name.clone()).or_default().push(package);
+        }
+        Ok(Self(packages))
+    }
+
+    fn packages(&self) -> impl Iterator<Item = Use> {
+        let external = self.0.values().flatten().filter(|package| package.source.is_some());
+        external.filter_map(|package| Use::package(Cargo, &package.name, Some(&package.version), None))
+    }
+
+    fn own(&self, manifest: &Manifest) -> Option<&Package> {
+        self.0.get(&manifest.package.as_ref()?.name)?.iter().find(|package| package.source.is_none())
+    }
+
+    /// What the crate's dependency on `name` is locked to. For one added since the lockfile was
+    /// written, that is the locked version which fits, as Cargo will choose it.
+    fn resolve(&self, manifest: &Manifest, name: &str, requirement: Option<&str>) -> Option<&Package> {
+        let candidates = self.0.get(name)?;
+        let edges = self.own(manifest).map_or(&[][..], |own| &own.dependencies);
+        let is_linked = |package: &&Package| {
+            edges.iter().any(|edge| {
+                let mut words = edge.split(' ');
+                words.next() == Some(name) && words.next().is_none_or(|version| version == package.version)
+            })
+        };
+        let mut linked: Vec<&Package> = candidates.iter().filter(is_linked).collect();
+        // Of the repo's crate and a published one of the same version, the published one wins.
+        linked.sort_by_key(|package| package.source.is_some());
+        if let [only] = linked[..] {
+            return Some(only);
+        }
+        if linked.is_empty() {
+            linked.extend(candidates.iter().filter(|package| package.source.is_some()));
+        }
+        let range = requirement.and_then(|text| Range::from_requirement(text, Cargo));
+        let versions =
+            linked.into_iter().filter_map(|package| Some((Version::parse(&package.version)?, package)));
+        let fitting =
+            versions.filter(|(version, _)| range.as_ref().is_none_or(|range| range.contains(version)));
+        fitting.max_by_key(|(version, _)| *version).map(|(_, package)| package)
+    }
+}

@@ -1,0 +1,164 @@
+//! `go.mod` and `go.work`.
+
+use std::collections::BTreeMap;
+
+use super::findings::{Findings, Use};
+use super::paths;
+use super::source::{Flaw, Parsed, Role, Source};
+use super::toolchain::Toolchain;
+use super::walk::Tree;
+use super::workspace::Workspace;
+use crate::model::Ecosystem::Go;
+use crate::model::{Reach, Version};
+
+/// A `go.mod` or a `go.work`, which share one syntax.
+#[derive(Debug, Default)]
+struct File {
+    module: Option<String>,
+    go: Option<String>,
+    toolchain: Option<String>,
+    requires: Vec<Require>,
+    replaces: Vec<Replace>,
+    uses: Vec<String>,
+}
+
+#[derive(Debug)]
+struct Require {
+    name: String,
+    version: String,
+    reach: Reach,
+}
+
+#[derive(Debug)]
+struct Replace {
+    name: String,
+    only_version: Option<String>,
+    /// `None` for a folder, which makes the module the repo's own.
+    new_version: Option<String>,
+}
+
+pub fn read(tree: &Tree, source: &mut Source, findings: &mut Findings) {
+    let mut works = BTreeMap::new();
+    for folder in tree.holding("go.work") {
+        if let Some(work) = source.parse(folder, "go.work", Role::Manifest, File::parse) {
+            works.insert(folder, (Workspace::new(folder, &work.uses), work, Vec::new()));
+        }
+    }
+    for folder in tree.holding("go.mod") {
+        findings.add_member(folder, Go);
+        let Some(module) = source.parse(folder, "go.mod", Role::Manifest, File::parse) else { continue };
+        let nearest = paths::upward(folder).find(|above| works.contains_key(above));
+        match nearest.and_then(|above| works.get_mut(above)).filter(|(named, ..)| named.names(folder)) {
+            Some((_, _, modules)) => modules.push((folder, module)),
+            None => build(&File::default(), &[(folder, module)], findings),
+        }
+    }
+    for (_, work, modules) in works.values() {
+        build(work, modules, findings);
+    }
+}
+
+pub fn workspace(folder: &str, source: &mut Source) -> Option<Workspace> {
+    Some(Workspace::new(folder, source.parse(folder, "go.work", Role::Manifest, File::parse)?.uses))
+}
+
+/// Adds modules that are built together, and so get the highest version that any of them requires.
+fn build(work: &File, modules: &[(&str, File)], findings: &mut Findings) {
+    let files = || modules.iter().map(|(_, module)| module);
+    let mut selected: BTreeMap<&str, &str> = BTreeMap::new();
+    for Require { name, version, .. } in files().flat_map(|module| &module.requires) {
+        let highest = selected.entry(name).or_insert(version);
+        *highest = std::cmp::max_by_key(*highest, version, |&version| precedence(version));
+    }
+    for own in files().filter_map(|module| module.module.as_deref()) {
+        selected.remove(own);
+    }
+    let mut replaces: BTreeMap<(&str, Option<&str>), Option<&str>> = BTreeMap::new();
+    for replace in files().chain([work]).flat_map(|file| &file.replaces) {
+        replaces.insert((&replace.name, replace.only_version.as_deref()), replace.new_version.as_deref());
+    }
+    let used = |Require { name, version: required, .. }: &Require| {
+        let version = *selected.get(name.as_str())?;
+        let replaced =
+            [Some(version), None].iter().find_map(|&only| replaces.get(&(name.as_str(), only)).copied());
+        Use::package(Go, name, Some(replaced.unwrap_or(Some(version))?), Some(required))
+    };
+    for (folder, module) in modules {
+        let with =
+            |reach| module.requires.iter().filter(move |require| require.reach == reach).filter_map(used);
+        findings.declare(folder, with(Reach::Direct));
+        findings.lock(folder, &[folder], with(Reach::Transitive));
+        let pin =
+            work.toolchain.as_ref().or(module.toolchain.as_ref()).and_then(|name| name.strip_prefix("go"));
+        findings.toolchains.extend(pin.and_then(|pin| Toolchain::pinned(folder, Go, pin)));
+        findings
+            .toolchains
+            .extend(module.go.as_ref().and_then(|minimum| Toolchain::supported(folder, Go, minimum)));
+    }
+}
+
+/// Orders a release after its pre-releases, and pseudo-versions by their timestamps.
+fn precedence(version: &str) -> (Option<Version>, bool, &str) {
+    (Version::parse(version), !version.contains('-'), version)
+}
+
+impl File {
+    fn parse(text: &str) -> Parsed<Self> {
+        let mut file = Self::default();
+        let mut block = None;
+        for (line, number) in text.lines().zip(1..) {
+            let (code, comment) = line.split_once("//").unwrap_or((line, ""));
+            let code = code.trim();
+            if let Some(verb) = code.strip_suffix('(').filter(|_| block.is_none()) {
+                block = Some((verb.trim(), number));
+            } else if code == ")" && block.is_some() {
+                block = None;
+            } else if !code.is_empty() && !code.replace(' ', "").ends_with("()") {
+                let words: Vec<&str> = block.map(|(verb, _)| verb).into_iter().chain(words(code)).collect();
+                file.add(&words, comment.trim()).map_err(|cause| Flaw::new(number, cause))?;
+            }
+        }
+        block.map_or(Ok(file), |(_, opened)| Err(Flaw::new(opened, "this `(` is never closed")))
+    }
+
+    fn add(&mut self, words: &[&str], comment: &str) -> Result<(), &'static str> {
+        let owned = |word: &&str| (*word).to_owned();
+        match words {
+            ["module", name] => self.module = Some(owned(name)),
+            ["go", version] => self.go = Some(owned(version)),
+            ["toolchain", name] => self.toolchain = Some(owned(name)),
+            ["use", folder] => self.uses.push(owned(folder)),
+            ["require", name, version] => {
+                let is_indirect = comment.split(';').next().is_some_and(|first| first.trim() == "indirect");
+                let reach = if is_indirect { Reach::Transitive } else { Reach::Direct };
+                self.requires.push(Require { name: owned(name), version: owned(version), reach });
+            }
+            ["require", ..] => return Err("`require` needs a module and its version"),
+            ["replace", rest @ ..] => {
+                let (name, only, new) = match rest {
+                    [name, "=>", _, new @ ..] => (name, None, new),
+                    [name, only, "=>", _, new @ ..] => (name, Some(only), new),
+                    _ => return Err("`replace` needs `old => new`"),
+                };
+                self.replaces.push(Replace {
+                    name: owned(name),
+                    only_version: only.map(owned),
+                    new_version: new.first().map(owned),
+                });
+            }
+            ["module" | "go" | "toolchain" | "use", ..] => return Err("this directive takes one value"),
+            // Go adds a directive now and then.
+            [verb, _, ..] if verb.bytes().all(|byte| byte.is_ascii_lowercase()) => {}
+            _ => return Err("this is not a directive"),
+        }
+        Ok(())
+    }
+}
+
+/// Splits at spaces, except within quotes.
+fn words(code: &str) -> impl Iterator<Item = &str> {
+    code.split(['"', '`']).enumerate().flat_map(|(at, part)| {
+        let is_quoted = at % 2 == 1;
+        part.split(move |c: char| !is_quoted && c.is_whitespace()).filter(|word| !word.is_empty())
+    })
+}

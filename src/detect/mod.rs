@@ -1,0 +1,81 @@
+//! Works out a project's stack from its manifests, lockfiles, toolchain pins and marker files.
+
+mod cargo;
+mod findings;
+mod go;
+mod listing;
+mod npm;
+mod paths;
+mod python;
+mod snapshot;
+mod source;
+mod stacks;
+mod toolchain;
+mod walk;
+mod workspace;
+
+use std::path::Path;
+
+pub use listing::is_manifest;
+pub use workspace::root_without_git;
+
+use crate::cache::Cache;
+use crate::catalog::Catalog;
+use crate::model::{Reach, Stack};
+use findings::Findings;
+use listing::Markers;
+use source::Source;
+
+/// Which project to look at, and how closely.
+#[derive(Debug, Clone, Copy)]
+pub struct Request<'a> {
+    /// The real path of the project.
+    pub root: &'a Path,
+    /// The folder that the command runs in, relative to the root. It is read even if the walk stops.
+    pub start: &'a str,
+    /// Patterns as in `.gitignore`, from the repo's config.
+    pub exclude: &'a [String],
+    /// With [`Reach::Direct`], transitive packages are left out.
+    pub reach: Reach,
+    pub walk: Walk,
+}
+
+/// How far below the root to look.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
+pub enum Walk {
+    Project,
+    /// Only the root itself: it is a home folder or `/`.
+    TopOnly,
+}
+
+/// A project's stack, and what could not be read.
+#[derive(Debug, Clone, Default, PartialEq, Eq)]
+pub struct Detection {
+    pub stack: Stack,
+    /// Each reads `path:line: cause; next step`.
+    pub warnings: Vec<String>,
+}
+
+/// The project's stack as it is now. A file that cannot be read costs a warning, not the rest.
+pub fn detect(request: &Request, cache: &Cache) -> Detection {
+    if let Some(detection) = snapshot::load(request, cache) {
+        return detection;
+    }
+    let catalog = Catalog::builtin();
+    let markers = Markers::of(&catalog);
+    let mut source = Source::new(request.root);
+    let (tree, coverage) = walk::walk(request, &markers, &mut source);
+
+    let mut findings = Findings::default();
+    for read in [cargo::read, go::read, npm::read, python::read, toolchain::read] {
+        read(&tree, &mut source, &mut findings);
+    }
+    stacks::add(&catalog, &tree, &mut source, &mut findings);
+
+    let mut detection = Detection { stack: findings.into_stack(), warnings: source.warnings() };
+    if let Some(files) = source.settled_files() {
+        snapshot::save(request, cache, &detection, markers, &coverage, files);
+    }
+    detection.stack.components.retain(|row| row.reach <= request.reach);
+    detection
+}

@@ -1,0 +1,174 @@
+//! The cached result of detection, and the check that it is still true.
+
+use std::collections::HashSet;
+use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
+use std::path::Path;
+
+use serde::{Deserialize, Serialize};
+use xxhash_rust::xxh3::xxh3_64;
+
+use super::listing::{Listing, Markers};
+use super::source::stamp;
+use super::walk::{Coverage, Listed, settled_stamp};
+use super::{Detection, Request, paths};
+use crate::cache::Cache;
+use crate::files::Stamp;
+use crate::model::{Component, Reach, Stack, is_within};
+
+const KIND: &str = "stack";
+
+/// How many folders every call checks, beside those where members are likely to appear.
+const SHALLOW_FOLDERS: usize = 1_000;
+
+/// From this many folders listed again in vain, saving their new stamps pays.
+const WORTH_SAVING: usize = 8;
+
+#[derive(Clone, Copy, Serialize, Deserialize)]
+struct Snapshot<'a> {
+    options: u64,
+    /// Where a walk that was cut short started. Another start may need other folders.
+    cut_short_from: Option<&'a str>,
+    #[serde(borrow)]
+    files: Section<'a>,
+    markers: Section<'a>,
+    near_folders: Section<'a>,
+    deep_folders: Section<'a>,
+    direct: Section<'a>,
+    transitive: Section<'a>,
+}
+
+/// A part that is decoded only by the calls that need it.
+#[derive(Clone, Copy, Serialize, Deserialize)]
+struct Section<'a> {
+    checksum: u64,
+    bytes: &'a [u8],
+}
+
+impl<'a> Section<'a> {
+    fn new(bytes: &'a [u8]) -> Self {
+        Self { checksum: xxh3_64(bytes), bytes }
+    }
+
+    fn decode<T: Deserialize<'a>>(self) -> Option<T> {
+        (xxh3_64(self.bytes) == self.checksum).then(|| postcard::from_bytes(self.bytes).ok())?
+    }
+}
+
+#[derive(Serialize, Deserialize)]
+struct Folder<'a> {
+    path: &'a str,
+    stamp: Option<Stamp>,
+    digest: Option<u64>,
+}
+
+fn encode(value: &impl Serialize) -> Vec<u8> {
+    postcard::to_stdvec(value).unwrap_or_default()
+}
+
+fn options(request: &Request) -> u64 {
+    BuildHasherDefault::<DefaultHasher>::default().hash_one((request.root, request.exclude, request.walk))
+}
+
+pub fn save(
+    request: &Request,
+    cache: &Cache,
+    detection: &Detection,
+    markers: Markers,
+    coverage: &Coverage,
+    files: Vec<(&str, Option<Stamp>)>,
+) {
+    let Detection { stack, warnings } = detection;
+    let (near, deep) = split_folders(&coverage.folders, &stack.members);
+    let (direct, transitive): (Vec<_>, Vec<_>) =
+        stack.components.iter().partition(|row| row.reach == Reach::Direct);
+    let direct = encode(&(&stack.members, direct, warnings));
+    let parts = [encode(&files), encode(&markers), encode(&near), encode(&deep), direct, encode(&transitive)];
+    let [files, markers, near_folders, deep_folders, direct, transitive] =
+        parts.each_ref().map(|bytes| Section::new(bytes));
+    let (options, cut_short_from) = (options(request), coverage.cut_short.then_some(request.start));
+    let snapshot =
+        Snapshot { options, cut_short_from, files, markers, near_folders, deep_folders, direct, transitive };
+    cache.write(KIND, request.root, &encode(&snapshot));
+}
+
+/// Near folders are the shallowest, the members, those above them, and their siblings.
+fn split_folders<'a>(folders: &'a [Listed], members: &[String]) -> (Vec<Folder<'a>>, Vec<Folder<'a>>) {
+    let above: HashSet<&str> = members.iter().flat_map(|member| paths::upward(member).skip(1)).collect();
+    let (mut near, mut deep) = (Vec::new(), Vec::new());
+    for (at, Listed { path, stamp, digest }) in folders.iter().enumerate() {
+        let is_near =
+            at < SHALLOW_FOLDERS || paths::parent(path).is_some_and(|parent| above.contains(parent));
+        if is_near { &mut near } else { &mut deep }.push(Folder { path, stamp: *stamp, digest: *digest });
+    }
+    (near, deep)
+}
+
+/// The cached result, if nothing that it depends on has changed.
+pub fn load(request: &Request, cache: &Cache) -> Option<Detection> {
+    let cached = cache.read(KIND, request.root)?;
+    let snapshot: Snapshot = postcard::from_bytes(&cached).ok()?;
+    let files: Vec<(&str, Option<Stamp>)> = snapshot.files.decode()?;
+    let unchanged = |&(path, known): &(&str, Option<Stamp>)| stamp(&request.root.join(path)) == known;
+    if snapshot.options != options(request) || !files.iter().all(unchanged) {
+        return None;
+    }
+    check_folders(request, cache, snapshot)?;
+    let (members, mut components, warnings): (_, Vec<Component>, _) = snapshot.direct.decode()?;
+    if request.reach == Reach::Transitive {
+        components.append(&mut snapshot.transitive.decode()?);
+        components.sort_by(|a, b| a.subject.cmp(&b.subject));
+    }
+    Some(Detection { stack: Stack { members, components }, warnings })
+}
+
+/// Checks the near folders and those on the way to the start. A request for the whole stack,
+/// which is in less of a hurry, checks them all.
+fn check_folders(request: &Request, cache: &Cache, snapshot: Snapshot) -> Option<()> {
+    let whole = request.reach == Reach::Transitive;
+    let mut near: Vec<Folder> = snapshot.near_folders.decode()?;
+    let needs_deep = whole || request.start != ".";
+    let mut deep: Vec<Folder> = if needs_deep { snapshot.deep_folders.decode()? } else { Vec::new() };
+    let covers_start = || near.iter().chain(&deep).any(|folder| folder.path == request.start);
+    if snapshot.cut_short_from.is_some_and(|start| start != request.start) && !covers_start() {
+        return None;
+    }
+    let wanted = deep.iter_mut().filter(|folder| whole || is_within(request.start, folder.path));
+    if restamp(request.root, near.iter_mut().chain(wanted), snapshot.markers)? >= WORTH_SAVING {
+        let (near, deep) = (encode(&near), encode(&deep));
+        let deep_folders = if needs_deep { Section::new(&deep) } else { snapshot.deep_folders };
+        cache.write(
+            KIND,
+            request.root,
+            &encode(&Snapshot { near_folders: Section::new(&near), deep_folders, ..snapshot }),
+        );
+    }
+    Some(())
+}
+
+/// Saving a source file changes its folder's stamp, so a changed folder is listed again before it
+/// counts. Gives the number of new stamps, or `None` if something that matters came or went.
+fn restamp<'a, 'b: 'a>(
+    root: &Path,
+    folders: impl Iterator<Item = &'a mut Folder<'b>>,
+    markers: Section,
+) -> Option<usize> {
+    let mut decoded: Option<Markers> = None;
+    let mut renewed = 0;
+    for folder in folders {
+        let path = root.join(folder.path);
+        if folder.stamp.is_some() && stamp(&path) == folder.stamp {
+            continue;
+        }
+        if decoded.is_none() {
+            decoded = markers.decode();
+        }
+        folder.stamp = settled_stamp(&path);
+        if Listing::read(root, folder.path, decoded.as_ref()?).ok().map(|listing| listing.digest())
+            != folder.digest
+        {
+            return None;
+        }
+        renewed += usize::from(folder.stamp.is_some());
+    }
+    Some(renewed)
+}
