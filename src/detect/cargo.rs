@@ -150,6 +150,12 @@ fn uses(manifest: &Manifest, template: Option<&cargo_toml::Workspace>, lock: Opt
 struct Lock(FxHashMap<String, Vec<Package>>);
 
 #[derive(Deserialize)]
+struct File {
+    #[serde(default)]
+    package: Vec<Package>,
+}
+
+#[derive(Deserialize)]
 struct Package {
     name: String,
     version: String,
@@ -167,15 +173,11 @@ fn read_lock(folder: &str, tree: &Tree, source: &mut Source) -> Option<Lock> {
 impl Lock {
     fn parse(text: &str) -> Parsed<Self> {
         let mut packages: FxHashMap<String, Vec<Package>> = FxHashMap::default();
-        #[derive(Deserialize)]
-        struct File {
-            #[serde(default)]
-            package: Vec<Package>,
-        }
         if text.trim().is_empty() {
             return Err(Flaw::new(1, "the lockfile is empty"));
         }
-        for package in from_toml::<File>(text)?.package {
+        for mut package in from_toml::<File>(text)?.package {
+            package.dependencies.sort();
             packages.entry(package.name.clone()).or_default().push(package);
         }
         Ok(Self(packages))
@@ -195,15 +197,13 @@ impl Lock {
     fn resolve(&self, manifest: &Manifest, name: &str, requirement: Option<&str>) -> Option<&Package> {
         let candidates = self.0.get(name)?;
         let edges = self.own(manifest).map_or(&[][..], |own| &own.dependencies);
+        let from = edges.partition_point(|edge| edge.as_str() < name);
+        let edges = || edges[from..].iter().take_while(|edge| edge.split(' ').next() == Some(name));
         let is_linked = |package: &&Package| {
-            edges.iter().any(|edge| {
-                let mut words = edge.split(' ');
-                words.next() == Some(name) && words.next().is_none_or(|version| version == package.version)
-            })
+            edges().any(|edge| edge.split(' ').nth(1).is_none_or(|version| version == package.version))
         };
         let mut linked: Vec<&Package> = candidates.iter().filter(is_linked).collect();
-        // Of the repo's crate and a published one of the same version, the published one wins.
-        linked.sort_by_key(|package| package.source.is_some());
+
         if let [only] = linked[..] {
             return Some(only);
         }
@@ -215,6 +215,8 @@ impl Lock {
             linked.into_iter().filter_map(|package| Some((Version::parse(&package.version)?, package)));
         let fitting =
             versions.filter(|(version, _)| range.as_ref().is_none_or(|range| range.contains(version)));
-        fitting.max_by_key(|(version, _)| *version).map(|(_, package)| package)
+        fitting
+            .max_by_key(|(version, package)| (package.source.is_some(), *version))
+            .map(|(_, package)| package)
     }
 }

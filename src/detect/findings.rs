@@ -101,8 +101,7 @@ impl Findings {
         for lock in self.locked {
             let (holder, sharing) = (set(&[lock.folder]), set(&lock.members));
             for used in lock.packages {
-                let rows = stack.uses(used.subject.as_str()).iter().filter(|row| row.version == used.version);
-                let rest = rows.fold(sharing.clone(), |rest, row| rest.difference(&row.members));
+                let rest = indirect_users(&stack, &used, &sharing);
                 // A workspace's root sees its members' packages anyway.
                 if !rest.is_empty() && (rest == sharing || rest != holder) {
                     transitive.push((used, holder.clone(), rest));
@@ -113,6 +112,16 @@ impl Findings {
         stack.components.sort_by(|a, b| a.subject.cmp(&b.subject));
         Stack { members, ..stack }
     }
+}
+
+/// Those of a lockfile's members that may have `locked` through another package. A version that
+/// one member declares is not taken to be in use by a member that declares its own.
+fn indirect_users(direct: &Stack, locked: &Use, sharing: &Members) -> Members {
+    let rows = direct.uses(locked.subject.as_str());
+    let declares_it =
+        |row: &Component| row.version == locked.version && !row.members.intersection(sharing).is_empty();
+    let own = if rows.iter().any(declares_it) { rows } else { &[] };
+    own.iter().fold(sharing.clone(), |rest, row| rest.difference(&row.members))
 }
 
 /// One sorted row for each use, from rows of who declares it and who has it.

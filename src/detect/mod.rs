@@ -74,7 +74,7 @@ pub fn detect(request: &Request, cache: &Cache) -> Detection {
 
     let mut detection = Detection { stack: findings.into_stack(), warnings: source.warnings() };
     if let Some(files) = source.settled_files() {
-        snapshot::save(request, cache, &detection, markers, &coverage, files);
+        snapshot::save(request, cache, &detection, &markers, &coverage, &files);
     }
     detection.stack.components.retain(|row| row.reach <= request.reach);
     detection

@@ -73,9 +73,9 @@ pub fn save(
     request: &Request,
     cache: &Cache,
     detection: &Detection,
-    markers: Markers,
+    markers: &Markers,
     coverage: &Coverage,
-    files: Vec<(&str, Option<Stamp>)>,
+    files: &[(&str, Option<Stamp>)],
 ) {
     let Detection { stack, warnings } = detection;
     let (near, deep) = split_folders(&coverage.folders, &stack.members);

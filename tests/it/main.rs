@@ -1,3 +1,4 @@
 //! Behaviour, through the real binary.
 
+mod detect;
 mod sandbox;

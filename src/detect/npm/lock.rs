@@ -64,6 +64,7 @@ pub struct Lock {
     pub entries: FxHashMap<String, Locked>,
     /// The members that it lists, in the formats that do.
     pub places: FxHashSet<String>,
+    /// Sorted, once the lockfile is read.
     pub packages: Vec<Use>,
 }
 
@@ -86,7 +87,9 @@ impl Lock {
             }
             return None;
         };
-        source.parse(folder, format.file, Role::Lockfile, format.parse)
+        let mut lock = source.parse(folder, format.file, Role::Lockfile, format.parse)?;
+        lock.packages.sort();
+        Some(lock)
     }
 
     pub fn add_package(&mut self, name: &str, version: Option<&str>) {
@@ -107,11 +110,9 @@ impl Lock {
         if !self.places.is_empty() {
             return None;
         }
-        let mut versions = self
-            .packages
-            .iter()
-            .filter(|used| used.subject.name() == name)
-            .map(|used| used.version.as_deref());
+        let from = self.packages.partition_point(|used| used.subject.name() < name);
+        let named = self.packages[from..].iter().take_while(|used| used.subject.name() == name);
+        let mut versions = named.map(|used| used.version.as_deref());
         let first = versions.next()?;
         versions.all(|version| version == first).then_some(first)?
     }

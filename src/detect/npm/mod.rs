@@ -119,7 +119,8 @@ impl Root<'_> {
                 Some(lock) => self.uses(".", manifest, Some(lock), |_| true),
                 None => self.uses(place, manifest, shared.as_ref(), |_| true),
             };
-            let inherited = tools.iter().filter(|tool| uses.iter().all(|used| used.subject != tool.subject));
+            let declared: BTreeSet<_> = uses.iter().map(|used| &used.subject).collect();
+            let inherited = tools.iter().filter(|tool| !declared.contains(&tool.subject));
             findings.inherit(member, self.folder, inherited.cloned());
             findings.declare(member, uses);
             match own_lock {

@@ -1,0 +1,241 @@
+//! Detection, through `stacklore detect --json`.
+
+use std::collections::BTreeSet;
+use std::fs;
+use std::path::Path;
+use std::time::Duration;
+
+use serde_json::Value;
+
+use crate::sandbox::{Folder, Sandbox, files_holding, files_in};
+
+const REACT: &str = r#"{"dependencies": {"react": "^19"}}"#;
+
+/// `dir name version`, with the requirement or `-` where there is no version.
+fn row(row: &Value) -> String {
+    let version = row["version"].as_str().or(row["requirement"].as_str()).unwrap_or("-");
+    format!("{} {} {version}", row["dir"].as_str().unwrap(), row["name"].as_str().unwrap())
+}
+
+fn rows(repo: &Folder, list: &str, keep: impl Fn(&Value) -> bool) -> Vec<String> {
+    let result = repo.json(&["detect"]);
+    let rows: BTreeSet<String> =
+        result[list].as_array().unwrap().iter().filter(|it| keep(it)).map(row).collect();
+    rows.into_iter().collect()
+}
+
+fn direct(repo: &Folder) -> Vec<String> {
+    rows(repo, "packages", |package| package["direct"] == true)
+}
+
+fn transitive(repo: &Folder) -> Vec<String> {
+    rows(repo, "packages", |package| package["direct"] == false)
+}
+
+fn warnings(repo: &Folder) -> String {
+    repo.run(&["detect"]).ok().stderr
+}
+
+/// Lets the files grow old enough to be cached, and caches them.
+fn warm(repo: &Folder) {
+    std::thread::sleep(Duration::from_millis(50));
+    repo.ok(&["detect"]);
+}
+
+#[test]
+fn versions_are_those_that_the_package_managers_resolve() {
+    let cases = Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/data/manifests");
+    let answers: Vec<_> =
+        files_in(&cases).into_iter().filter(|path| path.ends_with("expected.json")).collect();
+    assert!(answers.len() >= 17);
+    for answer in answers {
+        let sandbox = Sandbox::new();
+        let (repo, stored) = (sandbox.repo("repo"), answer.with_file_name("repo"));
+        for file in files_in(&stored) {
+            let name = file.strip_prefix(&stored).unwrap().to_str().unwrap().replace("stored__", "");
+            repo.write(&name, fs::read(&file).unwrap());
+        }
+        let expected: Value = serde_json::from_slice(&fs::read(&answer).unwrap()).unwrap();
+        let key = |it: &Value| format!("{} {} {} {}", it["ecosystem"], it["name"], it["version"], it["dir"]);
+        let wanted: BTreeSet<_> = expected["direct"].as_array().unwrap().iter().map(key).collect();
+        let result = repo.json(&["detect"]);
+        let packages = result["packages"].as_array().unwrap();
+        assert_eq!(
+            packages.iter().filter(|it| it["direct"] == true).map(key).collect::<BTreeSet<_>>(),
+            wanted,
+            "{answer:?}"
+        );
+        for package in packages {
+            let subject =
+                format!("{}:{}", package["ecosystem"].as_str().unwrap(), package["name"].as_str().unwrap());
+            assert!(
+                !expected["absent"].as_array().unwrap().contains(&subject.into()),
+                "{answer:?}: {package}"
+            );
+        }
+        assert_eq!(warnings(&repo), "", "{answer:?}");
+    }
+}
+
+#[test]
+fn a_broken_file_gives_a_located_warning_and_the_rest_of_the_stack() {
+    let sandbox = Sandbox::new();
+    let repo = sandbox.cargo_repo("repo", &[("axum", "0.8.4")]);
+    repo.write("a/package.json", "{\n  \"name\": \"a\",\n}\n")
+        .write("b/Cargo.toml", "[package]\nname = \n")
+        .write("c/go.mod", "module c\n\nrequire (\n")
+        .write("d/package.json", REACT)
+        .write("d/yarn.lock", "# yarn lockfile v1\n<<<<<<< HEAD\n")
+        .write("e/requirements.txt", "flask==3.0.3\nwhat is this\n");
+    warm(&repo);
+    let warnings = warnings(&repo);
+    for place in [
+        "a/package.json:3: ",
+        "b/Cargo.toml:2: ",
+        "c/go.mod:3: ",
+        "d/yarn.lock:2: ",
+        "e/requirements.txt:2: ",
+    ] {
+        assert!(warnings.contains(place), "{place} in {warnings}");
+    }
+    assert_eq!(direct(&repo), [". axum 0.8.4", "d react ^19", "e flask 3.0.3"]);
+}
+
+#[test]
+fn a_manifest_over_the_limit_is_refused_by_name() {
+    let sandbox = Sandbox::new();
+    let repo = sandbox.repo("repo");
+    repo.write("package.json", " ".repeat(9 << 20));
+    assert!(warnings(&repo).contains("package.json: cannot read it: it is larger than the limit of 8 MiB"));
+}
+
+#[test]
+fn a_change_shows_in_the_very_next_call() {
+    let sandbox = Sandbox::new();
+    let repo = sandbox.cargo_repo("repo", &[("axum", "0.7.9")]);
+    repo.write("apps/web/index.js", "");
+    warm(&repo);
+    repo.write("Cargo.lock", repo.read("Cargo.lock").replace("0.7.9", "0.8.4"));
+    assert_eq!(direct(&repo), [". axum 0.8.4"]);
+    warm(&repo);
+    repo.write("apps/web/package.json", REACT);
+    assert_eq!(direct(&repo), [". axum 0.8.4", "apps/web react ^19"]);
+    warm(&repo);
+    repo.write(".gitignore", "/apps\n");
+    assert_eq!(direct(&repo), [". axum 0.8.4"]);
+    warm(&repo);
+    fs::remove_file(repo.path.join("Cargo.lock")).unwrap();
+    assert_eq!(direct(&repo), [". axum 0.7.9"]);
+}
+
+#[test]
+fn fixtures_count_only_where_a_workspace_names_them() {
+    let sandbox = Sandbox::new();
+    let repo = sandbox.repo("repo");
+    repo.write("package.json", r#"{"workspaces": ["fixtures/apps/*"]}"#);
+    for folder in ["fixtures", "fixtures/apps/one", "fixtures/other", "src/testdata/x", ".next", "submodule"]
+    {
+        repo.write(&format!("{folder}/package.json"), REACT);
+    }
+    repo.write("submodule/.git", "gitdir: elsewhere");
+    assert_eq!(direct(&repo), ["fixtures/apps/one react ^19"]);
+}
+
+#[cfg(unix)]
+#[test]
+fn nothing_outside_the_project_is_read() {
+    let sandbox = Sandbox::new();
+    sandbox.folder("outside").write("package.json", REACT).write("more.txt", "flask\n");
+    let repo = sandbox.repo("repo");
+    std::os::unix::fs::symlink("../outside", repo.path.join("linked")).unwrap();
+    std::os::unix::fs::symlink("../outside/package.json", repo.path.join("package.json")).unwrap();
+    repo.write("requirements.txt", "-r ../outside/more.txt\n-r linked/more.txt\n-r requirements.txt\nsix\n")
+        .write("pnpm-workspace.yaml", "packages: ['../outside', 'linked']\n");
+    assert_eq!(direct(&repo), [". six -"]);
+    assert!(warnings(&repo).contains("requirements.txt:1: the file that it includes is outside"));
+}
+
+#[test]
+fn a_url_reaches_neither_the_result_nor_the_cache() {
+    let sandbox = Sandbox::new();
+    let repo = sandbox.repo("repo");
+    let url = "git+https://me:hunter2@registry.example/a.git";
+    repo.write("package.json", format!(r#"{{"dependencies": {{"a": "{url}"}}}}"#))
+        .write("package-lock.json", format!(r#"{{"dependencies": {{"a": {{"version": "{url}"}}}}}}"#))
+        .write("requirements.txt", format!("b @ {url}\n-e {url}#egg=c\n"))
+        .write("Cargo.toml", format!("[dependencies]\nd = {{ git = '{url}' }}\n"))
+        .write("broken/Cargo.toml", format!("dependencies = '{url}'\n"));
+    warm(&repo);
+    assert_eq!(direct(&repo), [". a -", ". b -", ". c -", ". d -"]);
+    assert!(!format!("{:?}", repo.run(&["--json", "detect"])).contains("hunter2"));
+    assert!(files_holding(&sandbox.store(), "hunter2").is_empty());
+}
+
+#[test]
+fn stacks_take_their_versions_from_pins_manifests_and_packages() {
+    let sandbox = Sandbox::new();
+    let repo = sandbox.cargo_repo("repo", &[("axum", "0.8.4")]);
+    repo.write("rust-toolchain.toml", "[toolchain]\nchannel = '1.85.1'\n")
+        .write("deploy/Dockerfile", "")
+        .write(".github/workflows/ci.yml", "")
+        .write("web/package.json", r#"{"engines": {"node": ">=18"}, "dependencies": {"next": "^15.1"}}"#)
+        .write("web/.nvmrc", "lts/jod\n")
+        .write("ml/pyproject.toml", "[project]\nname = 'ml'\nrequires-python = '~=3.11'\n")
+        .write("queue/go.mod", "module queue\n\ngo 1.22\n");
+    let expected = [
+        ". axum 0.8.4",
+        ". docker -",
+        ". github-actions -",
+        ". rust 1.85.1",
+        "ml python >=3.11,<4",
+        "queue go >=1.22",
+        "web nextjs >=15.1,<16",
+        "web node 22",
+    ];
+    assert_eq!(rows(&repo, "stacks", |_| true), expected);
+}
+
+#[test]
+fn requirements_take_versions_from_constraints_and_compiled_files() {
+    let sandbox = Sandbox::new();
+    let repo = sandbox.repo("repo");
+    repo.write("requirements/base.in", "-c ../constraints.txt\nflask\nsix>=1\n")
+        .write("constraints.txt", "six==1.16.0\nunused==1.0\n")
+        .write(
+            "requirements/base.txt",
+            "flask==3.0.3\n    # via -r base.in\njinja2==3.1.4\n    # via\n    #   flask\n",
+        );
+    assert_eq!(direct(&repo), [". flask 3.0.3", ". six 1.16.0"]);
+    assert_eq!(transitive(&repo), [". jinja2 3.1.4"]);
+}
+
+#[test]
+fn older_pnpm_lockfiles_give_aliases_and_drop_peer_suffixes() {
+    let five = "lockfileVersion: 5.4\ndependencies:\n  a: 1.0.0_b@2.0.0\n  c: /@s/d/3.0.0_b@2.0.0\npackages:\n  /b/2.0.0:\n    dev: false\n";
+    let six = "lockfileVersion: '6.0'\ndependencies:\n  a:\n    version: 1.0.0(b@2.0.0)\n  c:\n    version: /@s/d@3.0.0(b@2.0.0)\npackages:\n  /b@2.0.0:\n    dev: false\n";
+    for lock in [five, six] {
+        let sandbox = Sandbox::new();
+        let repo = sandbox.repo("repo");
+        repo.write("package.json", r#"{"dependencies": {"a": "1", "c": "npm:@s/d@3"}}"#)
+            .write("pnpm-lock.yaml", lock);
+        assert_eq!(direct(&repo), [". @s/d 3.0.0", ". a 1.0.0"]);
+        assert_eq!(transitive(&repo), [". b 2.0.0"]);
+    }
+}
+
+#[test]
+fn yarn_resolutions_move_a_version_out_of_its_range() {
+    let sandbox = Sandbox::new();
+    let repo = sandbox.repo("repo");
+    repo.write("package.json", r#"{"dependencies": {"ms": "^2.1.2"}, "resolutions": {"ms": "2.0.0"}}"#)
+        .write("yarn.lock", "\"ms@npm:2.0.0\":\n  version: 2.0.0\n\n\"old@npm:ms@0.7\":\n  version: 0.7.3\n");
+    assert_eq!(direct(&repo), [". ms 2.0.0"]);
+}
+
+#[test]
+fn a_manifest_for_a_newer_cargo_keeps_its_dependencies() {
+    let sandbox = Sandbox::new();
+    let repo = sandbox.repo("repo");
+    repo.write("Cargo.toml", "[package]\nname = 'a'\nedition = '2099'\n[dependencies]\naxum = '0.8'\n");
+    assert_eq!(direct(&repo), [". axum 0.8"]);
+}
