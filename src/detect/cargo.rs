@@ -7,11 +7,11 @@ use rustc_hash::FxHashMap;
 use serde::Deserialize;
 
 use super::findings::{Findings, Use};
-use super::paths;
 use super::source::{Flaw, Parsed, Role, Source, from_toml};
 use super::toolchain::Toolchain;
 use super::walk::Tree;
 use super::workspace::Workspace;
+use super::{paths, toml_lock};
 use crate::model::Ecosystem::Cargo;
 use crate::model::{Range, Version, is_within};
 
@@ -21,7 +21,9 @@ pub fn read(tree: &Tree, source: &mut Source, findings: &mut Findings) {
     let mut manifests = Manifests::new();
     for folder in tree.holding("Cargo.toml") {
         findings.add_member(folder, Cargo);
-        manifests.extend(read_manifest(folder, source).map(|manifest| (folder, manifest)));
+        // Where a workspace's manifest is broken, its lockfile still knows the members.
+        let stand_in = || tree.has(folder, "Cargo.lock").then(|| from_toml("[workspace]").ok())?;
+        manifests.extend(read_manifest(folder, source).or_else(stand_in).map(|manifest| (folder, manifest)));
     }
     let mut groups: BTreeMap<&str, Vec<&str>> = BTreeMap::new();
     for &folder in manifests.keys() {
@@ -176,7 +178,7 @@ impl Lock {
         if text.trim().is_empty() {
             return Err(Flaw::new(1, "the lockfile is empty"));
         }
-        for mut package in from_toml::<File>(text)?.package {
+        for mut package in toml_lock::parse::<File>(text)?.package {
             package.dependencies.sort();
             packages.entry(package.name.clone()).or_default().push(package);
         }

@@ -10,6 +10,7 @@ mod python;
 mod snapshot;
 mod source;
 mod stacks;
+mod toml_lock;
 mod toolchain;
 mod walk;
 mod workspace;

@@ -18,7 +18,7 @@ use crate::model::{Component, Reach, Stack, is_within};
 const KIND: &str = "stack";
 
 /// How many folders every call checks, beside those where members are likely to appear.
-const SHALLOW_FOLDERS: usize = 1_000;
+const SHALLOW_FOLDERS: usize = 500;
 
 /// From this many folders listed again in vain, saving their new stamps pays.
 const WORTH_SAVING: usize = 8;

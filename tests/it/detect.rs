@@ -239,3 +239,43 @@ fn a_manifest_for_a_newer_cargo_keeps_its_dependencies() {
     repo.write("Cargo.toml", "[package]\nname = 'a'\nedition = '2099'\n[dependencies]\naxum = '0.8'\n");
     assert_eq!(direct(&repo), [". axum 0.8"]);
 }
+
+#[test]
+fn members_keep_their_versions_while_the_cargo_workspace_is_broken() {
+    let sandbox = Sandbox::new();
+    let repo = sandbox.cargo_repo("repo", &[("axum", "0.8.4")]);
+    repo.write("Cargo.toml", "[workspace\n")
+        .write("app/Cargo.toml", "[package]\nname = 'app'\n[dependencies]\naxum.workspace = true\n");
+    assert_eq!(direct(&repo), ["app axum 0.8.4"]);
+}
+
+#[test]
+fn pdm_locks_a_package_once_however_many_extras_it_has() {
+    let sandbox = Sandbox::new();
+    let repo = sandbox.repo("repo");
+    let package = |name: &str, more: &str| format!("[[package]]\nname = '{name}'\nversion = '2.0'\n{more}\n");
+    let lock = [
+        package("httpx", "dependencies = ['idna>=2']"),
+        package("httpx", "extras = ['socks']"),
+        package("idna", "groups = ['default']"),
+        package("core", "editable = true\npath = './core'"),
+    ];
+    repo.write("pdm.lock", lock.concat()).write(
+        "pyproject.toml",
+        "[project]\ndependencies = ['httpx[socks]']\n[tool.pdm.dev-dependencies]\ndev = ['-e file:///${PROJECT_ROOT}/core#egg=core']\n",
+    );
+    assert_eq!(direct(&repo), [". httpx 2.0"]);
+    assert_eq!(transitive(&repo), [". idna 2.0"]);
+}
+
+#[test]
+fn a_walk_that_stops_says_so_and_still_reads_the_current_folder() {
+    let sandbox = Sandbox::new();
+    let repo = sandbox.repo("repo");
+    (0..20_000).for_each(|number| fs::create_dir(repo.path.join(format!("d{number}"))).unwrap());
+    let deep = repo.sub("z/deep");
+    deep.write("package.json", REACT);
+    std::thread::sleep(Duration::from_millis(50));
+    assert!(warnings(&repo).contains("the search for manifests stopped here"));
+    assert_eq!(direct(&deep), ["z/deep react ^19"]);
+}

@@ -1,31 +1,72 @@
 //! `bun.lock`: JSON with trailing commas.
 
 use std::collections::BTreeMap;
+use std::fmt;
 
 use serde::Deserialize;
-use serde::de::IgnoredAny;
+use serde::de::{Deserializer, IgnoredAny, SeqAccess, Visitor};
 
 use super::lock::{Lock, Locked, Wanted};
 use super::manifest::{is_folder, split_name};
-use crate::detect::source::{Flaw, Parsed};
+use crate::detect::source::{Parsed, from_json};
 
 #[derive(Deserialize)]
 #[serde(expecting = "an object")]
 struct File {
     #[serde(default)]
     workspaces: BTreeMap<String, IgnoredAny>,
-    /// Each starts with `name@version`. What follows depends on where the package is from.
     #[serde(default)]
-    packages: BTreeMap<String, Vec<serde_json::Value>>,
+    packages: BTreeMap<String, First>,
+}
+
+/// The `name@version` that opens a package's array. What follows depends on where it is from.
+#[derive(Default)]
+struct First(String);
+
+impl<'de> Deserialize<'de> for First {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        deserializer.deserialize_seq(Self::default())
+    }
+}
+
+impl<'de> Visitor<'de> for First {
+    type Value = Self;
+
+    fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str("an array")
+    }
+
+    fn visit_seq<A: SeqAccess<'de>>(self, mut items: A) -> Result<Self, A::Error> {
+        let first = items.next_element()?.unwrap_or_default();
+        while items.next_element::<IgnoredAny>()?.is_some() {}
+        Ok(Self(first))
+    }
+}
+
+/// Drops comment lines and trailing commas, which Bun writes only at the end of a line, where no
+/// string can be open. A JSONC parser is much slower on a large lockfile.
+fn as_json(text: &str) -> String {
+    let mut json = String::with_capacity(text.len());
+    let mut comma = None;
+    for line in text.lines().map(str::trim_ascii) {
+        if !line.is_empty() && !line.starts_with("//") {
+            if let Some(at) = comma.filter(|_| line.starts_with(['}', ']'])) {
+                json.remove(at);
+            }
+            json += line;
+            comma = line.ends_with(',').then(|| json.len() - 1);
+        }
+        json.push('\n');
+    }
+    json
 }
 
 pub fn parse(text: &str) -> Parsed<Lock> {
-    let file: File = jsonc_parser::parse_to_serde_value(text, &jsonc_parser::ParseOptions::default())
-        .map_err(|error| Flaw::from_parser(error.line_display(), &error.kind().to_string()))?;
+    let file: File = from_json(&as_json(text))?;
     let mut lock = Lock::new(keys);
     lock.places.extend(file.workspaces.into_keys());
-    for (key, fields) in file.packages {
-        let Some((name, version)) = fields.first().and_then(|first| split_name(first.as_str()?)) else {
+    for (key, First(package)) in file.packages {
+        let Some((name, version)) = split_name(&package) else {
             continue;
         };
         if is_folder(version) {

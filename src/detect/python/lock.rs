@@ -8,7 +8,8 @@ use serde::de::IgnoredAny;
 
 use super::requirement::is_archive;
 use crate::detect::findings::Use;
-use crate::detect::source::{Parsed, Role, Source, from_json, from_toml};
+use crate::detect::source::{Parsed, Role, Source, from_json};
+use crate::detect::toml_lock;
 use crate::detect::walk::Tree;
 use crate::model::Ecosystem::Pypi;
 use crate::model::{Range, Subject, Version};
@@ -100,7 +101,7 @@ impl Lock {
 
     fn from_toml(text: &str) -> Parsed<Self> {
         let mut lock = Self::default();
-        for package in from_toml::<File>(text)?.package {
+        for package in toml_lock::parse::<File>(text)?.package {
             let locked = if package.is_own() {
                 Locked::Own { chosen: package.chosen() }
             } else {
