@@ -1,5 +1,6 @@
 //! Version-aware memory for AI coding agents.
 
+mod agents;
 mod cache;
 mod error;
 mod files;

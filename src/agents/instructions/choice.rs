@@ -1,0 +1,194 @@
+//! Which of a project's instruction files carry the block, so that no agent misses it and few
+//! read it twice.
+
+use std::path::{Path, PathBuf};
+
+use super::SIZE_LIMIT;
+use crate::agents::table::{Imports, InstructionFile, ReadsShared, SHARED};
+use crate::agents::{Agent, markdown};
+use crate::error::Result;
+use crate::files;
+
+/// Claude Code and Gemini CLI both follow at least this many imports in a row.
+const IMPORT_DEPTH: usize = 4;
+/// Bounds the work that a file full of `@words` can cause.
+const MOST_IMPORTS: usize = 200;
+
+/// One file on disk, and every name by which agents reach it.
+pub struct Target {
+    pub real: PathBuf,
+    pub names: Vec<InstructionFile>,
+    pub notices: Vec<String>,
+}
+
+/// Every instruction file that exists inside the project.
+pub fn existing(root: &Path) -> Vec<Target> {
+    let mut targets = Vec::new();
+    let own = Agent::ALL.into_iter().flat_map(|agent| agent.0.files.iter().copied());
+    for file in [SHARED].into_iter().chain(own).filter(|file| exists(root, file.path)) {
+        // We never wrote through a link that leaves the project, so there is no block behind it.
+        if let Ok(real) = resolve(root, file.path) {
+            add(&mut targets, real, file);
+        }
+    }
+    targets
+}
+
+/// The files that should carry the block.
+pub fn choose(root: &Path, requested: &[Agent]) -> Result<Vec<Target>> {
+    let mut choice = Choice { root, targets: Vec::new() };
+    let needs_shared = |agent: &Agent| agent.0.new_file == SHARED && own_file(root, *agent).is_none();
+    if exists(root, SHARED.path) || requested.iter().any(needs_shared) {
+        choice.take(SHARED)?;
+    }
+    for agent in Agent::ALL {
+        if let Some(file) = choice.file_for(agent, requested) {
+            choice.take(file)?;
+        }
+    }
+    if choice.targets.is_empty() {
+        choice.take(SHARED)?;
+    }
+    for agent in Agent::ALL {
+        choice.skip_importer(agent);
+        choice.explain(agent, requested);
+    }
+    Ok(choice.targets)
+}
+
+struct Choice<'a> {
+    root: &'a Path,
+    targets: Vec<Target>,
+}
+
+impl Choice<'_> {
+    fn take(&mut self, file: InstructionFile) -> Result<()> {
+        add(&mut self.targets, resolve(self.root, file.path)?, file);
+        Ok(())
+    }
+
+    fn position(&self, file: InstructionFile) -> Option<usize> {
+        self.targets.iter().position(|target| target.names.contains(&file))
+    }
+
+    fn file_for(&self, agent: Agent, requested: &[Agent]) -> Option<InstructionFile> {
+        let has_shared = self.position(SHARED).is_some();
+        if has_shared && is_told_to_read_shared(self.root, agent) {
+            return None;
+        }
+        let rule = agent.0.files.iter().copied().find(|file| {
+            let folder = Path::new(file.path).parent();
+            file.front_matter.is_some() && folder.is_some_and(|folder| self.root.join(folder).is_dir())
+        });
+        let would_hide_shared = has_shared && matches!(agent.0.reads_shared, ReadsShared::AsFallback(_));
+        own_file(self.root, agent).or(if requested.contains(&agent) && !would_hide_shared {
+            rule.or(Some(agent.0.new_file))
+        } else {
+            rule.filter(|_| !has_shared)
+        })
+    }
+
+    /// Leaves out the agent's file if it imports another that carries the block.
+    fn skip_importer(&mut self, agent: Agent) {
+        let Some(file) = own_file(self.root, agent) else { return };
+        let Some(index) = self.position(file) else { return };
+        let importer = &self.targets[index];
+        // Another agent that reads the same file through a link may not follow its imports.
+        if importer.names.len() > 1 {
+            return;
+        }
+        let imported = imported(self.root, &importer.real, agent.0.imports);
+        if let Some(carrier) = self.targets.iter_mut().find(|target| imported.contains(&target.real)) {
+            carrier.notices.push(format!("{} imports it", file.path));
+            self.targets.remove(index);
+        }
+    }
+
+    /// Says how an agent stands to `AGENTS.md`, where the list of files does not show it.
+    fn explain(&mut self, agent: Agent, requested: &[Agent]) {
+        let Some(shared) = self.position(SHARED).filter(|_| requested.contains(&agent)) else { return };
+        let title = agent.title();
+        let own = agent.0.files.iter().find_map(|file| self.position(*file));
+        let (index, notice) = match (agent.0.reads_shared, own) {
+            (ReadsShared::Always, Some(own)) if own != shared => {
+                (own, format!("{title} reads AGENTS.md too; delete this file if that one is enough"))
+            }
+            (ReadsShared::After(step), _) => (shared, format!("for {title} to read it, {step}")),
+            (ReadsShared::AsFallback(personal), None) if own_file(self.root, agent).is_none() => {
+                let imports_shared = |path: &str| {
+                    resolve(self.root, path).is_ok_and(|real| {
+                        imported(self.root, &real, agent.0.imports).contains(&self.targets[shared].real)
+                    })
+                };
+                match personal.iter().find(|path| exists(self.root, path) && !imports_shared(path)) {
+                    Some(path) => (shared, format!("{path} hides it from {title}; add `@AGENTS.md` there")),
+                    None if agent.0.new_file == SHARED => return,
+                    None => {
+                        (shared, format!("{title} reads it; a new {} would hide it", agent.0.new_file.path))
+                    }
+                }
+            }
+            _ => return,
+        };
+        self.targets[index].notices.push(notice);
+    }
+}
+
+fn add(targets: &mut Vec<Target>, real: PathBuf, file: InstructionFile) {
+    match targets.iter_mut().find(|target| target.real == real) {
+        Some(target) if target.names.contains(&file) => {}
+        Some(target) => target.names.push(file),
+        None => targets.push(Target { real, names: vec![file], notices: Vec::new() }),
+    }
+}
+
+fn own_file(root: &Path, agent: Agent) -> Option<InstructionFile> {
+    agent.0.files.iter().copied().find(|file| exists(root, file.path))
+}
+
+/// A link counts even if its target is still to be made.
+fn exists(root: &Path, path: &str) -> bool {
+    let path = root.join(path);
+    path.symlink_metadata().is_ok() && !path.is_dir()
+}
+
+/// Follows links, and also the file that git checks out in place of one where links are off:
+/// it holds the target's path, with no line end.
+fn resolve(root: &Path, path: &str) -> Result<PathBuf> {
+    let real = files::inside(root, Path::new(path))?;
+    let stands_for = files::read_text(&real, 255).ok().filter(|text| !text.contains('\n')).and_then(|text| {
+        files::inside(root, &real.parent()?.join(text)).ok().filter(|target| target.is_file())
+    });
+    Ok(stands_for.unwrap_or(real))
+}
+
+fn is_told_to_read_shared(root: &Path, agent: Agent) -> bool {
+    let ReadsShared::IfNamedIn(settings) = agent.0.reads_shared else { return false };
+    let text = files::inside(root, Path::new(settings))
+        .ok()
+        .and_then(|real| files::read_text(&real, SIZE_LIMIT).ok());
+    let settings: serde_json::Value =
+        text.and_then(|text| serde_json::from_str(&text).ok()).unwrap_or_default();
+    let names = &settings["context"]["fileName"];
+    names == SHARED.path || names.as_array().is_some_and(|names| names.iter().any(|name| name == SHARED.path))
+}
+
+/// The project's files that `start` imports, directly or through others.
+fn imported(root: &Path, start: &Path, syntax: Imports) -> Vec<PathBuf> {
+    let mut found = vec![start.to_owned()];
+    let mut unread = 0;
+    for _ in 0..IMPORT_DEPTH {
+        let level = found[unread..].to_vec();
+        unread = found.len();
+        for file in level {
+            let text = files::read_text(&file, SIZE_LIMIT).unwrap_or_default();
+            let paths = markdown::imports(&text, syntax).into_iter().take(MOST_IMPORTS);
+            for real in paths.filter_map(|path| files::inside(root, &file.parent()?.join(path)).ok()) {
+                if found.len() < MOST_IMPORTS && !found.contains(&real) {
+                    found.push(real);
+                }
+            }
+        }
+    }
+    found.split_off(1)
+}

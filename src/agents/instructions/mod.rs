@@ -1,0 +1,199 @@
+//! The managed block in a project's instruction files. Changes are planned first, so that one
+//! damaged file stops them all.
+
+mod block;
+mod choice;
+#[cfg(test)]
+mod tests;
+
+use std::fs;
+use std::path::{Path, PathBuf};
+
+use serde::Serialize;
+
+use super::Agent;
+pub use super::markdown::as_text;
+use super::table::Cut;
+use crate::error::{Error, Result};
+use crate::files;
+use block::{Document, Place};
+use choice::Target;
+
+const SIZE_LIMIT: u64 = 8 * files::MIB;
+
+/// What happens to the block of one file.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Action {
+    Create,
+    Update,
+    Unchanged,
+    /// The block is taken out, and with it a file that holds nothing else.
+    Remove,
+}
+
+/// A planned change to one file.
+#[derive(Debug, Clone, Serialize)]
+pub struct Change {
+    /// Relative to the project's root, after following links.
+    pub path: String,
+    pub action: Action,
+    pub notice: Option<String>,
+    #[serde(skip)]
+    root: PathBuf,
+    #[serde(skip)]
+    real: PathBuf,
+    #[serde(skip)]
+    before: Option<Vec<u8>>,
+    #[serde(skip)]
+    after: Option<Vec<u8>>,
+}
+
+/// Plans putting `body` into the instruction files that exist and those of `requested`, else into
+/// `AGENTS.md`. A block that its agent now also gets from another file is taken out.
+pub fn plan(root: &Path, requested: &[Agent], body: &str) -> Result<Vec<Change>> {
+    let root = &real_root(root)?;
+    let chosen = choice::choose(root, requested)?;
+    let mut changes =
+        chosen.iter().map(|target| Found::read(root, target)?.put(body)).collect::<Result<Vec<_>>>()?;
+    for target in choice::existing(root) {
+        if chosen.iter().all(|carrier| carrier.real != target.real) {
+            let notice = Some("its agent reads the block in another file".to_owned());
+            changes.extend(Found::read(root, &target)?.take_out().map(|change| Change { notice, ..change }));
+        }
+    }
+    Ok(changes)
+}
+
+/// Plans putting `body` into the files that already hold a block.
+pub fn plan_refresh(root: &Path, body: &str) -> Result<Vec<Change>> {
+    plan_existing(root, |found| found.has_block().then(|| found.put(body)).transpose())
+}
+
+/// Plans taking the block out of every file.
+pub fn plan_removal(root: &Path) -> Result<Vec<Change>> {
+    plan_existing(root, |found| Ok(found.take_out()))
+}
+
+fn plan_existing(root: &Path, change: impl Fn(Found) -> Result<Option<Change>>) -> Result<Vec<Change>> {
+    let root = &real_root(root)?;
+    let targets = choice::existing(root);
+    targets.iter().filter_map(|target| Found::read(root, target).and_then(&change).transpose()).collect()
+}
+
+fn real_root(root: &Path) -> Result<PathBuf> {
+    dunce::canonicalize(root).map_err(|error| Error::io("resolve", root, &error))
+}
+
+fn read(real: &Path) -> std::io::Result<Option<Vec<u8>>> {
+    files::optional(files::read_bytes(real, SIZE_LIMIT))
+}
+
+impl Change {
+    /// Writes the file, unless someone has changed it since the plan was made.
+    pub fn apply(&self) -> Result<()> {
+        if self.action == Action::Unchanged {
+            return Ok(());
+        }
+        let failed = |action, error| Error::io(action, Path::new(&self.path), &error);
+        let now = read(&self.real).map_err(|error| failed("read", error))?;
+        match &self.after {
+            _ if now == self.after => Ok(()),
+            _ if now != self.before => {
+                Err(Error::new(format!("{} has just changed", self.path)).with_hint("run the command again"))
+            }
+            Some(bytes) => files::replace(&self.real, bytes),
+            None => self.delete().map_err(|error| failed("delete", error)),
+        }
+    }
+
+    /// Deletes the file and the folders that this leaves empty.
+    fn delete(&self) -> std::io::Result<()> {
+        fs::remove_file(&self.real)?;
+        for folder in self.real.ancestors().skip(1).take_while(|folder| *folder != self.root) {
+            if fs::remove_dir(folder).is_err() {
+                break;
+            }
+        }
+        Ok(())
+    }
+}
+
+/// A target as it is on disk now.
+struct Found<'a> {
+    root: &'a Path,
+    target: &'a Target,
+    path: String,
+    document: Option<Document>,
+}
+
+impl<'a> Found<'a> {
+    fn read(root: &'a Path, target: &'a Target) -> Result<Self> {
+        let parts = target.real.strip_prefix(root).unwrap_or(&target.real).iter();
+        let path = parts.map(|part| part.to_string_lossy()).collect::<Vec<_>>().join("/");
+        // A link in a clone chooses this name, and it is going to be printed.
+        let path = path.replace(char::is_control, "\u{fffd}");
+        let bytes = read(&target.real).map_err(|error| Error::io("read", Path::new(&path), &error))?;
+        let document = bytes.map(|bytes| Document::parse(&path, bytes)).transpose()?;
+        Ok(Self { root, target, path, document })
+    }
+
+    fn has_block(&self) -> bool {
+        self.document.as_ref().is_some_and(Document::has_block)
+    }
+
+    fn front_matter(&self) -> &'static str {
+        self.target.names.iter().find_map(|name| name.front_matter).unwrap_or_default()
+    }
+
+    fn put(self, body: &str) -> Result<Change> {
+        let overflow = |bytes: &[u8]| self.target.names.iter().find_map(|name| overflow(name.cut?, bytes));
+        let (action, after) = match &self.document {
+            None => (Action::Create, block::new_file(self.front_matter(), body)),
+            Some(document) => {
+                let mut after = document.with(body, Place::Bottom);
+                if overflow(&after).is_some() {
+                    after = document.with(body, Place::Top);
+                }
+                (if after == document.bytes() { Action::Unchanged } else { Action::Update }, after)
+            }
+        };
+        // What could not be found again is never written.
+        if !Document::parse(&self.path, after.clone()).is_ok_and(|written| written.has_block()) {
+            let problem = "the block would hold a marker or an open code fence";
+            return Err(Error::new(problem).with_hint("edit the entry that has it").at(&self.path));
+        }
+        let links = self.target.names.iter().filter(|name| name.path != self.path);
+        let links = links.map(|name| format!("{} links to it", name.path));
+        let notices: Vec<String> = links.chain(self.target.notices.clone()).chain(overflow(&after)).collect();
+        let notice = (!notices.is_empty()).then(|| notices.join("; "));
+        Ok(Change { notice, ..self.change(action, Some(after)) })
+    }
+
+    fn take_out(self) -> Option<Change> {
+        let document = self.document.as_ref().filter(|document| document.has_block())?;
+        let after = (!document.is_only_ours(self.front_matter())).then(|| document.without());
+        Some(self.change(Action::Remove, after))
+    }
+
+    fn change(self, action: Action, after: Option<Vec<u8>>) -> Change {
+        let before = self.document.map(|document| document.bytes().to_vec());
+        let (root, real) = (self.root.to_owned(), self.target.real.clone());
+        Change { path: self.path, action, notice: None, root, real, before, after }
+    }
+}
+
+/// The notice for a file that is longer than its agent reads.
+fn overflow(cut: Cut, bytes: &[u8]) -> Option<String> {
+    let (agent, at, size, unit) = match cut {
+        Cut::Bytes { agent, at } => (agent, at, bytes.len(), "bytes"),
+        Cut::Characters { agent, at } => {
+            (agent, at, files::decode(bytes.to_vec()).chars().count(), "characters")
+        }
+    };
+    (size > at).then(|| {
+        format!(
+            "{agent} reads only the first {at} of its {size} {unit}; shorten it, or lower `inject --tokens`"
+        )
+    })
+}

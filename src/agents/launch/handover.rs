@@ -1,0 +1,155 @@
+//! The ways in which agents take a packet on top of their own instructions.
+
+use std::ffi::{OsStr, OsString};
+use std::path::Path;
+
+use serde_json::{Value, json};
+
+use super::{CONTEXT_FILE, Launch, Variables, aider, arguments, codex};
+use crate::agents::table::Handover;
+use crate::agents::{Agent, markdown};
+use crate::error::{Error, Result};
+use crate::files;
+
+/// Changes `launch` so that `agent` starts with the packet.
+pub fn arrange(launch: &mut Launch, agent: Agent, variables: Variables) -> Result<()> {
+    let is_other_command = |first: &OsString| agent.0.other_commands.iter().any(|command| first == command);
+    if let Some(command) = launch.args.first().filter(|first| is_other_command(first)) {
+        launch
+            .notices
+            .push(format!("`{}` starts no new conversation, so it gets no packet", command.display()));
+        return Ok(());
+    }
+    match agent.0.handover {
+        Handover::SystemPromptFile => system_prompt_file(launch),
+        Handover::DeveloperInstructions => developer_instructions(launch, variables)?,
+        Handover::IncludedFolder => included_folder(launch)?,
+        Handover::Prompt => prompt(launch),
+        Handover::ReadOnlyFile => read_only_file(launch, variables),
+        Handover::InlineConfig => inline_config(launch, variables)?,
+        Handover::InstructionsFolder => instructions_folder(launch, variables)?,
+        Handover::None => launch.notices.push(format!(
+            "{} takes no packet at launch, other than in ${CONTEXT_FILE}; run `stacklore init --agent {}`",
+            agent.title(),
+            agent.name()
+        )),
+    }
+    Ok(())
+}
+
+const RESUMED: &str =
+    "a resumed conversation keeps the instructions it began with; ask the agent to run `stacklore context`";
+
+/// Claude Code keeps only the last of each append option, so the user's file joins ours.
+fn system_prompt_file(launch: &mut Launch) {
+    const OPTION: &str = "--append-system-prompt-file";
+    if arguments::has(&launch.args, &["--continue", "-c", "--resume", "-r", "--from-pr"]) {
+        launch.notices.push(RESUMED.to_owned());
+    }
+    let uses = arguments::given(&launch.args, &[OPTION]);
+    let text = match uses.last().map(|own| files::read_text(&launch.cwd.join(&own.value), 8 * files::MIB)) {
+        None => launch.packet.clone(),
+        Some(Ok(own)) => joined(&own, &launch.packet),
+        // A pipe can be read only once, and Claude Code reports a missing file itself.
+        Some(Err(_)) => return inline_system_prompt(launch),
+    };
+    arguments::remove(&mut launch.args, &uses);
+    let file = launch.files.add("lessons.md", &text);
+    launch.prepend([OPTION.into(), file.into()]);
+}
+
+fn inline_system_prompt(launch: &mut Launch) {
+    const OPTION: &str = "--append-system-prompt";
+    let uses = arguments::given(&launch.args, &[OPTION]);
+    let own = uses.last().map(|own| own.value.to_string_lossy()).unwrap_or_default();
+    arguments::remove(&mut launch.args, &uses);
+    launch.prepend([OPTION.into(), joined(&own, &launch.packet).into()]);
+}
+
+/// Codex's option replaces the user's own text, so that is repeated in it.
+fn developer_instructions(launch: &mut Launch, variables: Variables) -> Result<()> {
+    if arguments::has(&launch.args, &["resume", "fork"]) {
+        launch.notices.push(RESUMED.to_owned());
+    }
+    let own = codex::take_own_instructions(&mut launch.args, &launch.cwd, variables)?;
+    launch.prepend(["-c".into(), codex::setting(&joined(&own, &launch.packet)).into()]);
+    Ok(())
+}
+
+/// Gemini CLI reads the `GEMINI.md` of every folder in its workspace, imports and all.
+fn included_folder(launch: &mut Launch) -> Result<()> {
+    let folder = folder_with(launch, "GEMINI.md")?;
+    launch.prepend([concatenated(&["--include-directories=".as_ref(), &folder])]);
+    Ok(())
+}
+
+fn instructions_folder(launch: &mut Launch, variables: Variables) -> Result<()> {
+    const VARIABLE: &str = "COPILOT_CUSTOM_INSTRUCTIONS_DIRS";
+    let folder = folder_with(launch, "AGENTS.md")?;
+    let own = variables(VARIABLE).filter(|own| !own.is_empty());
+    launch.env(VARIABLE, own.map_or(folder.clone(), |own| concatenated(&[&own, ",".as_ref(), &folder])));
+    Ok(())
+}
+
+/// A folder with the packet as its instruction file, fit for a comma-separated list.
+fn folder_with(launch: &mut Launch, name: &str) -> Result<OsString> {
+    let file = launch.files.add(name, &markdown::as_text(&launch.packet));
+    let folder = file.parent().map(Path::as_os_str).unwrap_or_default();
+    if folder.as_encoded_bytes().contains(&b',') {
+        return Err(Error::new(format!("the agent would split {} at its comma", folder.display()))
+            .with_hint("set STACKLORE_HOME to a path without one"));
+    }
+    Ok(folder.to_owned())
+}
+
+/// Cursor has no option for instructions, so the packet opens the first prompt.
+fn prompt(launch: &mut Launch) {
+    #[rustfmt::skip]
+    const VALUED: &[&str] = &[
+        "--api-key", "-a", "--header", "-H", "--mode", "--model", "-m", "--output-format", "--plugin-dir",
+        "--resume", "--sandbox", "--workspace", "--worktree", "-w", "--worktree-base",
+    ];
+    match arguments::first_word(&launch.args, VALUED) {
+        Some(at) => launch.args[at] = concatenated(&[joined(&launch.packet, "").as_ref(), &launch.args[at]]),
+        None if arguments::has(&launch.args, &["--print", "-p"]) => launch
+            .notices
+            .push("a prompt on standard input gets no packet; give the prompt as an argument".to_owned()),
+        None => {
+            launch.prepend([joined(&launch.packet, "Keep this in mind, and wait for my request.").into()])
+        }
+    }
+}
+
+fn read_only_file(launch: &mut Launch, variables: Variables) {
+    let file = launch.files.add("lessons.md", &launch.packet);
+    for own in aider::configured_files(&launch.args, &launch.cwd, variables).iter().rev() {
+        launch.prepend([format!("--read={own}").into()]);
+    }
+    launch.prepend(["--read".into(), file.into()]);
+}
+
+/// opencode adds the `instructions` of this variable to those of its config files.
+fn inline_config(launch: &mut Launch, variables: Variables) -> Result<()> {
+    const VARIABLE: &str = "OPENCODE_CONFIG_CONTENT";
+    let refuse = |cause: &dyn std::fmt::Display| {
+        Error::new(format!("cannot add to {VARIABLE}: {cause}")).with_hint("make it plain JSON, or unset it")
+    };
+    let mut config: serde_json::Map<String, Value> = match variables(VARIABLE).filter(|own| !own.is_empty()) {
+        Some(own) => serde_json::from_slice(own.as_encoded_bytes()).map_err(|error| refuse(&error))?,
+        None => serde_json::Map::new(),
+    };
+    let file = launch.files.add("lessons.md", &launch.packet);
+    let instructions = config.entry("instructions").or_insert(json!([])).as_array_mut();
+    instructions.ok_or_else(|| refuse(&"`instructions` is not a list"))?.push(file.to_string_lossy().into());
+    launch.env(VARIABLE, Value::Object(config).to_string());
+    Ok(())
+}
+
+/// Two texts with a blank line between them.
+fn joined(first: &str, second: &str) -> String {
+    if first.trim().is_empty() { second.to_owned() } else { format!("{}\n\n{second}", first.trim_end()) }
+}
+
+fn concatenated(parts: &[&OsStr]) -> OsString {
+    parts.iter().copied().collect()
+}

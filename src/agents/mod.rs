@@ -1,0 +1,87 @@
+//! The coding agents: their names, the files they read, and how each takes a packet.
+
+pub mod instructions;
+pub mod launch;
+mod markdown;
+mod table;
+
+use std::ffi::OsString;
+use std::fmt;
+
+use table::Row;
+
+/// One row of the agent table.
+#[derive(Clone, Copy)]
+pub struct Agent(&'static Row);
+
+impl Agent {
+    /// The agent with this name or alias, in any case.
+    pub fn named(name: &str) -> Option<Self> {
+        let name = name.trim().to_ascii_lowercase().replace([' ', '_'], "-");
+        Self::ALL.into_iter().find(|agent| agent.name() == name || agent.0.aliases.contains(&name.as_str()))
+    }
+
+    /// The name to type: `claude`.
+    pub fn name(self) -> &'static str {
+        self.0.name
+    }
+
+    /// The name to read: `Claude Code`.
+    pub fn title(self) -> &'static str {
+        self.0.title
+    }
+}
+
+impl PartialEq for Agent {
+    fn eq(&self, other: &Self) -> bool {
+        self.name() == other.name()
+    }
+}
+
+impl Eq for Agent {}
+
+impl fmt::Debug for Agent {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(self.name())
+    }
+}
+
+/// The name of the agent in whose shell this process runs.
+pub fn calling_agent() -> Option<&'static str> {
+    agent_in(|name| std::env::var_os(name)).map(Agent::name)
+}
+
+fn agent_in(variable: impl Fn(&str) -> Option<OsString>) -> Option<Agent> {
+    let is_on = |name: &&str| variable(name).is_some_and(|on| !(on.is_empty() || on == "0" || on == "false"));
+    Agent::ALL.into_iter().find(|agent| agent.0.shell_variables.iter().any(is_on))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn every_name_title_and_alias_leads_to_its_own_agent() {
+        for agent in Agent::ALL {
+            for name in [agent.name(), agent.title()].iter().chain(agent.0.aliases) {
+                assert_eq!(Agent::named(name), Some(agent), "{name}");
+            }
+        }
+        assert_eq!(Agent::named("agent"), None);
+    }
+
+    #[test]
+    fn only_a_variable_that_an_agent_sets_names_the_caller() {
+        let caller = |set: &str, value: &str| agent_in(|name| (name == set).then(|| value.into()));
+        for (variable, name) in
+            [("CLAUDECODE", "claude"), ("CODEX_THREAD_ID", "codex"), ("GEMINI_CLI", "gemini")]
+        {
+            assert_eq!(caller(variable, "1"), Agent::named(name));
+            assert_eq!(caller(variable, "").or(caller(variable, "0")), None);
+        }
+        for persons in ["CODEX_HOME", "CODEX_API_KEY", "CURSOR_TRACE_ID", "OPENCODE_CONFIG", "COPILOT_MODEL"]
+        {
+            assert_eq!(caller(persons, "1"), None);
+        }
+    }
+}
