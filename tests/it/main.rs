@@ -1,3 +1,6 @@
 //! Behaviour, through the real binary.
 
+mod instructions;
 mod sandbox;
+#[cfg(unix)]
+mod wrap;

@@ -4,6 +4,7 @@
 use std::path::{Path, PathBuf};
 
 use super::SIZE_LIMIT;
+use super::block::Document;
 use crate::agents::table::{Imports, InstructionFile, ReadsShared, SHARED};
 use crate::agents::{Agent, markdown};
 use crate::error::Result;
@@ -51,6 +52,7 @@ pub fn choose(root: &Path, requested: &[Agent]) -> Result<Vec<Target>> {
     }
     for agent in Agent::ALL {
         choice.skip_importer(agent);
+        choice.warn_of_hiding(agent);
         choice.explain(agent, requested);
     }
     Ok(choice.targets)
@@ -90,17 +92,37 @@ impl Choice<'_> {
 
     /// Leaves out the agent's file if it imports another that carries the block.
     fn skip_importer(&mut self, agent: Agent) {
-        let Some(file) = own_file(self.root, agent) else { return };
-        let Some(index) = self.position(file) else { return };
-        let importer = &self.targets[index];
-        // Another agent that reads the same file through a link may not follow its imports.
-        if importer.names.len() > 1 {
-            return;
-        }
-        let imported = imported(self.root, &importer.real, agent.0.imports);
-        if let Some(carrier) = self.targets.iter_mut().find(|target| imported.contains(&target.real)) {
-            carrier.notices.push(format!("{} imports it", file.path));
+        let Some(index) = agent.0.files.iter().find_map(|file| self.position(*file)) else { return };
+        let names = self.targets[index].names.clone();
+        // Through links the file can have several readers, and each has to follow the import.
+        let imports: Vec<Vec<PathBuf>> = names.iter().map(|name| imported_with(self.root, *name)).collect();
+        let carrier = (0..self.targets.len()).find(|&other| {
+            other != index && imports.iter().all(|files| files.contains(&self.targets[other].real))
+        });
+        if let Some(carrier) = carrier {
+            self.targets[carrier]
+                .notices
+                .extend(names.iter().map(|name| format!("{} imports it", name.path)));
             self.targets.remove(index);
+        }
+    }
+
+    /// A file that we made hides an `AGENTS.md` that the team writes later.
+    fn warn_of_hiding(&mut self, agent: Agent) {
+        let (Some(shared), Some(own)) = (self.position(SHARED), self.position(agent.0.new_file)) else {
+            return;
+        };
+        let has_own_text = |index: usize| {
+            let bytes = files::read_bytes(&self.targets[index].real, SIZE_LIMIT).ok();
+            bytes.and_then(|bytes| Document::parse("", bytes).ok()).is_some_and(|file| !file.is_only_ours(""))
+        };
+        if matches!(agent.0.reads_shared, ReadsShared::AsFallback(_))
+            && !has_own_text(own)
+            && has_own_text(shared)
+        {
+            let notice =
+                format!("it hides AGENTS.md from {} and holds nothing else; delete it", agent.title());
+            self.targets[own].notices.push(notice);
         }
     }
 
@@ -171,6 +193,14 @@ fn is_told_to_read_shared(root: &Path, agent: Agent) -> bool {
         text.and_then(|text| serde_json::from_str(&text).ok()).unwrap_or_default();
     let names = &settings["context"]["fileName"];
     names == SHARED.path || names.as_array().is_some_and(|names| names.iter().any(|name| name == SHARED.path))
+}
+
+/// What the agent that reads `file` imports, from that file or another of its own.
+fn imported_with(root: &Path, file: InstructionFile) -> Vec<PathBuf> {
+    let reader = Agent::ALL.into_iter().find(|agent| agent.0.files.contains(&file));
+    let Some(Agent(row)) = reader.filter(|agent| agent.0.imports != Imports::None) else { return Vec::new() };
+    let starts = row.files.iter().filter_map(|own| resolve(root, own.path).ok());
+    starts.flat_map(|start| imported(root, &start, row.imports)).collect()
 }
 
 /// The project's files that `start` imports, directly or through others.

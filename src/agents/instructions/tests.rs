@@ -82,6 +82,15 @@ fn agents_md_is_never_hidden_and_its_override_is_not_ignored() {
 }
 
 #[test]
+fn a_file_of_ours_that_hides_a_later_agents_md_gets_a_notice() {
+    let root = project(&[]);
+    put(&root, &["claude"]);
+    assert_eq!(put(&root, &["codex"])[1].notice, None);
+    fs::write(root.path().join("AGENTS.md"), "The team's rules.\n").unwrap();
+    assert!(put(&root, &[])[1].notice.as_ref().unwrap().contains("hides AGENTS.md"));
+}
+
+#[test]
 fn a_file_that_imports_the_block_gets_none_of_its_own() {
     let shared = ("AGENTS.md", "a\n");
     check(&[shared, ("CLAUDE.md", "@AGENTS.md\n"), ("GEMINI.md", "See @./AGENTS.md")], &[], &["AGENTS.md"]);
@@ -95,6 +104,11 @@ fn a_file_that_imports_the_block_gets_none_of_its_own() {
 #[test]
 fn a_link_checked_out_as_a_plain_file_is_left_alone() {
     check(&[("AGENTS.md", "a\n"), ("CLAUDE.md", "AGENTS.md")], &[], &["AGENTS.md"]);
+    check(
+        &[("AGENTS.md", "a\n"), ("CLAUDE.md", "@AGENTS.md\n"), ("GEMINI.md", "CLAUDE.md")],
+        &[],
+        &["AGENTS.md"],
+    );
 }
 
 #[test]
