@@ -32,7 +32,7 @@ fn each_agent_gets_the_packet_its_own_way_and_the_repo_stays_clean() {
         ("cursor", "cursor-agent", r#"printf %s "$1""#),
         ("aider", "aider", r#"[ "$1" = --read ] && cat "$2""#),
         ("opencode", "opencode", r#"file=${OPENCODE_CONFIG_CONTENT#*\[\"}; cat "${file%\"\]*}""#),
-        ("copilot", "copilot", r#"cat "$COPILOT_CUSTOM_INSTRUCTIONS_DIRS/AGENTS.md""#),
+        ("copilot", "copilot", r#"cat "$COPILOT_CUSTOM_INSTRUCTIONS_DIRS"/*.instructions.md"#),
         ("other", "other", r#"[ $# = 0 ] && cat "$STACKLORE_CONTEXT_FILE""#),
     ] {
         let sandbox = Sandbox::new();

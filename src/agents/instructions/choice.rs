@@ -189,8 +189,9 @@ fn is_told_to_read_shared(root: &Path, agent: Agent) -> bool {
     let text = files::inside(root, Path::new(settings))
         .ok()
         .and_then(|real| files::read_text(&real, SIZE_LIMIT).ok());
-    let settings: serde_json::Value =
-        text.and_then(|text| serde_json::from_str(&text).ok()).unwrap_or_default();
+    let settings: serde_json::Value = text
+        .and_then(|text| jsonc_parser::parse_to_serde_value(&text, &Default::default()).ok())
+        .unwrap_or_default();
     let names = &settings["context"]["fileName"];
     names == SHARED.path || names.as_array().is_some_and(|names| names.iter().any(|name| name == SHARED.path))
 }

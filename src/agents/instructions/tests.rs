@@ -97,7 +97,7 @@ fn a_file_that_imports_the_block_gets_none_of_its_own() {
     check(&[shared, ("CLAUDE.md", "@docs/a.md\n"), ("docs/a.md", "@../AGENTS.md\n")], &[], &["AGENTS.md"]);
     check(&[shared, ("CLAUDE.md", "`@AGENTS.md`\n")], &[], &["AGENTS.md", "CLAUDE.md"]);
     check(&[("CLAUDE.md", "@GEMINI.md\n"), ("GEMINI.md", "@CLAUDE.md\n")], &[], &["GEMINI.md"]);
-    let settings = (".gemini/settings.json", r#"{"context": {"fileName": ["AGENTS.md"]}}"#);
+    let settings = (".gemini/settings.json", r#"{"context": {"fileName": ["AGENTS.md"]}} // shared"#);
     check(&[shared, settings], &["gemini"], &["AGENTS.md"]);
 }
 

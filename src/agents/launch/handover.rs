@@ -37,14 +37,16 @@ pub fn arrange(launch: &mut Launch, agent: Agent, variables: Variables) -> Resul
     Ok(())
 }
 
-const RESUMED: &str =
-    "a resumed conversation keeps the instructions it began with; ask the agent to run `stacklore context`";
+const RESUMED: &str = "a resumed conversation keeps the instructions it began with";
 
 /// Claude Code keeps only the last of each append option, so the user's file joins ours.
 fn system_prompt_file(launch: &mut Launch) {
     const OPTION: &str = "--append-system-prompt-file";
-    if arguments::has(&launch.args, &["--continue", "-c", "--resume", "-r", "--from-pr"]) {
-        launch.notices.push(RESUMED.to_owned());
+    if arguments::has(&launch.args, &["--continue", "-c", "--resume", "-r", "--from-pr"])
+        && arguments::last(&launch.args, &["--system-prompt-snapshot"]).is_none_or(|mode| mode != "off")
+    {
+        // Not added here, because a release without the option would refuse to start.
+        launch.notices.push(format!("{RESUMED}; add `--system-prompt-snapshot off` to give it the packet"));
     }
     let uses = arguments::given(&launch.args, &[OPTION]);
     let text = match uses.last().map(|own| files::read_text(&launch.cwd.join(&own.value), 8 * files::MIB)) {
@@ -69,7 +71,7 @@ fn inline_system_prompt(launch: &mut Launch) {
 /// Codex's option replaces the user's own text, so that is repeated in it.
 fn developer_instructions(launch: &mut Launch, variables: Variables) -> Result<()> {
     if arguments::has(&launch.args, &["resume", "fork"]) {
-        launch.notices.push(RESUMED.to_owned());
+        launch.notices.push(format!("{RESUMED}; ask the agent to run `stacklore context`"));
     }
     let own = codex::take_own_instructions(&mut launch.args, &launch.cwd, variables)?;
     launch.prepend(["-c".into(), codex::setting(&joined(&own, &launch.packet)).into()]);
@@ -83,9 +85,10 @@ fn included_folder(launch: &mut Launch) -> Result<()> {
     Ok(())
 }
 
+/// Copilot CLI reads the `*.instructions.md` files of these folders, but not their `AGENTS.md`.
 fn instructions_folder(launch: &mut Launch, variables: Variables) -> Result<()> {
     const VARIABLE: &str = "COPILOT_CUSTOM_INSTRUCTIONS_DIRS";
-    let folder = folder_with(launch, "AGENTS.md")?;
+    let folder = folder_with(launch, "stacklore.instructions.md")?;
     let own = variables(VARIABLE).filter(|own| !own.is_empty());
     launch.env(VARIABLE, own.map_or(folder.clone(), |own| concatenated(&[&own, ",".as_ref(), &folder])));
     Ok(())
@@ -132,10 +135,11 @@ fn read_only_file(launch: &mut Launch, variables: Variables) {
 fn inline_config(launch: &mut Launch, variables: Variables) -> Result<()> {
     const VARIABLE: &str = "OPENCODE_CONFIG_CONTENT";
     let refuse = |cause: &dyn std::fmt::Display| {
-        Error::new(format!("cannot add to {VARIABLE}: {cause}")).with_hint("make it plain JSON, or unset it")
+        Error::new(format!("cannot add to {VARIABLE}: {cause}")).with_hint("correct or unset it")
     };
     let mut config: serde_json::Map<String, Value> = match variables(VARIABLE).filter(|own| !own.is_empty()) {
-        Some(own) => serde_json::from_slice(own.as_encoded_bytes()).map_err(|error| refuse(&error))?,
+        Some(own) => jsonc_parser::parse_to_serde_value(&own.to_string_lossy(), &Default::default())
+            .map_err(|error| refuse(&error))?,
         None => serde_json::Map::new(),
     };
     let file = launch.files.add("lessons.md", &launch.packet);

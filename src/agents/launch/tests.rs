@@ -164,7 +164,7 @@ fn opencode_and_copilot_keep_what_their_variables_held() {
 
     machine
         .variables
-        .push(("OPENCODE_CONFIG_CONTENT", r#"{"model": "x", "instructions": ["own.md"]}"#.into()));
+        .push(("OPENCODE_CONFIG_CONTENT", r#"{"model": "x", /* mine */ "instructions": ["own.md"]}"#.into()));
     let launch = machine.prepare("opencode", &[]);
     let config: serde_json::Value = serde_json::from_slice(launch.env[1].1.as_encoded_bytes()).unwrap();
     assert_eq!(
