@@ -1,4 +1,7 @@
 //! Behaviour, through the real binary.
 
 mod detect;
+mod instructions;
 mod sandbox;
+#[cfg(unix)]
+mod wrap;
