@@ -1,17 +1,52 @@
 //! Version-aware memory for AI coding agents.
+//!
+//! A lesson is recorded once, with the packages and versions that it holds for, and shows in
+//! every project whose lockfile matches. [`Stacklore`] is the whole API; the `stacklore`
+//! command does the rest.
+//!
+//! ```
+//! # fn main() -> Result<(), Box<dyn std::error::Error>> {
+//! # let scratch = tempfile::tempdir()?;
+//! # let (store, project) = (scratch.path().join("store"), scratch.path());
+//! # std::fs::write(project.join("requirements.txt"), "httpx==0.28.1\n")?;
+//! let lore = stacklore::Stacklore::at(store)?;
+//! lore.add(project, "Our gateway needs `http2=True`", &["pypi:httpx@>=0.28"])?;
+//! assert!(lore.context(project, 2000)?.text.contains("http2=True"));
+//! # Ok(())
+//! # }
+//! ```
 
 mod agents;
+mod api;
 mod cache;
 mod catalog;
+mod cli;
 mod detect;
 mod error;
 mod files;
+mod gate;
+mod git;
+mod home;
+mod index;
+mod lore;
 mod model;
+mod output;
+mod overlay;
+mod packet;
+mod project;
 mod redact;
+mod resolve;
+mod search;
+mod store;
+mod system;
+mod terms;
 mod tokens;
 
-/// Runs the `stacklore` command with this process's arguments.
+pub use api::{Packet, Stacklore, Withheld};
+pub use error::{Error, Result};
+
+/// Runs the `stacklore` command with this process's arguments. It is no part of the API.
 #[doc(hidden)]
 pub fn run_command_line() -> std::process::ExitCode {
-    std::process::ExitCode::SUCCESS
+    cli::main()
 }

@@ -1,13 +1,25 @@
 //! Entries, events, the fold, scopes and versions. Nothing here does I/O.
 
+mod entry;
+mod event;
+mod fold;
+mod id;
 mod range;
 mod scope;
 mod stack;
+mod time;
 mod version;
 
+pub use entry::{
+    Aim, Content, Entry, Fate, Kind, Layer, Named, Outcome, PERSON, STARTER, State, Status, path_of,
+};
+pub use event::{Event, Fields, MAX_LINE, Op};
+pub use fold::{Votes, fold, in_order};
+pub use id::Id;
 pub use range::Range;
 pub use scope::{Ecosystem, Scope, Subject};
 pub use stack::{Component, Members, Reach, Stack};
+pub use time::Time;
 pub use version::Version;
 
 /// The first `limit` characters of `text`, with `…` if there were more.
@@ -21,4 +33,9 @@ pub fn excerpt(text: &str, limit: usize) -> String {
 /// Whether `path` is `folder` or lies in it. Both are relative to the project's root, `.`.
 pub fn is_within(path: &str, folder: &str) -> bool {
     folder == "." || path.strip_prefix(folder).is_some_and(|rest| rest.is_empty() || rest.starts_with('/'))
+}
+
+/// `text` with each run of white space, line ends included, as one space.
+pub fn one_line(text: &str) -> String {
+    text.split_whitespace().collect::<Vec<_>>().join(" ")
 }

@@ -1,7 +1,17 @@
 //! Behaviour, through the real binary.
 
+mod command_line;
+mod context;
+mod curate;
 mod detect;
+mod exchange;
+mod inject;
 mod instructions;
+mod overlay;
+mod projects;
+mod record;
 mod sandbox;
+mod secrets;
+mod store;
 #[cfg(unix)]
 mod wrap;

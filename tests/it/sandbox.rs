@@ -4,6 +4,7 @@ use std::fs;
 use std::io::Write;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
+use std::sync::Arc;
 
 use serde_json::Value;
 use tempfile::TempDir;
@@ -12,7 +13,7 @@ pub const BINARY: &str = env!("CARGO_BIN_EXE_stacklore");
 
 /// One user's machine.
 pub struct Sandbox {
-    _scratch: TempDir,
+    scratch: Arc<TempDir>,
     pub root: PathBuf,
 }
 
@@ -21,6 +22,7 @@ pub struct Sandbox {
 pub struct Folder {
     pub path: PathBuf,
     env: Vec<(String, String)>,
+    _scratch: Arc<TempDir>,
 }
 
 /// A finished command.
@@ -44,7 +46,7 @@ impl Sandbox {
         let scratch = tempfile::tempdir().unwrap();
         let root = dunce::canonicalize(scratch.path()).unwrap();
         fs::create_dir(root.join("home")).unwrap();
-        Self { _scratch: scratch, root }
+        Self { scratch: Arc::new(scratch), root }
     }
 
     pub fn home(&self) -> PathBuf {
@@ -54,6 +56,10 @@ impl Sandbox {
     /// `STACKLORE_HOME`.
     pub fn store(&self) -> PathBuf {
         self.root.join("store")
+    }
+
+    pub fn data_file(&self) -> PathBuf {
+        self.store().join("store/data.mdb")
     }
 
     pub fn configure(&self, config: &str) {
@@ -75,7 +81,8 @@ impl Sandbox {
             ("GIT_COMMITTER_NAME", "test".into()),
             ("GIT_COMMITTER_EMAIL", "test@example.com".into()),
         ];
-        Folder { path, env: env.into_iter().map(|(name, value)| (name.to_owned(), value)).collect() }
+        let env = env.into_iter().map(|(name, value)| (name.to_owned(), value)).collect();
+        Folder { path, env, _scratch: self.scratch.clone() }
     }
 
     /// An empty git repository on `main`.
@@ -98,7 +105,7 @@ impl Folder {
     pub fn sub(&self, name: &str) -> Self {
         let path = self.path.join(name);
         fs::create_dir_all(&path).unwrap();
-        Self { path, env: self.env.clone() }
+        Self { path, ..self.clone() }
     }
 
     /// The same folder with one more environment variable.
@@ -181,6 +188,13 @@ impl Folder {
     #[track_caller]
     pub fn json(&self, args: &[&str]) -> Value {
         serde_json::from_str(&self.ok(&[&["--json"], args].concat())).unwrap()
+    }
+
+    /// Imports plain entries.
+    #[track_caller]
+    pub fn import(&self, entries: impl IntoIterator<Item = Value>) -> Value {
+        let lines: String = entries.into_iter().map(|entry| format!("{entry}\n")).collect();
+        serde_json::from_str(&self.pipe(&["import", "--json"], lines).ok().stdout).unwrap()
     }
 
     /// The id of the entry that a command writes.

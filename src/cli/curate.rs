@@ -1,0 +1,142 @@
+//! The arguments of the commands that act on an entry by its id.
+
+use std::io::{self, IsTerminal, Write};
+use std::path::PathBuf;
+use std::process::Command;
+
+use clap::Args;
+
+use super::record::OutcomeFlags;
+use super::terminal::read_input;
+use crate::error::{Error, Result};
+use crate::files::{self, MIB};
+use crate::lore::{Edit, Lore, Promotion, Written};
+use crate::model::Kind;
+use crate::output;
+
+#[derive(Args)]
+pub struct One {
+    /// An entry's id, whole or short
+    pub id: String,
+}
+
+#[derive(Args)]
+pub struct Many {
+    /// Entries' ids, whole or short
+    #[arg(required = true, value_name = "ID")]
+    pub ids: Vec<String>,
+}
+
+#[derive(Args)]
+pub struct Promote {
+    #[command(flatten)]
+    entry: One,
+    /// Where it holds [default: its own scopes, else those that its text suggests]
+    #[arg(long = "scope", value_name = "SCOPE")]
+    scopes: Vec<String>,
+    /// With no --scope: it holds in every project
+    #[arg(long)]
+    global: bool,
+}
+
+impl Promote {
+    pub fn run(self, lore: &Lore) -> Result<Written> {
+        let promotion = match (self.scopes.is_empty(), self.global) {
+            (false, _) => Promotion::Under(self.scopes),
+            (true, true) => Promotion::Everywhere,
+            (true, false) => Promotion::AsItIs,
+        };
+        lore.promote(&self.entry.id, &promotion)
+    }
+}
+
+#[derive(Args)]
+pub struct Forget {
+    #[command(flatten)]
+    entry: One,
+    /// Erase its text for good, copies included
+    #[arg(long)]
+    purge: bool,
+}
+
+impl Forget {
+    pub fn run(self, lore: &Lore) -> Result<Written> {
+        if self.purge { lore.purge(&self.entry.id) } else { lore.forget(&self.entry.id) }
+    }
+}
+
+#[derive(Args)]
+#[command(after_help = "Each option replaces its field, and an empty value clears it.")]
+pub struct EditEntry {
+    #[command(flatten)]
+    entry: One,
+    /// Its one line
+    #[arg(long, allow_hyphen_values = true)]
+    text: Option<String>,
+    /// Its detail
+    #[arg(long, value_name = "TEXT", allow_hyphen_values = true)]
+    body: Option<String>,
+    /// Its kind
+    #[arg(long)]
+    kind: Option<Kind>,
+    /// Where it holds
+    #[arg(long = "scope", value_name = "SCOPE")]
+    scopes: Option<Vec<String>>,
+    /// The raw error that it explains; - for stdin
+    #[arg(long, value_name = "FILE")]
+    error_file: Option<PathBuf>,
+    /// The files that it is about
+    #[arg(long = "file", visible_alias = "at", value_name = "PATH[:LINE]")]
+    files: Option<Vec<String>>,
+    /// The words to find it by
+    #[arg(long = "tag", value_name = "TAG")]
+    tags: Option<Vec<String>>,
+    #[command(flatten)]
+    outcome: OutcomeFlags,
+}
+
+impl EditEntry {
+    pub fn run(self, lore: &Lore) -> Result<Written> {
+        let Self { entry: One { id }, text, body, kind, scopes, error_file, files, tags, outcome } = self;
+        let error =
+            error_file.map(|path| read_input(lore, &path, |source| output::read(source))).transpose()?;
+        let edit = Edit { kind, text, body, scopes, files, tags, error, outcome: outcome.outcome() };
+        if edit == Edit::default() { in_editor(lore, &id) } else { lore.edit(&id, &edit) }
+    }
+}
+
+/// Edits the text and the body as git does a commit message: a line, a blank line, and the rest.
+pub fn in_editor(lore: &Lore, id: &str) -> Result<Written> {
+    let entry = lore.show(id)?.entry;
+    let chosen = ["VISUAL", "EDITOR"]
+        .into_iter()
+        .filter_map(|name| std::env::var(name).ok())
+        .find(|it| !it.is_empty());
+    let default = io::stdin().is_terminal().then(|| if cfg!(windows) { "notepad" } else { "vi" }.to_owned());
+    let editor = chosen.or(default).ok_or_else(|| {
+        Error::usage("nothing to change, and no editor to ask in")
+            .with_hint("pass `--text` or another option, or set EDITOR")
+    })?;
+    let failed = |cause| {
+        Error::new(format!("cannot edit with `{editor}`: {cause}"))
+            .with_hint("check EDITOR, or pass `--text`")
+    };
+    let mut file = tempfile::Builder::new().prefix("stacklore-").suffix(".md").tempfile().map_err(failed)?;
+    write!(file, "{}\n\n{}", entry.text, entry.body.map(|body| body + "\n").unwrap_or_default())
+        .map_err(failed)?;
+    let path = file.into_temp_path();
+    let words = shlex::split(&editor)
+        .filter(|words| !words.is_empty() && !cfg!(windows))
+        .unwrap_or(vec![editor.clone()]);
+    let status = Command::new(&words[0]).args(&words[1..]).arg(&path).status().map_err(failed)?;
+    if !status.success() {
+        return Err(Error::new(format!("`{editor}` ended with {status}, so nothing was changed")));
+    }
+    let edited = files::read_text(&path, MIB).map_err(failed)?;
+    let (text, body) = edited.trim_start().split_once('\n').unwrap_or((&edited, ""));
+    let edit = Edit { text: Some(text.to_owned()), body: Some(body.to_owned()), ..Edit::default() };
+    lore.edit(entry.id.as_str(), &edit).map_err(|error| match path.keep() {
+        Ok(kept) => error.with_hint(format!("what you wrote is kept in {}", kept.display())),
+        Err(_) => error,
+    })
+}

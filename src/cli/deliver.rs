@@ -1,0 +1,116 @@
+//! `context` and `wrap`.
+
+use std::ffi::OsString;
+use std::process::ExitCode;
+
+use clap::Args;
+
+use super::find::moment;
+use super::render::{FAINT, HEADING, ID, counted};
+use super::terminal::{Page, Terminal};
+use crate::agents::launch;
+use crate::error::Result;
+use crate::lore::{ContextRequest, Lore, Packet};
+use crate::model::{Time, excerpt, one_line};
+
+/// How many withheld entries `--explain` words. JSON has them all.
+const MAX_EXPLAINED: usize = 100;
+
+#[derive(Args)]
+pub struct Context {
+    /// The budget, in o200k_base tokens [default: `tokens` in config.toml, or 2000]
+    #[arg(short, long, value_name = "N")]
+    tokens: Option<usize>,
+    /// Put entries on this file or folder first, and use only its member's stack
+    #[arg(long, value_name = "PATH")]
+    focus: Vec<String>,
+    /// Put entries that match these words first
+    #[arg(long, value_name = "WORDS")]
+    query: Option<String>,
+    /// Leave out older issues, attempts, fixes and notes, like 3d; lessons stay
+    #[arg(long, value_name = "WHEN", value_parser = moment)]
+    recent: Option<Time>,
+    /// Also say what was withheld, and why
+    #[arg(long)]
+    explain: bool,
+}
+
+impl Context {
+    fn request(self, bytes: Option<usize>) -> ContextRequest {
+        let Self { tokens, focus, query, recent, explain } = self;
+        ContextRequest { tokens, bytes, focus, query, since: recent, explain }
+    }
+
+    pub fn run(self, lore: &Lore, terminal: &Terminal) -> Result<()> {
+        let packet = lore.context(&self.request(None))?;
+        if packet.text.is_empty() && packet.omitted > 0 && !terminal.json {
+            let entries = counted(packet.omitted, "entry applies", "entries apply");
+            terminal.say([format!("{entries} here, and none fits in {} tokens.", packet.budget)]);
+        }
+        terminal.result(&packet, |page, packet| explanation(page.plain(&packet.text), packet))
+    }
+}
+
+fn explanation(page: &mut Page, packet: &Packet) {
+    let Some(withheld) = &packet.withheld else { return };
+    let entries = counted(packet.entries.len(), "entry", "entries");
+    page.plain(if packet.text.is_empty() { "" } else { "\n" });
+    page.line(format!("The packet has {entries}, in {} of {} tokens.", packet.tokens, packet.budget));
+    let (foreign, relevant): (Vec<_>, Vec<_>) = withheld.iter().partition(|entry| entry.is_foreign);
+    if !relevant.is_empty() {
+        page.styled(HEADING, "Withheld:").plain("\n");
+    }
+    for entry in relevant.iter().take(MAX_EXPLAINED) {
+        page.plain("  ").styled(ID, entry.id.short()).plain("  ").line(excerpt(&one_line(&entry.text), 100));
+        page.plain("            ").line(&entry.reason);
+    }
+    let mut rest = Vec::new();
+    rest.extend((relevant.len() > MAX_EXPLAINED).then(|| format!("{} more", relevant.len() - MAX_EXPLAINED)));
+    rest.extend(
+        (!foreign.is_empty()).then(|| format!("{} for stacks that this project does not use", foreign.len())),
+    );
+    if !rest.is_empty() {
+        page.styled(FAINT, format!("Also withheld: {}. `--json` lists them.", rest.join(", and ")))
+            .plain("\n");
+    }
+}
+
+#[derive(Args)]
+pub struct Wrap {
+    /// claude, codex, gemini, cursor, copilot, aider, opencode, clipboard, or any command
+    agent: String,
+    #[command(flatten)]
+    context: Context,
+    /// Print the packet and the command, and start nothing
+    #[arg(long)]
+    preview: bool,
+    /// Passed on to the agent
+    #[arg(last = true)]
+    args: Vec<OsString>,
+}
+
+impl Wrap {
+    pub fn run(self, lore: &Lore, terminal: &Terminal) -> Result<ExitCode> {
+        let packet = lore.context(&self.context.request(launch::byte_cap(&self.agent)))?;
+        let (packets, folder) = (lore.home().packets(), lore.project().working_folder());
+        let launch = launch::prepare(&self.agent, &self.args, &packet.text, &packets, &folder)?;
+        // The agent takes this process over, so nothing can be said afterwards.
+        terminal.warn(lore.take_warnings());
+        terminal.say(launch.notices());
+        if self.preview {
+            let mut preview = serde_json::json!(packet);
+            preview["command"] = launch.describe().into();
+            terminal.result(&preview, |page, _| explanation(page.plain(&packet.text), &packet))?;
+            terminal.say((!terminal.json).then(|| format!("Would run: {}", launch.describe())));
+            return Ok(ExitCode::SUCCESS);
+        }
+        let mut explained = Page::default();
+        explanation(&mut explained, &packet);
+        terminal.aside(&explained);
+        let code = launch.run()?;
+        if self.agent == "clipboard" && !packet.text.is_empty() {
+            terminal.say([format!("Copied {} tokens to the clipboard.", packet.tokens)]);
+        }
+        Ok(code)
+    }
+}

@@ -1,0 +1,81 @@
+//! `import` and `export`.
+
+use std::io::{self, IsTerminal, Read};
+use std::path::PathBuf;
+
+use clap::{Args, ValueEnum};
+
+use super::AnyLayer;
+use super::render::counted;
+use super::terminal::{Terminal, read_input};
+use crate::error::{Error, Result};
+use crate::files::{self, MIB};
+use crate::lore::Lore;
+
+const MAX_IMPORT: u64 = 1024 * MIB;
+
+#[derive(Args)]
+pub struct Import {
+    /// What `export` wrote, or one entry a line as {"text": "…", "scopes": […]}; - or nothing for stdin
+    path: Option<PathBuf>,
+    #[command(flatten)]
+    layer: AnyLayer,
+}
+
+impl Import {
+    pub fn run(self, lore: &Lore, terminal: &Terminal) -> Result<()> {
+        let piped = || (!io::stdin().is_terminal()).then(|| "-".into());
+        let path = self
+            .path
+            .or_else(piped)
+            .ok_or_else(|| Error::usage("nothing to import").with_hint("name a file"))?;
+        let text = read_input(lore, &path, |source| {
+            let mut bytes = Vec::new();
+            let is_whole = (source.take(MAX_IMPORT).read_to_end(&mut bytes)? as u64) < MAX_IMPORT;
+            is_whole
+                .then(|| files::decode(bytes))
+                .ok_or(io::Error::other("it is larger than the limit of 1 GiB"))
+        })?;
+        let name = if path.as_os_str() == "-" { "stdin".into() } else { path.to_string_lossy() };
+        terminal.result(&lore.import(&text, &name, self.layer.destination())?, |page, done| {
+            let parts = |counts: &[(usize, &str)]| {
+                let parts = counts
+                    .iter()
+                    .filter(|(count, _)| *count > 0)
+                    .map(|(count, what)| format!("{count} {what}"));
+                parts.collect::<Vec<_>>().join(", ")
+            };
+            let layers =
+                parts(&[(done.global, "global"), (done.private, "private"), (done.repo, "in the overlay")]);
+            let rest = parts(&[
+                (done.proposed, "proposed for the global layer"),
+                (done.updated, "brought up to date"),
+                (done.skipped, "skipped as known or forgotten here"),
+            ]);
+            page.plain(format!("Imported {}", counted(done.added, "entry", "entries")));
+            page.plain(if layers.is_empty() { String::new() } else { format!(" ({layers})") });
+            page.line(if rest.is_empty() { ".".to_owned() } else { format!("; {rest}.") });
+        })
+    }
+}
+
+#[derive(Args)]
+pub struct Export {
+    /// The format to write
+    #[arg(long, value_enum, default_value_t = Format::Jsonl)]
+    format: Format,
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+enum Format {
+    /// Every entry with its history, which `import` reads back
+    Jsonl,
+}
+
+impl Export {
+    pub fn run(self, lore: &Lore, terminal: &Terminal) -> Result<()> {
+        match self.format {
+            Format::Jsonl => terminal.raw(&lore.export()?),
+        }
+    }
+}

@@ -1,0 +1,158 @@
+//! `list` and `detect`.
+
+use clap::Args;
+use serde::Serialize;
+
+use super::render::{self, FAINT, HEADING, counted};
+use super::terminal::{Page, Terminal};
+use crate::error::Result;
+use crate::lore::{Filter, Lore, Wanted};
+use crate::model::{Ecosystem, Kind, Layer, Reach, Stack, Time};
+use crate::system;
+
+/// A span back from now, or a date.
+pub fn moment(text: &str) -> Result<Time> {
+    system::now().back(text)
+}
+
+#[derive(Args)]
+pub struct Filters {
+    /// starter, global, private or repo
+    #[arg(long)]
+    layer: Option<Layer>,
+    /// gotcha, pattern, convention, decision, issue, attempt, fix or note
+    #[arg(long)]
+    kind: Option<Kind>,
+    /// active, proposed, rejected, forgotten, superseded, muted or any
+    #[arg(long, default_value = "active")]
+    status: Wanted,
+    /// Only entries about this package or stack
+    #[arg(long)]
+    scope: Option<String>,
+    /// Only entries with this tag
+    #[arg(long)]
+    tag: Option<String>,
+    /// Only entries changed since then, like 7d or 2026-01-31
+    #[arg(long, value_name = "WHEN", value_parser = moment)]
+    since: Option<Time>,
+    /// The most entries to give; 0 for no limit
+    #[arg(long, value_name = "N")]
+    limit: Option<usize>,
+    /// Also those for other stacks and versions
+    #[arg(long)]
+    all: bool,
+}
+
+impl Filters {
+    pub fn or_limit(self, default: usize) -> Filter {
+        let Self { layer, kind, status, scope, tag, since, limit, all } = self;
+        Filter {
+            layer,
+            kind,
+            status,
+            scope,
+            tag,
+            since,
+            all,
+            limit: Some(limit.unwrap_or(default)).filter(|&it| it > 0),
+        }
+    }
+}
+
+#[derive(Args)]
+pub struct List {
+    #[command(flatten)]
+    filters: Filters,
+}
+
+impl List {
+    pub fn run(self, lore: &Lore, terminal: &Terminal) -> Result<()> {
+        let filter = self.filters.or_limit(50);
+        let listing = lore.list(&filter)?;
+        if listing.entries.is_empty() && !terminal.json {
+            terminal.say([if filter.all {
+                "No entries."
+            } else {
+                "No entries here. `--all` includes other stacks."
+            }]);
+        }
+        terminal.result(&listing, render::listing)
+    }
+}
+
+#[derive(Args)]
+pub struct Detect {
+    /// List transitive packages too, as JSON always does
+    #[arg(long)]
+    all: bool,
+}
+
+#[derive(Serialize)]
+struct Detected<'s> {
+    packages: Vec<Row<'s>>,
+    stacks: Vec<Row<'s>>,
+}
+
+#[derive(Serialize)]
+struct Row<'s> {
+    #[serde(skip_serializing_if = "Option::is_none")]
+    ecosystem: Option<Ecosystem>,
+    name: &'s str,
+    version: Option<&'s str>,
+    requirement: Option<&'s str>,
+    direct: bool,
+    dir: &'s str,
+}
+
+impl Detect {
+    pub fn run(self, lore: &Lore, terminal: &Terminal) -> Result<()> {
+        let detected = Detected::of(lore.stack(Reach::Transitive));
+        if detected.packages.is_empty() && detected.stacks.is_empty() && !terminal.json {
+            terminal.say(["No manifest or known tool was found here."]);
+        }
+        terminal.result(&detected, |page, detected| detected.render(page, self.all))
+    }
+}
+
+impl<'s> Detected<'s> {
+    fn of(stack: &'s Stack) -> Self {
+        let mut rows = Vec::new();
+        for component in &stack.components {
+            rows.extend(component.declared_in.iter().filter_map(|member| stack.members.get(member)).map(
+                |dir| Row {
+                    ecosystem: component.subject.ecosystem(),
+                    name: component.subject.name(),
+                    version: component.version.as_deref(),
+                    requirement: component.requirement.as_deref(),
+                    direct: component.reach == Reach::Direct,
+                    dir,
+                },
+            ));
+        }
+        rows.sort_by_key(|row| (row.dir != ".", row.dir, !row.direct));
+        let (packages, stacks) = rows.into_iter().partition(|row| row.ecosystem.is_some());
+        Self { packages, stacks }
+    }
+
+    fn render(&self, page: &mut Page, with_transitive: bool) {
+        let mut rows: Vec<&Row> = self.stacks.iter().chain(&self.packages).collect();
+        rows.retain(|row| row.direct || with_transitive);
+        rows.sort_by_key(|row| (row.dir != ".", row.dir));
+        let subject = |row: &Row| format!("{}:{}", row.ecosystem.map_or("stack", Ecosystem::name), row.name);
+        let width = rows.iter().map(|row| subject(row).len()).max().unwrap_or(0).min(48);
+        for member in rows.chunk_by(|a, b| a.dir == b.dir) {
+            page.styled(HEADING, member[0].dir).plain("\n");
+            for row in member {
+                let version =
+                    row.version.map(str::to_owned).or(row.requirement.map(|it| format!("{it} (not locked)")));
+                page.plain(format!("  {:<width$}  {}", subject(row), version.unwrap_or_default()).trim_end());
+                page.styled(FAINT, if row.direct { "" } else { " (transitive)" }).plain("\n");
+            }
+        }
+        let hidden = self.packages.len() + self.stacks.len() - rows.len();
+        if hidden > 0 {
+            let hidden = counted(hidden, "transitive package", "transitive packages");
+            page.styled(FAINT, format!("And {hidden}: `--all` lists them.")).plain("\n");
+        }
+    }
+}

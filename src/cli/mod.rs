@@ -1,0 +1,194 @@
+//! The command line: parse, call one use case, print.
+
+mod curate;
+mod deliver;
+mod exchange;
+mod find;
+mod record;
+mod render;
+mod set_up;
+mod terminal;
+
+use std::path::PathBuf;
+use std::process::ExitCode;
+
+use clap::{Parser, Subcommand};
+
+use crate::error::{Fault, Result};
+use crate::home::Home;
+use crate::lore::{Author, Destination, Lore, Mute, Vote};
+use crate::model::Kind;
+use terminal::Terminal;
+
+/// Version-aware memory for AI coding agents.
+#[derive(Parser)]
+#[command(name = "stacklore", version, after_help = EXAMPLES)]
+struct Cli {
+    /// Run as if started in DIR
+    #[arg(short = 'C', value_name = "DIR", global = true, display_order = 900)]
+    folder: Option<PathBuf>,
+    /// Print the result as JSON
+    #[arg(long, global = true, display_order = 901)]
+    json: bool,
+    #[command(subcommand)]
+    command: Command,
+}
+
+const EXAMPLES: &str = "\
+Examples:
+  stacklore add 'Path parameters are `/{id}`; `/:id` panics' --scope 'cargo:axum@>=0.8'
+  stacklore context --explain
+  stacklore wrap claude --tokens 2000";
+
+#[derive(Subcommand)]
+enum Command {
+    /// Print the packet of lessons that apply here
+    Context(deliver::Context),
+    /// Start an agent that knows the packet
+    Wrap(deliver::Wrap),
+    /// Bring the managed block in the instruction files up to date
+    Inject(set_up::Inject),
+
+    /// Record a lesson; with a scope it reaches every project on that version
+    Add(record::Add),
+    /// Record a problem in this project
+    #[command(visible_alias = "log")]
+    Issue(record::Plain),
+    /// Record something that was tried against an issue
+    Attempt(record::Attempt),
+    /// Record what fixed an issue, which closes it
+    Fix(record::Fix),
+    /// Record a decision in this project
+    Decision(record::Plain),
+    /// Record a note in this project
+    Note(record::Plain),
+
+    /// List the entries that apply here, newest first
+    List(find::List),
+    /// Show an entry with its relatives and its history
+    Show(curate::One),
+    /// Show this project's packages and stacks
+    Detect(find::Detect),
+
+    /// Copy a project's lesson, or a fixed issue, into the global layer
+    Promote(curate::Promote),
+    /// Forget a global lesson, and keep it in this project alone
+    Demote(curate::One),
+    /// Copy private entries into the repo's overlay
+    Share(curate::Many),
+    /// Change an entry; with no option, in $EDITOR
+    Edit(curate::EditEntry),
+    /// Forget an entry
+    Forget(curate::Forget),
+    /// Bring back a forgotten entry
+    Restore(curate::One),
+    /// Hide an entry from yourself in this project
+    Mute(curate::One),
+    /// Show a muted entry again
+    Unmute(curate::One),
+    /// Say that a lesson holds here, on this version
+    Confirm(curate::One),
+    /// Say that a lesson looks wrong
+    Dispute(curate::One),
+
+    /// Create the repo's overlay, and put the matching lessons in its instruction files
+    Init(set_up::Init),
+    /// Read entries from a JSONL file
+    Import(exchange::Import),
+    /// Write the global layer and this project's entries as JSONL
+    Export(exchange::Export),
+}
+
+pub fn main() -> ExitCode {
+    let cli = Cli::parse();
+    let terminal = Terminal::new(cli.json);
+    let folder = cli.folder.unwrap_or_else(|| ".".into());
+    let ran =
+        Home::find().and_then(|home| Lore::open(home, &folder, Author::of_this_process())).and_then(|lore| {
+            let ran = cli.command.run(&lore, &terminal);
+            terminal.warn(lore.take_warnings());
+            ran
+        });
+    ran.unwrap_or_else(|error| {
+        terminal.error(&error);
+        ExitCode::from(if error.fault() == Fault::Usage { 2 } else { 1 })
+    })
+}
+
+impl Command {
+    fn run(self, lore: &Lore, terminal: &Terminal) -> Result<ExitCode> {
+        let written = |written| terminal.written(&written);
+        match self {
+            Self::Context(context) => context.run(lore, terminal),
+            Self::Wrap(wrap) => return wrap.run(lore, terminal),
+            Self::Inject(inject) => return inject.run(lore, terminal),
+            Self::Add(add) => written(add.run(lore)?),
+            Self::Issue(issue) => written(issue.run(lore, Kind::Issue)?),
+            Self::Attempt(attempt) => written(attempt.run(lore)?),
+            Self::Fix(fix) => written(fix.run(lore)?),
+            Self::Decision(decision) => written(decision.run(lore, Kind::Decision)?),
+            Self::Note(note) => written(note.run(lore, Kind::Note)?),
+            Self::List(list) => list.run(lore, terminal),
+            Self::Show(one) => terminal.result(&lore.show(&one.id)?, render::details),
+            Self::Detect(detect) => detect.run(lore, terminal),
+            Self::Promote(promote) => written(promote.run(lore)?),
+            Self::Demote(one) => written(lore.demote(&one.id)?),
+            Self::Share(many) => terminal.written_all(&lore.share(&many.ids)?),
+            Self::Edit(edit) => written(edit.run(lore)?),
+            Self::Forget(forget) => written(forget.run(lore)?),
+            Self::Restore(one) => written(lore.restore(&one.id)?),
+            Self::Mute(one) => written(lore.mute(&one.id, Mute::On)?),
+            Self::Unmute(one) => written(lore.mute(&one.id, Mute::Off)?),
+            Self::Confirm(one) => written(lore.vote(&one.id, Vote::Confirm)?),
+            Self::Dispute(one) => written(lore.vote(&one.id, Vote::Dispute)?),
+            Self::Init(init) => init.run(lore, terminal),
+            Self::Import(import) => import.run(lore, terminal),
+            Self::Export(export) => export.run(lore, terminal),
+        }
+        .map(|()| ExitCode::SUCCESS)
+    }
+}
+
+/// The layer that a write may be sent to.
+#[derive(clap::Args)]
+struct InProject {
+    /// Put it in the repo's overlay, which the team shares
+    #[arg(long, conflicts_with = "private")]
+    repo: bool,
+    /// Keep it in this project, for you alone
+    #[arg(long)]
+    private: bool,
+}
+
+#[derive(clap::Args)]
+struct AnyLayer {
+    /// Put it in the global layer, even with no scope
+    #[arg(long, conflicts_with_all = ["repo", "private"])]
+    global: bool,
+    #[command(flatten)]
+    in_project: InProject,
+}
+
+impl InProject {
+    fn or(&self, otherwise: Destination) -> Destination {
+        match self {
+            Self { repo: true, .. } => Destination::Repo,
+            Self { private: true, .. } => Destination::Private,
+            _ => otherwise,
+        }
+    }
+}
+
+impl AnyLayer {
+    fn destination(&self) -> Destination {
+        self.in_project.or(if self.global { Destination::Global } else { Destination::ByScope })
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn the_arguments_are_consistent() {
+        <super::Cli as clap::CommandFactory>::command().debug_assert();
+    }
+}

@@ -1,0 +1,107 @@
+//! Entries as people read them.
+
+use anstyle::{AnsiColor, Style};
+
+use super::terminal::Page;
+use crate::lore::{Details, Listing, Standing, Written};
+use crate::model::{Status, excerpt, one_line};
+use crate::packet::scope_label;
+
+pub const ID: Style = AnsiColor::Yellow.on_default();
+pub const LABEL: Style = AnsiColor::Cyan.on_default();
+pub const FAINT: Style = Style::new().dimmed();
+pub const HEADING: Style = Style::new().bold();
+
+/// `1 lesson`, `2 lessons`.
+pub fn counted(count: usize, one: &str, many: &str) -> String {
+    format!("{count} {}", if count == 1 { one } else { many })
+}
+
+/// An entry as one row of a list.
+pub fn row(page: &mut Page, entry: &Standing) {
+    page.styled(ID, entry.id.short()).styled(FAINT, format!("  {:<10} {:<7}  ", entry.kind, entry.layer));
+    words(page, entry);
+}
+
+/// An entry's scopes, files, text and marks.
+fn words(page: &mut Page, entry: &Standing) {
+    let files = entry.files.iter().filter(|_| entry.layer.is_project()).cloned();
+    let labels: Vec<String> = entry.scopes.iter().map(|scope| scope_label(scope)).chain(files).collect();
+    if !labels.is_empty() {
+        page.styled(LABEL, one_line(&labels.join(", "))).plain(": ");
+    }
+    page.plain(if entry.purged { "(purged)".to_owned() } else { one_line(&entry.text) });
+    let marks = [
+        entry.outcome.as_ref().map(ToString::to_string),
+        entry.state.map(|state| state.to_string()),
+        (entry.status != Status::Active).then(|| entry.status.to_string()),
+        entry.muted.then(|| "muted".to_owned()),
+        (entry.disputes > 0).then(|| "disputed".to_owned()),
+    ];
+    let marks: Vec<String> = marks.into_iter().flatten().collect();
+    if !marks.is_empty() {
+        page.styled(FAINT, format!(" ({})", marks.join(", ")));
+    }
+    page.plain("\n");
+}
+
+pub fn listing(page: &mut Page, listing: &Listing) {
+    listing.entries.iter().for_each(|entry| row(page, entry));
+    if listing.omitted > 0 {
+        page.styled(FAINT, format!("{} more: `--limit 0` shows all.", listing.omitted)).plain("\n");
+    }
+}
+
+pub fn written(page: &mut Page, written: &Written) {
+    page.line(&written.summary).plain("  ");
+    words(page, &written.entry);
+}
+
+pub fn details(page: &mut Page, Details { entry, withheld, related, history }: &Details) {
+    page.styled(ID, entry.id.as_str()).line(format!("  {}, {}, {}", entry.kind, entry.layer, entry.status));
+    page.styled(HEADING, if entry.purged { "(purged)" } else { &entry.text }).plain("\n");
+    if let Some(body) = &entry.body {
+        page.plain("\n").line(body);
+    }
+    page.plain("\n");
+    let list = |items: &[String]| (!items.is_empty()).then(|| items.join(", "));
+    let short = |id: Option<crate::model::Id>| id.map(|id| id.short().to_owned());
+    let versions: Vec<String> =
+        entry.versions.iter().map(|(it, version)| format!("{} {version}", scope_label(it))).collect();
+    let branch = entry.branch.as_ref().map(|branch| format!(", on branch {branch}")).unwrap_or_default();
+    let votes = format!("{} for, {} against", entry.confirmations, entry.disputes);
+    let fields = [
+        ("scopes", list(&entry.scopes)),
+        ("learned on", list(&versions)),
+        ("files", list(&entry.files)),
+        ("tags", list(&entry.tags)),
+        ("outcome", entry.outcome.as_ref().map(ToString::to_string)),
+        ("state", entry.state.map(|state| state.to_string())),
+        ("written", Some(format!("{} by {}{branch}", entry.created.date(), entry.author))),
+        ("copy of", short(entry.origin)),
+        ("supersedes", short(entry.supersedes)),
+        ("issue", short(entry.issue)),
+        ("votes", (entry.confirmations + entry.disputes > 0).then_some(votes)),
+        ("withheld", withheld.clone()),
+    ];
+    for (name, value) in fields.into_iter().filter_map(|(name, value)| Some((name, value?))) {
+        page.styled(FAINT, format!("{name:<11}")).line(value);
+    }
+    if let Some(error) = &entry.error {
+        page.plain("\n").styled(HEADING, "Error").plain("\n");
+        error.lines().for_each(|line| _ = page.plain("  ").line(line));
+    }
+    if !related.is_empty() {
+        page.plain("\n").styled(HEADING, "Related").plain("\n");
+        related.iter().for_each(|entry| row(page.plain("  "), entry));
+    }
+    if history.len() > 1 {
+        page.plain("\n").styled(HEADING, "History").plain("\n");
+        for event in history {
+            let text = event.set.get("text").and_then(|text| text.as_str());
+            let text = text.map(|text| format!(": {}", excerpt(text, 200))).unwrap_or_default();
+            page.styled(FAINT, format!("  {}  ", event.at.date()))
+                .line(format!("{} by {}{text}", event.op, event.by));
+        }
+    }
+}

@@ -1,0 +1,128 @@
+//! Standard input and output. Results go to stdout and the rest to stderr.
+
+use std::fs::File;
+use std::io::{self, IsTerminal, Read, Write};
+use std::path::Path;
+
+use anstyle::{AnsiColor, Style};
+use serde::Serialize;
+
+use super::render;
+use crate::error::{Error, Result};
+use crate::gate::printable;
+use crate::lore::{Lore, Written};
+
+pub struct Terminal {
+    pub json: bool,
+}
+
+/// Text with colours of our own, and no escapes from anywhere else.
+#[derive(Default)]
+pub struct Page(String);
+
+impl Page {
+    pub fn styled(&mut self, style: Style, text: impl AsRef<str>) -> &mut Self {
+        self.0 += &format!("{style}{}{style:#}", printable(text.as_ref()));
+        self
+    }
+
+    pub fn plain(&mut self, text: impl AsRef<str>) -> &mut Self {
+        self.0 += &printable(text.as_ref());
+        self
+    }
+
+    pub fn line(&mut self, text: impl AsRef<str>) -> &mut Self {
+        self.plain(text).plain("\n")
+    }
+
+    fn for_stream(&self, stream: &impl IsTerminal) -> String {
+        let is_set = |name| std::env::var_os(name).is_some_and(|value| !value.is_empty());
+        let is_dumb = std::env::var_os("TERM").is_some_and(|term| term == "dumb");
+        if stream.is_terminal() && !is_set("NO_COLOR") && !is_dumb {
+            return self.0.clone();
+        }
+        anstream::adapter::strip_str(&self.0).collect()
+    }
+}
+
+impl Terminal {
+    pub fn new(json: bool) -> Self {
+        Self { json }
+    }
+
+    /// Prints `value` as JSON, or as `render` words it.
+    pub fn result<T: Serialize>(&self, value: &T, render: impl FnOnce(&mut Page, &T)) -> Result<()> {
+        if self.json {
+            let json = serde_json::to_string(value)
+                .map_err(|cause| Error::new(format!("cannot write JSON: {cause}")))?;
+            return self.raw(&(json + "\n"));
+        }
+        let mut page = Page::default();
+        render(&mut page, value);
+        self.raw(&page.for_stream(&io::stdout()))
+    }
+
+    /// A reader that has gone away wants no more, which is no failure.
+    pub fn raw(&self, text: &str) -> Result<()> {
+        let mut stdout = io::stdout().lock();
+        match stdout.write_all(text.as_bytes()).and_then(|()| stdout.flush()) {
+            Err(cause) if cause.kind() != io::ErrorKind::BrokenPipe => {
+                Err(Error::io("write to", "stdout".as_ref(), &cause))
+            }
+            _ => Ok(()),
+        }
+    }
+
+    pub fn written(&self, written: &Written) -> Result<()> {
+        self.result(&written.entry, |page, _| render::written(page, written))?;
+        self.say(&written.notices);
+        Ok(())
+    }
+
+    pub fn written_all(&self, all: &[Written]) -> Result<()> {
+        let entries: Vec<_> = all.iter().map(|written| &written.entry).collect();
+        let json = serde_json::json!({"entries": entries});
+        self.result(&json, |page, _| all.iter().for_each(|written| render::written(page, written)))?;
+        self.say(all.iter().flat_map(|written| &written.notices));
+        Ok(())
+    }
+
+    pub fn say(&self, notices: impl IntoIterator<Item = impl AsRef<str>>) {
+        notices.into_iter().for_each(|notice| self.aside(Page::default().line(notice)));
+    }
+
+    pub fn warn(&self, warnings: Vec<String>) {
+        for warning in warnings {
+            self.aside(
+                Page::default().styled(AnsiColor::Yellow.on_default().bold(), "warning: ").line(warning),
+            );
+        }
+    }
+
+    pub fn error(&self, error: &Error) {
+        let mut page = Page::default();
+        page.styled(AnsiColor::Red.on_default().bold(), "error: ").line(error.message());
+        if let Some(hint) = error.hint() {
+            page.styled(AnsiColor::Cyan.on_default().bold(), " hint: ").line(hint);
+        }
+        self.aside(&page);
+    }
+
+    pub fn aside(&self, page: &Page) {
+        // With stderr gone there is nobody to tell.
+        let _ = io::stderr().write_all(page.for_stream(&io::stderr()).as_bytes());
+    }
+}
+
+/// Reads a file named on the command line, from the working folder, or stdin for `-`.
+pub fn read_input<T>(
+    lore: &Lore,
+    path: &Path,
+    read: impl FnOnce(&mut dyn Read) -> io::Result<T>,
+) -> Result<T> {
+    if path == Path::new("-") {
+        return read(&mut io::stdin().lock()).map_err(|cause| Error::io("read", "stdin".as_ref(), &cause));
+    }
+    let file = File::open(lore.project().working_folder().join(path));
+    file.and_then(|mut file| read(&mut file)).map_err(|cause| Error::io("read", path, &cause))
+}

@@ -1,0 +1,96 @@
+//! The one gate that all stored or cached text passes. It takes out secrets and terminal escapes.
+
+use std::borrow::Cow;
+use std::ops::Deref;
+
+use serde_json::Value;
+
+use crate::model::{Event, Fields, Named};
+use crate::redact::redact;
+
+/// Whether secrets are taken out.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
+pub enum Gate {
+    Redact,
+    /// The user has set `STACKLORE_NO_REDACT`.
+    KeepSecrets,
+}
+
+/// An event that has passed the gate. The store and the overlay accept no other.
+#[derive(Debug, Clone)]
+pub struct Clean(Event);
+
+impl Clean {
+    pub fn into_event(self) -> Event {
+        self.0
+    }
+}
+
+impl Deref for Clean {
+    type Target = Event;
+
+    fn deref(&self) -> &Event {
+        &self.0
+    }
+}
+
+impl Gate {
+    pub fn text(self, text: &str) -> String {
+        // Escapes go first, because a colour code can stand in the middle of a key.
+        let text = printable(text);
+        match self {
+            Self::Redact => redact(&text).into_owned(),
+            Self::KeepSecrets => text.into_owned(),
+        }
+    }
+
+    pub fn event(self, mut event: Event) -> Clean {
+        event.by = self.text(&event.by);
+        if let Named::Unknown(op) = &mut event.op {
+            *op = self.text(op);
+        }
+        event.set = self.fields(event.set);
+        event.unknown = self.fields(event.unknown);
+        Clean(event)
+    }
+
+    pub fn fields(self, fields: Fields) -> Fields {
+        fields.into_iter().map(|(name, value)| (self.text(&name), self.value(value))).collect()
+    }
+
+    fn value(self, value: Value) -> Value {
+        match value {
+            Value::String(text) => Value::String(self.text(&text)),
+            Value::Array(items) => items.into_iter().map(|item| self.value(item)).collect(),
+            Value::Object(fields) => Value::Object(self.fields(fields)),
+            plain => plain,
+        }
+    }
+}
+
+/// `text` without escape sequences, and without characters that move the cursor or reorder text.
+/// Line feeds and tabs stay.
+pub fn printable(text: &str) -> Cow<'_, str> {
+    let hidden = |c: char| {
+        (c.is_control() && c != '\n' && c != '\t')
+            || matches!(c, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}')
+    };
+    if !text.contains(hidden) {
+        return Cow::Borrowed(text);
+    }
+    // Line by line, so that a sequence that never ends cannot swallow the rest.
+    let text = text.replace("\r\n", "\n");
+    let lines = text.split(['\n', '\r']).map(|line| anstream::adapter::strip_str(line).collect::<String>());
+    Cow::Owned(lines.collect::<Vec<_>>().join("\n").replace(hidden, ""))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn escapes_go_and_text_stays() {
+        let raw = "\x1b[31merror\x1b[0m: 路由\r\n\x1b]0;never ends\nnext\u{9b}\u{202e}\tline\x07";
+        assert_eq!(printable(raw), "error: 路由\n\nnext\tline");
+    }
+}

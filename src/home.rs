@@ -1,0 +1,114 @@
+//! The user's folders and `config.toml`.
+
+use std::env;
+use std::path::{Path, PathBuf};
+
+use serde::Deserialize;
+use serde::de::DeserializeOwned;
+
+use crate::cache::Cache;
+use crate::error::{Error, Result};
+use crate::files::{self, MIB};
+use crate::store::Store;
+
+/// Where the user's store, cache and settings are.
+#[derive(Debug, Clone)]
+pub struct Home {
+    data: PathBuf,
+    cache: PathBuf,
+    config: PathBuf,
+}
+
+impl Home {
+    /// `STACKLORE_HOME`, or else the platform's folders.
+    pub fn find() -> Result<Self> {
+        if let Some(folder) = env::var_os("STACKLORE_HOME").filter(|folder| !folder.is_empty()) {
+            return Self::at(Path::new(&folder));
+        }
+        let folders = directories::ProjectDirs::from("", "", "stacklore")
+            .ok_or_else(|| Error::new("cannot find your home folder").with_hint("set STACKLORE_HOME"))?;
+        Ok(Self {
+            data: folders.data_local_dir().to_owned(),
+            cache: folders.cache_dir().to_owned(),
+            config: folders.config_dir().to_owned(),
+        })
+    }
+
+    pub fn at(folder: &Path) -> Result<Self> {
+        let folder = std::path::absolute(folder).map_err(|cause| Error::io("find", folder, &cause))?;
+        Ok(Self { cache: folder.join("cache"), config: folder.clone(), data: folder })
+    }
+
+    pub fn store(&self) -> Store {
+        Store::new(self.data.join("store"))
+    }
+
+    pub fn cache(&self) -> Cache {
+        Cache::new(self.cache.clone())
+    }
+
+    /// Where `wrap` puts packets. It is in the cache, so a purge clears it.
+    pub fn packets(&self) -> PathBuf {
+        self.cache.join("packets")
+    }
+
+    /// Whether `folder` is ours, which matters when it is named like an overlay.
+    pub fn is(&self, folder: &Path) -> bool {
+        dunce::canonicalize(&self.data).is_ok_and(|data| data == folder)
+    }
+
+    /// The user's settings, and a warning for each key that means nothing.
+    pub fn config(&self) -> Result<(Config, Vec<String>)> {
+        let path = self.config.join("config.toml");
+        let (config, shown): (Config, _) = (read_settings(&path, &path.to_string_lossy())?, path.display());
+        let warnings = unknown_keys(&config.unknown, shown, "starter, approval and tokens");
+        Ok((config, warnings))
+    }
+}
+
+/// The user's `config.toml`.
+#[derive(Debug, Clone, Deserialize)]
+#[serde(default)]
+pub struct Config {
+    pub starter: bool,
+    pub approval: Approval,
+    pub tokens: usize,
+    #[serde(flatten)]
+    unknown: toml::Table,
+}
+
+impl Default for Config {
+    fn default() -> Self {
+        Self { starter: true, approval: Approval::Global, tokens: 2000, unknown: toml::Table::new() }
+    }
+}
+
+/// Where an agent's lesson waits for a person.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Approval {
+    /// Before it reaches another project.
+    Global,
+    /// In its own project too.
+    All,
+    None,
+}
+
+/// Reads a TOML file of settings. One that is not there gives the defaults.
+pub fn read_settings<T: DeserializeOwned + Default>(path: &Path, shown: &str) -> Result<T> {
+    let text =
+        files::optional(files::read_text(path, MIB)).map_err(|cause| Error::io("read", path, &cause))?;
+    let Some(text) = text else { return Ok(T::default()) };
+    toml::from_str(&text).map_err(|cause| {
+        let before = text.get(..cause.span().map_or(0, |span| span.start)).unwrap_or_default();
+        let place = format!("{shown}:{}", before.matches('\n').count() + 1);
+        Error::new(cause.message().trim()).with_hint("correct that line or take it out").at(place)
+    })
+}
+
+pub fn unknown_keys(unknown: &toml::Table, file: impl std::fmt::Display, known: &str) -> Vec<String> {
+    unknown
+        .keys()
+        .map(|key| format!("{file}: unknown key `{key}` is ignored; the keys are {known}"))
+        .collect()
+}

@@ -1,0 +1,87 @@
+//! Cards: all that the resolver needs of an entry, read without allocating.
+
+use serde::{Deserialize, Serialize};
+
+use crate::model::{Entry, Id, Kind, Named, Outcome, STARTER, Status, Time, one_line, path_of};
+use crate::tokens;
+
+/// An entry without its text. A list is one string, an item a line.
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub struct Card<'a> {
+    pub id: Id,
+    /// `None` for a kind from a newer release.
+    pub kind: Option<Kind>,
+    pub status: Status,
+    pub outcome: Option<Outcome>,
+    pub changed: Time,
+    pub scopes: &'a str,
+    /// `subject@version` for where it was learned or confirmed, if a scope has no range.
+    pub versions: &'a str,
+    /// Paths, without line numbers.
+    pub files: &'a str,
+    family: Option<Id>,
+    pub follows: Option<Id>,
+    pub supersedes: Option<Id>,
+    pub issue: Option<Id>,
+    /// In how many projects it was confirmed.
+    pub confirmed: u16,
+    pub disputed: bool,
+    /// Whether it is a starter lesson or a copy of one.
+    pub shipped: bool,
+    /// The tokens of its text: no line for it costs less.
+    pub tokens: u16,
+}
+
+impl<'a> Card<'a> {
+    pub(super) fn encode(entry: &Entry) -> Vec<u8> {
+        let content = &entry.content;
+        let learned = content.versions.iter().map(|(subject, version)| format!("{subject}@{version}"));
+        let has_no_range =
+            |pair: &String| content.scopes.iter().any(|s| Some(s.as_str()) == subject_of(pair));
+        let versions = learned.chain(entry.votes.confirmed_on.iter().cloned()).filter(has_no_range);
+        let card = Card {
+            id: entry.id,
+            kind: content.kind.known(),
+            status: entry.status,
+            outcome: content.outcome.as_ref().and_then(Named::known),
+            changed: entry.changed,
+            scopes: &list(content.scopes.iter()),
+            versions: &list(versions),
+            files: &list(content.files.iter().map(|file| path_of(file))),
+            family: content.family,
+            follows: entry.follows,
+            supersedes: content.supersedes,
+            issue: content.issue,
+            confirmed: entry.votes.confirmed_in.len().try_into().unwrap_or(u16::MAX),
+            disputed: entry.votes.disputes > 0,
+            shipped: entry.author == STARTER,
+            tokens: tokens::count(&one_line(&content.text)).try_into().unwrap_or(u16::MAX),
+        };
+        postcard::to_stdvec(&card).unwrap_or_default()
+    }
+
+    pub(super) fn decode(bytes: &'a [u8]) -> Option<Self> {
+        postcard::from_bytes(bytes).ok()
+    }
+
+    /// The id that this entry shares with its copies.
+    pub fn family(&self) -> Id {
+        self.family.unwrap_or(self.id)
+    }
+
+    pub fn is_copy(&self) -> bool {
+        self.family.is_some()
+    }
+
+    pub fn is_lesson(&self) -> bool {
+        self.kind.is_some_and(Kind::is_lesson)
+    }
+}
+
+fn subject_of(pair: &str) -> Option<&str> {
+    Some(pair.rsplit_once('@')?.0)
+}
+
+fn list(items: impl Iterator<Item = impl AsRef<str>>) -> String {
+    items.map(|item| item.as_ref().replace('\n', " ")).collect::<Vec<_>>().join("\n")
+}

@@ -1,0 +1,122 @@
+//! Looking things up in one space.
+
+use rustc_hash::FxHashMap;
+
+use super::{Card, Row, Space, Table, Tables, Visit, read_event};
+use crate::error::{Error, Result};
+use crate::model::{self, Entry, Event, Id, Votes};
+
+/// One space of some tables.
+#[derive(Clone, Copy)]
+pub struct Shelf<'t> {
+    pub space: Space,
+    tables: &'t dyn Tables,
+}
+
+/// The tables of a layer that does not exist.
+struct Nothing;
+
+impl Tables for Nothing {
+    fn scan<'t>(&'t self, _: Table, _: &[u8], _: Visit<'_, 't>) -> Result<()> {
+        Ok(())
+    }
+
+    fn damaged(&self) -> Error {
+        Error::new("an entry is not in its layer")
+    }
+}
+
+impl<'t> Shelf<'t> {
+    pub fn new(space: Space, tables: Option<&'t dyn Tables>) -> Self {
+        Self { space, tables: tables.unwrap_or(&Nothing) }
+    }
+
+    /// One id's events, oldest first.
+    pub fn events(self, id: Id) -> Result<Vec<Event>> {
+        let mut events = Vec::new();
+        self.tables.scan(Table::Events, &self.space.key(&[id.as_bytes()]), &mut |key, value| {
+            read_event(key, value).map(|event| events.push(event)).ok_or_else(|| self.tables.damaged())
+        })?;
+        Ok(model::in_order(events))
+    }
+
+    pub fn entry(self, id: Id) -> Result<Option<Entry>> {
+        self.events(id).map(model::fold)
+    }
+
+    /// The entry that a card of this shelf stands for.
+    pub fn entry_of(self, card: &Card) -> Result<Entry> {
+        self.entry(card.id)?.ok_or_else(|| self.tables.damaged())
+    }
+
+    pub fn card(self, id: Id) -> Result<Option<Card<'t>>> {
+        Ok(self.cards_from(id.as_bytes())?.pop())
+    }
+
+    /// The cards whose id starts with `prefix`.
+    pub fn cards_from(self, prefix: &[u8]) -> Result<Vec<Card<'t>>> {
+        let mut cards = Vec::new();
+        self.cards(Row::Id, &[prefix], |card| cards.push(card))?;
+        Ok(cards)
+    }
+
+    pub fn each_card(self, visit: impl FnMut(Card<'t>)) -> Result<()> {
+        self.cards(Row::Subject, &[], visit)
+    }
+
+    /// The cards whose first scope is about `subject`; for `""`, those with no scope.
+    pub fn each_card_about(self, subject: &str, visit: impl FnMut(Card<'t>)) -> Result<()> {
+        self.cards(Row::Subject, &[subject.as_bytes(), b"\0"], visit)
+    }
+
+    fn cards(self, row: Row, parts: &[&[u8]], mut visit: impl FnMut(Card<'t>)) -> Result<()> {
+        self.scan(row, parts, |_, value| Card::decode(value).map(&mut visit))
+    }
+
+    /// The lessons, of any status, that have this fingerprint.
+    pub fn repeats(self, fingerprint: Id) -> Result<Vec<Id>> {
+        self.ids(Row::Fingerprint, fingerprint)
+    }
+
+    /// The copies of `target`, the entries that supersede it, and its attempts and fixes.
+    pub fn linked_to(self, target: Id) -> Result<Vec<Id>> {
+        self.ids(Row::Link, target)
+    }
+
+    fn ids(self, row: Row, under: Id) -> Result<Vec<Id>> {
+        let mut ids = Vec::new();
+        self.scan(row, &[under.as_bytes()], |id, _| Id::parse(id).map(|id| ids.push(id)))?;
+        Ok(ids)
+    }
+
+    /// The entries that hold `term`, each with the term's weight in it.
+    pub fn holding(self, term: &str) -> Result<Vec<(Id, u8)>> {
+        let mut found = Vec::new();
+        self.scan(Row::Term, &[term.as_bytes(), b"\0"], |id, weight| {
+            Id::parse(id).zip(weight.first().copied()).map(|pair| found.push(pair))
+        })?;
+        Ok(found)
+    }
+
+    /// What [`Space::Marks`] says of each entry.
+    pub fn votes(self) -> Result<FxHashMap<Id, Votes>> {
+        let mut votes = FxHashMap::default();
+        self.scan(Row::Votes, &[], |id, value| {
+            Id::parse(id).zip(postcard::from_bytes(value).ok()).map(|pair| votes.extend([pair]))
+        })?;
+        Ok(votes)
+    }
+
+    /// Gives `read` the rest of each key, and the value. It returns `None` for a damaged row.
+    fn scan(
+        self,
+        row: Row,
+        parts: &[&[u8]],
+        mut read: impl FnMut(&'t [u8], &'t [u8]) -> Option<()>,
+    ) -> Result<()> {
+        let prefix = row.key(self.space, parts);
+        self.tables.scan(Table::Index, &prefix, &mut |key, value| {
+            key.get(prefix.len()..).and_then(|rest| read(rest, value)).ok_or_else(|| self.tables.damaged())
+        })
+    }
+}

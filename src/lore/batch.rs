@@ -1,0 +1,147 @@
+//! The one way to write: read under the write lock, decide on events, commit them together.
+
+use std::cell::OnceCell;
+
+use super::Lore;
+use super::layers::{Found, Layers};
+use crate::error::{Error, Result};
+use crate::gate::Clean;
+use crate::index::{Space, Table};
+use crate::model::{self, Content, Entry, Event, Fields, Id, Op, Time};
+use crate::overlay::Mask;
+use crate::store::Change;
+use crate::system;
+
+/// The events that one use case has decided on.
+pub struct Batch<'b> {
+    lore: &'b Lore,
+    pub layers: &'b Layers<'b>,
+    /// Why the store cannot be written to.
+    unwritable: Option<Error>,
+    mask: OnceCell<Mask>,
+    events: Vec<(Space, Clean)>,
+}
+
+/// A new entry as it would be stored.
+pub struct Prepared {
+    pub space: Space,
+    pub entry: Entry,
+    event: Clean,
+}
+
+impl Lore {
+    /// Runs `decide`, and commits its events if it succeeds.
+    pub(super) fn write<T>(&self, decide: impl FnOnce(&mut Batch) -> Result<T>) -> Result<T> {
+        // A sandbox may leave only the overlay writable, so this fails only what goes to the store.
+        let writer = self.home.store().write();
+        let (layers, unwritable) = (self.layers()?, writer.as_ref().err().cloned());
+        let mut batch =
+            Batch { lore: self, layers: &layers, unwritable, mask: OnceCell::new(), events: Vec::new() };
+        let decided = decide(&mut batch)?;
+        let (shared, own): (Vec<_>, Vec<_>) =
+            batch.events.into_iter().partition(|(space, _)| *space == Space::Repo);
+        let identity = layers.identity.clone();
+        drop(layers);
+
+        let overlay = (!shared.is_empty()).then(|| self.existing_overlay()).transpose()?;
+        let mut appender = overlay.map(|overlay| overlay.appender(self.project.git.as_ref())).transpose()?;
+        if !own.is_empty() {
+            let rows =
+                identity.register(&self.project, self.gate)?.into_iter().map(|row| (Table::Projects, row));
+            writer.as_ref().map_err(Error::clone)?.commit(&Change { events: own, rows: rows.collect() })?;
+        }
+        let shared: Vec<Clean> = shared.into_iter().map(|(_, event)| event).collect();
+        appender.as_mut().map(|appender| appender.append(&shared)).transpose()?;
+        Ok(decided)
+    }
+
+    /// Runs `decide`, and writes nothing.
+    pub(super) fn rehearse<T>(&self, decide: impl FnOnce(&mut Batch) -> Result<T>) -> Result<T> {
+        decide(&mut Batch {
+            lore: self,
+            layers: &self.layers()?,
+            unwritable: None,
+            mask: OnceCell::new(),
+            events: Vec::new(),
+        })
+    }
+}
+
+impl Batch<'_> {
+    /// An event by this caller, stamped later than `seen` whatever the clock says.
+    pub fn event(&self, id: Id, op: Op, seen: Time) -> Event {
+        Event::new(id, op, system::now().max(seen.next()), self.lore.author.name())
+    }
+
+    /// An event that names this project, as votes, mutes and proposals do.
+    pub fn event_here(&self, id: Id, op: Op, seen: Time) -> Event {
+        Event { project: Some(self.layers.identity.id()), ..self.event(id, op, seen) }
+    }
+
+    pub fn check_store_is_writable(&self) -> Result<()> {
+        self.unwritable.clone().map_or(Ok(()), Err)
+    }
+
+    pub fn mask(&self) -> Result<&Mask> {
+        if let Some(mask) = self.mask.get() {
+            return Ok(mask);
+        }
+        let (project, ids) = (&self.lore.project, &self.layers.identity.ids);
+        let is_package = |name: &str| {
+            self.lore.stack(model::Reach::Transitive).components.iter().any(|row| row.subject.name() == name)
+        };
+        let others = self.layers.known_projects()?.into_iter().filter(|known| !ids.contains(&known.id));
+        let names =
+            others.map(|known| known.name).filter(|name| *name != project.name() && !is_package(name));
+        Ok(self.mask.get_or_init(|| Mask::new(&project.root, names)))
+    }
+
+    fn clean(&self, space: Space, event: Event) -> Result<Clean> {
+        let clean = self.lore.gate.event(event);
+        let clean = match space {
+            Space::Repo => self.lore.gate.event(self.mask()?.apply(clean.into_event())),
+            _ => clean,
+        };
+        // What redaction has lengthened must still be readable from an overlay or an export.
+        Content::from_fields(clean.set.clone())?.check_sizes()?;
+        Ok(clean)
+    }
+
+    pub fn push(&mut self, space: Space, event: Event) -> Result<()> {
+        let clean = self.clean(space, event)?;
+        self.events.push((space, clean));
+        Ok(())
+    }
+
+    /// The entry that `event` would add, once it has passed the gate.
+    pub fn prepare(&self, space: Space, event: Event) -> Result<Prepared> {
+        let event = self.clean(space, event)?;
+        let entry = model::fold(vec![event.clone().into_event()]);
+        let entry = entry
+            .ok_or_else(|| Error::usage("the text is empty").with_hint("say in one line what to remember"))?;
+        Ok(Prepared { space, entry, event })
+    }
+
+    pub fn add(&mut self, Prepared { space, entry, event }: Prepared) -> Found {
+        self.events.push((space, event));
+        Found { space, entry }
+    }
+
+    /// Prepares a copy of `original` with this content. It keeps its author, and is the last changed.
+    pub fn prepare_copy(&self, space: Space, original: &Entry, content: &Content) -> Result<Prepared> {
+        let event = self.event(system::random_id()?, Op::Add, original.latest).setting(content.to_fields());
+        self.prepare(space, Event { by: original.author.clone(), ..event })
+    }
+
+    /// Adds one event to an entry that exists.
+    pub fn change(&mut self, found: &Found, op: Op, set: Fields) -> Result<()> {
+        self.push(found.space, self.event(found.entry.id, op, found.entry.latest).setting(set))
+    }
+
+    /// Adds a vote or a mute to the marks.
+    pub fn mark(&mut self, id: Id, op: Op, set: Fields) -> Result<()> {
+        let seen =
+            self.layers.shelf(Space::Marks).events(id)?.last().map(|event| event.at).unwrap_or_default();
+        self.push(Space::Marks, self.event_here(id, op, seen).setting(set))
+    }
+}

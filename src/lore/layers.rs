@@ -1,0 +1,232 @@
+//! The four layers, open for reading, and the candidates that they give the resolver.
+
+use std::cell::OnceCell;
+
+use rustc_hash::FxHashSet;
+
+use super::{Lore, starter};
+use crate::error::{Error, Result};
+use crate::index::{Card, Shelf, Snapshot, Space, Tables};
+use crate::model::{Entry, Fate, Id, excerpt};
+use crate::project::{Identity, Known, known_projects};
+use crate::resolve::{self, Candidate, Judged, Marks, Place};
+use crate::store::Reader;
+
+/// The fewest characters that name an entry.
+const SHORTEST_ID: usize = 4;
+
+/// One consistent view. While it lives no commit can end, so it is never kept across a prompt.
+pub struct Layers<'l> {
+    lore: &'l Lore,
+    store: Option<Reader>,
+    pub identity: Identity,
+    overlay: OnceCell<Option<Snapshot>>,
+    starter: OnceCell<Option<Snapshot>>,
+}
+
+/// An entry and where it lives.
+#[derive(Debug, Clone)]
+pub struct Found {
+    pub space: Space,
+    pub entry: Entry,
+}
+
+impl Lore {
+    pub(super) fn layers(&self) -> Result<Layers<'_>> {
+        let store = self.home.store().read()?;
+        let identity = Identity::of(&self.project, store.as_ref().map(|store| store as &dyn Tables))?;
+        Ok(Layers { lore: self, store, identity, overlay: OnceCell::new(), starter: OnceCell::new() })
+    }
+
+    /// The overlay alone, as a teammate with an empty store would see it.
+    pub(super) fn overlay_alone(&self) -> Result<Layers<'_>> {
+        let identity = Identity::of(&self.project, None)?;
+        Ok(Layers {
+            lore: self,
+            store: None,
+            identity,
+            overlay: OnceCell::new(),
+            starter: OnceCell::from(None),
+        })
+    }
+}
+
+impl Layers<'_> {
+    pub fn private(&self) -> Space {
+        Space::Private(self.identity.id())
+    }
+
+    pub fn shelf(&self, space: Space) -> Shelf<'_> {
+        let lore = self.lore;
+        let tables: Option<&dyn Tables> = match space {
+            Space::Repo => self.overlay.get_or_init(|| self.open_overlay()).as_ref().map(|it| it as _),
+            Space::Starter => {
+                let open = || lore.config.starter.then(|| starter::snapshot(&lore.home.cache()));
+                self.starter.get_or_init(open).as_ref().map(|it| it as _)
+            }
+            _ => self.store.as_ref().map(|it| it as _),
+        };
+        Shelf::new(space, tables)
+    }
+
+    fn open_overlay(&self) -> Option<Snapshot> {
+        let snapshot = self.lore.overlay()?.snapshot(&self.lore.home.cache(), self.lore.gate);
+        self.lore.warn(snapshot.warnings());
+        Some(snapshot)
+    }
+
+    pub fn private_shelves(&self) -> impl Iterator<Item = Shelf<'_>> {
+        self.identity.ids.iter().map(|&id| self.shelf(Space::Private(id)))
+    }
+
+    pub fn project_shelves(&self) -> impl Iterator<Item = Shelf<'_>> {
+        self.private_shelves().chain(std::iter::once_with(|| self.shelf(Space::Repo)))
+    }
+
+    /// The shelves of all four layers. The overlay is last, so that it cannot take another's id.
+    pub fn shelves(&self) -> impl Iterator<Item = Shelf<'_>> {
+        [Space::Global, Space::Starter]
+            .into_iter()
+            .map(|space| self.shelf(space))
+            .chain(self.project_shelves())
+    }
+
+    pub fn known_projects(&self) -> Result<Vec<Known>> {
+        self.store.as_ref().map_or(Ok(Vec::new()), |store| known_projects(store))
+    }
+
+    pub fn marks(&self) -> Result<Marks> {
+        Ok(Marks { votes: self.shelf(Space::Marks).votes()?, project: self.identity.ids.clone() })
+    }
+
+    pub fn entry(&self, judged: &Judged) -> Result<Entry> {
+        self.shelf(judged.space).entry_of(&judged.card)
+    }
+
+    /// The entry that `typed` is the id of, or the start of the id of.
+    pub fn find(&self, typed: &str) -> Result<Found> {
+        let prefix = typed.trim().trim_matches(['[', ']']).to_ascii_lowercase();
+        let unknown = || Error::new(format!("no entry here has the id `{}`", excerpt(typed, 40)));
+        if prefix.len() < SHORTEST_ID || !Id::is_prefix(prefix.as_bytes()) {
+            return Err(unknown().with_hint("an id is 4 to 16 letters and digits, as `stacklore list` shows"));
+        }
+        let mut matches: Vec<(Shelf, Card)> = Vec::new();
+        for shelf in self.shelves().chain([self.shelf(Space::Review)]) {
+            let cards = shelf.cards_from(prefix.as_bytes())?.into_iter();
+            let new: Vec<_> =
+                cards.filter(|card| matches.iter().all(|(_, met)| met.id != card.id)).take(8).collect();
+            matches.extend(new.into_iter().map(|card| (shelf, card)));
+        }
+        match matches.as_slice() {
+            [] => Err(unknown()
+                .with_hint("see `stacklore list --all`; a project's entries are known only inside it")),
+            [(shelf, card)] => Ok(Found { space: shelf.space, entry: shelf.entry_of(card)? }),
+            several => {
+                let ids: Vec<&str> = several.iter().map(|(_, card)| card.id.as_str()).collect();
+                Err(Error::new(format!("`{prefix}` starts several ids"))
+                    .with_hint(format!("give one of {}", ids.join(", "))))
+            }
+        }
+    }
+
+    /// [`Self::find`], for a use case that needs more than a tombstone.
+    pub fn find_living(&self, typed: &str) -> Result<Found> {
+        let found = self.find(typed)?;
+        if found.entry.fate == Fate::Purged {
+            return Err(Error::new(format!(
+                "{} was purged, and its text is gone for good",
+                found.entry.id.short()
+            ))
+            .with_hint("add it again if you need it"));
+        }
+        Ok(found)
+    }
+
+    /// The entries of `shelves` that are in the family, first or copy.
+    pub fn family<'s>(&self, family: Id, shelves: impl IntoIterator<Item = Shelf<'s>>) -> Result<Vec<Found>> {
+        let mut members = Vec::new();
+        for shelf in shelves {
+            for id in std::iter::once(family).chain(shelf.linked_to(family)?) {
+                let entry = shelf.entry(id)?.filter(|entry| entry.family() == family);
+                members.extend(entry.map(|entry| Found { space: shelf.space, entry }));
+            }
+        }
+        Ok(members)
+    }
+
+    /// Judges what may apply at `place`. The cost follows the stack, not the size of the store.
+    pub fn judge_for(&self, place: &Place) -> Result<Vec<Judged<'_>>> {
+        let Some(reach) = place.reach else { return self.judge_all(place) };
+        let rows = place.stack.components.iter().filter(|row| row.reach <= reach);
+        let mut subjects: Vec<&str> =
+            std::iter::once("").chain(rows.map(|row| row.subject.as_str())).collect();
+        subjects.dedup();
+        let mut cards = Vec::new();
+        for shelf in self.shelves() {
+            let mut keep = |card| cards.push((shelf.space, card));
+            if shelf.space.layer().is_project() {
+                shelf.each_card(keep)?;
+            } else {
+                subjects.iter().try_for_each(|subject| shelf.each_card_about(subject, &mut keep))?;
+            }
+        }
+        self.judge(cards, place)
+    }
+
+    /// Judges every entry of every layer.
+    pub fn judge_all(&self, place: &Place) -> Result<Vec<Judged<'_>>> {
+        let mut cards = Vec::new();
+        self.shelves().try_for_each(|shelf| shelf.each_card(|card| cards.push((shelf.space, card))))?;
+        self.judge(cards, place)
+    }
+
+    /// Judges these entries, and those that the verdict on them depends on.
+    pub fn judge_some(&self, ids: impl IntoIterator<Item = Id>, place: &Place) -> Result<Vec<Judged<'_>>> {
+        let mut pending: Vec<Id> = ids.into_iter().collect();
+        let (shelves, mut seen, mut cards) =
+            (Vec::from_iter(self.shelves()), FxHashSet::default(), Vec::new());
+        while let Some(id) = pending.pop() {
+            if !seen.insert(id) {
+                continue;
+            }
+            for shelf in &shelves {
+                pending.extend(shelf.linked_to(id)?);
+                let card = shelf.card(id)?.inspect(|card| pending.push(card.family()));
+                cards.extend(card.map(|card| (shelf.space, card)));
+            }
+        }
+        self.judge(cards, place)
+    }
+
+    fn judge<'t>(&'t self, mut cards: Vec<(Space, Card<'t>)>, place: &Place) -> Result<Vec<Judged<'t>>> {
+        // An overlay's entry under an id of another layer is a forgery.
+        let mut taken = FxHashSet::default();
+        if let Some(first) = cards.iter().position(|(space, _)| *space == Space::Repo) {
+            let shared: FxHashSet<Id> = cards[first..]
+                .iter()
+                .filter(|(space, _)| *space == Space::Repo)
+                .map(|(_, card)| card.id)
+                .collect();
+            let others =
+                cards.iter().filter(|(space, card)| *space != Space::Repo && shared.contains(&card.id));
+            taken.extend(others.map(|(_, card)| card.id));
+        }
+        cards.retain(|(space, card)| *space != Space::Repo || !taken.contains(&card.id));
+        let mut candidates = Vec::with_capacity(cards.len());
+        for (space, card) in cards {
+            let origin_held = card.follows.map(|origin| self.origin(origin)).transpose()?.flatten().is_some();
+            candidates.push(Candidate { card, space, origin_held });
+        }
+        Ok(resolve::resolve(candidates, place, &self.marks()?))
+    }
+
+    /// The global or starter lesson that an injected copy follows, if the user holds it.
+    pub fn origin(&self, id: Id) -> Result<Option<(Space, Card<'_>)>> {
+        for space in [Space::Global, Space::Starter] {
+            if let Some(card) = self.shelf(space).card(id)? {
+                return Ok(Some((space, card)));
+            }
+        }
+        Ok(None)
+    }
+}

@@ -1,0 +1,153 @@
+//! The use cases. They are the only writers, and they return values for a front end to word.
+
+mod batch;
+mod context;
+mod curate;
+mod draft;
+mod export;
+mod import;
+mod inject;
+mod layers;
+mod list;
+mod promote;
+mod purge;
+mod record;
+mod standing;
+mod starter;
+mod suggest;
+
+use std::cell::{OnceCell, RefCell};
+use std::path::Path;
+
+pub use context::{ContextRequest, Packet};
+pub use curate::{Edit, Mute, Vote};
+pub use draft::Draft;
+pub use inject::{InjectMode, Injected};
+pub use list::{Filter, Listing, Wanted};
+pub use promote::Promotion;
+pub use record::{Destination, Written};
+pub use standing::{Details, Standing};
+
+use crate::detect::{self, Request};
+use crate::error::{Error, Result};
+use crate::gate::Gate;
+use crate::home::{Approval, Config, Home};
+use crate::model::{PERSON, Reach, Stack};
+use crate::overlay::{Overlay, Settings};
+use crate::project::Project;
+use crate::resolve::Place;
+
+/// Who is calling.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub enum Author {
+    Person,
+    Agent(String),
+}
+
+impl Author {
+    /// The agent in whose shell this process runs, or else a person.
+    pub fn of_this_process() -> Self {
+        crate::agents::calling_agent().map_or(Self::Person, |name| Self::Agent(name.to_owned()))
+    }
+
+    fn name(&self) -> &str {
+        match self {
+            Self::Person => PERSON,
+            Self::Agent(name) => name,
+        }
+    }
+}
+
+/// One caller's access to the lore, from one folder. It lasts for one request: the stack is
+/// detected once, while the layers are opened anew by each use case.
+pub struct Lore {
+    home: Home,
+    config: Config,
+    project: Project,
+    author: Author,
+    gate: Gate,
+    settings: OnceCell<Settings>,
+    stacks: [OnceCell<Stack>; 2],
+    warnings: RefCell<Vec<String>>,
+}
+
+impl Lore {
+    pub fn open(home: Home, folder: &Path, author: Author) -> Result<Self> {
+        let (config, warnings) = home.config()?;
+        let keep_secrets = std::env::var_os("STACKLORE_NO_REDACT").is_some_and(|value| value == "1");
+        Ok(Self {
+            project: Project::around(folder, &home)?,
+            gate: if keep_secrets { Gate::KeepSecrets } else { Gate::Redact },
+            settings: OnceCell::new(),
+            stacks: Default::default(),
+            warnings: RefCell::new(warnings),
+            home,
+            config,
+            author,
+        })
+    }
+
+    pub fn home(&self) -> &Home {
+        &self.home
+    }
+
+    pub fn project(&self) -> &Project {
+        &self.project
+    }
+
+    /// What was wrong, short of failing, since this was last called.
+    pub fn take_warnings(&self) -> Vec<String> {
+        self.warnings.take()
+    }
+
+    fn warn(&self, warnings: impl IntoIterator<Item = String>) {
+        let mut known = self.warnings.borrow_mut();
+        for warning in warnings {
+            if !known.contains(&warning) {
+                known.push(warning);
+            }
+        }
+    }
+
+    /// The project's stack, down to `reach`.
+    pub fn stack(&self, reach: Reach) -> &Stack {
+        self.stacks[reach as usize].get_or_init(|| {
+            let Project { root, start, walk, .. } = &self.project;
+            let request = Request { root, start, exclude: &self.settings().exclude, reach, walk: *walk };
+            let detection = detect::detect(&request, &self.home.cache());
+            self.warn(detection.warnings);
+            detection.stack
+        })
+    }
+
+    /// The part of the project around the working folder.
+    pub fn here(&self, reach: Reach) -> Place<'_> {
+        let stack = self.stack(reach);
+        Place { stack, members: stack.members_at(&self.project.start), reach: Some(reach) }
+    }
+
+    /// The project's overlay, if it has one.
+    fn overlay(&self) -> Option<Overlay> {
+        let is_our_home = || self.home.is(&self.project.root.join(crate::overlay::FOLDER));
+        Some(Overlay::of(&self.project.root)).filter(|overlay| overlay.exists() && !is_our_home())
+    }
+
+    fn existing_overlay(&self) -> Result<Overlay> {
+        self.overlay().ok_or_else(|| {
+            Error::new("this project has no overlay").with_hint("run `stacklore init` to create one")
+        })
+    }
+
+    fn settings(&self) -> &Settings {
+        self.settings.get_or_init(|| {
+            let settings = self.overlay().map(|overlay| overlay.settings()).transpose();
+            let settings = settings.inspect_err(|error| self.warn([error.to_string()])).ok().flatten();
+            settings.inspect(|settings| self.warn(settings.warnings())).unwrap_or_default()
+        })
+    }
+
+    /// Whether what this caller asks of the global layer only becomes a proposal.
+    fn only_proposes(&self) -> bool {
+        self.author != Author::Person && self.config.approval != Approval::None
+    }
+}

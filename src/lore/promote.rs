@@ -1,0 +1,269 @@
+//! Copying an entry into another layer: promote, demote and share.
+
+use super::batch::Batch;
+use super::curate::{Done, refuse_starter};
+use super::layers::{Found, Layers};
+use super::record::place_name;
+use super::{Lore, Written};
+use crate::error::{Error, Result};
+use crate::index::Space;
+use crate::model::{Aim, Content, Entry, Fields, Kind, Op, Outcome, Reach, Status, excerpt};
+use crate::resolve::Place;
+
+/// Half of what an entry's text may hold, less the word between the halves.
+const HALF_TEXT: usize = 1990;
+
+/// Where a promoted lesson is to hold.
+#[derive(Debug, Clone, Default)]
+pub enum Promotion {
+    /// Under its own scopes, or else those that its text suggests.
+    #[default]
+    AsItIs,
+    Under(Vec<String>),
+    Everywhere,
+}
+
+impl Lore {
+    pub fn promote(&self, id: &str, promotion: &Promotion) -> Result<Written> {
+        self.curate(id, |batch, found| self.promote_found(batch, found, promotion))
+    }
+
+    pub(super) fn promote_found(
+        &self,
+        batch: &mut Batch,
+        found: Found,
+        promotion: &Promotion,
+    ) -> Result<Done> {
+        refuse_starter(&found, "promoted")?;
+        let id = found.entry.id;
+        if found.space == Space::Global {
+            return Err(Error::new(format!("{} is global already", id.short())).with_hint(format!(
+                "to change where it holds: `stacklore edit {} --scope SCOPE`",
+                id.short()
+            )));
+        }
+        refuse_inactive(&found)?;
+        let proposal =
+            batch.layers.shelf(Space::Review).entry(id)?.filter(|it| it.status == Status::Proposed);
+        let mut content = self.lesson_from(batch.layers, &found.entry)?;
+        content.scopes = self.scopes_for(&found, &content, proposal.as_ref(), promotion)?;
+        let mut versions =
+            if found.space == Space::Review { Default::default() } else { self.versions(&content.scopes) };
+        versions.extend(content.versions);
+        versions.retain(|subject, _| content.scopes.iter().any(|scope| scope.starts_with(subject)));
+        content.versions = versions;
+        if self.only_proposes() {
+            self.propose(batch, id, &content, Aim::Promote)?;
+            let notice = format!("A person can approve it: `stacklore approve {}`.", id.short());
+            return Ok(Done::saying(format!("Proposed {} for the global layer.", id.short()), found)
+                .noting([notice]));
+        }
+        if let Some(entry) = proposal {
+            self.close_proposal(batch, entry, Op::Approve)?;
+        }
+        let copy = self.put_copy(batch, Space::Global, &found.entry, &content)?;
+        let holds = match content.scopes.as_slice() {
+            [] => "every project".to_owned(),
+            scopes => scopes.join(" and "),
+        };
+        Ok(Done::saying(
+            format!("Promoted {} to the global layer as {}, for {holds}.", id.short(), copy.entry.id.short()),
+            copy,
+        ))
+    }
+
+    /// Ends a proposal's wait, and that of an original that was held back with it.
+    pub(super) fn close_proposal(&self, batch: &mut Batch, proposal: Entry, op: Op) -> Result<()> {
+        if let Some(space) = proposal.project.map(Space::Private) {
+            let original =
+                batch.layers.shelf(space).entry(proposal.id)?.filter(|it| it.status == Status::Proposed);
+            original.map(|entry| batch.change(&Found { space, entry }, op, Fields::new())).transpose()?;
+        }
+        batch.change(&Found { space: Space::Review, entry: proposal }, op, Fields::new())
+    }
+
+    fn scopes_for(
+        &self,
+        found: &Found,
+        content: &Content,
+        proposal: Option<&Entry>,
+        promotion: &Promotion,
+    ) -> Result<Vec<String>> {
+        let proposed = proposal.map(|it| &it.content).filter(|it| it.aim == Some(Aim::Promote.into()));
+        let scopes = match (promotion, proposed) {
+            (Promotion::Under(typed), _) => return self.scopes(typed),
+            (Promotion::Everywhere, _) => return Ok(Vec::new()),
+            (Promotion::AsItIs, Some(proposed)) => return Ok(proposed.scopes.clone()),
+            _ if !content.scopes.is_empty() || found.space == Space::Review => content.scopes.clone(),
+            _ => self.suggested_scopes(content),
+        };
+        if scopes.is_empty() {
+            return Err(Error::new(format!(
+                "{} has no scope, and its text names no dependency",
+                found.entry.id.short()
+            ))
+            .with_hint(
+                "say where it holds with `--scope cargo:NAME@RANGE`, or pass `--global` for every project",
+            ));
+        }
+        Ok(scopes)
+    }
+
+    /// The lesson that `entry` holds.
+    fn lesson_from(&self, layers: &Layers, entry: &Entry) -> Result<Content> {
+        let (id, copy) = (entry.id.short(), Content { issue: None, outcome: None, ..entry.copy() });
+        match (entry.content.kind.known(), entry.content.issue) {
+            _ if entry.content.is_lesson() => Ok(copy),
+            (Some(Kind::Issue), _) => self.distil(layers, entry),
+            (Some(Kind::Fix), Some(issue)) => self.distil(layers, &layers.find_living(issue.as_str())?.entry),
+            (Some(Kind::Note | Kind::Fix), _) => Ok(Content { kind: Kind::Gotcha.into(), ..copy }),
+            _ => Err(Error::new(format!("{id} is of kind {}, which cannot be promoted", entry.content.kind))
+                .with_hint("promote its issue once that is fixed, or `stacklore add` the lesson")),
+        }
+    }
+
+    /// One gotcha from a fixed issue: its error, what failed, and the fix.
+    fn distil(&self, layers: &Layers, issue: &Entry) -> Result<Content> {
+        let all = layers.judge_some([issue.id], &Place { reach: None, ..self.here(Reach::Direct) })?;
+        let steps = all.iter().filter(|it| it.is_shown() && it.card.issue.is_some());
+        let mut steps: Vec<Entry> = steps.map(|judged| layers.entry(judged)).collect::<Result<_>>()?;
+        steps.sort_by_key(|step| step.created);
+        let id = issue.id.short();
+        let fix = steps.iter().rfind(|step| step.content.is(Kind::Fix)).ok_or_else(|| {
+            Error::new(format!("issue {id} is still open"))
+                .with_hint(format!("record what fixed it first: `stacklore fix TEXT --issue {id}`"))
+        })?;
+        let (problem, fix) = (&issue.content, &fix.content);
+        let failed = steps.iter().map(|step| &step.content);
+        let failed =
+            failed.filter(|step| step.is(Kind::Attempt) && step.outcome != Some(Outcome::Worked.into()));
+        let failed = failed.map(|attempt| format!("Did not work: {}", attempt.text));
+        let body: Vec<String> = problem.body.iter().cloned().chain(failed).chain(fix.body.clone()).collect();
+        let stop = if problem.text.ends_with(['.', '!', '?', '。']) { "" } else { "." };
+        Ok(Content {
+            kind: Kind::Gotcha.into(),
+            text: format!(
+                "{}{stop} Fix: {}",
+                excerpt(&problem.text, HALF_TEXT),
+                excerpt(&fix.text, HALF_TEXT)
+            ),
+            body: (!body.is_empty()).then(|| body.join("\n")),
+            scopes: if problem.scopes.is_empty() { fix.scopes.clone() } else { problem.scopes.clone() },
+            error: problem.error.clone().or(fix.error.clone()),
+            origin: Some(issue.id),
+            // The issue and its lesson are two things, so they are no family.
+            family: None,
+            supersedes: None,
+            ..problem.clone()
+        })
+    }
+
+    /// Makes `content` an active entry in `space`: an earlier copy brought up to date, a repeat, or a new one.
+    fn put_copy(
+        &self,
+        batch: &mut Batch,
+        space: Space,
+        original: &Entry,
+        content: &Content,
+    ) -> Result<Found> {
+        let (layers, prepared) = (batch.layers, batch.prepare_copy(space, original, content)?);
+        let content = &prepared.entry.content;
+        let is_active = |found: &Found| found.entry.status == Status::Active;
+        let earlier =
+            layers.family(prepared.entry.family(), layers.same_layer(space))?.into_iter().find(is_active);
+        if let Some(earlier) = earlier {
+            let (origin, family) = (earlier.entry.content.origin, earlier.entry.content.family);
+            let changes = Content { origin, family, ..content.clone() }.changes_from(&earlier.entry.content);
+            if !changes.is_empty() {
+                let seen = earlier.entry.latest.max(original.latest);
+                batch.push(earlier.space, batch.event(earlier.entry.id, Op::Edit, seen).setting(changes))?;
+            }
+            return Ok(earlier);
+        }
+        let Some(repeat) = layers.repeats(content, layers.same_layer(space))?.into_iter().find(is_active)
+        else {
+            return Ok(batch.add(prepared));
+        };
+        self.vote_on(batch, &repeat, Op::Confirm).map(|()| repeat)
+    }
+
+    pub fn demote(&self, id: &str) -> Result<Written> {
+        self.curate(id, |batch, found| {
+            let layers = batch.layers;
+            let found = self.global_behind(layers, found)?;
+            self.refuse_agent_on_global(&found, "demote")?;
+            refuse_inactive(&found)?;
+            batch.change(&found, Op::Forget, Fields::new())?;
+            let global = &found.entry;
+            let is_original = |it: &Found| {
+                let same_words = it.entry.content.text == global.content.text
+                    && it.entry.content.body == global.content.body;
+                it.entry.status == Status::Active && it.entry.follows.is_none() && same_words
+            };
+            let kept =
+                match layers.family(global.family(), layers.project_shelves())?.into_iter().find(is_original)
+                {
+                    Some(original) => original,
+                    None => self.put_copy(batch, layers.private(), global, &global.copy())?,
+                };
+            let (from, to, place) =
+                (global.id.short(), kept.entry.id.short(), place_name(kept.space.layer()));
+            Ok(Done::saying(
+                format!("Demoted {from}: it is forgotten globally, and kept as {to} in {place}."),
+                kept,
+            ))
+        })
+    }
+
+    /// The global lesson that `found` is, or has as a copy or an origin.
+    fn global_behind(&self, layers: &Layers, found: Found) -> Result<Found> {
+        refuse_starter(&found, "demoted")?;
+        if found.space == Space::Global {
+            return Ok(found);
+        }
+        let copies = layers.family(found.entry.family(), [layers.shelf(Space::Global)])?;
+        copies.into_iter().find(|copy| copy.entry.status == Status::Active).ok_or_else(|| {
+            Error::new(format!("{} is not a global lesson", found.entry.id.short()))
+                .with_hint("see `stacklore list --layer global --all`")
+        })
+    }
+
+    /// Copies private entries into the overlay: all of them, or none.
+    pub fn share(&self, ids: &[String]) -> Result<Vec<Written>> {
+        let shared = self.write(|batch| {
+            let mut entries =
+                ids.iter().map(|id| batch.layers.find_living(id)).collect::<Result<Vec<_>>>()?;
+            let mut seen = rustc_hash::FxHashSet::default();
+            entries.retain(|found| seen.insert(found.entry.id));
+            entries.into_iter().map(|found| self.share_one(batch, &found)).collect::<Result<Vec<_>>>()
+        })?;
+        shared.into_iter().map(|done| self.written(done)).collect()
+    }
+
+    fn share_one(&self, batch: &mut Batch, found: &Found) -> Result<Done> {
+        let id = found.entry.id.short();
+        if !matches!(found.space, Space::Private(_)) || found.entry.status == Status::Proposed {
+            let place = if found.entry.status == Status::Proposed {
+                "review"
+            } else {
+                place_name(found.space.layer())
+            };
+            return Err(Error::new(format!("{id} is in {place}, and only a private entry can be shared"))
+                .with_hint("`stacklore inject` copies the global lessons that apply here"));
+        }
+        refuse_inactive(found)?;
+        let copy = self.put_copy(batch, Space::Repo, &found.entry, &found.entry.copy())?;
+        Ok(Done::saying(
+            format!("Shared {id} as {} in {}.", copy.entry.id.short(), place_name(copy.space.layer())),
+            copy,
+        ))
+    }
+}
+
+fn refuse_inactive(Found { entry, .. }: &Found) -> Result<()> {
+    match entry.status {
+        Status::Active | Status::Proposed => Ok(()),
+        status => Err(Error::new(format!("{} is {status}", entry.id.short()))
+            .with_hint(format!("run `stacklore restore {}` first", entry.id.short()))),
+    }
+}

@@ -1,0 +1,81 @@
+//! Erasing an entry's text, with that of its copies, from every file of ours.
+
+use super::curate::{Done, only_a_person, refuse_starter};
+use super::layers::Found;
+use super::{InjectMode, Lore, Written};
+use crate::error::{Error, Result};
+use crate::index::Space;
+use crate::model::{Fate, Fields, Id, Op};
+use crate::overlay::Overlay;
+
+impl Lore {
+    /// Leaves a tombstone that no restore or merge undoes. Run again, it clears what a merge brought back.
+    pub fn purge(&self, id: &str) -> Result<Written> {
+        let (found, erased) = self.write(|batch| {
+            let (layers, found) = (batch.layers, batch.layers.find(id)?);
+            refuse_starter(&found, "purged")?;
+            let private = layers.known_projects()?.into_iter().map(|known| Space::Private(known.id));
+            let spaces = [Space::Global, Space::Review, Space::Repo].into_iter().chain(private);
+            let mut all = layers.family(found.entry.family(), spaces.map(|space| layers.shelf(space)))?;
+            all.extend(Some(found.clone()).filter(|_| all.iter().all(|it| it.entry.id != found.entry.id)));
+            if self.only_proposes() && all.iter().any(|it| it.space == Space::Global) {
+                return Err(only_a_person("purge", &found));
+            }
+            for copy in all.iter().filter(|it| it.entry.fate != Fate::Purged) {
+                batch.change(copy, Op::Purge, Fields::new())?;
+            }
+            Ok((found, all))
+        })?;
+        let mut notices = Vec::new();
+        if erased.iter().any(|it| it.space != Space::Repo) {
+            self.home.store().write()?.rewrite()?;
+        }
+        if let Some(overlay) = self.overlay() {
+            notices.extend(self.erase_from_repo(&overlay, &erased)?);
+        }
+        let was_global = erased.iter().any(|it| it.space == Space::Global);
+        notices.extend(was_global.then(|| {
+            format!(
+                "If it was injected into other repos, run `stacklore forget --purge {}` in each.",
+                found.entry.id.short()
+            )
+        }));
+        let copies = match erased.len() - 1 {
+            0 => String::new(),
+            1 => " and its copy".to_owned(),
+            copies => format!(" and its {copies} copies"),
+        };
+        let summary = format!("Purged {}{copies}.", found.entry.id.short());
+        let written = self.written(Done::saying(summary, found).noting(notices))?;
+        let cleared = self.home.cache().clear();
+        cleared
+            .map(|()| written)
+            .map_err(|cause| Error::new(format!("cannot clear the cache, which may hold the text: {cause}")))
+    }
+
+    fn erase_from_repo(&self, overlay: &Overlay, erased: &[Found]) -> Result<Option<String>> {
+        let ids: Vec<Id> = erased.iter().map(|found| found.entry.id).collect();
+        let mut files = overlay.erase(&ids)?;
+        if files.is_empty() {
+            return Ok(None);
+        }
+        files.extend(self.inject(None, InjectMode::BlockOnly)?.changed_files().map(str::to_owned));
+        let Some(git) = &self.project.git else { return Ok(None) };
+        let log = [
+            &["log", "--all", "--format=%h", "--"][..],
+            &files.iter().map(String::as_str).collect::<Vec<_>>(),
+        ]
+        .concat();
+        let commits = git.run(&log).unwrap_or_default();
+        let commits: Vec<&str> = commits.lines().take(8).collect();
+        Ok(Some(match commits.as_slice() {
+            [] => "No commit in this repo's git history has the files that held it.".to_owned(),
+            _ => format!(
+                "Git history may still hold the text, in {} (commits {}), as may every clone. \
+                 Commit the change, and replace any secret that it held.",
+                files.join(", "),
+                commits.join(", ")
+            ),
+        }))
+    }
+}

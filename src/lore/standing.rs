@@ -1,0 +1,156 @@
+//! An entry as it now stands, which is what every command gives as JSON.
+
+use std::collections::BTreeMap;
+
+use serde::Serialize;
+
+use super::Lore;
+use super::layers::{Found, Layers};
+use crate::error::Result;
+use crate::index::Space;
+use crate::model::{Entry, Event, Fate, Fields, Id, Kind, Layer, Named, Outcome, Reach, State, Status, Time};
+use crate::resolve::{Judged, Marks, Place, Withheld};
+
+#[derive(Debug, Clone, Serialize)]
+pub struct Standing {
+    pub id: Id,
+    pub kind: Named<Kind>,
+    pub text: String,
+    pub body: Option<String>,
+    pub scopes: Vec<String>,
+    pub files: Vec<String>,
+    pub tags: Vec<String>,
+    pub layer: Layer,
+    pub status: Status,
+    pub created: Time,
+    pub changed: Time,
+    pub author: String,
+    pub branch: Option<String>,
+    pub versions: BTreeMap<String, String>,
+    pub error: Option<String>,
+    pub origin: Option<Id>,
+    pub supersedes: Option<Id>,
+    pub superseded_by: Option<Id>,
+    pub issue: Option<Id>,
+    pub outcome: Option<Named<Outcome>>,
+    pub state: Option<State>,
+    pub confirmations: u32,
+    pub disputes: u32,
+    pub muted: bool,
+    pub purged: bool,
+    /// Fields from a newer release.
+    #[serde(rename = "extra", skip_serializing_if = "Fields::is_empty")]
+    pub unknown: Fields,
+}
+
+/// An entry with all that there is to say of it.
+#[derive(Debug, Serialize)]
+pub struct Details {
+    #[serde(flatten)]
+    pub entry: Standing,
+    /// Why it is in no packet here.
+    pub withheld: Option<String>,
+    /// Its copies, what it supersedes or is superseded by, and an issue's attempts and fixes.
+    pub related: Vec<Standing>,
+    pub history: Vec<Event>,
+}
+
+impl Standing {
+    /// An entry that no other has a bearing on.
+    pub(super) fn alone(Found { space, entry }: Found) -> Self {
+        let Entry { id, content, status, fate, author, created, changed, votes, .. } = entry;
+        Self {
+            state: content.is(Kind::Issue).then_some(State::Open),
+            id,
+            kind: content.kind,
+            text: content.text,
+            body: content.body,
+            scopes: content.scopes,
+            files: content.files,
+            tags: content.tags,
+            layer: space.layer(),
+            status,
+            created,
+            changed,
+            author,
+            branch: content.branch,
+            versions: content.versions,
+            error: content.error,
+            origin: content.origin,
+            supersedes: content.supersedes,
+            superseded_by: None,
+            issue: content.issue,
+            outcome: content.outcome,
+            confirmations: votes.confirmations,
+            disputes: votes.disputes,
+            muted: false,
+            purged: fate == Fate::Purged,
+            unknown: content.unknown,
+        }
+    }
+
+    pub(super) fn judged(judged: &Judged, entry: Entry, marks: &Marks) -> Self {
+        let alone = Self::alone(Found { space: judged.space, entry });
+        let votes = marks.votes.get(&judged.card.id);
+        Self {
+            status: judged.status(),
+            superseded_by: match judged.withheld {
+                Some(Withheld::Superseded(newer)) => Some(newer),
+                _ => None,
+            },
+            state: judged.state,
+            confirmations: alone.confirmations + votes.map_or(0, |votes| votes.confirmations),
+            disputes: alone.disputes + votes.map_or(0, |votes| votes.disputes),
+            muted: marks.is_muted(judged.card.family()),
+            ..alone
+        }
+    }
+}
+
+impl Layers<'_> {
+    pub fn standings<'j>(&self, judged: impl IntoIterator<Item = &'j Judged<'j>>) -> Result<Vec<Standing>> {
+        let marks = self.marks()?;
+        judged.into_iter().map(|judged| Ok(Standing::judged(judged, self.entry(judged)?, &marks))).collect()
+    }
+
+    /// How `found` stands at `place`. What does not apply there is judged as if it did.
+    pub fn standing(&self, found: Found, place: &Place) -> Result<Standing> {
+        for place in [place, &Place { reach: None, ..place.clone() }] {
+            let all = self.judge_some([found.entry.id], place)?;
+            let judged = all.iter().find(|it| it.card.id == found.entry.id && it.space == found.space);
+            if let Some(judged) = judged.filter(|it| !matches!(it.withheld, Some(Withheld::Misfit(_)))) {
+                return Ok(Standing::judged(judged, found.entry, &self.marks()?));
+            }
+        }
+        Ok(Standing::alone(found))
+    }
+}
+
+impl Lore {
+    /// How an entry stands after a write.
+    pub(super) fn standing_now(&self, found: Found) -> Result<Standing> {
+        let layers = self.layers()?;
+        let entry = layers.shelf(found.space).entry(found.entry.id)?.unwrap_or(found.entry);
+        layers.standing(Found { entry, ..found }, &self.here(Reach::Transitive))
+    }
+
+    pub fn show(&self, id: &str) -> Result<Details> {
+        let (layers, place) = (self.layers()?, self.here(Reach::Direct));
+        let found = layers.find(id)?;
+        let (id, content) = (found.entry.id, &found.entry.content);
+        let named = [Some(id), content.supersedes, content.issue, content.origin].into_iter().flatten();
+        let withheld = match layers.judge_some([id], &place)?.iter().find(|judged| judged.card.id == id) {
+            Some(judged) => self.reason(judged, &place),
+            None => (found.space == Space::Review).then(|| format!("it is {}", found.entry.status)),
+        };
+        let mut others = layers.judge_some(named, &Place { reach: None, ..place })?;
+        others.retain(|judged| judged.card.id != id);
+        others.sort_by_key(|judged| judged.card.changed);
+        Ok(Details {
+            withheld,
+            related: layers.standings(&others)?,
+            history: layers.shelf(found.space).events(id)?,
+            entry: layers.standing(found, &self.here(Reach::Transitive))?,
+        })
+    }
+}

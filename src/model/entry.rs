@@ -1,0 +1,311 @@
+//! Entries: what the events of one id come to.
+
+use std::collections::BTreeMap;
+use std::fmt;
+use std::str::FromStr;
+
+use serde::de::{DeserializeOwned, IntoDeserializer, value};
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+
+use super::{Fields, Id, Time, Votes};
+use crate::error::{Error, Result};
+
+const MAX_TEXT_CHARS: usize = 4000;
+const MAX_BODY_BYTES: usize = 64 << 10;
+const MAX_SCOPES: usize = 16;
+const MAX_LIST: usize = 256;
+const MAX_ITEM_BYTES: usize = 1024;
+
+/// The author of whatever no agent wrote.
+pub const PERSON: &str = "person";
+/// The author of the lessons that ship with the binary.
+pub const STARTER: &str = "starter";
+
+/// A word that this release knows, or one from a newer release, kept as it is.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(untagged)]
+pub enum Named<T> {
+    Known(T),
+    Unknown(String),
+}
+
+impl<T: Copy> Named<T> {
+    pub fn known(&self) -> Option<T> {
+        match self {
+            Self::Known(known) => Some(*known),
+            Self::Unknown(_) => None,
+        }
+    }
+}
+
+impl<T> From<T> for Named<T> {
+    fn from(known: T) -> Self {
+        Self::Known(known)
+    }
+}
+
+impl<T: Default> Default for Named<T> {
+    fn default() -> Self {
+        Self::Known(T::default())
+    }
+}
+
+impl<T: Serialize> fmt::Display for Named<T> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.pad(&word_for(self))
+    }
+}
+
+fn word_for(value: &impl Serialize) -> String {
+    serde_json::to_value(value).ok().and_then(|word| word.as_str().map(str::to_owned)).unwrap_or_default()
+}
+
+fn from_word<T: DeserializeOwned>(word: &str, what: &str) -> Result<T> {
+    T::deserialize(word.trim().to_lowercase().into_deserializer())
+        .map_err(|cause: value::Error| Error::usage(cause.to_string().replace("variant", what)))
+}
+
+/// Lets an enum be printed and parsed as the word that it has in JSON.
+macro_rules! words {
+    ($($type:ty: $what:literal),*) => {$(
+        impl fmt::Display for $type {
+            fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+                f.pad(&word_for(self))
+            }
+        }
+
+        impl FromStr for $type {
+            type Err = Error;
+
+            fn from_str(word: &str) -> Result<Self> {
+                from_word(word, $what)
+            }
+        }
+    )*};
+}
+
+words!(Kind: "kind", Outcome: "outcome", Status: "status", Layer: "layer", State: "state");
+
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Kind {
+    #[default]
+    Gotcha,
+    Pattern,
+    Convention,
+    Decision,
+    Issue,
+    Attempt,
+    Fix,
+    Note,
+}
+
+impl Kind {
+    /// Only a lesson may leave its project.
+    pub fn is_lesson(self) -> bool {
+        matches!(self, Self::Gotcha | Self::Pattern | Self::Convention | Self::Decision)
+    }
+}
+
+/// How an attempt went.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Outcome {
+    Failed,
+    Worked,
+    Partial,
+}
+
+/// What an agent's proposal asks for.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Aim {
+    /// To be a global lesson.
+    Promote,
+    /// To be shown in its own project.
+    Activate,
+    /// To replace the content of the global lesson that is its origin.
+    Revise,
+}
+
+/// Where an issue stands. It is fixed while an active fix names it.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum State {
+    Open,
+    Fixed,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Status {
+    Active,
+    Proposed,
+    Rejected,
+    Forgotten,
+    /// Found by the resolver, and never by the fold: it lasts only while the newer entry applies.
+    Superseded,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Layer {
+    Starter,
+    Global,
+    Private,
+    Repo,
+}
+
+impl Layer {
+    pub fn is_project(self) -> bool {
+        matches!(self, Self::Private | Self::Repo)
+    }
+}
+
+/// The fields that events set.
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Content {
+    pub kind: Named<Kind>,
+    pub text: String,
+    pub body: Option<String>,
+    /// In their plain form. One that this release cannot parse matches nothing.
+    pub scopes: Vec<String>,
+    /// `path` or `path:line`, from the project's root.
+    pub files: Vec<String>,
+    pub tags: Vec<String>,
+    pub error: Option<String>,
+    pub supersedes: Option<Id>,
+    pub issue: Option<Id>,
+    pub outcome: Option<Named<Outcome>>,
+    pub branch: Option<String>,
+    /// What each scope's subject resolved to when this was written.
+    pub versions: BTreeMap<String, String>,
+    /// The entry that this is a copy of.
+    pub origin: Option<Id>,
+    /// The first of a chain of copies.
+    pub family: Option<Id>,
+    /// What approving a proposal does.
+    pub aim: Option<Named<Aim>>,
+    /// What a newer release wrote.
+    #[serde(flatten)]
+    pub unknown: Fields,
+}
+
+impl Content {
+    pub fn from_fields(mut fields: Fields) -> Result<Self> {
+        fields.retain(|_, value| !value.is_null());
+        serde_json::from_value(Value::Object(fields))
+            .map_err(|cause| Error::new(format!("a field has the wrong type: {cause}")))
+    }
+
+    /// The fields that have a value.
+    pub fn to_fields(&self) -> Fields {
+        let Ok(Value::Object(mut fields)) = serde_json::to_value(self) else { return Fields::new() };
+        fields.retain(|_, value| match value {
+            Value::Array(items) => !items.is_empty(),
+            Value::Object(items) => !items.is_empty(),
+            other => !other.is_null(),
+        });
+        fields
+    }
+
+    /// The fields that turn `before` into this.
+    pub fn changes_from(&self, before: &Self) -> Fields {
+        let (before, mut after) = (before.to_fields(), self.to_fields());
+        for name in before.keys() {
+            after.entry(name).or_insert(Value::Null);
+        }
+        after.retain(|name, value| before.get(name) != Some(value));
+        after
+    }
+
+    pub fn is(&self, kind: Kind) -> bool {
+        self.kind.known() == Some(kind)
+    }
+
+    pub fn is_lesson(&self) -> bool {
+        self.kind.known().is_some_and(Kind::is_lesson)
+    }
+
+    /// Equal for two lessons of which one only repeats the other.
+    pub fn fingerprint(&self) -> Id {
+        let mut scopes = self.scopes.clone();
+        scopes.sort();
+        Id::derive(&[&self.kind.to_string(), &self.text, &scopes.join(" ")])
+    }
+
+    pub fn check_sizes(&self) -> Result<()> {
+        let refuse = |what: String, hint: &str| Err(Error::new(what).with_hint(hint));
+        let (chars, body) = (self.text.chars().count(), self.body.as_ref().map_or(0, String::len));
+        if chars > MAX_TEXT_CHARS {
+            let what = format!("the text has {chars} characters, and the limit is {MAX_TEXT_CHARS}");
+            return refuse(what, "keep one line, and put the rest in the body");
+        }
+        if body > MAX_BODY_BYTES {
+            return refuse(format!("the body has {body} bytes, and the limit is 64 KiB"), "shorten it");
+        }
+        let lists = [
+            ("scopes", &self.scopes, MAX_SCOPES),
+            ("files", &self.files, MAX_LIST),
+            ("tags", &self.tags, MAX_LIST),
+        ];
+        for (name, items, most) in lists {
+            if items.len() > most || items.iter().any(|item| item.len() > MAX_ITEM_BYTES) {
+                let what = format!("the limit for {name} is {most}, of {MAX_ITEM_BYTES} bytes each");
+                return refuse(what, "give fewer or shorter ones");
+            }
+        }
+        Ok(())
+    }
+}
+
+/// The path of `path:line`.
+pub fn path_of(file: &str) -> &str {
+    let is_line = |text: &str| !text.is_empty() && text.bytes().all(|b| b.is_ascii_digit() || b == b'-');
+    match file.rsplit_once(':') {
+        Some((path, line)) if is_line(line) => path_of(path),
+        _ => file,
+    }
+}
+
+/// What, beyond its status, the events have made of an entry.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Fate {
+    Ordinary,
+    /// Forgotten by `inject`, which may bring it back.
+    Withdrawn,
+    Purged,
+}
+
+/// The fold of an id's events.
+#[derive(Debug, Clone, PartialEq)]
+pub struct Entry {
+    pub id: Id,
+    pub content: Content,
+    pub status: Status,
+    pub fate: Fate,
+    /// The origin of an injected copy that nobody has edited.
+    pub follows: Option<Id>,
+    pub author: String,
+    /// The project that a proposal came from.
+    pub project: Option<Id>,
+    pub created: Time,
+    pub changed: Time,
+    /// The time of its last event of any kind.
+    pub latest: Time,
+    pub votes: Votes,
+}
+
+impl Entry {
+    /// The id that this entry shares with its copies.
+    pub fn family(&self) -> Id {
+        self.content.family.unwrap_or(self.id)
+    }
+
+    /// What a copy of this entry in another layer holds.
+    pub fn copy(&self) -> Content {
+        Content { origin: Some(self.id), family: Some(self.family()), aim: None, ..self.content.clone() }
+    }
+}

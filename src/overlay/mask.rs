@@ -1,0 +1,126 @@
+//! Keeping this machine and the user's other projects out of what gets committed.
+
+use std::path::Path;
+
+use regex_lite::{Captures, Regex};
+use serde_json::Value;
+
+use crate::model::Event;
+use crate::output;
+
+/// What must not be named in one project's overlay.
+pub struct Mask {
+    root: String,
+    home: Option<String>,
+    /// This machine's name and other projects', each with what stands in for it.
+    names: Vec<(String, &'static str)>,
+}
+
+impl Mask {
+    pub fn new(root: &Path, other_projects: impl Iterator<Item = String>) -> Self {
+        let host = gethostname::gethostname().to_string_lossy().into_owned();
+        let names = other_projects.map(|name| (name, "<project>")).chain([(host, "<host>")]);
+        let home = std::env::home_dir().filter(|home| home.parent().is_some());
+        Self {
+            root: root.to_string_lossy().into_owned(),
+            home: home.map(|home| home.to_string_lossy().into_owned()),
+            names: names.filter(|(name, _)| name.len() > 2 && name != "localhost").collect(),
+        }
+    }
+
+    /// The name of another project that `text` gives away. A plain word, such as `api`, gives away nothing.
+    pub fn project_named_in(&self, text: &str) -> Option<&str> {
+        let projects = self.names.iter().filter(|(_, stand_in)| *stand_in == "<project>");
+        let mut names = projects.map(|(name, _)| name.as_str()).filter(|name| !is_plain_word(name));
+        names.find(|name| replace_name(text, name, "") != text)
+    }
+
+    pub fn apply(&self, mut event: Event) -> Event {
+        event.project = None;
+        for (field, value) in &mut event.set {
+            match (field.as_str(), value) {
+                ("error", Value::String(error)) => *error = self.error(error),
+                ("text" | "body", Value::String(prose)) => *prose = self.prose(prose),
+                _ => {}
+            }
+        }
+        event
+    }
+
+    /// Prose keeps paths such as `/api/users`, which are routes as often as files.
+    pub fn prose(&self, text: &str) -> String {
+        let text = text.replace(&format!("{}{}", self.root, std::path::MAIN_SEPARATOR), "");
+        let mut text = replace_name(&text, &self.root, ".");
+        if let Some(home) = &self.home {
+            text = replace_name(&text, home, "~");
+        }
+        if ["/home/", "/Users/", "\\Users\\"].iter().any(|folder| text.contains(folder)) {
+            let homes = r"(^|[^\w/.~}])(?:/home/|/Users/|[A-Za-z]:\\Users\\)[\w.-]+([/\\])";
+            text = replace_all(&text, homes, |found| format!("{}~{}", &found[1], &found[2]));
+        }
+        text
+    }
+
+    /// The telling lines, with each absolute path cut down to its last name.
+    pub fn error(&self, error: &str) -> String {
+        let lines = output::telling_lines(&self.prose(error)).join("\n");
+        let paths = r#"(^|[\s'"`(\[=<]|file://)(?:~|[A-Za-z]:)?(?:[/\\][^\s'"`/\\:()\[\]{}]+)+[/\\]([^\s'"`/\\:()\[\]{}]+)"#;
+        let mut masked = replace_all(&lines, paths, |found| format!("{}…/{}", &found[1], &found[2]));
+        for (name, stand_in) in &self.names {
+            masked = if is_plain_word(name) && *stand_in == "<project>" {
+                masked.replace(&format!("`{name}`"), &format!("`{stand_in}`"))
+            } else {
+                replace_name(&masked, name, stand_in)
+            };
+        }
+        masked
+    }
+}
+
+fn is_plain_word(name: &str) -> bool {
+    name.chars().all(char::is_alphabetic)
+}
+
+fn replace_all(text: &str, pattern: &str, with: impl Fn(&Captures) -> String) -> String {
+    Regex::new(pattern).map_or_else(|_| String::new(), |regex| regex.replace_all(text, with).into_owned())
+}
+
+/// Replaces `name` where it is not part of a longer one.
+fn replace_name(text: &str, name: &str, stand_in: &str) -> String {
+    let joins = |c: char| c.is_ascii_alphanumeric() || c == '-' || c == '_';
+    let (mut masked, mut done) = (String::new(), 0);
+    for (at, _) in text.match_indices(name) {
+        if !text[..at].ends_with(joins) && !text[at + name.len()..].starts_with(joins) {
+            masked.extend([&text[done..at], stand_in]);
+            done = at + name.len();
+        }
+    }
+    masked + &text[done..]
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn mask() -> Mask {
+        Mask::new(Path::new("/srv/billing"), ["shop-api".to_owned(), "web".to_owned()].into_iter())
+    }
+
+    #[test]
+    fn an_error_keeps_its_telling_lines_and_loses_paths_and_names() {
+        let error = "   Compiling shop-api v0.1.0 (/opt/shop-api)\n\
+                     thread 'main' panicked at /opt/cargo/axum-0.8.4/src/mod.rs:4:1:\n\
+                     Path `/users/:id` is wrong in /srv/billing/src/main.rs\n\
+                     error: could not compile `shop-api` or `web` for the web, see C:\\build\\out.log";
+        let masked = "thread 'main' panicked at …/mod.rs:4:1:\n\
+                      Path `/users/:id` is wrong in src/main.rs\n\
+                      error: could not compile `<project>` or `<project>` for the web, see …/out.log";
+        assert_eq!(mask().error(error), masked);
+        assert_eq!(mask().error(masked), masked);
+    }
+
+    #[test]
+    fn prose_keeps_routes_and_loses_home_folders() {
+        assert_eq!(mask().prose("GET /api/users reads /home/dev/.env"), "GET /api/users reads ~/.env");
+    }
+}

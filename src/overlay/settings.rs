@@ -1,0 +1,58 @@
+//! The overlay's `config.toml`. It came with the clone, so it can only narrow what is read.
+
+use serde::Deserialize;
+
+use super::Overlay;
+use crate::error::{Error, Result};
+use crate::files::{self, MIB};
+use crate::home::{read_settings, unknown_keys};
+
+pub const SETTINGS_FILE: &str = ".stacklore/config.toml";
+
+const TEMPLATE: &str = "\
+# The budget of the managed block in the instruction files, in tokens.
+tokens = 0
+
+# Folders whose manifests are not this project's, written as in .gitignore.
+# exclude = [\"vendor\", \"examples/legacy\"]
+";
+
+#[derive(Debug, Clone, Default, Deserialize)]
+#[serde(default)]
+pub struct Settings {
+    /// The budget of the managed block.
+    pub tokens: Option<usize>,
+    pub exclude: Vec<String>,
+    #[serde(flatten)]
+    unknown: toml::Table,
+}
+
+impl Settings {
+    pub fn warnings(&self) -> Vec<String> {
+        unknown_keys(&self.unknown, SETTINGS_FILE, "tokens and exclude")
+    }
+}
+
+impl Overlay {
+    pub fn settings(&self) -> Result<Settings> {
+        read_settings(&self.locate(SETTINGS_FILE)?, SETTINGS_FILE)
+    }
+
+    /// Sets the block's budget, keeping the rest of the file. This creates the overlay.
+    pub fn set_budget(&self, tokens: usize) -> Result<()> {
+        let path = self.locate(SETTINGS_FILE)?;
+        let text = files::optional(files::read_text(&path, MIB))
+            .map_err(|cause| Error::io("read", &path, &cause))?;
+        let mut settings: toml_edit::DocumentMut = text
+            .as_deref()
+            .unwrap_or(TEMPLATE)
+            .parse()
+            .map_err(|cause| Error::new(format!("{cause}")).at(SETTINGS_FILE))?;
+        let mut value = toml_edit::Value::from(i64::try_from(tokens).unwrap_or(i64::MAX));
+        if let Some(old) = settings.get("tokens").and_then(toml_edit::Item::as_value) {
+            *value.decor_mut() = old.decor().clone();
+        }
+        settings["tokens"] = value.into();
+        files::replace(&path, settings.to_string().as_bytes())
+    }
+}

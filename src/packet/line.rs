@@ -1,0 +1,78 @@
+//! One entry as one line of a packet.
+
+use crate::model::{Entry, Kind, Members, Outcome, Scope, one_line};
+use crate::resolve::{self, Judged, Place};
+
+const MAX_NAMED: usize = 4;
+
+/// `axum >=0.8 (in api): The text. (learned on 0.7.9) [k3f9x2ab]`
+pub(super) fn text(judged: &Judged, entry: &Entry, place: &Place) -> String {
+    let content = &entry.content;
+    let mut label = content.scopes.iter().map(|scope| scope_label(scope)).collect::<Vec<_>>().join(" + ");
+    if let Some(members) = judged.fit.members.as_deref().and_then(|members| only_some(members, place)) {
+        label += &format!(" (in {members})");
+    }
+    // A global lesson's files are those of the project that it came from.
+    if judged.space.layer().is_project() && !content.files.is_empty() {
+        label += &format!("{}{}", if label.is_empty() { "" } else { ", " }, some_of(content.files.iter()));
+    }
+    let mut remarks = Vec::new();
+    if let Some(subject) = judged.fit.other_line.and_then(|at| content.scopes.get(usize::from(at))) {
+        let learned =
+            judged.card.versions.lines().find_map(|pair| pair.strip_prefix(subject)?.strip_prefix('@'));
+        remarks.extend(learned.map(|version| format!("learned on {} {version}", scope_label(subject))));
+    }
+    remarks.extend(judged.card.disputed.then(|| "disputed".to_owned()));
+    remarks.extend((judged.card.outcome == Some(Outcome::Partial)).then(|| "partly worked".to_owned()));
+    if matches!(judged.card.kind, Some(Kind::Attempt | Kind::Issue | Kind::Fix)) {
+        remarks.push(entry.created.date());
+    }
+    let label = if label.is_empty() { label } else { label + ": " };
+    let remarks = if remarks.is_empty() { String::new() } else { format!(" ({})", remarks.join("; ")) };
+    one_line(&format!("{label}{}{remarks} [{}]", content.text, entry.id.short()))
+}
+
+/// `cargo:axum@>=0.8` as `axum >=0.8`.
+pub fn scope_label(scope: &str) -> String {
+    let (subject, range) = Scope::split(scope);
+    let name = subject.split_once(':').map_or(subject, |(_, name)| name);
+    range.map_or_else(|| name.to_owned(), |range| format!("{name} {range}"))
+}
+
+/// Each subject of the entry's scopes with its version here.
+pub(super) fn stack_items(entry: &Entry, place: &Place) -> Vec<String> {
+    let scopes = entry.content.scopes.iter().filter_map(|scope| scope.parse::<Scope>().ok());
+    let item =
+        |scope: Scope| Some(format!("{} {}", scope.subject.name(), resolve::version_here(place, &scope)?));
+    let mut items: Vec<String> = scopes.filter_map(item).map(|item| inert(&one_line(&item))).collect();
+    items.dedup();
+    items
+}
+
+/// The names of `members`, unless they are all that count here. The root need not be among them.
+fn only_some(members: &Members, place: &Place) -> Option<String> {
+    place.members.difference(members).iter().find(|&member| member != 0)?;
+    let names = members.iter().filter_map(|member| place.stack.members.get(member));
+    Some(some_of(names.map(|name| if name == "." { "the root" } else { name })))
+}
+
+fn some_of(names: impl Iterator<Item = impl AsRef<str>>) -> String {
+    let names: Vec<_> = names.collect();
+    let shown = names.iter().take(MAX_NAMED).map(AsRef::as_ref).collect::<Vec<_>>().join(", ");
+    if names.len() > MAX_NAMED { format!("{shown} and {} more", names.len() - MAX_NAMED) } else { shown }
+}
+
+/// A line that can neither close the packet's frame nor be a heading.
+pub fn inert(line: &str) -> String {
+    let mut pieces = line.split('<');
+    let mut inert = pieces.next().unwrap_or_default().to_owned();
+    for piece in pieces {
+        let name = piece.trim_start_matches(|c: char| c == '/' || c.is_whitespace());
+        let is_frame =
+            name.get(.."stacklore".len()).is_some_and(|name| name.eq_ignore_ascii_case("stacklore"));
+        inert.extend([if is_frame { "&lt;" } else { "<" }, piece]);
+    }
+    let is_heading = inert.starts_with('#') && inert.trim_start_matches('#').starts_with(' ');
+    let inert = inert.replace(['\u{2028}', '\u{2029}'], " ");
+    if is_heading { format!("\\{inert}") } else { inert }
+}

@@ -1,0 +1,268 @@
+//! The packer: ranked entries to a text that stays within its budget.
+
+mod line;
+mod section;
+
+use std::collections::BinaryHeap;
+use std::ops::{Add, AddAssign};
+
+pub use line::{inert, scope_label};
+pub use section::Section;
+
+use crate::error::Result;
+use crate::model::{Entry, Id};
+use crate::resolve::{Judged, Place, Rank};
+use crate::tokens;
+
+/// No line costs less than this beyond its text: a dash, an id and a line end.
+const LEAST_AROUND_TEXT: usize = 5;
+/// After this many entries were read and did not fit, the budget counts as full.
+const MAX_MISSES: usize = 32;
+const MAX_STACK_ITEMS: usize = 12;
+
+/// A size, or a limit to one.
+#[derive(Debug, Clone, Copy, Default)]
+pub struct Size {
+    pub tokens: usize,
+    pub bytes: usize,
+}
+
+impl Size {
+    pub fn of(text: &str) -> Self {
+        Self { tokens: tokens::count(text), bytes: text.len() }
+    }
+
+    fn is_within(self, limit: Self) -> bool {
+        self.tokens <= limit.tokens && self.bytes <= limit.bytes
+    }
+}
+
+impl Add for Size {
+    type Output = Self;
+
+    fn add(self, other: Self) -> Self {
+        Self { tokens: self.tokens + other.tokens, bytes: self.bytes + other.bytes }
+    }
+}
+
+impl AddAssign for Size {
+    fn add_assign(&mut self, other: Self) {
+        *self = *self + other;
+    }
+}
+
+/// What stands around the entries.
+#[derive(Clone, Copy)]
+pub struct Frame {
+    /// Ends without a line end, so that the stack can follow on its last line.
+    pub opening: &'static str,
+    pub closing: &'static str,
+    pub heading: &'static str,
+    pub names_stack: bool,
+    /// Makes a line harmless where the text is going.
+    pub escape: fn(&str) -> String,
+}
+
+impl Frame {
+    pub const PACKET: Self = Self {
+        opening: "<stacklore>\nLessons from earlier work.",
+        closing: "</stacklore>\n",
+        heading: "##",
+        names_stack: true,
+        escape: inert,
+    };
+}
+
+/// A packed text, and the entries in it in their order.
+#[derive(Default)]
+pub struct Packed<'j, 't> {
+    pub text: String,
+    pub tokens: usize,
+    pub entries: Vec<(&'j Judged<'t>, Entry)>,
+    pub omitted: usize,
+}
+
+/// An entry that has a place.
+struct Line<'j, 't> {
+    judged: &'j Judged<'t>,
+    entry: Entry,
+    rank: Rank,
+    section: Section,
+    text: String,
+    body: String,
+    stack: Vec<String>,
+}
+
+/// The entries of one section that still wait, by their place in the input.
+#[derive(Default)]
+struct Queue {
+    waiting: BinaryHeap<(Rank, usize)>,
+    spent: usize,
+}
+
+/// Fills one budget.
+pub struct Packer<'p, 'j, 't> {
+    pub frame: Frame,
+    pub limit: Size,
+    pub place: &'p Place<'p>,
+    pub ranked: &'p [(&'j Judged<'t>, Section, Rank)],
+}
+
+impl<'j, 't> Packer<'_, 'j, 't> {
+    /// `read` gives the whole entry for a card. It is called only for those that may fit.
+    pub fn pack(&self, read: impl Fn(&Judged<'t>) -> Result<Entry>) -> Result<Packed<'j, 't>> {
+        let (mut lines, used) = self.choose(read)?;
+        self.add_bodies(&mut lines, used);
+        // The sizes of lines need not add up to the size of their text, so the whole is counted.
+        while !lines.is_empty() {
+            let order = reading_order(&lines);
+            let text = self.render(&lines, &order);
+            let size = Size::of(&text);
+            if size.is_within(self.limit) {
+                let omitted = self.ranked.len() - lines.len();
+                let entries = order.iter().map(|&at| (lines[at].judged, lines[at].entry.clone())).collect();
+                return Ok(Packed { text, tokens: size.tokens, entries, omitted });
+            }
+            match lines.iter_mut().rfind(|line| !line.body.is_empty()) {
+                Some(line) => line.body.clear(),
+                None => drop(lines.pop()),
+            }
+        }
+        Ok(Packed { omitted: self.ranked.len(), ..Packed::default() })
+    }
+
+    fn choose(&self, read: impl Fn(&Judged<'t>) -> Result<Entry>) -> Result<(Vec<Line<'j, 't>>, Size)> {
+        let mut queues: Vec<Queue> = Section::ALL.iter().map(|_| Queue::default()).collect();
+        let mut oversized = Vec::new();
+        for (at, &(judged, section, rank)) in self.ranked.iter().enumerate() {
+            // One that would crowd out the rest waits for what they leave.
+            if rank.focus <= 1 && usize::from(judged.card.tokens) > self.limit.tokens / 2 {
+                oversized.push((rank, at));
+            } else {
+                queues[section as usize].waiting.push((rank, at));
+            }
+        }
+        oversized.sort_unstable();
+        let footer = Size::of(&footer(self.ranked.len()));
+        let mut used = Size::of(&format!("{}\n{}", self.frame.opening, self.frame.closing));
+        let (mut lines, mut stack, mut misses) = (Vec::new(), Vec::new(), 0);
+        let shortest =
+            self.ranked.iter().map(|(judged, ..)| usize::from(judged.card.tokens)).min().unwrap_or(0);
+        while let Some((rank, at)) = next(&mut queues).or_else(|| oversized.pop()) {
+            let (judged, section, _) = self.ranked[at];
+            let reserved = if lines.len() + 1 < self.ranked.len() { used + footer } else { used };
+            let room = self.limit.tokens.saturating_sub(reserved.tokens + LEAST_AROUND_TEXT);
+            if room < shortest || misses > MAX_MISSES {
+                break;
+            }
+            if room < judged.card.tokens.into() {
+                continue;
+            }
+            let mut line = self.line(judged, read(judged)?, section, rank);
+            line.stack.retain(|item| !stack.contains(item));
+            line.stack.truncate(MAX_STACK_ITEMS - stack.len());
+            let queue = &mut queues[section as usize];
+            let size = self.size_of(&line, queue.spent == 0, stack.is_empty());
+            if (reserved + size).is_within(self.limit) {
+                used += size;
+                queue.spent += size.tokens;
+                stack.extend(line.stack.iter().cloned());
+                lines.push(line);
+            } else {
+                misses += 1;
+            }
+        }
+        let all_fit = lines.len() == self.ranked.len();
+        Ok((lines, if all_fit { used } else { used + footer }))
+    }
+
+    fn line(&self, judged: &'j Judged<'t>, entry: Entry, section: Section, rank: Rank) -> Line<'j, 't> {
+        let text = format!("- {}\n", (self.frame.escape)(&line::text(judged, &entry, self.place)));
+        let stack = if self.frame.names_stack { line::stack_items(&entry, self.place) } else { Vec::new() };
+        Line { judged, entry, rank, section, text, body: String::new(), stack }
+    }
+
+    /// What `line` adds, with its heading if it `opens_section`, and the word "Stack" if it `opens_stack`.
+    fn size_of(&self, line: &Line, opens_section: bool, opens_stack: bool) -> Size {
+        let mut size = Size::of(&line.text);
+        if opens_section {
+            size += Size::of(&self.heading(line.section));
+        }
+        if opens_stack && !line.stack.is_empty() {
+            size += Size::of(" Stack:");
+        }
+        line.stack.iter().fold(size, |size, item| size + Size::of(&format!(" {item},")))
+    }
+
+    fn add_bodies(&self, lines: &mut [Line], mut used: Size) {
+        for line in lines {
+            let Some(body) = &line.entry.content.body else { continue };
+            // No text has more than some hundred bytes to a token, which spares counting a hopeless one.
+            if body.len() / 128 >= self.limit.tokens.saturating_sub(used.tokens) {
+                continue;
+            }
+            let rows = body.lines().map(str::trim_end).filter(|row| !row.is_empty());
+            let body: String = rows.map(|row| format!("  | {}\n", (self.frame.escape)(row))).collect();
+            let with_body = used + Size::of(&body);
+            if with_body.is_within(self.limit) {
+                (used, line.body) = (with_body, body);
+            }
+        }
+    }
+
+    fn heading(&self, section: Section) -> String {
+        format!("{} {}\n", self.frame.heading, section.title())
+    }
+
+    fn render(&self, lines: &[Line], order: &[usize]) -> String {
+        let mut stack: Vec<&str> = lines.iter().flat_map(|line| &line.stack).map(String::as_str).collect();
+        stack.sort_unstable();
+        let mut text = self.frame.opening.to_owned();
+        if !stack.is_empty() {
+            text += &format!(" Stack: {}.", stack.join(", "));
+        }
+        text.push('\n');
+        for section in order.chunk_by(|&a, &b| lines[a].section == lines[b].section) {
+            text += &self.heading(lines[section[0]].section);
+            section.iter().for_each(|&at| text.extend([&*lines[at].text, &lines[at].body]));
+        }
+        if lines.len() < self.ranked.len() {
+            text += &footer(self.ranked.len() - lines.len());
+        }
+        text + self.frame.closing
+    }
+}
+
+impl Packed<'_, '_> {
+    pub fn ids(&self) -> impl Iterator<Item = Id> {
+        self.entries.iter().map(|(judged, _)| judged.card.id)
+    }
+}
+
+fn footer(omitted: usize) -> String {
+    format!("{omitted} more: `stacklore search WORDS`.\n")
+}
+
+/// Each section gets one entry first. Then what is in focus goes, and then each section by its share.
+fn next(queues: &mut [Queue]) -> Option<(Rank, usize)> {
+    let claim = |(queue, section): &(&mut Queue, Section)| {
+        let focus = queue.waiting.peek().map(|(rank, _)| rank.focus);
+        (queue.spent == 0, focus, std::cmp::Reverse((queue.spent / section.share(), *section as usize)))
+    };
+    let open = queues.iter_mut().zip(Section::ALL).filter(|(queue, _)| !queue.waiting.is_empty());
+    open.max_by_key(claim)?.0.waiting.pop()
+}
+
+/// Places in `lines`, by section and then by rank. The section with the best match comes first.
+fn reading_order(lines: &[Line]) -> Vec<usize> {
+    let mut best = [0; Section::ALL.len()];
+    lines
+        .iter()
+        .for_each(|line| best[line.section as usize] = line.rank.focus.max(best[line.section as usize]));
+    let mut order: Vec<usize> = (0..lines.len()).collect();
+    order.sort_by_key(|&at| {
+        let section = lines[at].section as usize;
+        (std::cmp::Reverse(best[section]), section, std::cmp::Reverse(lines[at].rank))
+    });
+    order
+}

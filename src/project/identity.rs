@@ -1,0 +1,157 @@
+//! Which project in the store a folder is.
+//!
+//! A project is a random id. The store finds it by aliases: the `origin` URL, a name kept in the
+//! git folder, and the root folder's inode. A folder that answers to several ids reads them all.
+
+use std::fs;
+use std::path::{Path, PathBuf};
+
+use serde::{Deserialize, Serialize};
+
+use super::Project;
+use crate::error::Result;
+use crate::files::{self, MIB};
+use crate::gate::Gate;
+use crate::git::Repository;
+use crate::index::{Pair, Table, Tables};
+use crate::model::{Fields, Id};
+use crate::system;
+
+/// In the git folder, so that it moves with the repository and is never committed.
+const NAME_FILE: &str = "stacklore-id";
+
+/// What the store knows of a project.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Known {
+    pub id: Id,
+    pub name: String,
+    /// Where it was last written from.
+    pub root: PathBuf,
+    /// The alias of its `origin`.
+    pub origin: Option<Id>,
+    #[serde(flatten)]
+    unknown: Fields,
+}
+
+/// The ids that a folder answers to.
+#[derive(Debug, Clone)]
+pub struct Identity {
+    /// Never empty. Writes go to the first, which is new if the store has not met the project.
+    pub ids: Vec<Id>,
+    /// The aliases that already lead to the first id.
+    registered: Vec<Id>,
+    record: Option<Known>,
+}
+
+impl Identity {
+    pub fn of(project: &Project, store: Option<&dyn Tables>) -> Result<Self> {
+        let (mut ids, mut registered, mut record) = (Vec::new(), Vec::new(), None);
+        if let Some(store) = store {
+            let origin = origin_alias(project.git.as_ref());
+            for alias in local_aliases(project).into_iter().chain(origin) {
+                let prefix = [b"a", alias.as_bytes()].concat();
+                store.scan(Table::Projects, &prefix, &mut |key, _| {
+                    let id = Id::parse(&key[prefix.len()..]).ok_or_else(|| store.damaged())?;
+                    ids.extend(Some(id).filter(|id| !ids.contains(id)));
+                    registered.extend(Some(alias).filter(|_| id == ids[0]));
+                    Ok(())
+                })?;
+            }
+            if let (Some(origin), true) = (origin, ids.is_empty()) {
+                ids = given_origin_later(store, origin)?;
+            }
+            record = ids
+                .first()
+                .map(|id| records(store, id.as_bytes()))
+                .transpose()?
+                .and_then(|mut one| one.pop());
+        }
+        if ids.is_empty() {
+            ids.push(system::random_id()?);
+        }
+        Ok(Self { ids, registered, record })
+    }
+
+    pub fn id(&self) -> Id {
+        self.ids[0]
+    }
+
+    /// The rows of [`Table::Projects`] that are missing for this folder to be found again.
+    pub fn register(&self, project: &Project, gate: Gate) -> Result<Vec<Pair>> {
+        if let Some(file) =
+            project.git.as_ref().map(|git| git.common.join(NAME_FILE)).filter(|it| !it.exists())
+        {
+            // A sandbox may keep the git folder read-only. The other aliases then do.
+            let _ = fs::write(file, format!("{}\n", system::random_id()?));
+        }
+        let (id, origin) = (self.id(), origin_alias(project.git.as_ref()));
+        let aliases =
+            local_aliases(project).into_iter().chain(origin).filter(|it| !self.registered.contains(it));
+        let mut rows: Vec<Pair> =
+            aliases.map(|it| ([b"a", it.as_bytes(), id.as_bytes()].concat(), Vec::new())).collect();
+        let record = Known {
+            id,
+            name: gate.text(&project.name()),
+            root: gate.text(&main_root(project).to_string_lossy()).into(),
+            origin,
+            unknown: self.record.clone().map(|known| known.unknown).unwrap_or_default(),
+        };
+        if self.record.as_ref() != Some(&record) {
+            rows.push(([b"p", id.as_bytes()].concat(), serde_json::to_vec(&record).unwrap_or_default()));
+        }
+        Ok(rows)
+    }
+}
+
+/// Every project that has been written from.
+pub fn known_projects(store: &dyn Tables) -> Result<Vec<Known>> {
+    records(store, b"")
+}
+
+fn records(store: &dyn Tables, id_prefix: &[u8]) -> Result<Vec<Known>> {
+    let mut known = Vec::new();
+    store.scan(Table::Projects, &[b"p", id_prefix].concat(), &mut |_, value| {
+        serde_json::from_slice(value).map(|record| known.push(record)).map_err(|_| store.damaged())
+    })?;
+    Ok(known)
+}
+
+/// The projects that had no remote at their last write, and have `origin` now.
+fn given_origin_later(store: &dyn Tables, origin: Id) -> Result<Vec<Id>> {
+    let has_it_now = |known: &Known| origin_alias(Repository::at(&known.root).as_ref()) == Some(origin);
+    let known =
+        known_projects(store)?.into_iter().filter(|known| known.origin.is_none() && has_it_now(known));
+    Ok(known.map(|known| known.id).collect())
+}
+
+fn origin_alias(git: Option<&Repository>) -> Option<Id> {
+    Some(Id::derive(&["origin", &git?.origin()?]))
+}
+
+fn main_root(project: &Project) -> &Path {
+    project.git.as_ref().map_or(&project.root, Repository::main_root)
+}
+
+fn local_aliases(project: &Project) -> Vec<Id> {
+    let root = main_root(project);
+    let named = match &project.git {
+        Some(git) => {
+            files::read_text(&git.common.join(NAME_FILE), MIB).ok().filter(|name| !name.trim().is_empty())
+        }
+        None => Some(root.to_string_lossy().into_owned()),
+    };
+    let named = named.map(|name| Id::derive(&["name", name.trim()]));
+    named.into_iter().chain(folder_alias(root)).collect()
+}
+
+/// Follows a folder through a move. Inodes are reused, so its birth time, or else its path, counts too.
+fn folder_alias(folder: &Path) -> Option<Id> {
+    let metadata = fs::metadata(folder).ok()?;
+    #[cfg(unix)]
+    let inode = std::os::unix::fs::MetadataExt::ino(&metadata);
+    #[cfg(not(unix))]
+    let inode = 0;
+    let born = metadata.created().ok().and_then(|time| time.duration_since(std::time::UNIX_EPOCH).ok());
+    let born = born.map_or_else(|| folder.to_string_lossy().into_owned(), |born| born.as_nanos().to_string());
+    Some(Id::derive(&["folder", &inode.to_string(), &born]))
+}

@@ -1,0 +1,95 @@
+//! The user's LMDB store: the global and private layers, proposals, marks and known projects.
+//!
+//! The store is opened for one read or one commit and closed again, under two file locks that
+//! stand in for LMDB's own. A writer holds `write.lock` from before it reads until it is done.
+//! Readers share `commit.lock`, which a writer takes only while it commits. So a killed process
+//! leaves no slot or mutex behind, process ids play no part, a read-only store reads like any
+//! other, and the data file can be replaced under a running server.
+
+mod lmdb;
+mod reader;
+mod writer;
+
+use std::fs::{File, OpenOptions};
+use std::io;
+use std::path::PathBuf;
+
+pub use reader::Reader;
+pub use writer::{Change, Writer};
+
+use crate::error::{Error, Result};
+use crate::files;
+
+/// The layout of the tables. A store with a higher number is refused, and left untouched.
+const FORMAT: u32 = 1;
+
+const DATA_FILE: &str = "data.mdb";
+const WRITE_LOCK: &str = "write.lock";
+const COMMIT_LOCK: &str = "commit.lock";
+
+/// The store's folder, which the first write creates.
+#[derive(Debug, Clone)]
+pub struct Store {
+    folder: PathBuf,
+}
+
+impl Store {
+    pub fn new(folder: PathBuf) -> Self {
+        Self { folder }
+    }
+
+    /// The store as it is now, or `None` if nothing was ever written. Commits wait for it.
+    pub fn read(&self) -> Result<Option<Reader>> {
+        let Some(reader) = Reader::open(self)? else { return Ok(None) };
+        if reader.has_current_index() {
+            return Ok(Some(reader));
+        }
+        drop(reader);
+        // Any commit rebuilds the index. Where none can be made, it is built for this read alone.
+        if let Some(writer) = self.try_write() {
+            let _ = writer.commit(&Change::default());
+        }
+        Reader::open(self)?.map(Reader::with_current_index).transpose()
+    }
+
+    /// Waits for the other writers.
+    pub fn write(&self) -> Result<Writer> {
+        let lock = self.lock_file(WRITE_LOCK).and_then(|file| file.lock().map(|()| file));
+        Ok(Writer::new(self.clone(), lock.map_err(|cause| self.cannot("write to", &cause))?))
+    }
+
+    fn try_write(&self) -> Option<Writer> {
+        let lock = self.lock_file(WRITE_LOCK).ok()?;
+        lock.try_lock().ok().map(|()| Writer::new(self.clone(), lock))
+    }
+
+    fn lock_file(&self, name: &str) -> io::Result<File> {
+        let mut options = OpenOptions::new();
+        options.write(true).create(true);
+        #[cfg(unix)]
+        std::os::unix::fs::OpenOptionsExt::mode(&mut options, 0o600);
+        let open = || options.open(self.folder.join(name));
+        files::optional(open())?
+            .map_or_else(|| files::create_private_folder(&self.folder).and_then(|()| open()), Ok)
+    }
+
+    fn data_file(&self) -> PathBuf {
+        self.folder.join(DATA_FILE)
+    }
+
+    fn cannot(&self, action: &str, cause: &io::Error) -> Error {
+        Error::io(&format!("{action} the store in"), &self.folder, cause)
+    }
+
+    fn damaged(&self, cause: impl std::fmt::Display) -> Error {
+        Error::new(format!("the store {} is damaged: {cause}", self.data_file().display()))
+            .with_hint("run `stacklore doctor --repair`")
+    }
+
+    fn failed(&self, action: &str, cause: heed::Error) -> Error {
+        match cause {
+            heed::Error::Io(cause) => self.cannot(action, &cause),
+            other => self.damaged(other),
+        }
+    }
+}

@@ -1,0 +1,167 @@
+//! Commits: events and their index rows, together or not at all.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::fs::{self, File};
+use std::path::Path;
+
+use heed::{MdbError, PutFlags, RwTxn};
+
+use super::lmdb::{self, Access, INDEX_KEY, Lmdb, TABLES};
+use super::{COMMIT_LOCK, Store};
+use crate::error::Result;
+use crate::files::{self, MIB};
+use crate::gate::Clean;
+use crate::index::{self, Pair, Space, Table};
+use crate::model::{Event, Id, Op};
+
+/// Address space beyond the file's size that a commit starts with. It costs no disk.
+const ROOM: u64 = 32 * MIB;
+
+/// What one commit writes.
+#[derive(Default)]
+pub struct Change {
+    pub events: Vec<(Space, Clean)>,
+    /// Rows of the tables that hold no events. Their text has passed the gate.
+    pub rows: Vec<(Table, Pair)>,
+}
+
+/// The right to write. No other writer gets in between a read made under it and its commit.
+pub struct Writer {
+    store: Store,
+    _lock: File,
+}
+
+impl Writer {
+    pub(super) fn new(store: Store, lock: File) -> Self {
+        Self { store, _lock: lock }
+    }
+
+    /// Returns once `change` is on disk. This thread must hold no [`super::Reader`].
+    pub fn commit(&self, change: &Change) -> Result<()> {
+        let _turn = lmdb::take_turn();
+        if self.data_len()?.is_none() {
+            self.replace_data(ROOM, |_| Ok(()))?;
+        }
+        let mut room = ROOM + change.events.len() as u64 * 4096;
+        loop {
+            let lmdb = self.store.open(Access::Write, self.data_len()?.unwrap_or(0), room)?;
+            match self.try_commit(&lmdb, change) {
+                Err(heed::Error::Mdb(MdbError::MapFull)) => room *= 2,
+                done => return done.map_err(|cause| self.store.failed("write to", cause)),
+            }
+        }
+    }
+
+    /// Writes the data file anew from its live rows, so that no freed page keeps purged text.
+    pub fn rewrite(&self) -> Result<()> {
+        let _turn = lmdb::take_turn();
+        let Some(len) = self.data_len()? else { return Ok(()) };
+        let old = self.store.open(Access::Read, len, 0)?;
+        self.replace_data(len + ROOM, move |new| {
+            let (from, mut to) = (old.env.read_txn()?, new.env.write_txn()?);
+            for (table, _) in TABLES {
+                new.table(table).clear(&mut to)?;
+                for row in old.table(table).iter(&from)? {
+                    let (key, value) = row?;
+                    new.table(table).put_with_flags(&mut to, PutFlags::APPEND, key, value)?;
+                }
+            }
+            to.commit()
+        })
+    }
+
+    fn data_len(&self) -> Result<Option<u64>> {
+        let metadata = files::optional(fs::metadata(self.store.data_file()));
+        Ok(metadata.map_err(|cause| self.store.cannot("read", &cause))?.map(|metadata| metadata.len()))
+    }
+
+    fn exclude_readers(&self) -> std::io::Result<File> {
+        let lock = self.store.lock_file(COMMIT_LOCK)?;
+        lock.lock().map(|()| lock)
+    }
+
+    /// Builds a data file beside the real one, and renames it into place.
+    fn replace_data(&self, size: u64, fill: impl FnOnce(&Lmdb) -> heed::Result<()>) -> Result<()> {
+        let draft = self.store.data_file().with_extension("new");
+        let replace = |draft: &Path| -> heed::Result<()> {
+            files::optional(fs::remove_file(draft))?;
+            fill(&Lmdb::create(draft, size)?)?;
+            let _alone = self.exclude_readers()?;
+            fs::rename(draft, self.store.data_file())?;
+            Ok(files::sync_folder(&self.store.folder)?)
+        };
+        replace(&draft).map_err(|cause| {
+            let _ = fs::remove_file(&draft);
+            self.store.failed("write to", cause)
+        })
+    }
+
+    fn try_commit(&self, lmdb: &Lmdb, change: &Change) -> heed::Result<()> {
+        let mut txn = lmdb.env.write_txn()?;
+        if lmdb.version(&txn, INDEX_KEY) != Some(index::VERSION) {
+            reindex(lmdb, &mut txn)?;
+        }
+        add_events(lmdb, &mut txn, &change.events)?;
+        for (table, (key, value)) in &change.rows {
+            lmdb.table(*table).put(&mut txn, key, value)?;
+        }
+        let _alone = self.exclude_readers()?;
+        txn.commit()
+    }
+}
+
+fn stored_events(lmdb: &Lmdb, txn: &RwTxn, space: Space, id: Id) -> heed::Result<Vec<(Vec<u8>, Event)>> {
+    let read = |(key, value): (&[u8], &[u8])| {
+        index::read_event(key, value).map(|event| (key.to_vec(), event)).ok_or(MdbError::Corrupted.into())
+    };
+    let rows = lmdb.table(Table::Events).prefix_iter(txn, &space.key(&[id.as_bytes()]))?;
+    rows.map(|row| row.and_then(read)).collect()
+}
+
+fn add_events(lmdb: &Lmdb, txn: &mut RwTxn, events: &[(Space, Clean)]) -> heed::Result<()> {
+    let mut by_entry: BTreeMap<(Space, Id), Vec<&Event>> = BTreeMap::new();
+    events.iter().for_each(|(space, event)| by_entry.entry((*space, event.entry)).or_default().push(event));
+    let (table, mut changed_rows) = (lmdb.table(Table::Events), Vec::new());
+    for ((space, id), new) in by_entry {
+        let (keys, mut history): (Vec<_>, Vec<_>) = stored_events(lmdb, txn, space, id)?.into_iter().unzip();
+        let mut before: BTreeMap<_, _> = index::rows(space, id, history.clone()).into_iter().collect();
+        let purged = history.iter().chain(new.iter().copied()).any(|event| event.is(Op::Purge));
+        let kept = |event: &Event| !purged || event.is(Op::Purge);
+        for (key, _) in keys.iter().zip(&history).filter(|(_, event)| !kept(event)) {
+            table.delete(txn, key)?;
+        }
+        for event in new.into_iter().filter(|event| kept(event)) {
+            let (key, value) = index::event_row(space, event);
+            table.put(txn, &key, &value)?;
+            history.push(event.clone());
+        }
+        history.retain(kept);
+        let after = index::rows(space, id, history).into_iter();
+        changed_rows.extend(after.filter(|(key, value)| before.remove(key).as_ref() != Some(value)));
+        for key in before.keys() {
+            lmdb.table(Table::Index).delete(txn, key)?;
+        }
+    }
+    put_index_rows(lmdb, txn, changed_rows)
+}
+
+fn reindex(lmdb: &Lmdb, txn: &mut RwTxn) -> heed::Result<()> {
+    let mut entries = BTreeSet::new();
+    for row in lmdb.table(Table::Events).iter(txn)? {
+        entries.insert(Space::of_event(row?.0).ok_or(MdbError::Corrupted)?);
+    }
+    let mut rows = Vec::new();
+    for (space, id) in entries {
+        let history = stored_events(lmdb, txn, space, id)?.into_iter().map(|(_, event)| event).collect();
+        rows.extend(index::rows(space, id, history));
+    }
+    lmdb.table(Table::Index).clear(txn)?;
+    put_index_rows(lmdb, txn, rows)?;
+    lmdb.table(Table::Meta).put(txn, INDEX_KEY, index::VERSION.to_string().as_bytes())
+}
+
+/// In the order of their keys, which touches each page once.
+fn put_index_rows(lmdb: &Lmdb, txn: &mut RwTxn, mut rows: Vec<Pair>) -> heed::Result<()> {
+    rows.sort_unstable();
+    rows.iter().try_for_each(|(key, value)| lmdb.table(Table::Index).put(txn, key, value))
+}
