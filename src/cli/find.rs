@@ -5,6 +5,7 @@ use serde::Serialize;
 
 use super::render::{self, FAINT, HEADING, counted};
 use super::terminal::{Page, Terminal};
+use crate::catalog::Catalog;
 use crate::error::Result;
 use crate::lore::{Filter, Lore, Wanted};
 use crate::model::{Ecosystem, Kind, Layer, Reach, Stack, Time};
@@ -135,6 +136,7 @@ impl<'s> Detected<'s> {
     }
 
     fn render(&self, page: &mut Page, with_transitive: bool) {
+        let catalog = Catalog::builtin();
         let mut rows: Vec<&Row> = self.stacks.iter().chain(&self.packages).collect();
         rows.retain(|row| row.direct || with_transitive);
         rows.sort_by_key(|row| (row.dir != ".", row.dir));
@@ -146,7 +148,12 @@ impl<'s> Detected<'s> {
                 let version =
                     row.version.map(str::to_owned).or(row.requirement.map(|it| format!("{it} (not locked)")));
                 page.plain(format!("  {:<width$}  {}", subject(row), version.unwrap_or_default()).trim_end());
-                page.styled(FAINT, if row.direct { "" } else { " (transitive)" }).plain("\n");
+                let stack =
+                    catalog.files().iter().find(|file| row.ecosystem.is_none() && file.name == row.name);
+                let remark = stack.map(|file| &*file.title).or((!row.direct).then_some("transitive"));
+                let remark = remark.filter(|remark| !remark.eq_ignore_ascii_case(row.name));
+                page.styled(FAINT, remark.map(|remark| format!("  ({remark})")).unwrap_or_default())
+                    .plain("\n");
             }
         }
         let hidden = self.packages.len() + self.stacks.len() - rows.len();

@@ -22,7 +22,7 @@ use terminal::Terminal;
 
 /// Version-aware memory for AI coding agents.
 #[derive(Parser)]
-#[command(name = "stacklore", version, after_help = EXAMPLES)]
+#[command(name = "stacklore", bin_name = "stacklore", version, after_help = EXAMPLES)]
 struct Cli {
     /// Run as if started in DIR
     #[arg(short = 'C', value_name = "DIR", global = true, display_order = 900)]

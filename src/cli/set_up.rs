@@ -66,7 +66,9 @@ impl Inject {
         let done = lore.inject(self.tokens, mode)?;
         let stale: Vec<&str> = done.changed_files().filter(|_| self.check).collect();
         terminal.result(&done, |page, done| {
-            stale.is_empty().then(|| report(page, done, mode)).unwrap_or_default()
+            if stale.is_empty() {
+                report(page, done, mode);
+            }
         })?;
         terminal.say(&done.notices);
         if stale.is_empty() {

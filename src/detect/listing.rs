@@ -14,7 +14,7 @@ use crate::catalog::Catalog;
 pub const MAX_NAMES: usize = 500_000;
 
 /// Whether a file of this name is a manifest or a lockfile that detection reads.
-pub fn is_manifest(file_name: &str) -> bool {
+fn is_manifest(file_name: &str) -> bool {
     declares(file_name)
         || file_name == "Cargo.lock"
         || npm::is_lockfile(file_name)

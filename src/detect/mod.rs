@@ -17,7 +17,6 @@ mod workspace;
 
 use std::path::Path;
 
-pub use listing::is_manifest;
 pub use workspace::root_without_git;
 
 use crate::cache::Cache;

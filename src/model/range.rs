@@ -185,7 +185,7 @@ mod tests {
     #[test]
     fn ranges_agree_with_the_package_managers() {
         let rows: Vec<serde_json::Value> =
-            serde_json::from_str(include_str!("../../tests/data/versions.json")).unwrap();
+            serde_json::from_str(include_str!("../../tests/fixtures/versions.json")).unwrap();
         assert!(rows.len() > 100);
         for row in rows {
             let (range, version) = (row["range"].as_str().unwrap(), row["version"].as_str().unwrap());

@@ -94,12 +94,12 @@ fn private_keys_go_however_they_are_written() {
 
 #[test]
 fn credentials_in_urls_headers_and_assignments_go() {
-    assert_marked(include_str!("../../tests/data/redact/secrets.txt").lines());
+    assert_marked(include_str!("../../tests/fixtures/redact/secrets.txt").lines());
 }
 
 #[test]
 fn hashes_paths_prose_and_code_stay() {
-    let harmless = include_str!("../../tests/data/redact/harmless.txt");
+    let harmless = include_str!("../../tests/fixtures/redact/harmless.txt");
     assert_marked(harmless.lines());
     assert!(matches!(redact(&fill(harmless, &mut Rng::with_seed(3))), Cow::Borrowed(_)));
 }

@@ -44,7 +44,7 @@ fn warm(repo: &Folder) {
 
 #[test]
 fn versions_are_those_that_the_package_managers_resolve() {
-    let cases = Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/data/manifests");
+    let cases = Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/fixtures/manifests");
     let answers: Vec<_> =
         files_in(&cases).into_iter().filter(|path| path.ends_with("expected.json")).collect();
     assert!(answers.len() >= 17);
