@@ -29,6 +29,7 @@ mod git;
 mod home;
 mod index;
 mod lore;
+mod mcp;
 mod model;
 mod output;
 mod overlay;

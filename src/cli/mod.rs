@@ -6,6 +6,7 @@ mod exchange;
 mod find;
 mod record;
 mod render;
+mod serve;
 mod set_up;
 mod terminal;
 
@@ -97,18 +98,26 @@ enum Command {
     Import(exchange::Import),
     /// Write the global layer and this project's entries as JSONL
     Export(exchange::Export),
+
+    /// Serve the lessons to an agent over MCP, on stdin and stdout
+    Mcp(serve::Mcp),
 }
 
 pub fn main() -> ExitCode {
     let cli = Cli::parse();
     let terminal = Terminal::new(cli.json);
     let folder = cli.folder.unwrap_or_else(|| ".".into());
-    let ran =
-        Home::find().and_then(|home| Lore::open(home, &folder, Author::of_this_process())).and_then(|lore| {
-            let ran = cli.command.run(&lore, &terminal);
-            terminal.warn(lore.take_warnings());
-            ran
-        });
+    let ran = match cli.command {
+        // The server opens a project for each call, and none to start.
+        Command::Mcp(mcp) => mcp.run(folder).map(|()| ExitCode::SUCCESS),
+        command => Home::find()
+            .and_then(|home| Lore::open(home, &folder, Author::of_this_process()))
+            .and_then(|lore| {
+                let ran = command.run(&lore, &terminal);
+                terminal.warn(lore.take_warnings());
+                ran
+            }),
+    };
     ran.unwrap_or_else(|error| {
         terminal.error(&error);
         ExitCode::from(if error.fault() == Fault::Usage { 2 } else { 1 })
@@ -144,6 +153,7 @@ impl Command {
             Self::Init(init) => init.run(lore, terminal),
             Self::Import(import) => import.run(lore, terminal),
             Self::Export(export) => export.run(lore, terminal),
+            Self::Mcp(mcp) => mcp.run(lore.project().working_folder()),
         }
         .map(|()| ExitCode::SUCCESS)
     }

@@ -3,7 +3,7 @@
 use super::batch::Batch;
 use super::layers::Found;
 use super::record::place_name;
-use super::{Author, Lore, Written, draft};
+use super::{Author, Lore, Written, draft, echo};
 use crate::error::{Error, Result};
 use crate::home::Approval;
 use crate::index::Space;
@@ -84,7 +84,7 @@ impl Lore {
                 return Ok(Done::new("Nothing to change in", found, "of"));
             }
             let is_held_back = match found.space {
-                Space::Global => self.only_proposes(),
+                Space::Global => !self.changes_global(),
                 _ => {
                     self.holds_back_everywhere()
                         && content.is_lesson()
@@ -105,6 +105,7 @@ impl Lore {
     }
 
     fn edited(&self, found: &Found, edit: &Edit) -> Result<Content> {
+        edit.text.iter().chain(&edit.body).try_for_each(|text| echo::refuse_packet(text))?;
         let old = found.entry.content.clone();
         let typed_scopes = edit.scopes.as_ref().map(|typed| draft::tags(typed));
         let scopes = typed_scopes.map(|typed| self.scopes(&typed)).transpose()?.unwrap_or(old.scopes);
@@ -254,7 +255,7 @@ impl Lore {
     }
 
     pub(super) fn refuse_agent_on_global(&self, found: &Found, command: &str) -> Result<()> {
-        if found.space == Space::Global && self.only_proposes() {
+        if found.space == Space::Global && !self.changes_global() {
             Err(only_a_person(command, found))
         } else {
             Ok(())

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use super::Lore;
+use super::{Lore, echo};
 use crate::catalog;
 use crate::error::{Error, Result};
 use crate::model::{Content, Kind, Outcome, Reach, Scope, Subject, excerpt, one_line};
@@ -28,6 +28,7 @@ pub struct Draft {
 impl Lore {
     /// The content of `draft`, less what needs the layers (the ids) and the time of writing.
     pub(super) fn content_of(&self, draft: &Draft) -> Result<Content> {
+        draft.body.iter().chain([&draft.text]).try_for_each(|text| echo::refuse_packet(text))?;
         let content = Content {
             kind: draft.kind.into(),
             text: text(&draft.text)?,

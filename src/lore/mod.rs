@@ -4,17 +4,21 @@ mod batch;
 mod context;
 mod curate;
 mod draft;
+mod echo;
 mod export;
 mod import;
 mod inject;
 mod layers;
+mod library;
 mod list;
+mod location;
 mod promote;
 mod purge;
 mod record;
 mod standing;
 mod starter;
 mod suggest;
+mod tools;
 
 use std::cell::{OnceCell, RefCell};
 use std::path::Path;
@@ -24,6 +28,7 @@ pub use curate::{Edit, Mute, Vote};
 pub use draft::Draft;
 pub use inject::{InjectMode, Injected};
 pub use list::{Filter, Listing, Wanted};
+pub use location::Location;
 pub use promote::Promotion;
 pub use record::{Destination, Written};
 pub use standing::{Details, Standing};
@@ -58,6 +63,14 @@ impl Author {
     }
 }
 
+/// How a request came.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+enum Channel {
+    Command,
+    Tool,
+    ToolNamingProject,
+}
+
 /// One caller's access to the lore, from one folder. It lasts for one request: the stack is
 /// detected once, while the layers are opened anew by each use case.
 pub struct Lore {
@@ -65,6 +78,7 @@ pub struct Lore {
     config: Config,
     project: Project,
     author: Author,
+    channel: Channel,
     gate: Gate,
     settings: OnceCell<Settings>,
     stacks: [OnceCell<Stack>; 2],
@@ -78,6 +92,7 @@ impl Lore {
         Ok(Self {
             project: Project::around(folder, &home)?,
             gate: if keep_secrets { Gate::KeepSecrets } else { Gate::Redact },
+            channel: Channel::Command,
             settings: OnceCell::new(),
             stacks: Default::default(),
             warnings: RefCell::new(warnings),
@@ -144,6 +159,11 @@ impl Lore {
             let settings = settings.inspect_err(|error| self.warn([error.to_string()])).ok().flatten();
             settings.inspect(|settings| self.warn(settings.warnings())).unwrap_or_default()
         })
+    }
+
+    /// Whether this caller may change a global lesson. A tool never may, whatever it may add.
+    fn changes_global(&self) -> bool {
+        self.channel == Channel::Command && !self.only_proposes()
     }
 
     /// Whether what this caller asks of the global layer only becomes a proposal.

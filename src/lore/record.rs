@@ -2,7 +2,7 @@
 
 use super::batch::{Batch, Prepared};
 use super::layers::{Found, Layers};
-use super::{Author, Draft, Lore, Standing};
+use super::{Author, Draft, Lore, Standing, echo};
 use crate::error::{Error, Result};
 use crate::home::Approval;
 use crate::index::{Shelf, Space};
@@ -63,6 +63,7 @@ impl Lore {
         (content.versions, content.branch) = (self.versions(&content.scopes), self.project.branch());
         let mut notices = Vec::new();
         let (found, recorded) = self.write(|batch| {
+            echo::refuse_packet_line(batch.layers, &content.text)?;
             let old = draft.supersedes.as_deref().map(|id| batch.layers.find(id)).transpose()?;
             content.supersedes = old.as_ref().map(|old| old.entry.id);
             content.issue = self.issue_for(batch.layers, draft, &mut notices)?;
@@ -176,7 +177,7 @@ impl Lore {
             ..old.clone()
         };
         let changes = filled.changes_from(old);
-        if changes.is_empty() || (found.space == Space::Global && self.only_proposes()) {
+        if changes.is_empty() || (found.space == Space::Global && !self.changes_global()) {
             return Ok(());
         }
         batch.change(found, Op::Edit, changes)

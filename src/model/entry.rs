@@ -11,7 +11,7 @@ use serde_json::Value;
 use super::{Fields, Id, Time, Votes};
 use crate::error::{Error, Result};
 
-const MAX_TEXT_CHARS: usize = 4000;
+pub const MAX_TEXT_CHARS: usize = 4000;
 const MAX_BODY_BYTES: usize = 64 << 10;
 const MAX_SCOPES: usize = 16;
 const MAX_LIST: usize = 256;

@@ -1,0 +1,101 @@
+//! Entries as a model reads them.
+
+use super::reply::{self, Reply, TOKENS, framed, line, quoted};
+use crate::lore::{Details, Listing, Standing, Written};
+use crate::model::{Layer, Status, excerpt};
+
+/// A row has this much of an entry's text, and `get_entry` the rest.
+const ROW_CHARS: usize = 600;
+const MAX_FILES: usize = 4;
+const DETAILS_TOKENS: usize = 4000;
+
+/// `- gotcha, cargo:axum@>=0.8: The text. (disputed) [k3f9x2ab]`
+fn row(entry: &Standing) -> String {
+    // A global lesson's files are those of the project that it came from.
+    let files = entry.files.iter().filter(|_| entry.layer.is_project()).take(MAX_FILES);
+    let label: Vec<String> =
+        std::iter::once(entry.kind.to_string()).chain(entry.scopes.iter().chain(files).cloned()).collect();
+    let marks = [
+        entry.outcome.as_ref().map(ToString::to_string),
+        entry.state.map(|state| state.to_string()),
+        (entry.status != Status::Active).then(|| entry.status.to_string()),
+        (entry.disputes > 0).then(|| "disputed".to_owned()),
+        (entry.layer == Layer::Repo).then(|| "from the repo".to_owned()),
+    ];
+    let marks: Vec<String> = marks.into_iter().flatten().collect();
+    let marks = if marks.is_empty() { String::new() } else { format!(" ({})", marks.join(", ")) };
+    let (label, text) = (excerpt(&label.join(", "), ROW_CHARS / 2), excerpt(&entry.text, ROW_CHARS));
+    format!("- {} [{}]\n", line(&format!("{label}: {text}{marks}")), entry.id.short())
+}
+
+/// The entries under `heading`, in their order: as many rows as fit, and then their bodies.
+pub fn listing(heading: &str, listing: &Listing, if_empty: &str) -> Reply {
+    if listing.entries.is_empty() {
+        return Reply::saying(if_empty);
+    }
+    let page = |rows: &[String]| {
+        let more = match listing.omitted + listing.entries.len() - rows.len() {
+            0 => String::new(),
+            more => format!("{more} more: narrow it down with search_events."),
+        };
+        framed(&format!("{heading}\n{}{more}", rows.concat()))
+    };
+    let all: Vec<String> = listing.entries.iter().map(row).collect();
+    let counts: Vec<usize> = (1..=all.len()).collect();
+    let mut rows = all[..counts.partition_point(|&count| reply::fits(&page(&all[..count]), TOKENS))].to_vec();
+    for (at, entry) in listing.entries.iter().enumerate().take(rows.len()) {
+        let Some(body) = &entry.body else { continue };
+        rows[at] += &quoted(body);
+        if !reply::fits(&page(&rows), TOKENS) {
+            rows[at].clone_from(&all[at]);
+        }
+    }
+    Reply::saying(page(&rows))
+}
+
+pub fn written(Written { entry, summary, notices }: &Written) -> Reply {
+    let notices: String = notices.iter().map(|notice| line(notice) + "\n").collect();
+    Reply::saying(format!("{}\n{}{notices}", line(summary), row(entry)))
+}
+
+/// All of an entry. Each long part has its own share of the cap, so that none hides the others.
+pub fn details(Details { entry, withheld, related, .. }: &Details) -> Reply {
+    let list = |items: &[String]| (!items.is_empty()).then(|| items.join(", "));
+    let versions: Vec<String> =
+        entry.versions.iter().map(|(it, version)| format!("{it} {version}")).collect();
+    let votes = format!("{} for, {} against", entry.confirmations, entry.disputes);
+    let fields = [
+        ("withheld here", withheld.clone()),
+        ("state", entry.state.map(|state| state.to_string())),
+        ("outcome", entry.outcome.as_ref().map(ToString::to_string)),
+        ("written", Some(format!("{} by {}", entry.created.date(), entry.author))),
+        ("votes", (entry.confirmations + entry.disputes > 0).then_some(votes)),
+        ("scopes", list(&entry.scopes)),
+        ("learned on", list(&versions)),
+        ("files", list(&entry.files)),
+        ("tags", list(&entry.tags)),
+    ];
+    let fields: String =
+        fields.into_iter().filter_map(|(name, value)| Some(format!("{name}: {}\n", line(&value?)))).collect();
+    let part = |title: &str, text: String| if text.is_empty() { text } else { format!("{title}:\n{text}") };
+    let (kind, id) = (line(&entry.kind.to_string()), entry.id.short());
+    let mut parts = [
+        format!("{kind} [{id}], {}, {}: {}\n", entry.layer, entry.status, line(&entry.text)),
+        fields,
+        part("Body", quoted(entry.body.as_deref().unwrap_or_default())),
+        part("Error", quoted(entry.error.as_deref().unwrap_or_default())),
+        part("Related, oldest first", related.iter().map(row).collect()),
+    ];
+    share_out(&mut parts, DETAILS_TOKENS - 20);
+    Reply::within(DETAILS_TOKENS, framed(&parts.concat()))
+}
+
+/// Cuts `parts` to `tokens` in all. What a short one leaves of its share goes to the longer ones.
+fn share_out(parts: &mut [String], mut tokens: usize) {
+    let mut by_length: Vec<&mut String> = parts.iter_mut().collect();
+    by_length.sort_by_key(|part| std::cmp::Reverse(part.len()));
+    while let Some(part) = by_length.pop() {
+        *part = reply::cut(std::mem::take(part), tokens / (by_length.len() + 1));
+        tokens = tokens.saturating_sub(crate::tokens::count(part));
+    }
+}

@@ -1,0 +1,173 @@
+//! The `lessons` set: what holds for this stack, in any project.
+
+use super::entries;
+use super::parameter::{Parameter, Shape};
+use super::reply::{MAX_BYTES, Reply};
+use super::tool::{Effect, Tool};
+use crate::lore::{ContextRequest, Destination, Draft, Edit, Filter, Location, Vote};
+use crate::model::MAX_TEXT_CHARS;
+
+pub const TOOLS: &[Tool] = &[
+    GET_CONTEXT,
+    GET_GLOBAL_GOTCHAS,
+    RECALL_ERROR,
+    ADD_GOTCHA,
+    SEARCH_EVENTS,
+    GET_ENTRY,
+    UPDATE_ENTRY,
+    RATE_ENTRY,
+];
+
+pub const LINE: Shape = Shape::Line(MAX_TEXT_CHARS);
+pub const ERROR: Parameter = Parameter::optional("error", Shape::Text, "Raw error output, to recall it by");
+
+const ID: Parameter = Parameter::required("id", Shape::Text, "The entry's id");
+const LESSON_KINDS: Shape = Shape::OneOf(&["gotcha", "pattern", "convention", "decision"]);
+const DEFAULT_LIMIT: usize = 10;
+const MAX_LIMIT: usize = 100;
+
+const GET_CONTEXT: Tool = Tool {
+    name: "get_context",
+    description: "Lessons for this project's dependency versions, with its decisions, open issues and \
+                  failed attempts. Call when a task starts.",
+    parameters: &[
+        Parameter::optional("tokens", Shape::Between(50, 20_000), "Budget; default 2000"),
+        Parameter::optional("focus", Shape::Text, "File, folder or keywords to put first"),
+    ],
+    effect: Effect::Reads,
+    run: |lore, arguments| {
+        let tokens = arguments.number("tokens");
+        let mut request = ContextRequest { tokens, bytes: Some(MAX_BYTES), ..ContextRequest::default() };
+        if let Some(Location { file, words }) = arguments.text("focus").map(|focus| lore.locate(focus)) {
+            (request.focus, request.query) = (Vec::from_iter(file), words);
+        }
+        let packet = lore.context(&request)?;
+        Ok(match (packet.entries.len(), packet.omitted) {
+            (0, 0) if !lore.is_in_project() => Reply::saying("This folder is no project. Pass `project`."),
+            (0, 0) => Reply::saying("Nothing is recorded for this project or its stack yet."),
+            (0, _) => Reply::saying("No entry fits the budget. Raise `tokens`."),
+            _ => Reply::within(packet.budget, packet.text),
+        })
+    },
+};
+
+const GET_GLOBAL_GOTCHAS: Tool = Tool {
+    name: "get_global_gotchas",
+    description: "Lessons from all projects, less those for other versions than this one's. \
+                  Call before adding or using a library.",
+    parameters: &[Parameter::optional("library", Shape::Text, "Part of a package name; default: this stack")],
+    effect: Effect::Reads,
+    run: |lore, arguments| {
+        let found = lore.library_lessons(arguments.text("library"), MAX_LIMIT)?;
+        Ok(entries::listing("Lessons from earlier work.", &found, "No lesson is known for that here."))
+    },
+};
+
+const RECALL_ERROR: Tool = Tool {
+    name: "recall_error",
+    description: "Find the known cause and fix of an error. Call when a command fails, before trying a fix.",
+    parameters: &[Parameter::required("output", Shape::Text, "The command's raw output")],
+    effect: Effect::Reads,
+    run: |lore, arguments| {
+        let found = lore.recall(arguments.required("output"), !lore.is_in_project())?;
+        let unknown = "This error is not known. Once you find its cause, call add_gotcha with the `error`.";
+        Ok(entries::listing("This error was met before.", &found, unknown))
+    },
+};
+
+const ADD_GOTCHA: Tool = Tool {
+    name: "add_gotcha",
+    description: "Record a trap and its fix. With scopes it is proposed for every project on those versions.",
+    parameters: &[
+        Parameter::required("summary", LINE, "One line: the cause and what to do"),
+        Parameter::optional(
+            "scopes",
+            Shape::List,
+            "All must match: cargo|npm|pypi|go|stack:NAME[@RANGE], like cargo:axum@>=0.8",
+        ),
+        Parameter::optional("kind", LESSON_KINDS, "Default gotcha"),
+        Parameter::optional("body", Shape::Text, "Detail or a short example"),
+        ERROR,
+    ],
+    effect: Effect::Writes,
+    run: |lore, arguments| {
+        let draft = Draft {
+            kind: arguments.word("kind")?.unwrap_or_default(),
+            text: arguments.required("summary").to_owned(),
+            scopes: arguments.list("scopes").unwrap_or_default(),
+            body: arguments.owned("body"),
+            error: arguments.owned("error"),
+            ..Draft::default()
+        };
+        Ok(entries::written(&lore.record(&draft, Destination::ByScope)?))
+    },
+};
+
+const SEARCH_EVENTS: Tool = Tool {
+    name: "search_events",
+    description: "Search lessons, issues, attempts, fixes, decisions and notes. Best match first.",
+    parameters: &[
+        Parameter::required("query", Shape::Text, "Plain words or identifiers"),
+        Parameter::optional("limit", Shape::Between(1, MAX_LIMIT as u64), "Default 10"),
+    ],
+    effect: Effect::Reads,
+    run: |lore, arguments| {
+        let limit = arguments.number("limit").or(Some(DEFAULT_LIMIT));
+        let filter = Filter { limit, all: !lore.is_in_project(), ..Filter::default() };
+        let found = lore.search(arguments.required("query"), &filter)?;
+        Ok(entries::listing("Entries that match.", &found, "Nothing matches. Try fewer or other words."))
+    },
+};
+
+const GET_ENTRY: Tool = Tool {
+    name: "get_entry",
+    description: "Read one entry whole: its body, error and related entries.",
+    parameters: &[ID],
+    effect: Effect::Reads,
+    run: |lore, arguments| Ok(entries::details(&lore.show(arguments.required("id"))?)),
+};
+
+const UPDATE_ENTRY: Tool = Tool {
+    name: "update_entry",
+    description: "Correct an entry. A change to a global lesson waits for the user's approval.",
+    parameters: &[
+        ID,
+        Parameter::optional("summary", LINE, "New line"),
+        Parameter::optional("scopes", Shape::List, "New scopes"),
+        Parameter::optional("body", Shape::Text, "New detail"),
+        ERROR,
+    ],
+    effect: Effect::Writes,
+    run: |lore, arguments| {
+        let edit = Edit {
+            text: arguments.owned("summary"),
+            scopes: arguments.list("scopes"),
+            body: arguments.owned("body"),
+            error: arguments.owned("error"),
+            ..Edit::default()
+        };
+        Ok(entries::written(&lore.edit(arguments.required("id"), &edit)?))
+    },
+};
+
+const RATE_ENTRY: Tool = Tool {
+    name: "rate_entry",
+    description: "Say how an entry held up. This changes its rank.",
+    parameters: &[
+        ID,
+        Parameter::required("verdict", Shape::OneOf(&["helped", "wrong", "outdated"]), "What you found"),
+    ],
+    effect: Effect::Writes,
+    run: |lore, arguments| {
+        let (vote, next) = match arguments.required("verdict") {
+            "helped" => (Vote::Confirm, None),
+            "outdated" => {
+                (Vote::Dispute, Some("If it held for older versions, narrow its scopes with update_entry."))
+            }
+            _ => (Vote::Dispute, Some("If you know what is right, correct it with update_entry.")),
+        };
+        let mut written = lore.vote(arguments.required("id"), vote)?;
+        written.notices.extend(next.map(str::to_owned));
+        Ok(entries::written(&written))
+    },
+};

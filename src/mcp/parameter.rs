@@ -1,0 +1,152 @@
+//! A tool's parameters. One declaration gives both the schema and the check of a call.
+//!
+//! The schemas are written here because derived ones hold `$ref`, `anyOf` and nullable type arrays,
+//! which strict clients refuse.
+
+use std::str::FromStr;
+
+use rmcp::model::JsonObject;
+use serde_json::{Value, json};
+
+use crate::error::{Error, Result};
+use crate::model::excerpt;
+
+pub struct Parameter {
+    pub name: &'static str,
+    shape: Shape,
+    description: &'static str,
+    is_required: bool,
+}
+
+#[derive(Clone, Copy)]
+pub enum Shape {
+    Text,
+    /// Text of at most this many characters.
+    Line(usize),
+    OneOf(&'static [&'static str]),
+    /// A whole number from the first to the second.
+    Between(u64, u64),
+    List,
+}
+
+impl Parameter {
+    pub const fn required(name: &'static str, shape: Shape, description: &'static str) -> Self {
+        Self { name, shape, description, is_required: true }
+    }
+
+    pub const fn optional(name: &'static str, shape: Shape, description: &'static str) -> Self {
+        Self { name, shape, description, is_required: false }
+    }
+
+    fn schema(&self) -> Value {
+        let mut schema = match self.shape {
+            Shape::Text => json!({"type": "string"}),
+            Shape::Line(most) => json!({"type": "string", "maxLength": most}),
+            Shape::OneOf(words) => json!({"type": "string", "enum": words}),
+            Shape::Between(least, most) => json!({"type": "integer", "minimum": least, "maximum": most}),
+            Shape::List => json!({"type": "array", "items": {"type": "string"}}),
+        };
+        schema["description"] = self.description.into();
+        schema
+    }
+}
+
+impl Shape {
+    /// `value` in this shape. Models quote numbers and leave out brackets, and the meaning is plain.
+    fn fit(self, value: &Value) -> Option<Value> {
+        let text =
+            || value.as_str().map(str::to_owned).or_else(|| value.as_number().map(ToString::to_string));
+        match (self, value) {
+            (Self::Text, _) => text().map(Value::from),
+            (Self::Line(most), _) => text().filter(|text| text.chars().count() <= most).map(Value::from),
+            (Self::OneOf(words), _) => {
+                let word = text()?.trim().to_lowercase();
+                words.contains(&word.as_str()).then(|| word.into())
+            }
+            (Self::Between(least, most), _) => {
+                let number: u64 = text()?.trim().trim_end_matches(".0").parse().ok()?;
+                (least..=most).contains(&number).then(|| number.into())
+            }
+            (Self::List, Value::Array(items)) => items.iter().all(Value::is_string).then(|| value.clone()),
+            (Self::List, _) => {
+                let text = value.as_str()?;
+                Some(serde_json::from_str::<Vec<String>>(text).unwrap_or_else(|_| vec![text.into()]).into())
+            }
+        }
+    }
+
+    fn wanted(self) -> String {
+        match self {
+            Self::Text => "a string".to_owned(),
+            Self::Line(most) => format!("a string of at most {most} characters"),
+            Self::OneOf(words) => format!("one of {}", words.join(", ")),
+            Self::Between(least, most) => format!("a whole number from {least} to {most}"),
+            Self::List => "a list of strings".to_owned(),
+        }
+    }
+}
+
+pub fn schema(parameters: &[&Parameter]) -> JsonObject {
+    let properties: JsonObject = parameters.iter().map(|it| (it.name.to_owned(), it.schema())).collect();
+    let required: Vec<&str> = parameters.iter().filter(|it| it.is_required).map(|it| it.name).collect();
+    let required = (!required.is_empty()).then(|| ("required", required.into()));
+    let fields = [("type", "object".into()), ("properties", properties.into())].into_iter().chain(required);
+    fields.map(|(name, value)| (name.to_owned(), value)).collect()
+}
+
+/// The arguments of one call, each in its declared shape. A blank one counts as left out.
+pub struct Arguments(JsonObject);
+
+impl Arguments {
+    pub fn check(parameters: &[&Parameter], mut given: JsonObject) -> Result<Self> {
+        // Strict clients send every parameter, and null for those that the model left out.
+        given.retain(|_, value| !value.is_null());
+        if let Some(name) = given.keys().find(|name| parameters.iter().all(|it| it.name != *name)) {
+            let names: Vec<&str> = parameters.iter().map(|it| it.name).collect();
+            return Err(Error::usage(format!("there is no argument `{}`", excerpt(name, 60)))
+                .with_hint(format!("this tool takes {}", names.join(", "))));
+        }
+        let mut checked = JsonObject::new();
+        for &&Parameter { name, shape, description, is_required } in parameters {
+            let bad = |how: String| {
+                Error::usage(format!("`{name}` {how}"))
+                    .with_hint(format!("give {} ({description})", shape.wanted()))
+            };
+            let is_blank = |value: &Value| value.as_str().is_some_and(|text| text.trim().is_empty());
+            match given.get(name).filter(|value| !is_blank(value)) {
+                Some(value) => {
+                    let misfit = || bad(format!("cannot be {}", excerpt(&value.to_string(), 60)));
+                    checked.insert(name.to_owned(), shape.fit(value).ok_or_else(misfit)?);
+                }
+                None if is_required => return Err(bad("is missing or empty".to_owned())),
+                None => {}
+            }
+        }
+        Ok(Self(checked))
+    }
+
+    /// A required text, which the check has seen.
+    pub fn required(&self, name: &str) -> &str {
+        self.text(name).unwrap_or_default()
+    }
+
+    pub fn text(&self, name: &str) -> Option<&str> {
+        self.0.get(name)?.as_str()
+    }
+
+    pub fn owned(&self, name: &str) -> Option<String> {
+        self.text(name).map(str::to_owned)
+    }
+
+    pub fn word<T: FromStr<Err = Error>>(&self, name: &str) -> Result<Option<T>> {
+        self.text(name).map(str::parse).transpose()
+    }
+
+    pub fn number(&self, name: &str) -> Option<usize> {
+        self.0.get(name)?.as_u64()?.try_into().ok()
+    }
+
+    pub fn list(&self, name: &str) -> Option<Vec<String>> {
+        Some(self.0.get(name)?.as_array()?.iter().filter_map(Value::as_str).map(str::to_owned).collect())
+    }
+}

@@ -1,0 +1,117 @@
+//! The `project` set: what happened in this project. Names and arguments are projectmem's.
+
+use super::lessons::{ERROR, LINE};
+use super::parameter::{Arguments, Parameter, Shape};
+use super::reply::Reply;
+use super::tool::{Effect, Tool};
+use super::{INSTRUCTIONS, entries};
+use crate::error::Result;
+use crate::lore::{Draft, Listing, Lore};
+use crate::model::Kind;
+
+pub const TOOLS: &[Tool] = &[
+    GET_INSTRUCTIONS,
+    GET_ISSUE,
+    PRECHECK_FILE,
+    LOG_ISSUE,
+    RECORD_ATTEMPT,
+    RECORD_FIX,
+    ADD_DECISION,
+    ADD_NOTE,
+];
+
+const LOCATION: Parameter = Parameter::optional("location", Shape::Text, "file[:line] or component");
+const ISSUE: Parameter = Parameter::optional("issue_id", Shape::Text, "Default: newest open issue");
+
+const GET_INSTRUCTIONS: Tool = Tool {
+    name: "get_instructions",
+    description: "When to search this memory and when to record in it.",
+    parameters: &[],
+    effect: Effect::Reads,
+    run: |_, _| Ok(Reply::saying(INSTRUCTIONS)),
+};
+
+const GET_ISSUE: Tool = Tool {
+    name: "get_issue",
+    description: "Read an issue with its attempts and its fix.",
+    parameters: &[Parameter::required("issue_id", Shape::Text, "The issue's id")],
+    effect: Effect::Reads,
+    run: |lore, arguments| Ok(entries::details(&lore.show(arguments.required("issue_id"))?)),
+};
+
+const PRECHECK_FILE: Tool = Tool {
+    name: "precheck_file",
+    description: "Failed attempts and open issues on a file. Call before changing it.",
+    parameters: &[Parameter::required("file_path", Shape::Text, "Relative or absolute path")],
+    effect: Effect::Reads,
+    run: |lore, arguments| {
+        lore.require_project()?;
+        let entries = lore.precheck(&[arguments.required("file_path").to_owned()])?.entries;
+        let found = Listing { entries, omitted: 0 };
+        let clear = "No warnings: this file has no failed attempt and no open issue.";
+        Ok(entries::listing("Earlier trouble with this file.", &found, clear))
+    },
+};
+
+const LOG_ISSUE: Tool = Tool {
+    name: "log_issue",
+    description: "Open an issue for a bug, before you try to fix it.",
+    parameters: &[Parameter::required("summary", LINE, "One line: what goes wrong"), LOCATION, ERROR],
+    effect: Effect::Writes,
+    run: |lore, arguments| record(lore, Kind::Issue, arguments),
+};
+
+const RECORD_ATTEMPT: Tool = Tool {
+    name: "record_attempt",
+    description: "Record a try at an issue, so that a dead end is not repeated.",
+    parameters: &[
+        Parameter::required("summary", LINE, "One line: what you tried and what happened"),
+        Parameter::optional("outcome", Shape::OneOf(&["failed", "worked", "partial"]), "Default failed"),
+        LOCATION,
+        ISSUE,
+    ],
+    effect: Effect::Writes,
+    run: |lore, arguments| record(lore, Kind::Attempt, arguments),
+};
+
+const RECORD_FIX: Tool = Tool {
+    name: "record_fix",
+    description: "Record a verified fix, which closes its issue.",
+    parameters: &[Parameter::required("summary", LINE, "One line: the cause and the fix"), LOCATION, ISSUE],
+    effect: Effect::Writes,
+    run: |lore, arguments| record(lore, Kind::Fix, arguments),
+};
+
+const ADD_DECISION: Tool = Tool {
+    name: "add_decision",
+    description: "Record a design or product decision.",
+    parameters: &[
+        Parameter::required("summary", LINE, "One line: the choice and why"),
+        LOCATION,
+        Parameter::optional("supersedes", Shape::Text, "Id of the decision it replaces"),
+    ],
+    effect: Effect::Writes,
+    run: |lore, arguments| record(lore, Kind::Decision, arguments),
+};
+
+const ADD_NOTE: Tool = Tool {
+    name: "add_note",
+    description: "Record a lasting fact about this project that the code does not show.",
+    parameters: &[Parameter::required("summary", LINE, "One line"), LOCATION],
+    effect: Effect::Writes,
+    run: |lore, arguments| record(lore, Kind::Note, arguments),
+};
+
+/// Each tool declares its share of these arguments, and the check has refused the rest.
+fn record(lore: &Lore, kind: Kind, arguments: &Arguments) -> Result<Reply> {
+    let draft = Draft {
+        kind,
+        text: arguments.required("summary").to_owned(),
+        error: arguments.owned("error"),
+        outcome: arguments.word("outcome")?,
+        issue: arguments.owned("issue_id"),
+        supersedes: arguments.owned("supersedes"),
+        ..Draft::default()
+    };
+    Ok(entries::written(&lore.record_at(draft, arguments.text("location"))?))
+}

@@ -1,0 +1,90 @@
+//! A tool's reply: text within a cap, in which no entry can pass for our own words.
+
+use crate::error::Error;
+use crate::gate::printable;
+use crate::model::{excerpt, one_line};
+use crate::packet::{Size, inert};
+
+/// Gemini CLI cuts a result at 40,000 characters, and the others a little later.
+pub const MAX_BYTES: usize = 39_000;
+/// The cap of a reply that names no other.
+pub const TOKENS: usize = 2000;
+
+const MAX_WARNINGS: usize = 3;
+
+pub struct Reply {
+    text: String,
+    tokens: usize,
+    warnings: Vec<String>,
+}
+
+impl Reply {
+    /// `text`, less what does not fit in `tokens`.
+    pub fn within(tokens: usize, text: impl Into<String>) -> Self {
+        Self { text: cut(text.into(), tokens), tokens, warnings: Vec::new() }
+    }
+
+    pub fn saying(text: impl Into<String>) -> Self {
+        Self::within(TOKENS, text)
+    }
+
+    pub fn warning_of(self, warnings: Vec<String>) -> Self {
+        Self { warnings, ..self }
+    }
+
+    pub fn warnings(&self) -> impl Iterator<Item = String> {
+        self.warnings.iter().map(|warning| format!("Warning: {}", line(&excerpt(warning, 400))))
+    }
+
+    /// The text, and the first warnings as far as there is room for them.
+    pub fn into_text(self) -> String {
+        let mut text = self.text.clone();
+        for warning in self.warnings().take(MAX_WARNINGS) {
+            let longer = format!("{}\n{warning}", text.trim_end());
+            if fits(&longer, self.tokens) {
+                text = longer;
+            }
+        }
+        text
+    }
+}
+
+pub fn failure(error: &Error) -> String {
+    // The use cases word their hints for the command line.
+    cut(line(&error.to_string().replace("`-C DIR`", "`project`")), TOKENS)
+}
+
+/// Someone else's text as one harmless line.
+pub fn line(text: &str) -> String {
+    inert(&one_line(&printable(text)))
+}
+
+/// Someone else's lines, set off as a packet sets off a body.
+pub fn quoted(text: &str) -> String {
+    let text = printable(text);
+    let rows = text.lines().map(str::trim_end).filter(|row| !row.is_empty());
+    rows.map(|row| format!("  | {}\n", inert(row))).collect()
+}
+
+pub fn framed(text: &str) -> String {
+    format!("<stacklore>\n{}\n</stacklore>\n", text.trim_end())
+}
+
+pub fn fits(text: &str, tokens: usize) -> bool {
+    text.len() <= MAX_BYTES && Size::of(text).tokens <= tokens
+}
+
+/// `text`, or the start of it with a mark of the cut.
+pub fn cut(text: String, tokens: usize) -> String {
+    if fits(&text, tokens) {
+        return text;
+    }
+    let mut end = text.len().min(MAX_BYTES);
+    loop {
+        end = text.floor_char_boundary(end - end.div_ceil(8));
+        let start = format!("{}… (cut)\n", &text[..end]);
+        if end == 0 || fits(&start, tokens) {
+            return start;
+        }
+    }
+}

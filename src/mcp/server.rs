@@ -1,0 +1,88 @@
+//! The protocol, on standard input and output. Nothing past this file knows the transport.
+
+use std::io::{self, Write};
+use std::path::PathBuf;
+
+use rmcp::model::{
+    CallToolRequestParams, CallToolResponse, CallToolResult, ContentBlock, Implementation, ListToolsResult,
+    PaginatedRequestParams, ServerCapabilities, ServerConfig,
+};
+use rmcp::service::{RequestContext, ServerInitializeError};
+use rmcp::{ErrorData, RoleServer, ServerHandler, ServiceExt};
+
+use super::tool::{Caller, Tool};
+use super::{INSTRUCTIONS, reply, tools_in};
+use crate::error::{Error, Result};
+use crate::lore::Author;
+use crate::model::excerpt;
+
+struct Server {
+    folder: PathBuf,
+    tools: Vec<&'static Tool>,
+}
+
+/// Serves the tools of `sets` from `folder` until the client goes away.
+pub fn serve(folder: PathBuf, sets: &[String]) -> Result<()> {
+    let runtime = tokio::runtime::Builder::new_current_thread().enable_time().build();
+    let runtime = runtime.map_err(|cause| Error::new(format!("cannot start the MCP server: {cause}")))?;
+    let served = runtime.block_on(Server { folder, tools: tools_in(sets) }.run());
+    // A read of stdin cannot be cancelled, and waiting for it would outlive the client.
+    runtime.shutdown_background();
+    served
+}
+
+impl Server {
+    async fn run(self) -> Result<()> {
+        use ServerInitializeError::{ConnectionClosed, TransportError};
+        let failed = |cause: String| {
+            Error::new(format!("the MCP session failed: {}", excerpt(&cause, 300)))
+                .with_hint("`stacklore mcp` is for an MCP client to start; `stacklore setup` registers it")
+        };
+        match self.serve(rmcp::transport::stdio()).await {
+            Ok(session) => session.waiting().await.map(drop).map_err(|cause| failed(cause.to_string())),
+            Err(ConnectionClosed(_) | TransportError { .. }) => Ok(()),
+            Err(cause) => Err(failed(cause.to_string())),
+        }
+    }
+}
+
+impl ServerHandler for Server {
+    fn get_info(&self) -> ServerConfig {
+        ServerConfig::new(ServerCapabilities::builder().enable_tools().build())
+            .with_server_info(Implementation::new("stacklore", env!("CARGO_PKG_VERSION")))
+            .with_instructions(INSTRUCTIONS)
+    }
+
+    async fn list_tools(
+        &self,
+        _page: Option<PaginatedRequestParams>,
+        _context: RequestContext<RoleServer>,
+    ) -> Result<ListToolsResult, ErrorData> {
+        Ok(ListToolsResult::with_all_items(self.tools.iter().map(|tool| tool.listed()).collect()))
+    }
+
+    /// A call takes milliseconds, so it runs in place, and calls take effect in the order they came.
+    async fn call_tool(
+        &self,
+        request: CallToolRequestParams,
+        context: RequestContext<RoleServer>,
+    ) -> Result<CallToolResponse, ErrorData> {
+        let Some(tool) = self.tools.iter().find(|tool| tool.name == request.name) else {
+            let names: Vec<&str> = self.tools.iter().map(|tool| tool.name).collect();
+            let asked = excerpt(&request.name, 80);
+            let message = format!("there is no tool `{asked}`; call one of {}", names.join(", "));
+            return Err(ErrorData::invalid_params(message, None));
+        };
+        let client = context.client_info().map(|client| client.name).unwrap_or_default();
+        let caller = Caller { folder: &self.folder, author: Author::of_client(&client) };
+        let result = match tool.call(caller, request.arguments.unwrap_or_default()) {
+            Ok(reply) => {
+                // A client keeps stderr as its log. With that gone there is nobody to tell.
+                reply.warnings().for_each(|warning| _ = writeln!(io::stderr(), "{warning}"));
+                CallToolResult::success(vec![ContentBlock::text(reply.into_text())])
+            }
+            Err(error) => CallToolResult::error(vec![ContentBlock::text(reply::failure(&error))]),
+        };
+        Ok(result.into())
+    }
+}

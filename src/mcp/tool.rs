@@ -1,0 +1,83 @@
+//! What a tool is, and how a call reaches it.
+
+use std::panic::{self, AssertUnwindSafe};
+use std::path::Path;
+
+use rmcp::model::{JsonObject, ToolAnnotations};
+
+use super::parameter::{self, Arguments, Parameter, Shape};
+use super::reply::Reply;
+use crate::error::{Error, Result};
+use crate::home::Home;
+use crate::lore::{Author, Lore};
+
+/// Every tool takes it.
+const PROJECT: Parameter = Parameter::optional("project", Shape::Text, "Path or name; default: current");
+
+pub struct Tool {
+    pub name: &'static str,
+    pub description: &'static str,
+    pub parameters: &'static [Parameter],
+    pub effect: Effect,
+    pub run: fn(&Lore, &Arguments) -> Result<Reply>,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Effect {
+    Reads,
+    /// It adds events, so nothing is ever lost. It needs a project.
+    Writes,
+}
+
+/// Who calls, and where the server was started.
+pub struct Caller<'c> {
+    pub folder: &'c Path,
+    pub author: Author,
+}
+
+impl Tool {
+    fn all_parameters(&self) -> Vec<&Parameter> {
+        self.parameters.iter().chain([&PROJECT]).collect()
+    }
+
+    /// The tool as a client's list has it.
+    pub fn listed(&self) -> rmcp::model::Tool {
+        let annotations = match self.effect {
+            Effect::Reads => ToolAnnotations::new().read_only(true),
+            Effect::Writes => ToolAnnotations::new().read_only(false).destructive(false),
+        };
+        rmcp::model::Tool::new(self.name, self.description, parameter::schema(&self.all_parameters()))
+            .with_annotations(annotations)
+    }
+
+    pub fn call(&self, caller: Caller, given: JsonObject) -> Result<Reply> {
+        without_panic(self.name, || {
+            let arguments = Arguments::check(&self.all_parameters(), given)?;
+            let lore =
+                Lore::for_tool(Home::find()?, caller.folder, arguments.text(PROJECT.name), caller.author)?;
+            if self.effect == Effect::Writes {
+                lore.require_project()?;
+            }
+            Ok((self.run)(&lore, &arguments)?.warning_of(lore.take_warnings()))
+        })
+    }
+}
+
+/// rmcp never answers a call that panics. No state outlives a call, so the server can go on.
+fn without_panic<T>(tool: &str, call: impl FnOnce() -> Result<T>) -> Result<T> {
+    panic::catch_unwind(AssertUnwindSafe(call)).unwrap_or_else(|_| {
+        Err(Error::new(format!("{tool} stopped on a bug in stacklore"))
+            .with_hint("go on without it, and tell the user; the server's log has the details"))
+    })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_panic_becomes_an_error_that_names_the_tool() {
+        let error = without_panic::<()>("get_entry", || panic!("a bug")).unwrap_err();
+        assert!(error.message().starts_with("get_entry stopped"));
+    }
+}
