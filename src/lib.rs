@@ -34,6 +34,7 @@ mod output;
 mod overlay;
 mod packet;
 mod project;
+mod recall;
 mod redact;
 mod resolve;
 mod search;

@@ -16,24 +16,39 @@ pub fn is_unspaced(c: char) -> bool {
     matches!(c, '\u{0e00}'..='\u{0e7f}' | '\u{3040}'..='\u{30ff}' | '\u{3400}'..='\u{9fff}' | '\u{ac00}'..='\u{d7af}')
 }
 
-/// The stem of each word, each identifier whole and in parts, and each pair of unspaced characters.
+pub fn is_stop_word(word: &str) -> bool {
+    STOP_WORDS.contains(&word)
+}
+
+pub fn stem(word: &str) -> String {
+    Stemmer::create(Algorithm::English).stem(word).into_owned()
+}
+
+/// The stem of each of the [`spellings`].
 pub fn terms(text: &str) -> Vec<String> {
-    let stemmer = Stemmer::create(Algorithm::English);
-    let mut terms = Vec::new();
+    spellings(text).iter().map(|word| stem(word)).collect()
+}
+
+/// [`terms`], and each unspaced character, so that a query of one finds it.
+pub fn indexed_terms(text: &str) -> impl Iterator<Item = String> {
+    terms(text).into_iter().chain(text.chars().filter(|&c| is_unspaced(c)).map(String::from))
+}
+
+/// In lower case: each word, each identifier whole and in parts, and each pair of unspaced characters.
+pub fn spellings(text: &str) -> Vec<String> {
+    let mut words = Vec::new();
     for word in text.split(|c: char| is_unspaced(c) || !(c.is_alphanumeric() || c == '_')) {
         let parts = parts(word);
         let whole = (parts.len() > 1).then(|| parts.concat());
-        for word in parts.into_iter().chain(whole) {
-            if word.len() <= MAX_TERM_BYTES && !STOP_WORDS.contains(&word.as_str()) {
-                terms.push(stemmer.stem(&word).into_owned());
-            }
-        }
+        words.extend(
+            parts.into_iter().chain(whole).filter(|it| it.len() <= MAX_TERM_BYTES && !is_stop_word(it)),
+        );
     }
     for run in text.split(|c| !is_unspaced(c)).filter(|run| !run.is_empty()) {
         let chars: Vec<char> = run.chars().collect();
-        terms.extend(chars.windows(chars.len().min(2)).map(String::from_iter));
+        words.extend(chars.windows(chars.len().min(2)).map(String::from_iter));
     }
-    terms
+    words
 }
 
 /// The lower-case parts of `snake_case` or `camelCase`.

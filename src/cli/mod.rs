@@ -6,6 +6,7 @@ mod exchange;
 mod find;
 mod record;
 mod render;
+mod search;
 mod set_up;
 mod terminal;
 
@@ -65,6 +66,10 @@ enum Command {
 
     /// List the entries that apply here, newest first
     List(find::List),
+    /// Find entries by words, best first
+    Search(search::Search),
+    /// Find the lesson or the fixed issue for the error output on stdin
+    Recall(search::Recall),
     /// Show an entry with its relatives and its history
     Show(curate::One),
     /// Show this project's packages and stacks
@@ -129,6 +134,8 @@ impl Command {
             Self::Decision(decision) => written(decision.run(lore, Kind::Decision)?),
             Self::Note(note) => written(note.run(lore, Kind::Note)?),
             Self::List(list) => list.run(lore, terminal),
+            Self::Search(search) => search.run(lore, terminal),
+            Self::Recall(recall) => recall.run(lore, terminal),
             Self::Show(one) => terminal.result(&lore.show(&one.id)?, render::details),
             Self::Detect(detect) => detect.run(lore, terminal),
             Self::Promote(promote) => written(promote.run(lore)?),

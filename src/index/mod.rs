@@ -9,6 +9,7 @@ mod snapshot;
 
 use std::collections::BTreeMap;
 
+use serde::{Deserialize, Serialize};
 use xxhash_rust::xxh3::xxh3_64;
 
 pub use card::Card;
@@ -17,7 +18,8 @@ pub use snapshot::Snapshot;
 
 use crate::error::Result;
 use crate::model::{self, Entry, Event, Id, Layer, Scope, Votes};
-use crate::terms::terms;
+use crate::terms::indexed_terms;
+use crate::{output, recall};
 
 /// Raise it when [`rows`] changes. A store with another number has its index rebuilt.
 pub const VERSION: u32 = 1;
@@ -90,6 +92,8 @@ pub enum Table {
 #[derive(Debug, Clone, Copy)]
 #[repr(u8)]
 enum Row {
+    /// An anchor of a signature, its place and the id: the sketch of that signature.
+    Anchor = b'a',
     /// The subject of its first scope, a zero and the id: the [`Card`].
     Subject = b'c',
     /// A lesson's fingerprint and its id: nothing.
@@ -98,7 +102,9 @@ enum Row {
     Id = b'i',
     /// The id of an entry's family, its issue or what it supersedes, and its own: nothing.
     Link = b'l',
-    /// A term, a zero and the id: its weight in the entry, as a byte.
+    /// The id: the signatures of its error.
+    Signatures = b'e',
+    /// A term, a zero and the id: the most telling [`Field`] that holds it.
     Term = b't',
     /// The id of an entry of any layer: the [`Votes`] in [`Space::Marks`].
     Votes = b'v',
@@ -112,6 +118,16 @@ impl Row {
     }
 }
 
+/// Where in an entry a term is, from the least telling to the most.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Field {
+    Error,
+    Body,
+    /// A tag, a file or the name in a scope.
+    Label,
+    Text,
+}
+
 /// A key and its value.
 pub type Pair = (Vec<u8>, Vec<u8>);
 
@@ -121,6 +137,9 @@ pub type Visit<'v, 't> = &'v mut dyn FnMut(&'t [u8], &'t [u8]) -> Result<()>;
 /// Sorted tables: a transaction on the store, or a [`Snapshot`].
 pub trait Tables {
     fn scan<'t>(&'t self, table: Table, prefix: &[u8], visit: Visit<'_, 't>) -> Result<()>;
+
+    /// The first key of [`Table::Index`] that is not below `from`.
+    fn seek(&self, from: &[u8]) -> Result<Option<&[u8]>>;
 
     /// The error for a row that does not decode.
     fn damaged(&self) -> crate::error::Error;
@@ -140,7 +159,7 @@ pub fn read_event(key: &[u8], value: &[u8]) -> Option<Event> {
 /// The rows of [`Table::Index`] for one id's events.
 pub fn rows(space: Space, id: Id, events: Vec<Event>) -> Vec<Pair> {
     if space == Space::Marks {
-        let votes = postcard::to_stdvec(&Votes::of(&model::in_order(events))).unwrap_or_default();
+        let votes = encoded(&Votes::of(&model::in_order(events)));
         return vec![(Row::Votes.key(space, &[id.as_bytes()]), votes)];
     }
     let Some(entry) = model::fold(events) else { return Vec::new() };
@@ -158,20 +177,42 @@ pub fn rows(space: Space, id: Id, events: Vec<Event>) -> Vec<Pair> {
     for target in [content.family, content.supersedes, content.issue].into_iter().flatten() {
         rows.push((Row::Link.key(space, &[target.as_bytes(), id]), Vec::new()));
     }
-    for (term, weight) in weighted_terms(&entry) {
-        rows.push((Row::Term.key(space, &[term.as_bytes(), b"\0", id]), vec![weight]));
+    for (term, field) in placed_terms(&entry) {
+        rows.push((Row::Term.key(space, &[term.as_bytes(), b"\0", id]), encoded(&field)));
+    }
+    rows.extend(signature_rows(space, &entry));
+    rows
+}
+
+fn encoded(value: &impl Serialize) -> Vec<u8> {
+    postcard::to_stdvec(value).unwrap_or_default()
+}
+
+fn signature_rows(space: Space, entry: &Entry) -> BTreeMap<Vec<u8>, Vec<u8>> {
+    let (id, signatures) = (entry.id.as_bytes(), recall::signatures(&entry.content));
+    let mut rows = BTreeMap::new();
+    for (place, signature) in (0u8..).zip(&signatures) {
+        let sketch = encoded(&signature.sketch());
+        let key = |anchor: u64| Row::Anchor.key(space, &[&anchor.to_be_bytes(), &[place], id]);
+        rows.extend(signature.anchors().into_iter().map(|anchor| (key(anchor), sketch.clone())));
+    }
+    if !signatures.is_empty() {
+        rows.insert(Row::Signatures.key(space, &[id]), encoded(&signatures));
     }
     rows
 }
 
-/// Each term of an entry, weighted by the most telling field that it is in.
-fn weighted_terms(entry: &Entry) -> BTreeMap<String, u8> {
+/// Each term of an entry, with the most telling field that it is in.
+fn placed_terms(entry: &Entry) -> BTreeMap<String, Field> {
     let content = &entry.content;
     let names =
         content.scopes.iter().map(|scope| Scope::split(scope).0.split_once(':').unwrap_or_default().1);
     let labels = content.tags.iter().chain(&content.files).map(String::as_str).chain(names);
-    let fields = (content.body.iter().map(|body| (body.as_str(), 2)))
-        .chain(labels.map(|label| (label, 3)))
-        .chain([(content.text.as_str(), 4)]);
-    fields.flat_map(|(text, weight)| terms(text).into_iter().map(move |term| (term, weight))).collect()
+    let error = content.error.iter().flat_map(|error| output::telling(error));
+    let fields =
+        (error.filter(|line| line.role != output::Role::Wrapper).map(|line| (line.text, Field::Error)))
+            .chain(content.body.iter().map(|body| (body.as_str(), Field::Body)))
+            .chain(labels.map(|label| (label, Field::Label)))
+            .chain([(content.text.as_str(), Field::Text)]);
+    fields.flat_map(|(text, field)| indexed_terms(text).map(move |term| (term, field))).collect()
 }

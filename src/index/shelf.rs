@@ -2,9 +2,10 @@
 
 use rustc_hash::FxHashMap;
 
-use super::{Card, Row, Space, Table, Tables, Visit, read_event};
+use super::{Card, Field, Row, Space, Table, Tables, Visit, read_event};
 use crate::error::{Error, Result};
 use crate::model::{self, Entry, Event, Id, Votes};
+use crate::recall::{Signature, Sketch};
 
 /// One space of some tables.
 #[derive(Clone, Copy)]
@@ -19,6 +20,10 @@ struct Nothing;
 impl Tables for Nothing {
     fn scan<'t>(&'t self, _: Table, _: &[u8], _: Visit<'_, 't>) -> Result<()> {
         Ok(())
+    }
+
+    fn seek(&self, _: &[u8]) -> Result<Option<&[u8]>> {
+        Ok(None)
     }
 
     fn damaged(&self) -> Error {
@@ -89,11 +94,49 @@ impl<'t> Shelf<'t> {
         Ok(ids)
     }
 
-    /// The entries that hold `term`, each with the term's weight in it.
-    pub fn holding(self, term: &str) -> Result<Vec<(Id, u8)>> {
+    /// The entries that hold `term`, each with where it does.
+    pub fn holding(self, term: &str) -> Result<Vec<(Id, Field)>> {
         let mut found = Vec::new();
-        self.scan(Row::Term, &[term.as_bytes(), b"\0"], |id, weight| {
-            Id::parse(id).zip(weight.first().copied()).map(|pair| found.push(pair))
+        self.scan(Row::Term, &[term.as_bytes(), b"\0"], |id, field| {
+            Id::parse(id).zip(postcard::from_bytes(field).ok()).map(|pair| found.push(pair))
+        })?;
+        Ok(found)
+    }
+
+    /// The terms that start with `start`. The cost follows their number, not their holders'.
+    pub fn terms_from(self, start: &str) -> Result<Vec<&'t str>> {
+        let (table, mut terms) = (Row::Term.key(self.space, &[]), Vec::new());
+        let prefix = [&table, start.as_bytes()].concat();
+        let mut from = prefix.clone();
+        while let Some(key) = self.tables.seek(&from)?.filter(|key| key.starts_with(&prefix)) {
+            let term =
+                key[table.len()..].split(|&byte| byte == 0).next().and_then(|it| str::from_utf8(it).ok());
+            let term = term.ok_or_else(|| self.tables.damaged())?;
+            from = [&table, term.as_bytes(), b"\x01"].concat();
+            terms.push(term);
+        }
+        Ok(terms)
+    }
+
+    /// Whether any entry can be recalled.
+    pub fn has_signatures(self) -> Result<bool> {
+        let prefix = Row::Signatures.key(self.space, &[]);
+        Ok(self.tables.seek(&prefix)?.is_some_and(|key| key.starts_with(&prefix)))
+    }
+
+    /// The entries that have a signature with this anchor.
+    pub fn each_anchored(self, anchor: u64, mut visit: impl FnMut(Id, Sketch)) -> Result<()> {
+        self.scan(Row::Anchor, &[&anchor.to_be_bytes()], |rest, sketch| {
+            Id::parse(rest.get(1..)?)
+                .zip(postcard::from_bytes(sketch).ok())
+                .map(|(id, sketch)| visit(id, sketch))
+        })
+    }
+
+    pub fn signatures(self, id: Id) -> Result<Vec<Signature>> {
+        let mut found = Vec::new();
+        self.scan(Row::Signatures, &[id.as_bytes()], |_, value| {
+            postcard::from_bytes(value).ok().map(|it| found = it)
         })?;
         Ok(found)
     }

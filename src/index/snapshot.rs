@@ -113,6 +113,12 @@ impl Tables for Snapshot {
         Ok(())
     }
 
+    fn seek(&self, from: &[u8]) -> Result<Option<&[u8]>> {
+        let table = [Table::Index as u8];
+        let place = Some(self.first_from(&[&table, from].concat())).filter(|&place| place < self.len());
+        Ok(place.and_then(|place| self.row(place)?.0.strip_prefix(&table)))
+    }
+
     fn damaged(&self) -> Error {
         Error::new("a file in stacklore's cache is damaged").with_hint("run `stacklore doctor --repair`")
     }

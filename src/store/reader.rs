@@ -89,6 +89,14 @@ impl Tables for Reader {
         }
     }
 
+    fn seek(&self, from: &[u8]) -> Result<Option<&[u8]>> {
+        if let Some(rebuilt) = &self.rebuilt {
+            return rebuilt.seek(from);
+        }
+        let row = self.lmdb.table(Table::Index).get_greater_than_or_equal_to(&self.txn, from);
+        Ok(row.map_err(|cause| self.store.failed("read", cause))?.map(|(key, _)| key))
+    }
+
     fn damaged(&self) -> Error {
         self.store.damaged("a record does not match its checksum or its index")
     }

@@ -1,16 +1,23 @@
 //! The output of a command that failed: the part that is kept, and the lines that tell.
 
+mod failure;
+mod lines;
+mod packets;
+
 use std::io::{self, Read};
 
+pub use failure::shows_failure;
+pub use lines::{Line, Role, lines, most_telling, read as read_line};
+pub use packets::without_packets;
+
 use crate::files;
-use crate::gate::Gate;
-use crate::model::excerpt;
+use crate::gate::{Gate, printable};
 
 /// How much of the start of some output is examined, and again of its end.
 const EXAMINED: usize = 128 << 10;
 /// How much of the start is stored, and again of the end.
 const STORED: usize = 6 << 10;
-const TELLING_LINES: usize = 6;
+const TELLING_LINES: usize = 8;
 
 /// Reads output of any size, keeping its start and its end.
 pub fn read(mut source: impl Read) -> io::Result<String> {
@@ -43,31 +50,32 @@ pub fn to_keep(output: &str, gate: Gate) -> String {
     let (start, end) = (text.floor_char_boundary(STORED), text.ceil_char_boundary(text.len() - STORED));
     let start = text[..start].rfind('\n').unwrap_or(start);
     let end = text[end..].find('\n').map_or(end, |at| end + at + 1);
-    let between: Vec<String> = error_lines(&text[start..end]).collect();
+    let between = most_telling(lines(&text[start..end]).filter(|it| it.role > Role::Plain), TELLING_LINES);
+    let between: Vec<&str> = between.iter().map(|line| line.text).collect();
     format!("{}\n…\n{}\n…\n{}", &text[..start], between.join("\n"), &text[end..])
 }
 
-/// The few lines that say what went wrong.
-pub fn telling_lines(output: &str) -> Vec<String> {
-    let lines: Vec<String> = error_lines(output).collect();
-    if !lines.is_empty() {
-        return lines;
+/// The start and the end of `output`, or all of it and nothing.
+pub fn examined(output: &str) -> [&str; 2] {
+    if output.len() <= 2 * EXAMINED {
+        return [output, ""];
     }
-    let last: Vec<&str> =
-        output.lines().map(str::trim).filter(|line| !line.is_empty()).rev().take(3).collect();
-    last.into_iter().rev().map(|line| excerpt(line, 400)).collect()
+    [
+        &output[..output.floor_char_boundary(EXAMINED)],
+        &output[output.ceil_char_boundary(output.len() - EXAMINED)..],
+    ]
 }
 
-fn error_lines(output: &str) -> impl Iterator<Item = String> {
-    const SIGNS: [&str; 7] = ["error", "exception", "panic", "fatal", "cannot ", "undefined", "warning:"];
-    let mut after_panic = false;
-    let tells = move |line: &&str| {
-        let lower = line.to_lowercase();
-        // Rust prints a panic's message on the line after its place.
-        std::mem::replace(&mut after_panic, lower.contains("panicked at"))
-            || SIGNS.iter().any(|it| lower.contains(it))
-    };
-    output.lines().map(str::trim).filter(tells).take(TELLING_LINES).map(|line| excerpt(line, 400))
+/// The few lines that say what went wrong. Recall reads no others of an entry's error.
+pub fn telling_lines(output: &str) -> Vec<String> {
+    telling(&printable(output)).iter().map(|line| line.text.to_owned()).collect()
+}
+
+/// [`telling_lines`] of output that has no colour codes.
+pub fn telling(output: &str) -> Vec<Line<'_>> {
+    let all: Vec<Line> = lines(output).collect();
+    let has_cause = all.iter().any(|line| line.role > Role::Logged);
+    most_telling(all.into_iter().filter(|line| line.role > Role::Plain || !has_cause), TELLING_LINES)
 }
 
 #[cfg(test)]

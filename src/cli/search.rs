@@ -1,0 +1,74 @@
+//! `search` and `recall`.
+
+use std::io::{self, IsTerminal};
+
+use clap::Args;
+
+use super::find::Filters;
+use super::render;
+use super::terminal::{Terminal, read_input};
+use crate::error::{Error, Result};
+use crate::lore::Lore;
+use crate::output;
+
+#[derive(Args)]
+pub struct Search {
+    /// Words, identifiers or part of an error
+    #[arg(required = true)]
+    words: Vec<String>,
+    #[command(flatten)]
+    filters: Filters,
+}
+
+impl Search {
+    pub fn run(self, lore: &Lore, terminal: &Terminal) -> Result<()> {
+        let filter = self.filters.or_limit(10);
+        let listing = lore.search(&self.words.join(" "), &filter)?;
+        if listing.entries.is_empty() && !terminal.json {
+            terminal.say([nothing("Nothing matches", filter.all)]);
+        }
+        terminal.result(&listing, render::listing)
+    }
+}
+
+#[derive(Args)]
+pub struct Recall {
+    /// Also those for other stacks and versions
+    #[arg(long)]
+    all: bool,
+}
+
+impl Recall {
+    pub fn run(self, lore: &Lore, terminal: &Terminal) -> Result<()> {
+        if io::stdin().is_terminal() {
+            return Err(Error::usage("`recall` reads a command's output on stdin")
+                .with_hint("try `cargo test 2>&1 | stacklore recall`"));
+        }
+        let listing =
+            lore.recall(&read_input(lore, "-".as_ref(), |source| output::read(source))?, self.all)?;
+        if listing.entries.is_empty() && !terminal.json {
+            terminal.say([nothing("No lesson or fixed issue has this error", self.all)]);
+        }
+        let issues =
+            listing.entries.iter().map(|entry| entry.state.map(|_| lore.remedies(entry.id)).transpose());
+        let remedies = issues.collect::<Result<Vec<_>>>()?;
+        terminal.result(&listing, |page, listing| {
+            for (entry, remedies) in listing.entries.iter().zip(&remedies) {
+                render::row(page, entry);
+                entry.body.iter().flat_map(|body| body.lines()).for_each(|it| _ = page.plain("  ").line(it));
+                for remedy in remedies.iter().flatten() {
+                    render::row(page.plain("  "), remedy);
+                    remedy
+                        .body
+                        .iter()
+                        .flat_map(|body| body.lines())
+                        .for_each(|it| _ = page.plain("    ").line(it));
+                }
+            }
+        })
+    }
+}
+
+fn nothing(what: &str, all: bool) -> String {
+    if all { format!("{what}.") } else { format!("{what} here. `--all` includes other stacks.") }
+}

@@ -1,0 +1,81 @@
+//! Finding entries by words.
+
+use std::cmp::Reverse;
+
+use rustc_hash::FxHashMap;
+
+use super::layers::Layers;
+use super::list::Sieve;
+use super::{Filter, Listing, Lore};
+use crate::error::Result;
+use crate::index::Space;
+use crate::model::{Id, Reach};
+use crate::output::without_packets;
+use crate::resolve::{Judged, Place};
+use crate::search::{self, Prompt};
+
+/// Up to this many entries are looked up one by one. For more, a scan of the cards is quicker.
+const FEW: usize = 200;
+/// How many entries are read to see whether a prompt is about them, and how many are given.
+const MOST_READ: usize = 24;
+const MOST_STRONG: usize = 3;
+
+impl Lore {
+    /// The entries that pass `filter` and hold any of `words`, best first.
+    pub fn search(&self, words: &str, filter: &Filter) -> Result<Listing> {
+        let (sieve, layers) = (Sieve::new(filter)?, self.layers()?);
+        let scores = search::scores(&Vec::from_iter(layers.shelves()), words)?;
+        let hits = layers.judge_hits(&scores, &self.place_for(filter, Reach::Transitive))?;
+        let mut passed = Vec::new();
+        for judged in &hits {
+            if let Some(score) = scores.get(&judged.card.id)
+                && sieve.passes(&layers, judged)?
+            {
+                // Of two that hold the same words, the shorter is more about them.
+                let score = score / (1.0 + f32::from(judged.card.tokens.min(200)) / 400.0);
+                let card = &judged.card;
+                passed
+                    .push(((score.to_bits(), judged.space != Space::Starter, card.changed, card.id), judged));
+            }
+        }
+        let (total, limit) = (passed.len(), filter.limit.unwrap_or(usize::MAX));
+        if limit < total {
+            passed.select_nth_unstable_by_key(limit, |it| Reverse(it.0));
+            passed.truncate(limit);
+        }
+        passed.sort_unstable_by_key(|it| Reverse(it.0));
+        Ok(Listing {
+            omitted: total - passed.len(),
+            entries: layers.standings(passed.iter().map(|it| it.1))?,
+        })
+    }
+}
+
+impl Layers<'_> {
+    /// Judges at least those of `hits` that may apply at `place`.
+    fn judge_hits<T>(&self, hits: &FxHashMap<Id, T>, place: &Place) -> Result<Vec<Judged<'_>>> {
+        if hits.len() <= FEW { self.judge_some(hits.keys().copied(), place) } else { self.judge_for(place) }
+    }
+
+    /// The shown entries that a user's prompt is plainly about, or whose error it quotes. Best first.
+    pub fn matching_strongly(&self, prompt: &str, place: &Place) -> Result<Vec<Judged<'_>>> {
+        let mut strong = self.recalled(prompt, place)?;
+        let prompt = Prompt::new(&without_packets(prompt));
+        let overlaps = prompt.candidates(&Vec::from_iter(self.shelves()))?;
+        let shown = self.judge_hits(&overlaps, place)?.into_iter().filter(Judged::is_shown);
+        let mut hits: Vec<_> = shown.filter_map(|it| Some((*overlaps.get(&it.card.id)?, it))).collect();
+        hits.sort_unstable_by_key(|(overlap, it)| (Reverse(overlap.strength()), it.card.tokens, it.card.id));
+        let mut best = 0;
+        for (overlap, judged) in hits.into_iter().take(MOST_READ) {
+            let rivals_best = 4 * overlap.strength() >= 3 * best;
+            if rivals_best && prompt.is_about(&self.entry(&judged)?.content.text, overlap) {
+                best = best.max(overlap.strength());
+                if strong.iter().all(|it| it.card.id != judged.card.id) {
+                    strong.push(judged);
+                }
+            }
+        }
+        strong.truncate(MOST_STRONG);
+        Ok(strong)
+    }
+}

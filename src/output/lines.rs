@@ -1,0 +1,298 @@
+//! Sorting the lines of some output by how likely each is to say what went wrong.
+
+use rustc_hash::FxHashSet;
+
+/// How much of a line is read.
+const LINE_BYTES: usize = 600;
+/// How many lines after an error may still explain it.
+const DETAIL_LINES: u8 = 3;
+
+/// Parts of lines that say only that something failed, or where to read on.
+const WRAPPERS: &[&str] = &[
+    "aborting due to",
+    "assertion `left",
+    "assertionerror: assert ",
+    "build failed",
+    "command failed",
+    "could not compile",
+    "did not run successfully",
+    "during handling of the above",
+    "encountered error while",
+    "err_test_failure",
+    "error during collection",
+    "error originates",
+    "exit code:",
+    "exit status",
+    "failed to push some refs",
+    "for further information",
+    "for more information",
+    "generation-failed",
+    "log of this run",
+    "mismatched types",
+    "most recent call last",
+    "panicked at",
+    "rust_backtrace",
+    "see above for",
+    "something went wrong",
+    "subprocess-exited",
+    "test failed",
+    "test result:",
+    "tests failed",
+    "the direct cause of",
+    "unhandled 'error' event",
+    "validation error for",
+    "validation errors for",
+    "while importing test module",
+    "with status 'error'",
+];
+
+/// From the least telling to the most.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Role {
+    Plain,
+    /// It says that something failed, and not why.
+    Wrapper,
+    /// A warning or an error in a log, which a program may well survive.
+    Logged,
+    /// It closely follows an error.
+    Detail,
+    /// It has a word of failure.
+    Complaint,
+    /// It has a label such as `error:` or `TypeError:`.
+    Error,
+}
+
+#[derive(Debug, Clone, Copy)]
+pub struct Line<'o> {
+    pub text: &'o str,
+    /// What follows the label, or the prefixes of runners and logs.
+    pub message: &'o str,
+    pub role: Role,
+    pub number: usize,
+}
+
+/// The lines of `output`, which has no colour codes, less stack frames, quoted source and repeats.
+pub fn lines(output: &str) -> impl Iterator<Item = Line<'_>> {
+    let (mut source, mut seen, mut details) = (Source::default(), FxHashSet::default(), 0u8);
+    output.lines().enumerate().filter_map(move |(number, raw)| {
+        let raw = &raw[..raw.floor_char_boundary(LINE_BYTES)];
+        let text = raw.trim();
+        if source.holds(raw) || !text.contains(char::is_alphabetic) {
+            return None;
+        }
+        let (mut role, message) = read(text);
+        if role == Role::Plain && details > 0 && message.split(' ').nth(2).is_some() && !is_routine(text) {
+            (role, details) = (Role::Detail, details - 1);
+        } else if role == Role::Error || role == Role::Wrapper && introduces(text) {
+            details = DETAIL_LINES;
+        } else if role == Role::Wrapper {
+            details = 0;
+        }
+        (role == Role::Plain || seen.insert(message)).then_some(Line { text, message, role, number })
+    })
+}
+
+/// The `most` most telling of `lines`, in their order. Among equals, the first and the last count.
+pub fn most_telling<'o>(lines: impl Iterator<Item = Line<'o>>, most: usize) -> Vec<Line<'o>> {
+    let mut lines: Vec<Line> = lines.collect();
+    lines.sort_by_key(|line| std::cmp::Reverse(line.role));
+    let mut kept = Vec::new();
+    for equals in lines.chunk_by(|a, b| a.role == b.role) {
+        let room = equals.len().min(most - kept.len());
+        kept.extend(equals[..room / 2].iter().chain(&equals[equals.len() - room.div_ceil(2)..]));
+    }
+    kept.sort_by_key(|line: &Line| line.number);
+    kept
+}
+
+/// Knows the stack frames and the source code in a report, which may quote errors that did not occur.
+#[derive(Default)]
+struct Source {
+    after_python_frame: bool,
+    in_pytest_report: bool,
+}
+
+impl Source {
+    fn holds(&mut self, raw: &str) -> bool {
+        let text = raw.trim();
+        if text.starts_with("___") && text.ends_with("___") {
+            self.in_pytest_report = true;
+        } else if text.starts_with("===") || text.starts_with("---") {
+            self.in_pytest_report = false;
+        }
+        let is_python_frame = text.starts_with("File \"");
+        let after_frame = std::mem::replace(&mut self.after_python_frame, is_python_frame);
+        let is_numbered = |(number, _): (&str, &str)| {
+            number.trim_start_matches(['>', ' ']).trim_end().parse::<u32>().is_ok()
+        };
+        is_python_frame
+            || after_frame && raw.starts_with("    ")
+            || self.in_pytest_report && (raw.starts_with("    ") || raw.starts_with('>') || is_local(text))
+            || ["at ", "raise ", "throw ", "--> "].iter().any(|start| text.starts_with(start))
+            || text.starts_with(|c: char| c == '>' || c.is_ascii_digit())
+                && text.split_once('|').is_some_and(is_numbered)
+    }
+}
+
+/// `name = value`, as pytest shows a function's arguments.
+fn is_local(text: &str) -> bool {
+    text.split(' ').nth(1) == Some("=")
+}
+
+fn introduces(wrapper: &str) -> bool {
+    ["panicked at", "validation error", "mismatched", "went wrong", "Command failed"]
+        .iter()
+        .any(|it| wrapper.contains(it))
+}
+
+fn is_routine(text: &str) -> bool {
+    text.split([' ', '[', ']', ':']).take(8).any(|word| matches!(word, "INFO" | "DEBUG" | "TRACE"))
+}
+
+/// The role of one line taken alone, and its message.
+pub fn read(text: &str) -> (Role, &str) {
+    let rest = without_prefixes(text);
+    if !has_word_of_failure(text) && !text.starts_with("E  ") && !text.contains("***") || is_routine(text) {
+        return (Role::Plain, rest);
+    }
+    let (role, message) = match (after_label(rest), after_level(rest)) {
+        (Some(labelled), _) => labelled,
+        (None, Some(message)) => (Role::Logged, message),
+        (None, None) if text.starts_with("E  ") && is_class(rest.split(':').next().unwrap_or(rest)) => {
+            (Role::Error, rest)
+        }
+        (None, None) => (Role::Complaint, rest),
+    };
+    (if is_wrapper(text, rest) { Role::Wrapper } else { role }, message)
+}
+
+fn is_wrapper(text: &str, rest: &str) -> bool {
+    const VERDICTS: [&str; 9] =
+        ["FAIL", "--- FAIL", "not ok ", "===", "___", "!!!", "Found ", "name: ", "assert "];
+    let lower = text.to_ascii_lowercase();
+    VERDICTS.iter().any(|it| text.starts_with(it) || rest.starts_with(it))
+        || text.starts_with("make") && text.contains("] Error ")
+        || !rest.contains(' ') && text.contains(".py:")
+        || WRAPPERS.iter().any(|it| lower.contains(it))
+}
+
+/// Takes off what runners, logs and compilers put first: marks, times, `[tags]` and places.
+fn without_prefixes(mut text: &str) -> &str {
+    while let Some((first, rest)) = text.split_once(' ') {
+        let is_place = first.ends_with([':', ')']) && first.contains(['.', '/']) && !is_class(first)
+            || first.contains(':') && first.trim_end_matches(':').ends_with(|c: char| c.is_ascii_digit());
+        let is_prefix = first == "E"
+            || !first.contains(char::is_alphabetic) && !first.ends_with(['\'', '"', '`']) && first != "[[:"
+            || first.starts_with('[') && first.ends_with(']') && !has_word_of_failure(first)
+            || first.ends_with(':') && rest.split_once(": ").is_some_and(|it| it.0.parse::<u32>().is_ok())
+            || is_place;
+        if !is_prefix {
+            break;
+        }
+        text = rest.trim_start();
+    }
+    text
+}
+
+/// `TypeError`, `sqlalchemy.exc.NoResultFound:` and the like.
+fn is_class(word: &str) -> bool {
+    let name = word.trim_end_matches(':').rsplit('.').next().unwrap_or_default();
+    name.starts_with(char::is_uppercase)
+        && name.chars().all(char::is_alphanumeric)
+        && name.chars().skip(1).any(char::is_uppercase)
+        && name.chars().any(char::is_lowercase)
+}
+
+/// The message after the innermost label. Runners wrap one error in another.
+fn after_label(text: &str) -> Option<(Role, &str)> {
+    let mut found = None;
+    for (at, _) in text.match_indices(": ") {
+        let mut words = text[..at].rsplit(' ');
+        let is_code = |word: &&str| word.starts_with('[') || word.ends_with(|c: char| c.is_ascii_digit());
+        let Some(label) =
+            words.clone().next().filter(|it| !is_code(it) || it.contains("rror")).or(words.nth(1))
+        else {
+            continue;
+        };
+        let name = label.trim_start_matches(['"', '\'']).split('[').next().unwrap_or_default();
+        let is_first = found.is_none();
+        let role = match name.to_ascii_lowercase().as_str() {
+            "error" | "fatal" | "panic" | "exception" if is_first => Role::Error,
+            "warning" if is_first => Role::Logged,
+            _ if name.ends_with("Warning") && is_class(name) => Role::Complaint,
+            _ if name.ends_with("Error") && name != "Error" || name.ends_with("Exception") => Role::Error,
+            _ if at == name.len() && name.contains('.') && is_class(name) => Role::Error,
+            _ => continue,
+        };
+        let mut message = text[at + 2..].trim();
+        if label.starts_with('"') {
+            message = message.split('"').next().unwrap_or(message);
+        } else if name == "error" {
+            let bare = message.strip_prefix(['\'', '"']).and_then(|it| it.strip_suffix(&message[..1]));
+            message = bare.filter(|it| !it.contains(&message[..1])).unwrap_or(message);
+        }
+        // `KeyError: 'id'` says little without its label.
+        let is_short = !message.contains(' ') && is_class(name);
+        found = Some((role, if is_short { &text[text[..at].rfind(name).unwrap_or(0)..] } else { message }));
+    }
+    found
+}
+
+fn after_level(text: &str) -> Option<&str> {
+    let (level, message) = text.split_once(' ')?;
+    let level = level.trim_matches(['[', ']', ':']);
+    matches!(level, "ERROR" | "WARN" | "WARNING" | "FATAL" | "CRITICAL").then(|| message.trim_start())
+}
+
+fn has_word_of_failure(text: &str) -> bool {
+    let mut lower = [0; 12];
+    text.as_bytes().split(|b| !b.is_ascii_alphabetic()).filter(|word| word.len() > 1).any(|word| {
+        let end = &word[word.len().saturating_sub(lower.len())..];
+        let lower = &mut lower[..end.len()];
+        lower.iter_mut().zip(end).for_each(|(to, from)| *to = from.to_ascii_lowercase());
+        [&b"error"[..], b"exception", b"warning"].iter().any(|it| lower.ends_with(it))
+            || matches!(
+                &*lower,
+                b"aborting"
+                    | b"cannot"
+                    | b"conflict"
+                    | b"denied"
+                    | b"deprecated"
+                    | b"err"
+                    | b"errors"
+                    | b"expected"
+                    | b"fail"
+                    | b"failed"
+                    | b"failure"
+                    | b"fatal"
+                    | b"illegal"
+                    | b"invalid"
+                    | b"missing"
+                    | b"must"
+                    | b"no"
+                    | b"not"
+                    | b"panic"
+                    | b"panicked"
+                    | b"refused"
+                    | b"rejected"
+                    | b"traceback"
+                    | b"unable"
+                    | b"undefined"
+                    | b"unexpected"
+                    | b"unknown"
+                    | b"unrecognized"
+                    | b"unsupported"
+                    | b"warn"
+                    | b"wrong"
+                    | b"backtrace"
+                    | b"information"
+                    | b"exit"
+                    | b"above"
+                    | b"fault"
+                    | b"timeout"
+            )
+    }) || text.contains("n't ")
+        || text
+            .split_once(": ")
+            .is_some_and(|(first, _)| first.contains('.') && !first.contains(' ') && is_class(first))
+}

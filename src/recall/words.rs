@@ -1,0 +1,155 @@
+//! The words of a message, each known as part of its template or as a name filled into it.
+
+use xxhash_rust::xxh3::xxh3_64;
+
+use crate::terms::is_unspaced;
+
+/// The words of the errors that any mistake can cause. In those, only the names tell.
+const COMMONPLACE: &str = "a access an and any are argument arguments as assert assertion assertionerror at \
+attribute attributeerror be been bound but by call callable called can cannot class code command constructor \
+could crate current declarations declared defined destructure did directory do does enoent equal errno error \
+exist exists expected export exported fail failed field file find for found from function given got has have \
+implemented import imported in index int invalid is it item iterable its key keyerror keyword line list literal \
+location member method missing module must name named no none not null object of on or out package parameter \
+positional properties property provide range read reading received requested required resolve result return \
+satisfied scope set strictly string struct subscriptable such t takes that the this to trait type typeerror \
+types undeclared undefined unexpected unknown unresolved use value valueerror values variable was were with \
+base assignable corresponding";
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Shape {
+    Plain,
+    /// Quoted, or written like code.
+    Name,
+}
+
+#[derive(Debug, Clone, Copy)]
+pub struct Word<'m> {
+    pub text: &'m str,
+    pub hash: u32,
+    pub shape: Shape,
+    pub in_parentheses: bool,
+    pub ends_sentence: bool,
+}
+
+impl Word<'_> {
+    pub fn is_commonplace(&self) -> bool {
+        COMMONPLACE.split(' ').any(|word| word.eq_ignore_ascii_case(self.text))
+    }
+}
+
+/// The same for a word in any case.
+pub fn hash(word: &str) -> u32 {
+    let mut lower = [0; 48];
+    lower.iter_mut().zip(word.bytes()).for_each(|(to, from)| *to = from.to_ascii_lowercase());
+    xxh3_64(&lower[..word.len().min(lower.len())]) as u32
+}
+
+/// The words of `message`. A path counts as its last name, and small numbers do not count.
+pub fn words(message: &str) -> Vec<Word<'_>> {
+    let (mut words, mut quoted_until, mut depth) = (Vec::<Word>::new(), 0, 0usize);
+    let (mut next, mut after_colon) = (0, false);
+    for chunk in message.split(' ') {
+        let start = next;
+        next += chunk.len() + 1;
+        let was_quoted = start < quoted_until;
+        if !was_quoted {
+            quoted_until = end_of_name(&message[start..], chunk).map_or(0, |end| start + end);
+        }
+        // As in `tsc: not found` and `no such table: users`.
+        let stands_apart = start == 0 && chunk.ends_with(':') || after_colon && next > message.len();
+        let is_name = start < quoted_until || stands_apart && !chunk.ends_with("Error:");
+        depth += usize::from(chunk.starts_with('('));
+        let first = words.len();
+        split(chunk, is_name, start == 0 || after_colon, |text, shape| {
+            words.push(Word {
+                text,
+                hash: hash(text),
+                shape,
+                in_parentheses: depth > 0,
+                ends_sentence: false,
+            });
+        });
+        if let Some(last) = words[first..].last_mut() {
+            last.ends_sentence = chunk.ends_with(['.', '!', '?', ';']) && next > quoted_until;
+        }
+        depth = depth.saturating_sub(usize::from(chunk.contains(')')));
+        after_colon = chunk.ends_with([':', '.']) && next > quoted_until;
+    }
+    words
+}
+
+/// Where the quotation that opens in `chunk`, the start of `rest`, ends. A quoted sentence is no name.
+fn end_of_name(rest: &str, chunk: &str) -> Option<usize> {
+    let (at, open) = chunk.char_indices().find(|&(at, c)| {
+        matches!(c, '\'' | '"' | '`' | '‘' | '“' | '<' | '[' | '{')
+            && !chunk[..at].ends_with(char::is_alphanumeric)
+    })?;
+    let close = match open {
+        '‘' => '’',
+        '“' => '”',
+        '<' => '>',
+        '[' => ']',
+        '{' => '}',
+        same => same,
+    };
+    let from = at + open.len_utf8();
+    let inside = &rest[from..from + rest[from..].find(close)?];
+    let is_sentence =
+        matches!(open, '\'' | '"') && inside.split(' ').nth(3).is_some() && !inside.contains(['{', '<', '(']);
+    (!is_sentence).then_some(from + inside.len())
+}
+
+fn split<'m>(chunk: &'m str, is_name: bool, opens_sentence: bool, mut push: impl FnMut(&'m str, Shape)) {
+    let is_letter = |c: char| c.is_alphanumeric() || c == '_';
+    let core = chunk.trim_matches(|c| !is_letter(c));
+    if core.is_empty() {
+        let operator = chunk.trim_matches(['\'', '"', '`', ':', ',', '.', ';', '{', '}', '(', ')']);
+        if !operator.is_empty() && (chunk.ends_with(':') || chunk.starts_with(['\'', '"', '`'])) {
+            push(operator, Shape::Name);
+        }
+    } else if chunk.contains('/') || core.contains('\\') && !core.contains("\\n") {
+        let last = core.rsplit(['/', '\\']).next().unwrap_or(core);
+        push(last.split([':', '(']).next().unwrap_or(last), Shape::Name);
+    } else if core.contains(is_unspaced) {
+        core.split_inclusive(is_unspaced).for_each(|piece| push(piece, Shape::Plain));
+    } else {
+        let is_code = is_name
+            || core.contains(['.', ':', '=', '@', '<', '['])
+            || chunk.contains("()")
+            || chunk.starts_with("--");
+        for word in core.split(|c| !is_letter(c)) {
+            if word.len() > 2 || word.contains(|c: char| !c.is_ascii_digit()) {
+                push(
+                    word,
+                    if is_code || is_spelled_as_name(word, opens_sentence) {
+                        Shape::Name
+                    } else {
+                        Shape::Plain
+                    },
+                );
+            }
+        }
+    }
+}
+
+fn is_spelled_as_name(word: &str, opens_sentence: bool) -> bool {
+    let is_constant =
+        word.len() > 2 && word.bytes().all(|b| b.is_ascii_uppercase()) || word.starts_with("ERR_");
+    let mut letters = word.chars().skip(usize::from(opens_sentence && word.len() > 1));
+    !is_constant
+        && !word.ends_with("Error")
+        && letters.any(|c| c.is_uppercase() || c.is_ascii_digit() || c == '_')
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn names_are_told_from_the_template() {
+        let words = words("Can't load 'a b' from /srv/app/x.json:3 for type Decimal (2 tries): users");
+        let names: Vec<_> = words.iter().filter(|it| it.shape == Shape::Name).map(|it| it.text).collect();
+        assert_eq!(names, ["a", "b", "x.json", "Decimal", "users"]);
+    }
+}

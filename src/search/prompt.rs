@@ -1,0 +1,85 @@
+//! Whether a user's prompt is plainly about an entry. The size of the store plays no part.
+
+use std::collections::BTreeSet;
+
+use rustc_hash::FxHashMap;
+
+use crate::error::Result;
+use crate::index::{Field, Shelf};
+use crate::model::Id;
+use crate::terms::terms;
+
+/// How much of a prompt is read.
+const READ_BYTES: usize = 2 << 10;
+
+/// Words that any request or lesson may hold.
+const EVERYDAY: &str = "about add after again all also always any app before bug call can change check code \
+could create don error every fail file find first fix function get go have help here implement instead into \
+issue just keep let like look make me more must need never new no not now one only other our out please project \
+remove repo run same see set should show some still sure t s take tell test them there these they thing try up \
+update us use want way where while will without work would write your";
+
+/// The terms of a prompt that say what it is about.
+pub struct Prompt {
+    terms: BTreeSet<String>,
+    everyday: BTreeSet<String>,
+}
+
+/// How many of a prompt's terms an entry holds, and where.
+#[derive(Debug, Clone, Copy, Default)]
+pub struct Overlap {
+    text: usize,
+    labels: usize,
+    body: usize,
+}
+
+impl Overlap {
+    /// In halves of a term.
+    pub fn strength(self) -> usize {
+        2 * (self.text + self.labels) + self.body
+    }
+}
+
+impl Prompt {
+    pub fn new(prompt: &str) -> Self {
+        let everyday: BTreeSet<String> = terms(EVERYDAY).into_iter().collect();
+        let terms = subject_terms(&prompt[..prompt.floor_char_boundary(READ_BYTES)], &everyday);
+        Self { terms, everyday }
+    }
+
+    /// The entries that share enough with the prompt to be worth reading.
+    pub fn candidates(&self, shelves: &[Shelf]) -> Result<FxHashMap<Id, Overlap>> {
+        let mut overlaps: FxHashMap<Id, Overlap> = FxHashMap::default();
+        for (term, shelf) in self.terms.iter().flat_map(|term| shelves.iter().map(move |it| (term, it))) {
+            for (id, field) in shelf.holding(term)? {
+                match field {
+                    Field::Text => overlaps.entry(id).or_default().text += 1,
+                    Field::Label => overlaps.entry(id).or_default().labels += 1,
+                    Field::Body => overlaps.entry(id).or_default().body += 1,
+                    Field::Error => {}
+                }
+            }
+        }
+        overlaps.retain(|_, overlap| overlap.text > 0 && overlap.strength() >= 4);
+        Ok(overlaps)
+    }
+
+    /// Whether the shared terms are a good part of the prompt, or most of the entry's `text`.
+    /// Any long prompt shares a few words with some entry.
+    pub fn is_about(&self, text: &str, overlap: Overlap) -> bool {
+        let (own, asked) = (subject_terms(text, &self.everyday).len(), self.terms.len());
+        let (strength, shared) = (overlap.strength(), overlap.text + overlap.labels);
+        let of_prompt = |share: usize| strength * share >= 2 * asked;
+        let of_text = |share: usize| shared * share >= own;
+        match strength {
+            ..6 => of_prompt(2) || of_prompt(3) && of_text(3),
+            _ => of_prompt(3) || of_prompt(8) && of_text(3) || 3 * shared >= 2 * own.max(4),
+        }
+    }
+}
+
+fn subject_terms(text: &str, everyday: &BTreeSet<String>) -> BTreeSet<String> {
+    let tells =
+        |term: &String| !everyday.contains(term) && term.len() > 1 && term.contains(char::is_alphabetic);
+    terms(text).into_iter().filter(tells).collect()
+}
