@@ -35,6 +35,7 @@ mod output;
 mod overlay;
 mod packet;
 mod project;
+mod recall;
 mod redact;
 mod resolve;
 mod search;
