@@ -4,6 +4,7 @@ mod curate;
 mod deliver;
 mod exchange;
 mod find;
+mod precheck;
 mod record;
 mod render;
 mod set_up;
@@ -48,6 +49,8 @@ enum Command {
     Wrap(deliver::Wrap),
     /// Bring the managed block in the instruction files up to date
     Inject(set_up::Inject),
+    /// Warn of failed attempts and open issues on the staged files
+    Precheck(precheck::Precheck),
 
     /// Record a lesson; with a scope it reaches every project on that version
     Add(record::Add),
@@ -122,6 +125,7 @@ impl Command {
             Self::Context(context) => context.run(lore, terminal),
             Self::Wrap(wrap) => return wrap.run(lore, terminal),
             Self::Inject(inject) => return inject.run(lore, terminal),
+            Self::Precheck(precheck) => return precheck.run(lore, terminal),
             Self::Add(add) => written(add.run(lore)?),
             Self::Issue(issue) => written(issue.run(lore, Kind::Issue)?),
             Self::Attempt(attempt) => written(attempt.run(lore)?),

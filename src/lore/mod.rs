@@ -9,6 +9,7 @@ mod import;
 mod inject;
 mod layers;
 mod list;
+mod precheck;
 mod promote;
 mod purge;
 mod record;

@@ -8,6 +8,7 @@ mod exchange;
 mod inject;
 mod instructions;
 mod overlay;
+mod precheck;
 mod projects;
 mod record;
 mod sandbox;

@@ -1,10 +1,14 @@
 //! What we need from git. Most of it is read from git's files, since a child process costs as
 //! much as the rest of a command.
 
+mod changes;
+
 use std::fs;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 use std::time::SystemTime;
+
+pub use changes::FormerNames;
 
 use crate::files::{self, MIB};
 

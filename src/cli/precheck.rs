@@ -1,0 +1,39 @@
+//! `precheck`.
+
+use std::process::ExitCode;
+
+use clap::Args;
+
+use super::render::{HEADING, counted};
+use super::terminal::Terminal;
+use crate::error::{Error, Result};
+use crate::lore::Lore;
+
+#[derive(Args)]
+pub struct Precheck {
+    /// The files or folders to check; the staged files if none is given
+    #[arg(value_name = "FILE")]
+    files: Vec<String>,
+    /// Fail if there is a failed attempt or an open issue on them
+    #[arg(long)]
+    strict: bool,
+}
+
+impl Precheck {
+    pub fn run(self, lore: &Lore, terminal: &Terminal) -> Result<ExitCode> {
+        let check = lore.precheck(&self.files)?;
+        terminal.result(&check, |page, check| {
+            if !check.entries.is_empty() {
+                page.styled(HEADING, "stacklore knows of trouble in these files:").plain("\n");
+            }
+            page.plain(check.text());
+        })?;
+        if self.strict && !check.entries.is_empty() {
+            let found = counted(check.entries.len(), "warning", "warnings");
+            return Err(Error::new(format!("{found} under --strict")).with_hint(
+                "close an issue with `stacklore fix`, or hide an entry with `stacklore mute ID`",
+            ));
+        }
+        Ok(ExitCode::SUCCESS)
+    }
+}
