@@ -12,6 +12,7 @@ mod layers;
 mod library;
 mod list;
 mod location;
+mod precheck;
 mod promote;
 mod purge;
 mod recall;
