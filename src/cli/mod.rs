@@ -7,8 +7,8 @@ mod find;
 mod precheck;
 mod record;
 mod render;
-mod serve;
 mod search;
+mod serve;
 mod set_up;
 mod terminal;
 

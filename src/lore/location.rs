@@ -26,7 +26,8 @@ impl Lore {
         }
         let head = typed.split([':', '#', ' ', ',', '(']).next().filter(|head| head.contains(['/', '.']));
         let file = head.filter(|head| self.is_file(head)).map(str::to_owned);
-        Location { file, words: Some(excerpt(typed, MAX_CHARS)) }
+        // The gate goes first, because it would not know half a secret.
+        Location { file, words: Some(excerpt(&self.gate.text(typed), MAX_CHARS)) }
     }
 
     /// Whether `typed` is in the project, or is spelled like a path that may be.
@@ -35,7 +36,9 @@ impl Lore {
         let path = path_of(&file);
         let is_spelled_so = (typed.ends_with('/') || Path::new(path).extension().is_some())
             && !path.contains(|c: char| c.is_whitespace() || ":#(,".contains(c));
-        file.len() <= 4 * MAX_CHARS && (is_spelled_so || self.project.root.join(path).exists())
+        file.len() <= 4 * MAX_CHARS
+            && !file.contains(char::is_control)
+            && (is_spelled_so || self.project.root.join(path).exists())
     }
 
     /// Records `draft` in the project. A location that is no file is kept as a tag.

@@ -8,7 +8,7 @@ use super::{Author, Channel, Lore};
 use crate::agents::Agent;
 use crate::detect::{self, Walk};
 use crate::error::{Error, Result};
-use crate::gate::printable;
+use crate::gate::Gate;
 use crate::home::Home;
 use crate::model::{PERSON, STARTER, excerpt, one_line};
 use crate::project::{Known, Project, known_projects};
@@ -20,7 +20,7 @@ const ANY_CLIENT: &str = "mcp-client";
 impl Author {
     /// The agent behind a client that calls itself `name`. It is never a person.
     pub fn of_client(name: &str) -> Self {
-        let name = excerpt(&one_line(&printable(name)), 60);
+        let name = excerpt(&one_line(&Gate::Redact.text(name)), 60);
         let stem = ["-mcp-client", "-client", "-vscode"].iter().find_map(|suffix| name.strip_suffix(suffix));
         let is_taken = ["", PERSON, STARTER].iter().any(|taken| name.eq_ignore_ascii_case(taken));
         Self::Agent(match Agent::named(stem.unwrap_or(&name)) {

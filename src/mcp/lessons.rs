@@ -4,7 +4,7 @@ use super::entries;
 use super::parameter::{Parameter, Shape};
 use super::reply::{MAX_BYTES, Reply};
 use super::tool::{Effect, Tool};
-use crate::lore::{ContextRequest, Destination, Draft, Edit, Filter, Location, Vote};
+use crate::lore::{ContextRequest, Destination, Draft, Edit, Filter, Listing, Location, Vote};
 use crate::model::MAX_TEXT_CHARS;
 
 pub const TOOLS: &[Tool] = &[
@@ -69,7 +69,14 @@ const RECALL_ERROR: Tool = Tool {
     parameters: &[Parameter::required("output", Shape::Text, "The command's raw output")],
     effect: Effect::Reads,
     run: |lore, arguments| {
-        let found = lore.recall(arguments.required("output"), !lore.is_in_project())?;
+        let Listing { entries, omitted } =
+            lore.recall(arguments.required("output"), !lore.is_in_project())?;
+        let mut found = Listing { entries: Vec::new(), omitted };
+        for entry in entries {
+            // An issue says what went wrong, and its fixes say what to do.
+            let remedies = entry.state.map(|_| lore.remedies(entry.id)).transpose()?;
+            found.entries.extend(std::iter::once(entry).chain(remedies.into_iter().flatten()));
+        }
         let unknown = "This error is not known. Once you find its cause, call add_gotcha with the `error`.";
         Ok(entries::listing("This error was met before.", &found, unknown))
     },

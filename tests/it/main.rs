@@ -7,6 +7,8 @@ mod detect;
 mod exchange;
 mod inject;
 mod instructions;
+mod mcp;
+mod mcp_client;
 mod overlay;
 mod precheck;
 mod projects;
