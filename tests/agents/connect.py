@@ -1,0 +1,35 @@
+"""Point an agent's settings in HOME at the mock model, keeping what they already hold.
+
+usage: connect.py codex|gemini HOME URL
+"""
+
+import json
+import sys
+from pathlib import Path
+
+
+def connect_codex(home: Path, url: str) -> None:
+    path = home / ".codex/config.toml"
+    path.parent.mkdir(exist_ok=True)
+    old = path.read_text() if path.exists() else ""
+    if "openai_base_url" not in old:
+        path.write_text(f'openai_base_url = "{url}/v1"\n{old}')
+
+
+def connect_gemini(home: Path) -> None:
+    path = home / ".gemini/settings.json"
+    path.parent.mkdir(exist_ok=True)
+    settings = json.loads(path.read_text()) if path.exists() else {}
+    settings.setdefault("security", {}).setdefault("auth", {})["selectedType"] = "gemini-api-key"
+    settings.setdefault("privacy", {})["usageStatisticsEnabled"] = False
+    path.write_text(json.dumps(settings, indent=2) + "\n")
+
+
+if __name__ == "__main__":
+    match sys.argv[1:]:
+        case ["codex", home, url]:
+            connect_codex(Path(home), url)
+        case ["gemini", home, _]:
+            connect_gemini(Path(home))
+        case _:
+            sys.exit(__doc__)

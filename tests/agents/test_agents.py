@@ -1,0 +1,47 @@
+"""What the real Claude Code, Codex and Gemini CLI send to their model."""
+
+import pytest
+
+pytestmark = pytest.mark.parametrize("agent", ["claude", "codex", "gemini"])
+
+LESSON = "Path parameters take braces, and a colon panics"
+FOR_OLDER = "Path parameters take a colon, and braces are literal"
+# matchit is a transitive dependency, so no packet has this and only its error recalls it.
+FOR_ERROR = "Give sibling routes one and the same parameter name"
+
+SEARCH = {
+    "claude": "mcp__stacklore__search_events",
+    "codex": "mcp__stacklore.search_events",
+    "gemini": "mcp_stacklore_search_events",
+}
+
+
+@pytest.fixture(autouse=True)
+def lessons(user):
+    user.stacklore("add", LESSON, "--scope", "cargo:axum@>=0.8")
+    user.stacklore("add", FOR_OLDER, "--scope", "cargo:axum@<0.8")
+    user.stacklore("add", FOR_ERROR, "--scope", "cargo:matchit@0.8", "--error-file", user.error_file)
+
+
+def test_wrap_puts_the_lesson_in_the_first_request(user, agent):
+    first = user.run_agent(agent, launcher=[user.binary, "wrap", agent, "--"], steps=[])[0]
+    assert first.count(LESSON) == 1
+    assert FOR_OLDER not in first
+
+
+def test_after_setup_a_session_starts_with_the_lesson_and_a_failure_brings_its_fix(user, agent):
+    user.stacklore("setup", agent)
+    requests = user.run_agent(agent)
+    assert requests[0].count(LESSON) == 1
+    assert FOR_ERROR not in requests[0]
+    after_failure = next(it for it in requests if "Insertion failed due to conflict" in it)
+    assert FOR_ERROR in after_failure
+    assert FOR_OLDER not in requests[-1]
+
+
+def test_after_setup_the_agent_lists_the_mcp_tools_and_calls_one(user, agent):
+    user.stacklore("setup", agent)
+    requests = user.run_agent(agent, steps=[[SEARCH[agent], {"query": "sibling routes"}]])
+    assert FOR_ERROR not in requests[0]
+    assert "recall_error" in requests[0]
+    assert FOR_ERROR in requests[-1]

@@ -1,0 +1,70 @@
+"""The official MCP SDK's client calls every tool."""
+
+import asyncio
+import re
+
+import jsonschema
+import pytest
+from mcp import Client, StdioServerParameters
+
+
+class Calls:
+    """Checks each call against its tool's schema, and notes which tools were called."""
+
+    def __init__(self, client, tools):
+        self.client = client
+        self.schemas = {tool.name: tool.input_schema for tool in tools}
+        self.called = set()
+
+    async def __call__(self, tool, **arguments):
+        jsonschema.validate(arguments, self.schemas[tool])
+        result = await self.client.call_tool(tool, arguments)
+        assert not result.is_error, result
+        self.called.add(tool)
+        return result.content[0].text
+
+    async def id(self, tool, **arguments):
+        return re.search(r"\[(\w{8})\]", await self(tool, **arguments))[1]
+
+
+async def call_lessons(call, error):
+    lesson = await call.id("add_gotcha", summary="Name parameters alike", scopes=["axum@>=0.8"], error=error)
+    assert lesson in await call("get_context", tokens=1000, focus="src/lib.rs")
+    assert lesson in await call("get_global_gotchas", library="axum")
+    assert lesson in await call("recall_error", output=error)
+    assert lesson in await call("search_events", query="parameters alike", limit=5)
+    assert lesson in await call("update_entry", id=lesson, body="Both are `{id}`.")
+    assert "Confirmed" in await call("rate_entry", id=lesson, verdict="helped")
+    assert "Both are `{id}`." in await call("get_entry", id=lesson)
+
+
+async def call_project(call):
+    assert "record_fix" in await call("get_instructions")
+    issue = await call.id("log_issue", summary="Queries time out", location="src/lib.rs:1")
+    attempt = await call.id(
+        "record_attempt", summary="A larger pool", outcome="failed", location="src/lib.rs"
+    )
+    assert attempt in await call("precheck_file", file_path="src/lib.rs")
+    fix = await call.id("record_fix", summary="Drop the transaction early", issue_id=issue)
+    assert fix in await call("get_issue", issue_id=issue)
+    old = await call.id("add_decision", summary="Sessions live in Redis")
+    new = await call.id("add_decision", summary="Sessions live in Postgres", supersedes=old)
+    note = await call.id("add_note", summary="Staging resets on Monday", location="staging", project="app")
+    packet = await call("get_context")
+    assert new in packet and note in packet and old not in packet
+
+
+@pytest.mark.parametrize("handshake", ["auto", "legacy"])
+def test_every_listed_tool_is_called(user, handshake):
+    async def session():
+        server = StdioServerParameters(
+            command=str(user.binary), args=["mcp", "--tools", "all"], cwd=user.repo, env=user.env
+        )
+        async with Client(server, mode=handshake, read_timeout_seconds=60) as client:
+            call = Calls(client, (await client.list_tools()).tools)
+            await call_lessons(call, user.error)
+            await call_project(call)
+            assert (await client.call_tool("add_note", {})).is_error
+            assert call.called == set(call.schemas)
+
+    asyncio.run(session())
