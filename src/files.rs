@@ -164,6 +164,27 @@ pub fn create_private_folder(path: &Path) -> io::Result<()> {
     builder.recursive(true).create(path)
 }
 
+/// Opens a file of ours, creating it and its folder for this user alone if need be.
+pub fn open_private(path: &Path, options: &mut fs::OpenOptions) -> io::Result<File> {
+    #[cfg(unix)]
+    std::os::unix::fs::OpenOptionsExt::mode(options, 0o600);
+    match optional(options.create(true).open(path))? {
+        Some(file) => Ok(file),
+        None => create_private_folder(path.parent().unwrap_or(path)).and_then(|()| options.open(path)),
+    }
+}
+
+/// Deletes, as far as it can, the files in `folder` that have not been written for `age`.
+pub fn remove_older_than(folder: &Path, age: std::time::Duration) {
+    for item in fs::read_dir(folder).into_iter().flatten().flatten() {
+        let idle =
+            item.metadata().and_then(|metadata| metadata.modified()).ok().and_then(|it| it.elapsed().ok());
+        if idle.is_some_and(|idle| idle > age) {
+            let _ = fs::remove_file(item.path());
+        }
+    }
+}
+
 /// What tells one state of a file or folder from the next without reading it.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct Stamp {

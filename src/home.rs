@@ -9,7 +9,9 @@ use serde::de::DeserializeOwned;
 use crate::cache::Cache;
 use crate::error::{Error, Result};
 use crate::files::{self, MIB};
+use crate::session::Sessions;
 use crate::store::Store;
+use crate::tally::Tally;
 
 /// Where the user's store, cache and settings are.
 #[derive(Debug, Clone)]
@@ -52,6 +54,15 @@ impl Home {
         self.cache.join("packets")
     }
 
+    /// In the cache too, for the same reason.
+    pub fn sessions(&self) -> Sessions {
+        Sessions::new(self.cache.join("sessions"))
+    }
+
+    pub fn tally(&self) -> Tally {
+        Tally::new(self.data.join("tally"))
+    }
+
     /// Whether `folder` is ours, which matters when it is named like an overlay.
     pub fn is(&self, folder: &Path) -> bool {
         dunce::canonicalize(&self.data).is_ok_and(|data| data == folder)
@@ -61,7 +72,7 @@ impl Home {
     pub fn config(&self) -> Result<(Config, Vec<String>)> {
         let path = self.config.join("config.toml");
         let (config, shown): (Config, _) = (read_settings(&path, &path.to_string_lossy())?, path.display());
-        let warnings = unknown_keys(&config.unknown, shown, "starter, approval and tokens");
+        let warnings = unknown_keys(&config.unknown, shown, "starter, approval, tokens and hooks_off");
         Ok((config, warnings))
     }
 }
@@ -73,13 +84,34 @@ pub struct Config {
     pub starter: bool,
     pub approval: Approval,
     pub tokens: usize,
+    /// The folders in which hooks do nothing. `~` is the home folder.
+    hooks_off: Vec<PathBuf>,
     #[serde(flatten)]
     unknown: toml::Table,
 }
 
 impl Default for Config {
     fn default() -> Self {
-        Self { starter: true, approval: Approval::Global, tokens: 2000, unknown: toml::Table::new() }
+        Self {
+            starter: true,
+            approval: Approval::Global,
+            tokens: 2000,
+            hooks_off: Vec::new(),
+            unknown: toml::Table::new(),
+        }
+    }
+}
+
+impl Config {
+    pub fn has_hooks_off_in(&self, folder: &Path) -> bool {
+        let expanded = |path: &PathBuf| match path.strip_prefix("~").ok().zip(env::home_dir()) {
+            Some((rest, home)) => home.join(rest),
+            None => path.clone(),
+        };
+        self.hooks_off
+            .iter()
+            .filter_map(|path| dunce::canonicalize(expanded(path)).ok())
+            .any(|off| folder.starts_with(off))
     }
 }
 

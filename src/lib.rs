@@ -27,6 +27,8 @@ mod files;
 mod gate;
 mod git;
 mod home;
+mod hook;
+mod imports;
 mod index;
 mod lore;
 mod model;
@@ -38,8 +40,11 @@ mod recall;
 mod redact;
 mod resolve;
 mod search;
+mod session;
+mod shell;
 mod store;
 mod system;
+mod tally;
 mod terms;
 mod tokens;
 
@@ -49,5 +54,11 @@ pub use error::{Error, Result};
 /// Runs the `stacklore` command with this process's arguments. It is no part of the API.
 #[doc(hidden)]
 pub fn run_command_line() -> std::process::ExitCode {
-    cli::main()
+    match hook::Invocation::parse(std::env::args_os().skip(1)) {
+        Some(hook) => {
+            hook.run();
+            std::process::ExitCode::SUCCESS
+        }
+        None => cli::main(),
+    }
 }

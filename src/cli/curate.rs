@@ -28,9 +28,7 @@ pub struct Many {
 }
 
 #[derive(Args)]
-pub struct Promote {
-    #[command(flatten)]
-    entry: One,
+pub struct Where {
     /// Where it holds [default: its own scopes, else those that its text suggests]
     #[arg(long = "scope", value_name = "SCOPE")]
     scopes: Vec<String>,
@@ -39,14 +37,27 @@ pub struct Promote {
     global: bool,
 }
 
-impl Promote {
-    pub fn run(self, lore: &Lore) -> Result<Written> {
-        let promotion = match (self.scopes.is_empty(), self.global) {
+impl Where {
+    pub fn promotion(self) -> Promotion {
+        match (self.scopes.is_empty(), self.global) {
             (false, _) => Promotion::Under(self.scopes),
             (true, true) => Promotion::Everywhere,
             (true, false) => Promotion::AsItIs,
-        };
-        lore.promote(&self.entry.id, &promotion)
+        }
+    }
+}
+
+#[derive(Args)]
+pub struct Promote {
+    #[command(flatten)]
+    entry: One,
+    #[command(flatten)]
+    holds: Where,
+}
+
+impl Promote {
+    pub fn run(self, lore: &Lore) -> Result<Written> {
+        lore.promote(&self.entry.id, &self.holds.promotion())
     }
 }
 

@@ -21,7 +21,7 @@ pub struct Filters {
     /// starter, global, private or repo
     #[arg(long)]
     layer: Option<Layer>,
-    /// gotcha, pattern, convention, decision, issue, attempt, fix or note
+    /// gotcha, pattern, convention, decision, issue, attempt, fix, note or session
     #[arg(long)]
     kind: Option<Kind>,
     /// active, proposed, rejected, forgotten, superseded, muted or any

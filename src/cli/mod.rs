@@ -7,6 +7,7 @@ mod find;
 mod precheck;
 mod record;
 mod render;
+mod review;
 mod search;
 mod set_up;
 mod terminal;
@@ -84,6 +85,12 @@ enum Command {
     Demote(curate::One),
     /// Copy private entries into the repo's overlay
     Share(curate::Many),
+    /// Go through agents' proposals, and the lessons here that are worth promoting
+    Review,
+    /// Let proposals reach your other projects
+    Approve(review::Approve),
+    /// Turn proposals down
+    Reject(curate::Many),
     /// Change an entry; with no option, in $EDITOR
     Edit(curate::EditEntry),
     /// Forget an entry
@@ -105,6 +112,14 @@ enum Command {
     Import(exchange::Import),
     /// Write the global layer and this project's entries as JSONL
     Export(exchange::Export),
+    /// Answer an agent's event, given as its own JSON on stdin; `setup` registers this
+    Hook {
+        /// claude, codex, gemini, cursor, cline or copilot
+        agent: String,
+        /// The event, for an agent whose JSON does not name it
+        #[arg(long, value_name = "NAME")]
+        event: Option<String>,
+    },
 }
 
 pub fn main() -> ExitCode {
@@ -145,6 +160,11 @@ impl Command {
             Self::Promote(promote) => written(promote.run(lore)?),
             Self::Demote(one) => written(lore.demote(&one.id)?),
             Self::Share(many) => terminal.written_all(&lore.share(&many.ids)?),
+            Self::Review => review::run(lore, terminal),
+            Self::Approve(approve) => approve.run(lore, terminal),
+            Self::Reject(many) => terminal.written_all(&lore.reject(&many.ids)?),
+            // It is here for its help. A hook is answered before these arguments are parsed.
+            Self::Hook { .. } => Ok(()),
             Self::Edit(edit) => written(edit.run(lore)?),
             Self::Forget(forget) => written(forget.run(lore)?),
             Self::Restore(one) => written(lore.restore(&one.id)?),

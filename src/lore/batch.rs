@@ -6,7 +6,7 @@ use super::Lore;
 use super::layers::{Found, Layers};
 use crate::error::{Error, Result};
 use crate::gate::Clean;
-use crate::index::{Space, Table};
+use crate::index::Space;
 use crate::model::{self, Content, Entry, Event, Fields, Id, Op, Time};
 use crate::overlay::Mask;
 use crate::store::Change;
@@ -46,9 +46,8 @@ impl Lore {
         let overlay = (!shared.is_empty()).then(|| self.existing_overlay()).transpose()?;
         let mut appender = overlay.map(|overlay| overlay.appender(self.project.git.as_ref())).transpose()?;
         if !own.is_empty() {
-            let rows =
-                identity.register(&self.project, self.gate)?.into_iter().map(|row| (Table::Projects, row));
-            writer.as_ref().map_err(Error::clone)?.commit(&Change { events: own, rows: rows.collect() })?;
+            let rows = identity.register(&self.project, self.gate)?;
+            writer.as_ref().map_err(Error::clone)?.commit(&Change { events: own, rows })?;
         }
         let shared: Vec<Clean> = shared.into_iter().map(|(_, event)| event).collect();
         appender.as_mut().map(|appender| appender.append(&shared)).transpose()?;
@@ -91,9 +90,9 @@ impl Batch<'_> {
             self.lore.stack(model::Reach::Transitive).components.iter().any(|row| row.subject.name() == name)
         };
         let others = self.layers.known_projects()?.into_iter().filter(|known| !ids.contains(&known.id));
-        let names =
-            others.map(|known| known.name).filter(|name| *name != project.name() && !is_package(name));
-        Ok(self.mask.get_or_init(|| Mask::new(&project.root, names)))
+        let (names, roots): (Vec<_>, Vec<_>) = others.map(|known| (known.name, known.root)).unzip();
+        let names = names.into_iter().filter(|name| *name != project.name() && !is_package(name));
+        Ok(self.mask.get_or_init(|| Mask::new(&project.root, names, &roots)))
     }
 
     fn clean(&self, space: Space, event: Event) -> Result<Clean> {
@@ -138,10 +137,18 @@ impl Batch<'_> {
         self.push(found.space, self.event(found.entry.id, op, found.entry.latest).setting(set))
     }
 
-    /// Adds a vote or a mute to the marks.
+    /// Mutes or unmutes a family in one project.
+    pub fn mute_in(&mut self, family: Id, project: Id, op: Op) -> Result<()> {
+        let event = self.event(family, op, self.last_mark(family)?);
+        self.push(Space::Marks, Event { project: Some(project), ..event })
+    }
+
+    fn last_mark(&self, id: Id) -> Result<Time> {
+        Ok(self.layers.shelf(Space::Marks).events(id)?.last().map(|event| event.at).unwrap_or_default())
+    }
+
+    /// Adds a vote to the marks.
     pub fn mark(&mut self, id: Id, op: Op, set: Fields) -> Result<()> {
-        let seen =
-            self.layers.shelf(Space::Marks).events(id)?.last().map(|event| event.at).unwrap_or_default();
-        self.push(Space::Marks, self.event_here(id, op, seen).setting(set))
+        self.push(Space::Marks, self.event_here(id, op, self.last_mark(id)?).setting(set))
     }
 }

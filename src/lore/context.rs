@@ -8,7 +8,7 @@ use serde::Serialize;
 use super::layers::Layers;
 use super::{Lore, Standing};
 use crate::error::Result;
-use crate::model::{Id, Members, Reach, Scope, State, Time, path_of};
+use crate::model::{Id, Kind, Members, Reach, Scope, State, Time, path_of};
 use crate::packet::{Frame, Packer, Section, Size};
 use crate::resolve::{Focus, Judged, Misfit, Place, Withheld};
 use crate::search;
@@ -99,7 +99,7 @@ impl Lore {
 
     /// The files of the project's entries that were written since the last commit or checkout.
     /// Asking git would cost several times as much as the whole packet.
-    fn changed_files<'t>(&self, all: &[Judged<'t>]) -> FxHashSet<&'t str> {
+    pub(super) fn changed_files<'t>(&self, all: &[Judged<'t>]) -> FxHashSet<&'t str> {
         let own = all.iter().filter(|judged| judged.is_shown() && judged.space.layer().is_project());
         let mut latest: FxHashMap<&str, Time> = FxHashMap::default();
         for (file, changed) in own.flat_map(|it| it.card.files.lines().map(|file| (file, it.card.changed))) {
@@ -166,6 +166,7 @@ impl Lore {
                 }
             }
             None if judged.state == Some(State::Fixed) => "the issue is fixed".to_owned(),
+            None if judged.card.kind == Some(Kind::Session) => "it is the summary of a session".to_owned(),
             None => return judged.card.kind.is_none().then(|| "its kind is from a newer release".to_owned()),
         })
     }

@@ -71,6 +71,22 @@ impl Lore {
         self.write(|batch| act(batch, batch.layers.find_living(id)?)).and_then(|done| self.written(done))
     }
 
+    /// Runs a use case on each of these entries, and commits all of them or none.
+    pub(super) fn curate_all(
+        &self,
+        ids: &[String],
+        act: impl Fn(&mut Batch, Found) -> Result<Done>,
+    ) -> Result<Vec<Written>> {
+        let done = self.write(|batch| {
+            let mut entries =
+                ids.iter().map(|id| batch.layers.find_living(id)).collect::<Result<Vec<_>>>()?;
+            let mut seen = rustc_hash::FxHashSet::default();
+            entries.retain(|found| seen.insert(found.entry.id));
+            entries.into_iter().map(|found| act(batch, found)).collect::<Result<Vec<_>>>()
+        })?;
+        done.into_iter().map(|done| self.written(done)).collect()
+    }
+
     pub(super) fn written(&self, Done { found, summary, notices }: Done) -> Result<Written> {
         Ok(Written { entry: self.standing_now(found)?, summary, notices })
     }
@@ -208,14 +224,8 @@ impl Lore {
                 Mute::On => (Op::Mute, "Muted"),
                 Mute::Off => (Op::Unmute, "Unmuted"),
             };
-            let family = found.entry.family();
-            let seen =
-                batch.layers.shelf(Space::Marks).events(family)?.last().map(|it| it.at).unwrap_or_default();
             for &project in &batch.layers.identity.ids {
-                batch.push(
-                    Space::Marks,
-                    crate::model::Event { project: Some(project), ..batch.event(family, op, seen) },
-                )?;
+                batch.mute_in(found.entry.family(), project, op)?;
             }
             let summary = format!(
                 "{verb} {} {} for you in this project.",

@@ -43,6 +43,8 @@ struct Line {
     id: Option<Value>,
     layer: Option<Layer>,
     events: Option<Vec<Value>>,
+    #[serde(flatten)]
+    unknown: Fields,
 }
 
 /// What one or more lines come to.
@@ -125,6 +127,14 @@ impl Lore {
             }
             return Ok(Some(Item::History { layer, text: line.text, events }));
         }
+        if let Some(key) = ["scope", "file", "tag"].into_iter().find(|key| line.unknown.contains_key(*key)) {
+            return Err(bad(format!("`{key}` is spelled `{key}s`, and is a list")));
+        }
+        // An entry as `--json` prints it has more keys, which follow from the others.
+        let unknown = line.unknown.keys().filter(|_| line.layer.is_none()).take(8);
+        self.warn(unknown.map(|key| {
+            format!("the import's key `{}` means nothing, and was ignored", model::excerpt(key, 40))
+        }));
         let kind = match line.kind.unwrap_or_default() {
             Named::Known(kind) => kind,
             Named::Unknown(word) => word.parse()?,
@@ -198,14 +208,18 @@ impl Importer<'_, '_> {
             Layer::Repo if lore.overlay().is_some() => (Space::Repo, Destination::Repo),
             Layer::Repo | Layer::Private => (layers.private(), Destination::Private),
         };
-        let is_sent_elsewhere = ![Destination::ByScope, own].contains(&self.destination);
-        let needs_approval = lore.only_proposes() && entry.content.is_lesson();
-        if is_sent_elsewhere || needs_approval || (space == Space::Global && !can_be_global(&entry.content)) {
-            return self.as_copy(&entry, own);
-        }
         let mut held = None;
         for shelf in layers.shelves() {
             held = held.or(shelf.card(entry.id)?.map(|_| shelf));
+        }
+        let is_sent_elsewhere = ![Destination::ByScope, own].contains(&self.destination);
+        let needs_approval = lore.only_proposes() && entry.content.is_lesson();
+        if is_sent_elsewhere || needs_approval || (space == Space::Global && !can_be_global(&entry.content)) {
+            let here = held.map(|shelf| shelf.card(entry.id)).transpose()?.flatten();
+            return self.as_copy(
+                &model::Entry { status: here.map_or(entry.status, |card| card.status), ..entry },
+                own,
+            );
         }
         let stored = held.map(|shelf| shelf.events(entry.id)).transpose()?.unwrap_or_default();
         let is_purged = stored.iter().any(|event| event.is(model::Op::Purge));

@@ -173,6 +173,14 @@ impl Layers<'_> {
         self.judge(cards, place)
     }
 
+    /// Judges the project's own entries alone.
+    pub fn judge_project(&self, place: &Place) -> Result<Vec<Judged<'_>>> {
+        let mut cards = Vec::new();
+        self.project_shelves()
+            .try_for_each(|shelf| shelf.each_card(|card| cards.push((shelf.space, card))))?;
+        self.judge(cards, place)
+    }
+
     /// Judges every entry of every layer.
     pub fn judge_all(&self, place: &Place) -> Result<Vec<Judged<'_>>> {
         let mut cards = Vec::new();

@@ -4,10 +4,11 @@ use super::batch::Batch;
 use super::curate::{Done, refuse_starter};
 use super::layers::{Found, Layers};
 use super::record::place_name;
+use super::review::waiting;
 use super::{Lore, Written};
 use crate::error::{Error, Result};
 use crate::index::Space;
-use crate::model::{Aim, Content, Entry, Fields, Kind, Op, Outcome, Reach, Status, excerpt};
+use crate::model::{Aim, Content, Entry, Fields, Id, Kind, Op, Outcome, Reach, Status, excerpt};
 use crate::resolve::Place;
 
 /// Half of what an entry's text may hold, less the word between the halves.
@@ -43,8 +44,7 @@ impl Lore {
             )));
         }
         refuse_inactive(&found)?;
-        let proposal =
-            batch.layers.shelf(Space::Review).entry(id)?.filter(|it| it.status == Status::Proposed);
+        let proposal = waiting(batch, &found)?;
         let mut content = self.lesson_from(batch.layers, &found.entry)?;
         content.scopes = self.scopes_for(&found, &content, proposal.as_ref(), promotion)?;
         let mut versions =
@@ -123,7 +123,7 @@ impl Lore {
     }
 
     /// One gotcha from a fixed issue: its error, what failed, and the fix.
-    fn distil(&self, layers: &Layers, issue: &Entry) -> Result<Content> {
+    pub(super) fn distil(&self, layers: &Layers, issue: &Entry) -> Result<Content> {
         let all = layers.judge_some([issue.id], &Place { reach: None, ..self.here(Reach::Direct) })?;
         let steps = all.iter().filter(|it| it.is_shown() && it.card.issue.is_some());
         let mut steps: Vec<Entry> = steps.map(|judged| layers.entry(judged)).collect::<Result<_>>()?;
@@ -151,8 +151,7 @@ impl Lore {
             scopes: if problem.scopes.is_empty() { fix.scopes.clone() } else { problem.scopes.clone() },
             error: problem.error.clone().or(fix.error.clone()),
             origin: Some(issue.id),
-            // The issue and its lesson are two things, so they are no family.
-            family: None,
+            family: Some(distilled_family(issue.family())),
             supersedes: None,
             ..problem.clone()
         })
@@ -230,14 +229,26 @@ impl Lore {
 
     /// Copies private entries into the overlay: all of them, or none.
     pub fn share(&self, ids: &[String]) -> Result<Vec<Written>> {
-        let shared = self.write(|batch| {
-            let mut entries =
-                ids.iter().map(|id| batch.layers.find_living(id)).collect::<Result<Vec<_>>>()?;
-            let mut seen = rustc_hash::FxHashSet::default();
-            entries.retain(|found| seen.insert(found.entry.id));
-            entries.into_iter().map(|found| self.share_one(batch, &found)).collect::<Result<Vec<_>>>()
-        })?;
-        shared.into_iter().map(|done| self.written(done)).collect()
+        self.curate_all(ids, |batch, found| {
+            let named =
+                ids.iter().map(|id| Ok(batch.layers.find(id)?.entry.id)).collect::<Result<Vec<_>>>()?;
+            let mut left = batch
+                .layers
+                .judge_some([found.entry.id], &Place { reach: None, ..self.here(Reach::Direct) })?;
+            left.retain(|it| {
+                it.is_shown()
+                    && it.card.kind == Some(Kind::Fix)
+                    && it.space != Space::Repo
+                    && !named.contains(&it.card.id)
+            });
+            let notices = left.iter().map(|fix| {
+                format!(
+                    "Its fix is still private, so your team sees it as open: `stacklore share {}`.",
+                    fix.card.id.short()
+                )
+            });
+            Ok(self.share_one(batch, &found)?.noting(notices))
+        })
     }
 
     fn share_one(&self, batch: &mut Batch, found: &Found) -> Result<Done> {
@@ -258,6 +269,11 @@ impl Lore {
             copy,
         ))
     }
+}
+
+/// An issue and its lesson are two things, so the lesson and its copies are a family of their own.
+pub(super) fn distilled_family(issue: Id) -> Id {
+    Id::derive(&["distilled", issue.as_str()])
 }
 
 fn refuse_inactive(Found { entry, .. }: &Found) -> Result<()> {

@@ -2,6 +2,7 @@
 
 use super::curate::{Done, only_a_person, refuse_starter};
 use super::layers::Found;
+use super::promote::distilled_family;
 use super::{InjectMode, Lore, Written};
 use crate::error::{Error, Result};
 use crate::index::Space;
@@ -16,7 +17,12 @@ impl Lore {
             refuse_starter(&found, "purged")?;
             let private = layers.known_projects()?.into_iter().map(|known| Space::Private(known.id));
             let spaces = [Space::Global, Space::Review, Space::Repo].into_iter().chain(private);
-            let mut all = layers.family(found.entry.family(), spaces.map(|space| layers.shelf(space)))?;
+            let shelves: Vec<_> = spaces.map(|space| layers.shelf(space)).collect();
+            // A lesson that was distilled from an issue repeats the issue and its steps.
+            let issue = found.entry.content.issue.and_then(|issue| layers.find(issue.as_str()).ok());
+            let distilled = distilled_family(issue.as_ref().unwrap_or(&found).entry.family());
+            let mut all = layers.family(found.entry.family(), shelves.iter().copied())?;
+            all.extend(layers.family(distilled, shelves)?);
             all.extend(Some(found.clone()).filter(|_| all.iter().all(|it| it.entry.id != found.entry.id)));
             if self.only_proposes() && all.iter().any(|it| it.space == Space::Global) {
                 return Err(only_a_person("purge", &found));

@@ -62,23 +62,9 @@ impl Lore {
         let mut content = self.content_of(draft)?;
         (content.versions, content.branch) = (self.versions(&content.scopes), self.project.branch());
         let mut notices = Vec::new();
-        let (found, recorded) = self.write(|batch| {
-            let old = draft.supersedes.as_deref().map(|id| batch.layers.find(id)).transpose()?;
-            content.supersedes = old.as_ref().map(|old| old.entry.id);
-            content.issue = self.issue_for(batch.layers, draft, &mut notices)?;
-            let route = self.route(batch.layers, &content, destination)?;
-            let event = batch.event(system::random_id()?, route.op, Time::default());
-            let prepared = batch.prepare(route.space, event.setting(content.to_fields()))?;
-            let (found, recorded) = self.add_unless_repeated(batch, prepared)?;
-            if let (Some(old), Space::Repo) = (old.filter(|old| old.space != Space::Repo), found.space) {
-                batch.mark(old.entry.family(), Op::Mute, Default::default())?;
-                notices
-                    .push(format!("{} is in another layer, so it is now muted here.", old.entry.id.short()));
-            }
-            if let Recorded::Added = recorded {
-                notices.extend(self.follow_up(batch, &found, route.aim, destination)?);
-            }
-            Ok((found, recorded))
+        let (found, recorded) = self.with_solved_error(content, |content, has_attached| {
+            notices.extend(has_attached.then(|| "The error that kept coming back is attached.".to_owned()));
+            self.write(|batch| self.record_in(batch, draft, content, destination, &mut notices))
         })?;
         let (kind, id, place) =
             (found.entry.content.kind.clone(), found.entry.id, place_name(found.space.layer()));
@@ -93,6 +79,38 @@ impl Lore {
             }
         };
         Ok(Written { entry, summary, notices })
+    }
+
+    fn record_in(
+        &self,
+        batch: &mut Batch,
+        draft: &Draft,
+        mut content: Content,
+        mut destination: Destination,
+        notices: &mut Vec<String>,
+    ) -> Result<(Found, Recorded)> {
+        let old = draft.supersedes.as_deref().map(|id| batch.layers.find(id)).transpose()?;
+        content.supersedes = old.as_ref().map(|old| old.entry.id);
+        if let Some(issue) = self.issue_for(batch.layers, draft, notices)? {
+            content.issue = Some(issue.entry.id);
+            // The team cannot see a private issue, so its steps stay with it.
+            let shared = batch.layers.family(issue.entry.family(), [batch.layers.shelf(Space::Repo)])?;
+            if shared.is_empty() && destination == Destination::Project {
+                destination = Destination::Private;
+            }
+        }
+        let route = self.route(batch.layers, &content, destination)?;
+        let event = batch.event(system::random_id()?, route.op, Time::default());
+        let prepared = batch.prepare(route.space, event.setting(content.to_fields()))?;
+        let (found, recorded) = self.add_unless_repeated(batch, prepared)?;
+        if let (Some(old), Space::Repo) = (old.filter(|old| old.space != Space::Repo), found.space) {
+            batch.mute_in(old.entry.family(), batch.layers.identity.id(), Op::Mute)?;
+            notices.push(format!("{} is in another layer, so it is now muted here.", old.entry.id.short()));
+        }
+        if let Recorded::Added = recorded {
+            notices.extend(self.follow_up(batch, &found, route.aim)?);
+        }
+        Ok((found, recorded))
     }
 
     pub(super) fn route(
@@ -123,7 +141,8 @@ impl Lore {
         } else if self.config.approval == Approval::All {
             (layers.private(), Op::Propose, Some(if is_global { Aim::Promote } else { Aim::Activate }))
         } else {
-            (in_project, Op::Add, is_global.then_some(Aim::Promote))
+            let offer = (destination == Destination::ByScope).then_some(Aim::Offer);
+            (in_project, Op::Add, is_global.then_some(Aim::Promote).or(offer))
         };
         Ok(Route { space, op, aim })
     }
@@ -136,6 +155,16 @@ impl Lore {
             shelves.push(layers.shelf(Space::Global));
         }
         let mut repeats = layers.repeats(&prepared.entry.content, shelves)?;
+        if !repeats.is_empty() {
+            // Going back to what was superseded is a new entry.
+            let judged =
+                layers.judge_some(repeats.iter().map(|it| it.entry.id), &self.here(Reach::Direct))?;
+            repeats.retain(|it| {
+                judged
+                    .iter()
+                    .all(|judged| judged.card.id != it.entry.id || judged.status() != Status::Superseded)
+            });
+        }
         let stands = |it: &Found| {
             it.entry.status == Status::Active || (is_agent && it.entry.status == Status::Proposed)
         };
@@ -183,33 +212,35 @@ impl Lore {
     }
 
     /// Proposes an agent's lesson, or tells a person how to promote theirs.
-    fn follow_up(
-        &self,
-        batch: &mut Batch,
-        found: &Found,
-        aim: Option<Aim>,
-        wanted: Destination,
-    ) -> Result<Option<String>> {
+    fn follow_up(&self, batch: &mut Batch, found: &Found, aim: Option<Aim>) -> Result<Option<String>> {
         let (entry, id) = (&found.entry, found.entry.id);
         if let Some(aim) = aim {
             let waits =
                 if entry.status == Status::Active { "to reach other projects" } else { "to be shown" };
-            return Ok(Some(match self.propose(batch, id, &entry.content, aim) {
-                Ok(()) => {
-                    format!("It needs a person's approval {waits}: `stacklore approve {}`.", id.short())
-                }
+            // Only here is the stack known that a scope can be suggested from.
+            let suggested =
+                if aim == Aim::Offer { self.suggested_scopes(&entry.content) } else { Vec::new() };
+            let (content, aim) = if suggested.is_empty() {
+                (entry.content.clone(), aim)
+            } else {
+                (
+                    Content {
+                        versions: self.versions(&suggested),
+                        scopes: suggested,
+                        ..entry.content.clone()
+                    },
+                    Aim::Promote,
+                )
+            };
+            return Ok(Some(match self.propose(batch, id, &content, aim) {
+                Ok(()) => format!("It needs a person's approval {waits}, in `stacklore review`."),
                 Err(error) => format!("It could not be proposed for other projects: {error}."),
             }));
         }
         let promoted = match entry.content.kind.known() {
-            _ if found.space == Space::Global
-                || matches!(wanted, Destination::Repo | Destination::Private) =>
-            {
-                None
-            }
-            Some(Kind::Issue | Kind::Attempt) | None => None,
+            _ if found.space == Space::Global => None,
             Some(Kind::Fix) => entry.content.issue.or(Some(id)),
-            Some(_) => Some(id),
+            kind => kind.filter(|&kind| kind.is_lesson() || kind == Kind::Note).map(|_| id),
         };
         let Some(promoted) = promoted else { return Ok(None) };
         let scopes = self.suggested_scopes(&entry.content);
@@ -231,33 +262,34 @@ impl Lore {
     }
 
     /// The issue that an attempt or a fix belongs to: the one named, or this branch's newest open one.
-    fn issue_for(&self, layers: &Layers, draft: &Draft, notices: &mut Vec<String>) -> Result<Option<Id>> {
+    fn issue_for(&self, layers: &Layers, draft: &Draft, notices: &mut Vec<String>) -> Result<Option<Found>> {
         if let Some(id) = &draft.issue {
-            let entry = layers.find(id)?.entry;
+            let Found { space, entry } = layers.find(id)?;
             if !entry.content.is(Kind::Issue) {
                 return Err(Error::new(format!("`{id}` is of kind {}, not an issue", entry.content.kind))
                     .with_hint("see `stacklore list --kind issue`"));
             }
-            return Ok(Some(entry.id));
+            return Ok(Some(Found { space, entry }));
         }
         if !matches!(draft.kind, Kind::Attempt | Kind::Fix) {
             return Ok(None);
         }
         let (branch, mut open) = (self.project.branch(), Vec::new());
-        let all = layers.judge_for(&self.here(Reach::Direct))?;
+        let all = layers.judge_project(&self.here(Reach::Direct))?;
         for issue in all.iter().filter(|judged| judged.is_shown() && judged.state == Some(State::Open)) {
-            open.extend(Some(layers.entry(issue)?).filter(|issue| issue.content.branch == branch));
+            let issue = Found { space: issue.space, entry: layers.entry(issue)? };
+            open.extend(Some(issue).filter(|issue| issue.entry.content.branch == branch));
         }
-        let newest = open.into_iter().max_by_key(|issue| (issue.created, issue.id));
+        let newest = open.into_iter().max_by_key(|issue| (issue.entry.created, issue.entry.id));
         notices.push(match &newest {
-            Some(issue) => format!(
+            Some(Found { entry: issue, .. }) => format!(
                 "It belongs to the newest open issue, {}: {}",
                 issue.id.short(),
                 excerpt(&issue.content.text, 80)
             ),
             None => "No issue is open on this branch, so it stands alone.".to_owned(),
         });
-        Ok(newest.map(|issue| issue.id))
+        Ok(newest)
     }
 }
 

@@ -99,6 +99,8 @@ pub enum Kind {
     Attempt,
     Fix,
     Note,
+    /// The summary of an agent's session.
+    Session,
 }
 
 impl Kind {
@@ -123,6 +125,8 @@ pub enum Outcome {
 pub enum Aim {
     /// To be a global lesson.
     Promote,
+    /// The same, once a person has said where it holds.
+    Offer,
     /// To be shown in its own project.
     Activate,
     /// To replace the content of the global lesson that is its origin.

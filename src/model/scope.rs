@@ -112,7 +112,17 @@ impl FromStr for Scope {
             Error::usage(format!("bad scope `{}`: {why}", super::excerpt(text, 120)))
                 .with_hint("write it like `cargo:axum@>=0.8`, `npm:react@19`, `pypi:pydantic@>=2,<2.10` or `stack:docker`")
         };
-        let (subject, range) = Self::split(text.trim());
+        let (subject, range) = match Self::split(text.trim()) {
+            // As a requirements file has it: `pypi:pydantic>=2`.
+            (whole, None) => {
+                let name =
+                    whole.find(':').map_or(0, |colon| whole.len() - whole[colon + 1..].trim_start().len());
+                let end = whole[name..].find([' ', '<', '>', '=', '!', '^']).map(|end| name + end);
+                let end = end.map(|end| end - usize::from(whole[..end].ends_with('~')));
+                end.map_or((whole, None), |end| (&whole[..end], Some(&whole[end..])))
+            }
+            split => split,
+        };
         let (prefix, name) = subject.split_once(':').ok_or_else(|| bad("it names no ecosystem"))?;
         let (prefix, name) = (prefix.trim().to_ascii_lowercase(), name.trim());
         if !Subject::is_name(name) {
@@ -154,6 +164,8 @@ mod tests {
             ("PyPI:Ruamel.YAML @ ~=0.18", "pypi:ruamel-yaml@>=0.18,<1"),
             ("go:github.com/jackc/pgx/v5@v5.7", "go:github.com/jackc/pgx/v5@5.7"),
             ("stack:Python@*", "stack:python"),
+            ("pypi:pydantic~=2.9", "pypi:pydantic@>=2.9,<3"),
+            ("cargo: axum >=0.8", "cargo:axum@>=0.8"),
         ] {
             assert_eq!(typed.parse::<Scope>().unwrap().to_string(), plain);
         }

@@ -1,6 +1,6 @@
 //! Keeping this machine and the user's other projects out of what gets committed.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use regex_lite::{Captures, Regex};
 use serde_json::Value;
@@ -11,18 +11,24 @@ use crate::output;
 /// What must not be named in one project's overlay.
 pub struct Mask {
     root: String,
+    other_roots: Vec<String>,
     home: Option<String>,
     /// This machine's name and other projects', each with what stands in for it.
     names: Vec<(String, &'static str)>,
 }
 
 impl Mask {
-    pub fn new(root: &Path, other_projects: impl Iterator<Item = String>) -> Self {
+    pub fn new(root: &Path, other_projects: impl Iterator<Item = String>, other_roots: &[PathBuf]) -> Self {
         let host = gethostname::gethostname().to_string_lossy().into_owned();
         let names = other_projects.map(|name| (name, "<project>")).chain([(host, "<host>")]);
         let home = std::env::home_dir().filter(|home| home.parent().is_some());
         Self {
             root: root.to_string_lossy().into_owned(),
+            other_roots: other_roots
+                .iter()
+                .filter(|other| !root.starts_with(other))
+                .map(|other| other.to_string_lossy().into_owned())
+                .collect(),
             home: home.map(|home| home.to_string_lossy().into_owned()),
             names: names.filter(|(name, _)| name.len() > 2 && name != "localhost").collect(),
         }
@@ -32,7 +38,8 @@ impl Mask {
     pub fn project_named_in(&self, text: &str) -> Option<&str> {
         let projects = self.names.iter().filter(|(_, stand_in)| *stand_in == "<project>");
         let mut names = projects.map(|(name, _)| name.as_str()).filter(|name| !is_plain_word(name));
-        names.find(|name| replace_name(text, name, "") != text)
+        let text = text.to_lowercase();
+        names.find(|name| replace_name(&text, &name.to_lowercase(), "") != text)
     }
 
     pub fn apply(&self, mut event: Event) -> Event {
@@ -41,6 +48,12 @@ impl Mask {
             match (field.as_str(), value) {
                 ("error", Value::String(error)) => *error = self.error(error),
                 ("text" | "body", Value::String(prose)) => *prose = self.prose(prose),
+                ("tags", Value::Array(tags)) => {
+                    *tags = tags
+                        .iter()
+                        .map(|tag| tag.as_str().map_or_else(|| tag.clone(), |tag| self.prose(tag).into()))
+                        .collect();
+                }
                 _ => {}
             }
         }
@@ -51,6 +64,9 @@ impl Mask {
     pub fn prose(&self, text: &str) -> String {
         let text = text.replace(&format!("{}{}", self.root, std::path::MAIN_SEPARATOR), "");
         let mut text = replace_name(&text, &self.root, ".");
+        for other in &self.other_roots {
+            text = replace_name(&text, other, "<project>");
+        }
         if let Some(home) = &self.home {
             text = replace_name(&text, home, "~");
         }
@@ -64,7 +80,7 @@ impl Mask {
     /// The telling lines, with each absolute path cut down to its last name.
     pub fn error(&self, error: &str) -> String {
         let lines = output::telling_lines(&self.prose(error)).join("\n");
-        let paths = r#"(^|[\s'"`(\[=<]|file://)(?:~|[A-Za-z]:)?(?:[/\\][^\s'"`/\\:()\[\]{}]+)+[/\\]([^\s'"`/\\:()\[\]{}]+)"#;
+        let paths = r#"(^|[\s'"`(\[=<:,;]|file://|-[IL])(?:~|[A-Za-z]:)?(?:[/\\][^\s'"`/\\:()\[\]{}]+)+[/\\]([^\s'"`/\\:()\[\]{}]+)"#;
         let mut masked = replace_all(&lines, paths, |found| format!("{}…/{}", &found[1], &found[2]));
         for (name, stand_in) in &self.names {
             masked = if is_plain_word(name) && *stand_in == "<project>" {
@@ -103,7 +119,11 @@ mod tests {
     use super::*;
 
     fn mask() -> Mask {
-        Mask::new(Path::new("/srv/billing"), ["shop-api".to_owned(), "web".to_owned()].into_iter())
+        Mask::new(
+            Path::new("/srv/billing"),
+            ["shop-api".to_owned(), "web".to_owned()].into_iter(),
+            &["/srv/web".into()],
+        )
     }
 
     #[test]
@@ -122,5 +142,11 @@ mod tests {
     #[test]
     fn prose_keeps_routes_and_loses_home_folders() {
         assert_eq!(mask().prose("GET /api/users reads /home/dev/.env"), "GET /api/users reads ~/.env");
+        assert_eq!(mask().prose("as in /srv/web/src/a.rs"), "as in <project>/src/a.rs");
+        assert_eq!(
+            mask().error("error: PATH=/opt/me/bin:/srv/x/bin -I/srv/x/inc"),
+            "error: PATH=…/bin:…/bin -I…/inc"
+        );
+        assert_eq!(mask().project_named_in("Like Shop-API did"), Some("shop-api"));
     }
 }

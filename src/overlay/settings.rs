@@ -23,13 +23,15 @@ pub struct Settings {
     /// The budget of the managed block.
     pub tokens: Option<usize>,
     pub exclude: Vec<String>,
+    /// `false` silences agents' hooks in this project.
+    pub hooks: Option<bool>,
     #[serde(flatten)]
     unknown: toml::Table,
 }
 
 impl Settings {
     pub fn warnings(&self) -> Vec<String> {
-        unknown_keys(&self.unknown, SETTINGS_FILE, "tokens and exclude")
+        unknown_keys(&self.unknown, SETTINGS_FILE, "tokens, exclude and hooks")
     }
 }
 

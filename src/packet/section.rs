@@ -33,7 +33,7 @@ impl Section {
         Self::Notes,
     ];
 
-    /// `None` for what has no place in a packet: a fixed issue, or a kind from a newer release.
+    /// `None` for what has no place in a packet: a fixed issue, a session, or a kind from a newer release.
     pub fn of(judged: &Judged) -> Option<Self> {
         let own = judged.space.layer().is_project() && judged.card.follows.is_none();
         Some(match judged.card.kind? {
@@ -49,6 +49,7 @@ impl Section {
             Kind::Attempt if judged.card.outcome != Some(Outcome::Worked) => Self::Failed,
             Kind::Attempt | Kind::Fix => Self::Fixes,
             Kind::Note => Self::Notes,
+            Kind::Session => return None,
         })
     }
 

@@ -13,8 +13,9 @@ use crate::error::Result;
 use crate::files::{self, MIB};
 use crate::gate::Gate;
 use crate::git::Repository;
-use crate::index::{Pair, Table, Tables};
+use crate::index::{Table, Tables};
 use crate::model::{Fields, Id};
+use crate::store::RowChange;
 use crate::system;
 
 /// In the git folder, so that it moves with the repository and is never committed.
@@ -25,12 +26,21 @@ const NAME_FILE: &str = "stacklore-id";
 pub struct Known {
     pub id: Id,
     pub name: String,
-    /// Where it was last written from.
+    /// The first folder that it was written from, for as long as that is there.
     pub root: PathBuf,
     /// The alias of its `origin`.
     pub origin: Option<Id>,
     #[serde(flatten)]
     unknown: Fields,
+}
+
+impl Known {
+    /// Whether another folder than `project`'s is still this project, under the remote on record.
+    fn lives_elsewhere(&self, project: &Project) -> bool {
+        self.root != project.main_root()
+            && self.origin.is_some()
+            && origin_alias(Repository::at(&self.root).as_ref()) == self.origin
+    }
 }
 
 /// The ids that a folder answers to.
@@ -45,39 +55,48 @@ pub struct Identity {
 
 impl Identity {
     pub fn of(project: &Project, store: Option<&dyn Tables>) -> Result<Self> {
-        let (mut ids, mut registered, mut record) = (Vec::new(), Vec::new(), None);
-        if let Some(store) = store {
-            let origin = origin_alias(project.git.as_ref());
-            for alias in local_aliases(project).into_iter().chain(origin) {
-                let prefix = [b"a", alias.as_bytes()].concat();
-                store.scan(Table::Projects, &prefix, &mut |key, _| {
-                    let id = Id::parse(&key[prefix.len()..]).ok_or_else(|| store.damaged())?;
-                    ids.extend(Some(id).filter(|id| !ids.contains(id)));
-                    registered.extend(Some(alias).filter(|_| id == ids[0]));
-                    Ok(())
-                })?;
-            }
-            if let (Some(origin), true) = (origin, ids.is_empty()) {
-                ids = given_origin_later(store, origin)?;
-            }
-            record = ids
-                .first()
-                .map(|id| records(store, id.as_bytes()))
-                .transpose()?
-                .and_then(|mut one| one.pop());
+        let mut identity = Self { ids: Vec::new(), registered: Vec::new(), record: None };
+        store.map(|store| identity.look_up(project, store)).transpose()?;
+        if identity.ids.is_empty() {
+            identity.ids.push(system::random_id()?);
         }
-        if ids.is_empty() {
-            ids.push(system::random_id()?);
+        Ok(identity)
+    }
+
+    fn look_up(&mut self, project: &Project, store: &dyn Tables) -> Result<()> {
+        let (origin, mut found) = (origin_alias(project.git.as_ref()), Vec::new());
+        for alias in local_aliases(project).into_iter().chain(origin) {
+            let prefix = [b"a", alias.as_bytes()].concat();
+            store.scan(Table::Projects, &prefix, &mut |key, _| {
+                Id::parse(&key[prefix.len()..])
+                    .map(|id| found.push((alias, id)))
+                    .ok_or_else(|| store.damaged())
+            })?;
         }
-        Ok(Self { ids, registered, record })
+        let mut known = Vec::new();
+        for (_, id) in &found {
+            if known.iter().all(|met: &Known| met.id != *id) {
+                known.extend(records(store, id.as_bytes())?);
+            }
+        }
+        // A copy or a clone that was given a remote of its own has become another project.
+        known.retain(|it| it.origin == origin || origin.is_none() || !it.lives_elsewhere(project));
+        if let (Some(origin), true) = (origin, known.is_empty()) {
+            known = given_origin_later(store, origin)?;
+        }
+        self.ids = known.iter().map(|it| it.id).collect();
+        self.registered =
+            found.iter().filter(|(_, id)| self.ids.first() == Some(id)).map(|(alias, _)| *alias).collect();
+        self.record = known.into_iter().next();
+        Ok(())
     }
 
     pub fn id(&self) -> Id {
         self.ids[0]
     }
 
-    /// The rows of [`Table::Projects`] that are missing for this folder to be found again.
-    pub fn register(&self, project: &Project, gate: Gate) -> Result<Vec<Pair>> {
+    /// The rows of [`Table::Projects`] to change for this folder to be found again.
+    pub fn register(&self, project: &Project, gate: Gate) -> Result<Vec<RowChange>> {
         if let Some(file) =
             project.git.as_ref().map(|git| git.common.join(NAME_FILE)).filter(|it| !it.exists())
         {
@@ -85,19 +104,26 @@ impl Identity {
             let _ = fs::write(file, format!("{}\n", system::random_id()?));
         }
         let (id, origin) = (self.id(), origin_alias(project.git.as_ref()));
+        let key = |alias: Id| [b"a", alias.as_bytes(), id.as_bytes()].concat();
         let aliases =
             local_aliases(project).into_iter().chain(origin).filter(|it| !self.registered.contains(it));
-        let mut rows: Vec<Pair> =
-            aliases.map(|it| ([b"a", it.as_bytes(), id.as_bytes()].concat(), Vec::new())).collect();
+        let mut rows: Vec<_> = aliases.map(|alias| (Table::Projects, key(alias), Some(Vec::new()))).collect();
+        if self.record.as_ref().is_some_and(|known| known.lives_elsewhere(project)) {
+            return Ok(rows);
+        }
+        // The old remote may be a template, whose next clone is not this project.
+        let old_origin =
+            self.record.as_ref().and_then(|known| known.origin).filter(|&old| Some(old) != origin);
+        rows.extend(old_origin.map(|alias| (Table::Projects, key(alias), None)));
         let record = Known {
             id,
             name: gate.text(&project.name()),
-            root: gate.text(&main_root(project).to_string_lossy()).into(),
+            root: gate.text(&project.main_root().to_string_lossy()).into(),
             origin,
             unknown: self.record.clone().map(|known| known.unknown).unwrap_or_default(),
         };
         if self.record.as_ref() != Some(&record) {
-            rows.push(([b"p", id.as_bytes()].concat(), serde_json::to_vec(&record).unwrap_or_default()));
+            rows.push((Table::Projects, [b"p", id.as_bytes()].concat(), serde_json::to_vec(&record).ok()));
         }
         Ok(rows)
     }
@@ -117,23 +143,19 @@ fn records(store: &dyn Tables, id_prefix: &[u8]) -> Result<Vec<Known>> {
 }
 
 /// The projects that had no remote at their last write, and have `origin` now.
-fn given_origin_later(store: &dyn Tables, origin: Id) -> Result<Vec<Id>> {
+fn given_origin_later(store: &dyn Tables, origin: Id) -> Result<Vec<Known>> {
     let has_it_now = |known: &Known| origin_alias(Repository::at(&known.root).as_ref()) == Some(origin);
     let known =
         known_projects(store)?.into_iter().filter(|known| known.origin.is_none() && has_it_now(known));
-    Ok(known.map(|known| known.id).collect())
+    Ok(known.collect())
 }
 
 fn origin_alias(git: Option<&Repository>) -> Option<Id> {
     Some(Id::derive(&["origin", &git?.origin()?]))
 }
 
-fn main_root(project: &Project) -> &Path {
-    project.git.as_ref().map_or(&project.root, Repository::main_root)
-}
-
 fn local_aliases(project: &Project) -> Vec<Id> {
-    let root = main_root(project);
+    let root = project.main_root();
     let named = match &project.git {
         Some(git) => {
             files::read_text(&git.common.join(NAME_FILE), MIB).ok().filter(|name| !name.trim().is_empty())

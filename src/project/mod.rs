@@ -56,8 +56,13 @@ impl Project {
         Ok(Self { start: with_slashes(start.strip_prefix(&root).unwrap_or(Path::new(""))), root, git, walk })
     }
 
+    /// The root that is the same from every worktree.
+    pub fn main_root(&self) -> &Path {
+        self.git.as_ref().map_or(&self.root, Repository::main_root)
+    }
+
     pub fn name(&self) -> String {
-        let root = self.git.as_ref().map_or(&*self.root, Repository::main_root);
+        let root = self.main_root();
         root.file_name().unwrap_or(root.as_os_str()).to_string_lossy().into_owned()
     }
 

@@ -57,7 +57,11 @@ fn assigned(text: &str, sign: usize) -> Option<Secret> {
     let left = text[..sign].trim_end_matches([' ', '\t']);
     let left = left.strip_suffix(']').filter(|inner| inner.ends_with(['"', '\''])).unwrap_or(left);
     let (before, name) = split_name(left.trim_end_matches(['"', '\'', '\\']));
-    let holds = holds(name)?;
+    let holds = match name {
+        "value" => holds(listed_name(before)?)?,
+        "key" if before.ends_with(['?', '&']) => Holds::LongKey,
+        _ => holds(name)?,
+    };
     let rest = &text[sign..];
     let colon = rest.starts_with(':');
     let after = rest.strip_prefix("=>").or(rest.strip_prefix(":=")).unwrap_or(&rest[1..]);
@@ -79,6 +83,13 @@ fn assigned(text: &str, sign: usize) -> Option<Secret> {
     };
     let value = after_type(value).filter(|_| colon).unwrap_or(value);
     judge(text, text.len() - value.len(), holds, form)
+}
+
+/// The name that comes just before a `value`, as in Kubernetes: `name: DB_PASSWORD`.
+fn listed_name(before: &str) -> Option<&str> {
+    let (before, name) =
+        split_name(before.trim_end_matches(|c: char| c.is_whitespace() || ",\"'".contains(c)));
+    before.trim_end_matches([' ', ':', '"', '\'']).ends_with("name").then_some(name)
 }
 
 fn tight_form(before: &str, name: &str) -> Form {

@@ -46,6 +46,11 @@ impl Fit {
 }
 
 impl<'s> Place<'s> {
+    /// Whether the card's scopes hold here, whatever its status.
+    pub fn holds(&self, card: &Card) -> bool {
+        fit(self, card, &[]).is_ok()
+    }
+
     /// The rows for `subject` that count here.
     pub fn uses(&self, subject: &str) -> impl Iterator<Item = &'s Component> {
         let reach = self.reach.unwrap_or(Reach::Transitive);

@@ -15,7 +15,7 @@ use std::io;
 use std::path::PathBuf;
 
 pub use reader::Reader;
-pub use writer::{Change, Writer};
+pub use writer::{Change, RowChange, Writer};
 
 use crate::error::{Error, Result};
 use crate::files;
@@ -64,13 +64,7 @@ impl Store {
     }
 
     fn lock_file(&self, name: &str) -> io::Result<File> {
-        let mut options = OpenOptions::new();
-        options.write(true).create(true);
-        #[cfg(unix)]
-        std::os::unix::fs::OpenOptionsExt::mode(&mut options, 0o600);
-        let open = || options.open(self.folder.join(name));
-        files::optional(open())?
-            .map_or_else(|| files::create_private_folder(&self.folder).and_then(|()| open()), Ok)
+        files::open_private(&self.folder.join(name), OpenOptions::new().write(true))
     }
 
     fn data_file(&self) -> PathBuf {

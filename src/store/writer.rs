@@ -17,12 +17,15 @@ use crate::model::{Event, Id, Op};
 /// Address space beyond the file's size that a commit starts with. It costs no disk.
 const ROOM: u64 = 32 * MIB;
 
+/// A key, and its value or `None` to delete it.
+pub type RowChange = (Table, Vec<u8>, Option<Vec<u8>>);
+
 /// What one commit writes.
 #[derive(Default)]
 pub struct Change {
     pub events: Vec<(Space, Clean)>,
     /// Rows of the tables that hold no events. Their text has passed the gate.
-    pub rows: Vec<(Table, Pair)>,
+    pub rows: Vec<RowChange>,
 }
 
 /// The right to write. No other writer gets in between a read made under it and its commit.
@@ -102,8 +105,11 @@ impl Writer {
             reindex(lmdb, &mut txn)?;
         }
         add_events(lmdb, &mut txn, &change.events)?;
-        for (table, (key, value)) in &change.rows {
-            lmdb.table(*table).put(&mut txn, key, value)?;
+        for (table, key, value) in &change.rows {
+            match value {
+                Some(value) => lmdb.table(*table).put(&mut txn, key, value)?,
+                None => drop(lmdb.table(*table).delete(&mut txn, key)?),
+            }
         }
         let _alone = self.exclude_readers()?;
         txn.commit()

@@ -173,3 +173,34 @@ fn a_purge_leaves_the_text_in_no_byte_and_nothing_undoes_it() {
     one.git(&["checkout", "-q", "--", "."]);
     assert_eq!(one.texts(&["context"]), ["another lesson"]);
 }
+
+#[test]
+fn going_back_to_a_superseded_decision_is_a_new_one() {
+    let repo = Sandbox::new().repo("app");
+    let redis = repo.id(&["decision", "Redis"]);
+    let postgres = repo.id(&["decision", "Postgres", "--supersedes", &redis]);
+    assert_ne!(repo.id(&["decision", "Redis", "--supersedes", &postgres]), redis);
+    assert_eq!(repo.texts(&["context"]), ["Redis"]);
+}
+
+#[test]
+fn an_issue_has_one_distilled_lesson_which_is_purged_with_it() {
+    let user = Sandbox::new();
+    let (one, two) = two_repos(&user);
+    let issue = one.id(&["issue", "zebrafish"]);
+    one.ok(&["fix", "mended"]);
+    assert_eq!(one.id(&["promote", &issue, "--global"]), one.id(&["promote", &issue, "--scope", "sqlx"]));
+    let exported = one.ok(&["export"]);
+    one.ok(&["forget", "--purge", &issue]);
+    one.pipe(&["import", "--private"], exported).ok();
+    assert!(two.texts(&["context"]).is_empty() && files_holding(&user.store(), "zebrafish").is_empty());
+}
+
+#[test]
+fn the_steps_of_a_private_issue_stay_private_until_they_are_shared() {
+    let repo = Sandbox::new().repo("app");
+    repo.ok(&["init"]);
+    let issue = repo.id(&["issue", "mine", "--private"]);
+    assert_eq!(repo.json(&["fix", "mended"])["layer"], "private");
+    assert!(repo.run(&["share", &issue]).ok().stderr.contains("Its fix is still private"));
+}

@@ -79,3 +79,23 @@ fn a_home_folder_is_not_crawled_and_its_dotfiles_repo_is_no_project() {
     assert_eq!(home.json(&["detect"])["packages"], serde_json::json!([]));
     assert!(home.fails(&["init"]).contains("inside a project"));
 }
+
+#[test]
+fn repos_that_start_from_one_template_part_when_they_get_their_own_remotes() {
+    let user = Sandbox::new();
+    let repos = ["shop", "blog"].map(|name| {
+        let repo = user.repo(name);
+        repo.git(&["remote", "add", "origin", "https://forge.example/me/template"]);
+        repo.ok(&["note", &format!("{name} before")]);
+        repo.git(&["remote", "set-url", "origin", &format!("https://forge.example/me/{name}")]);
+        repo.ok(&["note", &format!("{name} after")]);
+        repo
+    });
+    let copy = user.repo("copy");
+    copy.write(".git/stacklore-id", repos[0].read(".git/stacklore-id"));
+    copy.git(&["remote", "add", "origin", "https://forge.example/me/copy"]);
+    copy.ok(&["note", "in the copy"]);
+    assert_eq!(repos[0].texts(&["list"]), ["shop after", "shop before"]);
+    assert_eq!(repos[1].texts(&["list"]), ["blog after", "blog before"]);
+    assert_eq!(copy.texts(&["list"]), ["in the copy"]);
+}

@@ -6,8 +6,8 @@ use crate::agents::markdown;
 use crate::error::{Error, Result};
 use crate::files::Encoding;
 
-const BEGIN: &str = "<!-- stacklore:begin -->";
-const END: &str = "<!-- stacklore:end -->";
+pub const BEGIN: &str = "<!-- stacklore:begin -->";
+pub const END: &str = "<!-- stacklore:end -->";
 
 /// An instruction file whose markers are sound.
 pub struct Document {

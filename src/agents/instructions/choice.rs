@@ -35,6 +35,26 @@ pub fn existing(root: &Path) -> Vec<Target> {
     targets
 }
 
+/// The files that `agent` reads when it starts.
+pub fn read_by(root: &Path, agent: Agent) -> Vec<PathBuf> {
+    let own = own_file(root, agent);
+    let personal = match agent.0.reads_shared {
+        ReadsShared::AsFallback(personal) => personal,
+        _ => &[],
+    };
+    let mut names: Vec<&str> = personal.iter().copied().filter(|path| exists(root, path)).collect();
+    names.extend(own.map(|file| file.path));
+    let reads_shared = match agent.0.reads_shared {
+        ReadsShared::Always => true,
+        ReadsShared::AsFallback(_) => names.is_empty(),
+        ReadsShared::IfNamedIn(_) => exists(root, SHARED.path) && is_told_to_read_shared(root, agent),
+        ReadsShared::After(_) => false,
+    };
+    names.extend(Some(SHARED.path).filter(|path| reads_shared && exists(root, path)));
+    let files = names.into_iter().filter_map(|path| resolve(root, path).ok());
+    files.flat_map(|real| imported(root, &real, agent.0.imports).into_iter().chain([real])).collect()
+}
+
 /// The files that should carry the block.
 pub fn choose(root: &Path, requested: &[Agent]) -> Result<Vec<Target>> {
     let mut choice = Choice { root, targets: Vec::new() };

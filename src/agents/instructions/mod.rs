@@ -75,6 +75,15 @@ pub fn plan_removal(root: &Path) -> Result<Vec<Change>> {
     plan_existing(root, |found| Ok(found.take_out()))
 }
 
+/// The text of the managed blocks that `agent` reads when it starts in `root`, a real path.
+pub fn blocks_read_by(root: &Path, agent: Agent) -> String {
+    let texts =
+        choice::read_by(root, agent).into_iter().filter_map(|file| files::read_text(&file, SIZE_LIMIT).ok());
+    texts
+        .filter_map(|text| Some(text.rsplit_once(block::END)?.0.rsplit_once(block::BEGIN)?.1.to_owned()))
+        .collect()
+}
+
 fn plan_existing(root: &Path, change: impl Fn(Found) -> Result<Option<Change>>) -> Result<Vec<Change>> {
     let root = &real_root(root)?;
     let targets = choice::existing(root);

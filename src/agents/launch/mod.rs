@@ -19,7 +19,7 @@ use super::table::Handover;
 use crate::error::{Error, Result};
 use packet_files::PacketFiles;
 
-const CONTEXT_FILE: &str = "STACKLORE_CONTEXT_FILE";
+pub const CONTEXT_FILE: &str = "STACKLORE_CONTEXT_FILE";
 const CLIPBOARD: &str = "clipboard";
 
 /// Linux allows one argument 128 KiB and `cmd.exe` a whole line 8,191 characters. The rest is room

@@ -1,0 +1,105 @@
+//! `review`, `approve` and `reject`.
+
+use std::io::{self, IsTerminal, Write};
+
+use clap::Args;
+use console::{Key, Term};
+
+use super::curate::{Many, Where, in_editor};
+use super::render::{self, FAINT, counted};
+use super::terminal::{Page, Terminal};
+use crate::error::{Error, Result};
+use crate::lore::{Lore, Promotion, Reviewed};
+
+const KEYS: &str = "[a]pprove  [r]eject  [k]eep in its project  [e]dit  [s]kip  [q]uit";
+
+#[derive(Args)]
+pub struct Approve {
+    #[command(flatten)]
+    entries: Many,
+    #[command(flatten)]
+    holds: Where,
+}
+
+impl Approve {
+    pub fn run(self, lore: &Lore, terminal: &Terminal) -> Result<()> {
+        terminal.written_all(&lore.approve(&self.entries.ids, &self.holds.promotion())?)
+    }
+}
+
+pub fn run(lore: &Lore, terminal: &Terminal) -> Result<()> {
+    let review = lore.review()?;
+    if review.entries.is_empty() && !terminal.json {
+        terminal.say(["Nothing is waiting for review."]);
+        return Ok(());
+    }
+    if terminal.json || !io::stdin().is_terminal() || !io::stdout().is_terminal() {
+        terminal
+            .result(&review, |page, review| review.entries.iter().for_each(|item| describe(page, item)))?;
+        terminal
+            .say((!terminal.json).then_some("Answer with `stacklore approve ID` or `stacklore reject ID`."));
+        return Ok(());
+    }
+    terminal.say([format!("{} to review.", counted(review.entries.len(), "entry", "entries"))]);
+    for item in &review.entries {
+        terminal.result(item, |page, item| describe(page.plain("\n"), item))?;
+        if !ask_about(item, lore, terminal)? {
+            break;
+        }
+    }
+    Ok(())
+}
+
+fn describe(page: &mut Page, item: &Reviewed) {
+    render::row(page, &item.entry);
+    for line in item.entry.body.iter().flat_map(|body| body.lines()) {
+        page.plain("          ").line(line);
+    }
+    let needs = if item.needs_scope { "; it needs a scope" } else { "" };
+    page.styled(FAINT, format!("          {}{needs}", item.reason)).plain("\n");
+}
+
+/// Acts on one key. Returns whether to go on to the next entry.
+fn ask_about(item: &Reviewed, lore: &Lore, terminal: &Terminal) -> Result<bool> {
+    let ids = [item.entry.id.to_string()];
+    loop {
+        terminal.say([KEYS]);
+        let done = match Term::stdout().read_key_raw().map_err(unreadable)? {
+            Key::Char('a' | 'y') => promotion(item).and_then(|promotion| lore.approve(&ids, &promotion)),
+            Key::Char('r' | 'n') => lore.reject(&ids),
+            Key::Char('k') => lore.keep_in_project(&ids[0]).map(|written| vec![written]),
+            Key::Char('e') => {
+                in_editor(lore, &ids[0])
+                    .and_then(|it| terminal.written(&it))
+                    .unwrap_or_else(|error| terminal.error(&error));
+                continue;
+            }
+            Key::Char('s' | ' ') | Key::Enter => return Ok(true),
+            Key::Char('q' | '\u{4}') | Key::Escape | Key::CtrlC | Key::Unknown => return Ok(false),
+            _ => continue,
+        };
+        match done {
+            Ok(written) => return terminal.written_all(&written).map(|()| true),
+            Err(error) => terminal.error(&error),
+        }
+    }
+}
+
+fn promotion(item: &Reviewed) -> Result<Promotion> {
+    if !item.needs_scope {
+        return Ok(Promotion::AsItIs);
+    }
+    let mut typed = String::new();
+    write!(io::stderr(), "Where does it hold? A scope, or * for every project: ").map_err(unreadable)?;
+    io::stdin().read_line(&mut typed).map_err(unreadable)?;
+    Ok(match typed.trim() {
+        "" => Promotion::AsItIs,
+        "*" => Promotion::Everywhere,
+        scope => Promotion::Under(vec![scope.to_owned()]),
+    })
+}
+
+fn unreadable(cause: io::Error) -> Error {
+    Error::new(format!("cannot use the terminal: {cause}"))
+        .with_hint("use `stacklore review --json` and `stacklore approve ID`")
+}

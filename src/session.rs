@@ -1,0 +1,124 @@
+//! What the hooks remember of one agent session. It is a file in the cache, so that a hook waits
+//! for no disk and no writer, and losing it costs only a repeated lesson.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::fs::{self, File};
+use std::io::{self, Read, Seek, Write};
+use std::path::{Path, PathBuf};
+use std::time::Duration;
+
+use serde::de::DeserializeOwned;
+use serde::{Deserialize, Serialize};
+
+use crate::files;
+use crate::model::{Id, Time};
+
+const KEPT_FOR: Duration = Duration::from_secs(14 * 24 * 3600);
+
+/// Its text has passed the gate.
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Session {
+    pub started: Option<Time>,
+    /// The families of the entries that the model has been given.
+    pub given: BTreeSet<Id>,
+    /// Those that it has been given for their error.
+    pub recalled: BTreeSet<Id>,
+    /// The proposals that the person has been told of.
+    pub told: BTreeSet<Id>,
+    /// Whether the packet is due again, because the context was compacted.
+    pub compacted: bool,
+    pub first_prompt: Option<String>,
+    pub edited: BTreeSet<String>,
+    /// The project that `packages` are of.
+    pub root: Option<Id>,
+    /// A hash of each direct dependency with its version.
+    pub packages: BTreeSet<u32>,
+    /// By the hash of their command.
+    pub failing: BTreeMap<Id, Failing>,
+    /// The commands whose cause has been asked for.
+    pub asked: BTreeSet<Id>,
+}
+
+/// A command that has failed, and has not passed since.
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Failing {
+    pub times: u32,
+    pub since: Time,
+    /// The error that it kept failing with: the most frequent, and of those the first.
+    pub error: String,
+    pub causes: Vec<(Option<Id>, u32)>,
+    /// The entries that were recalled for it.
+    pub helped_by: BTreeSet<Id>,
+}
+
+/// The error of a command that passes at last, waiting for the lesson that explains it.
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Solved {
+    pub at: Time,
+    pub error: String,
+    pub files: Vec<String>,
+}
+
+/// A value in a file that is locked until this is dropped. Without a file, it is only a value.
+pub struct Kept<T> {
+    pub value: T,
+    saved: T,
+    file: Option<File>,
+}
+
+/// The folder of these files.
+pub struct Sessions(PathBuf);
+
+impl Sessions {
+    pub fn new(folder: PathBuf) -> Self {
+        Self(folder)
+    }
+
+    pub fn session(&self, id: Id) -> Kept<Session> {
+        Kept::open(&self.0.join(format!("{id}.json")))
+    }
+
+    pub fn solved(&self, root: &Path) -> Kept<Solved> {
+        Kept::open(&self.solved_path(root))
+    }
+
+    pub fn has_solved(&self, root: &Path) -> bool {
+        self.solved_path(root).exists()
+    }
+
+    fn solved_path(&self, root: &Path) -> PathBuf {
+        self.0.join(format!("solved-{}.json", Id::derive(&[&root.to_string_lossy()])))
+    }
+
+    /// Deletes the files of sessions that ended long ago.
+    pub fn sweep(&self) {
+        files::remove_older_than(&self.0, KEPT_FOR);
+    }
+}
+
+impl<T: Default + Clone + PartialEq + Serialize + DeserializeOwned> Kept<T> {
+    fn open(path: &Path) -> Self {
+        let mut bytes = Vec::new();
+        let mut open = || -> io::Result<File> {
+            let mut file = files::open_private(path, fs::OpenOptions::new().read(true).write(true))?;
+            file.lock()?;
+            file.read_to_end(&mut bytes).map(|_| file)
+        };
+        let file = open().ok();
+        let value: T = serde_json::from_slice(&bytes).unwrap_or_default();
+        Self { saved: value.clone(), value, file }
+    }
+
+    pub fn save(self) {
+        let Some(mut file) = self.file.filter(|_| self.value != self.saved) else { return };
+        let bytes = serde_json::to_vec(&self.value).unwrap_or_default();
+        // A read-only or full disk only makes the next hook repeat itself.
+        let _ = file
+            .rewind()
+            .and_then(|()| file.write_all(&bytes))
+            .and_then(|()| file.set_len(bytes.len() as u64));
+    }
+}

@@ -1,0 +1,62 @@
+//! A private count of what was delivered, and of whether it helped. It holds ids and no text.
+
+use std::fs::OpenOptions;
+use std::io::Write;
+use std::path::PathBuf;
+use std::time::Duration;
+
+use serde::{Deserialize, Serialize};
+
+use crate::files;
+use crate::model::{Id, Time};
+
+const KEPT_FOR: Duration = Duration::from_secs(400 * 24 * 3600);
+
+/// One line of the tally.
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub struct Count {
+    pub at: Time,
+    /// A hash of the project's folder, since the store may not know the project yet.
+    pub folder: Id,
+    pub agent: String,
+    pub occasion: Occasion,
+    pub entries: Vec<Id>,
+    pub tokens: usize,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Occasion {
+    Start,
+    Prompt,
+    File,
+    Error,
+    Dependency,
+    /// A command passed after these entries were recalled for its error.
+    Passed,
+    /// The agent was asked to record a cause.
+    Asked,
+}
+
+/// A folder with a file of JSON lines for each month.
+pub struct Tally(PathBuf);
+
+impl Tally {
+    pub fn new(folder: PathBuf) -> Self {
+        Self(folder)
+    }
+
+    /// A count that cannot be written is not worth a failure.
+    pub fn add(&self, count: &Count) {
+        let line = serde_json::to_string(count).unwrap_or_default() + "\n";
+        let file = files::open_private(
+            &self.0.join(format!("{}.jsonl", count.at.month())),
+            OpenOptions::new().append(true),
+        );
+        let _ = file.and_then(|mut file| file.write_all(line.as_bytes()));
+    }
+
+    pub fn sweep(&self) {
+        files::remove_older_than(&self.0, KEPT_FOR);
+    }
+}
