@@ -3,21 +3,11 @@
 use super::layers::Layers;
 use crate::error::{Error, Result};
 use crate::model::Id;
+use crate::output::without_packets;
 
-/// How a packet and the managed block begin.
-const OPENING: &str = "Lessons from earlier work";
-
-/// Refuses text that holds a packet or the managed block. Text that only mentions the tag passes.
+/// Refuses text that holds entries in a packet or the managed block. Text that only mentions the tag passes.
 pub(super) fn refuse_packet(text: &str) -> Result<()> {
-    // Gemini CLI escapes the angle brackets of what a hook gives it.
-    let is_framed = [("<stacklore>", "</stacklore>"), ("&lt;stacklore&gt;", "&lt;/stacklore&gt;")]
-        .iter()
-        .any(|(open, close)| {
-            let Some((_, rest)) = text.split_once(open) else { return false };
-            rest.trim_start().starts_with(OPENING)
-                || rest.split_once(close).is_some_and(|(inside, _)| ids_in(inside).next().is_some())
-        });
-    if is_framed || text.contains(&format!("{OPENING}, kept by stacklore.")) {
+    if ids_in(&without_packets(text)).count() < ids_in(text).count() {
         return Err(Error::usage("this is a stacklore packet, and its entries are already recorded")
             .with_hint("record only what is new, in your own words"));
     }

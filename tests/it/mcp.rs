@@ -232,7 +232,8 @@ fn a_packet_fed_back_makes_no_entry_and_recalls_nothing() {
     client.fails("update_entry", json!({"id": id, "body": packet}));
     assert!(!client.ok("recall_error", json!({"output": packet})).contains(&id));
     assert_eq!(app.texts(&["list"]).len(), 1);
-    client.ok("add_note", json!({"summary": format!("The <stacklore> tag frames [{id}]")}));
+    client.ok("add_note", json!({"summary": "The <stacklore> tag opens a packet"}));
+    client.ok("add_note", json!({"summary": format!("Our routes were checked against [{id}]")}));
 }
 
 #[test]
