@@ -11,6 +11,13 @@ use crate::error::{Error, Result};
 
 pub const MIB: u64 = 1 << 20;
 
+/// Whether a change is made, or only worked out.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Effect {
+    Write,
+    DryRun,
+}
+
 /// How a text file is saved.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Encoding {
@@ -32,6 +39,20 @@ impl Encoding {
         }
     }
 
+    /// A byte that is not text becomes U+FFFD.
+    pub fn decode(self, bytes: Vec<u8>) -> String {
+        let utf16 = |unit: fn([u8; 2]) -> u16| {
+            let units: Vec<u16> = bytes.as_chunks().0.iter().copied().map(unit).collect();
+            String::from_utf16_lossy(&units)
+        };
+        match self {
+            Self::Utf16Le => utf16(u16::from_le_bytes),
+            Self::Utf16Be => utf16(u16::from_be_bytes),
+            Self::Utf8 => String::from_utf8(bytes)
+                .unwrap_or_else(|bad| String::from_utf8_lossy(bad.as_bytes()).into_owned()),
+        }
+    }
+
     pub fn encode(self, text: &str) -> Vec<u8> {
         match self {
             Self::Utf8 => text.as_bytes().to_vec(),
@@ -46,16 +67,7 @@ impl Encoding {
 pub fn decode(mut bytes: Vec<u8>) -> String {
     let (encoding, mark) = Encoding::sniff(&bytes);
     bytes.drain(..mark);
-    let utf16 = |unit: fn([u8; 2]) -> u16| {
-        let units: Vec<u16> = bytes.as_chunks().0.iter().copied().map(unit).collect();
-        String::from_utf16_lossy(&units)
-    };
-    let text = match encoding {
-        Encoding::Utf16Le => utf16(u16::from_le_bytes),
-        Encoding::Utf16Be => utf16(u16::from_be_bytes),
-        Encoding::Utf8 => String::from_utf8(bytes)
-            .unwrap_or_else(|bad| String::from_utf8_lossy(bad.as_bytes()).into_owned()),
-    };
+    let text = encoding.decode(bytes);
     if text.contains('\r') { text.replace("\r\n", "\n").replace('\r', "\n") } else { text }
 }
 
@@ -149,6 +161,26 @@ pub fn replace(path: &Path, bytes: &[u8]) -> Result<()> {
         sync_folder(folder)
     };
     write().map_err(|error| Error::io("write", path, &error))
+}
+
+/// Sets Unix permissions. Other systems have none.
+pub fn set_mode(path: &Path, mode: u32) -> Result<()> {
+    #[cfg(unix)]
+    fs::set_permissions(path, std::os::unix::fs::PermissionsExt::from_mode(mode))
+        .map_err(|cause| Error::io("set the permissions of", path, &cause))?;
+    #[cfg(not(unix))]
+    let _ = (path, mode);
+    Ok(())
+}
+
+/// Whether `path` is a file that may be run.
+pub fn is_program(path: &Path) -> bool {
+    let Ok(metadata) = fs::metadata(path) else { return false };
+    #[cfg(unix)]
+    if std::os::unix::fs::MetadataExt::mode(&metadata) & 0o111 == 0 {
+        return false;
+    }
+    metadata.is_file()
 }
 
 /// Makes a new or renamed file in `folder` survive a power cut.

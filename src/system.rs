@@ -1,4 +1,6 @@
-//! The clock and the source of randomness, which the model does without.
+//! The clock, the source of randomness and our own path, which the model does without.
+
+use std::path::PathBuf;
 
 use crate::error::{Error, Result};
 use crate::model::{Id, Time};
@@ -11,4 +13,16 @@ pub fn random_id() -> Result<Id> {
     let mut bytes = [0; 16];
     getrandom::fill(&mut bytes).map_err(|cause| Error::new(format!("cannot get random bytes: {cause}")))?;
     Ok(Id::from_bits(u128::from_le_bytes(bytes)))
+}
+
+/// The absolute path that hooks and agents start this binary by. A link to it on `PATH` is
+/// preferred, since a package manager keeps that through upgrades.
+pub fn binary() -> Result<String> {
+    let real = std::env::current_exe().and_then(dunce::canonicalize);
+    let real = real.map_err(|cause| Error::new(format!("cannot find this program's own path: {cause}")))?;
+    let is_us = |link: &PathBuf| link.is_absolute() && dunce::canonicalize(link).is_ok_and(|it| it == real);
+    let path = which::which("stacklore").ok().filter(is_us).unwrap_or(real);
+    path.into_os_string().into_string().map_err(|path| {
+        Error::new(format!("{} is not valid Unicode", path.display())).with_hint("move the program elsewhere")
+    })
 }

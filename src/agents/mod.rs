@@ -3,6 +3,7 @@
 pub mod instructions;
 pub mod launch;
 mod markdown;
+pub mod settings;
 mod table;
 
 use std::ffi::OsString;

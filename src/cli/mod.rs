@@ -1,5 +1,6 @@
 //! The command line: parse, call one use case, print.
 
+mod connect;
 mod curate;
 mod deliver;
 mod exchange;
@@ -96,6 +97,12 @@ enum Command {
 
     /// Create the repo's overlay, and put the matching lessons in its instruction files
     Init(set_up::Init),
+    /// Register the MCP server and the hooks with your agents
+    Setup(connect::Setup),
+    /// Take stacklore out of your agents' settings, or out of this project
+    Uninstall(connect::Uninstall),
+    /// Check the store, this project and each agent's hooks and server
+    Doctor(connect::Doctor),
     /// Read entries from a JSONL file
     Import(exchange::Import),
     /// Write the global layer and this project's entries as JSONL
@@ -106,12 +113,15 @@ pub fn main() -> ExitCode {
     let cli = Cli::parse();
     let terminal = Terminal::new(cli.json);
     let folder = cli.folder.unwrap_or_else(|| ".".into());
-    let ran =
-        Home::find().and_then(|home| Lore::open(home, &folder, Author::of_this_process())).and_then(|lore| {
-            let ran = cli.command.run(&lore, &terminal);
-            terminal.warn(lore.take_warnings());
-            ran
-        });
+    let open = match cli.command {
+        Command::Setup(_) | Command::Uninstall(_) | Command::Doctor(_) => Lore::open_for_repair,
+        _ => Lore::open,
+    };
+    let ran = Home::find().and_then(|home| open(home, &folder, Author::of_this_process())).and_then(|lore| {
+        let ran = cli.command.run(&lore, &terminal);
+        terminal.warn(lore.take_warnings());
+        ran
+    });
     ran.unwrap_or_else(|error| {
         terminal.error(&error);
         ExitCode::from(if error.fault() == Fault::Usage { 2 } else { 1 })
@@ -146,6 +156,9 @@ impl Command {
             Self::Confirm(one) => written(lore.vote(&one.id, Vote::Confirm)?),
             Self::Dispute(one) => written(lore.vote(&one.id, Vote::Dispute)?),
             Self::Init(init) => init.run(lore, terminal),
+            Self::Setup(setup) => return setup.run(lore, terminal),
+            Self::Uninstall(uninstall) => return uninstall.run(lore, terminal),
+            Self::Doctor(doctor) => return doctor.run(lore, terminal),
             Self::Import(import) => import.run(lore, terminal),
             Self::Export(export) => export.run(lore, terminal),
         }

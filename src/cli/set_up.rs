@@ -9,7 +9,9 @@ use super::terminal::{Page, Terminal};
 use crate::agents::Agent;
 use crate::agents::instructions::Action;
 use crate::error::{Error, Result};
-use crate::lore::{ContextRequest, InjectMode, Injected, Lore};
+use crate::files::Effect;
+use crate::git::HookChange;
+use crate::lore::{ContextRequest, Initialised, InjectMode, Injected, Lore, Sharing};
 
 pub fn agent(name: &str) -> Result<Agent> {
     let names = || Agent::ALL.map(Agent::name).join(", ");
@@ -17,36 +19,73 @@ pub fn agent(name: &str) -> Result<Agent> {
         .ok_or_else(|| Error::usage("no such agent").with_hint(format!("choose from {}", names())))
 }
 
-#[derive(Args)]
-pub struct Init {
-    /// Also write this agent's instruction file: claude, codex, gemini, cursor, windsurf, cline or copilot
-    #[arg(long = "agent", value_name = "AGENT", value_parser = agent, value_delimiter = ',')]
-    agents: Vec<Agent>,
-    /// Create no overlay and change no tracked file
-    #[arg(long)]
-    private: bool,
+#[derive(Args, Clone, Copy, Default)]
+pub struct DryRun {
     /// Say what would be done, and do nothing
     #[arg(long)]
     dry_run: bool,
 }
 
+impl DryRun {
+    pub fn effect(self) -> Effect {
+        if self.dry_run { Effect::DryRun } else { Effect::Write }
+    }
+
+    pub fn verb(self, did: &'static str, would: &'static str) -> &'static str {
+        if self.dry_run { would } else { did }
+    }
+}
+
+#[derive(Args)]
+pub struct Init {
+    /// Also write this agent's instruction file: claude, codex, gemini, cursor, windsurf, cline or copilot
+    #[arg(long = "agent", value_name = "AGENT", value_parser = agent, value_delimiter = ',')]
+    agents: Vec<Agent>,
+    /// Install the git hooks only: create no overlay and change no tracked file
+    #[arg(long)]
+    private: bool,
+    #[command(flatten)]
+    dry_run: DryRun,
+}
+
 impl Init {
     pub fn run(self, lore: &Lore, terminal: &Terminal) -> Result<()> {
         if self.private {
-            let packet = lore.context(&ContextRequest::default())?;
-            let entries = counted(packet.entries.len() + packet.omitted, "entry applies", "entries apply");
-            return terminal.result(&Injected::default(), |page, _| {
-                page.line("Nothing was written in the repo. Without an overlay, this project's entries stay private.");
-                page.line(format!("{entries} here; `stacklore wrap AGENT` starts an agent with them."));
-            });
+            return self.run_private(lore, terminal);
         }
-        let mode = if self.dry_run { InjectMode::DryRun } else { InjectMode::Write };
-        let done = lore.init(&self.agents, mode)?;
-        terminal.result(&done, |page, done| report(page, done, mode))?;
-        terminal.say(&done.notices);
-        let has_news = mode == InjectMode::Write && done.changed_files().next().is_some();
+        let done = lore.init(Sharing::Team(&self.agents), self.dry_run.effect())?;
+        terminal.result(&done, |page, done| {
+            report(page, &done.injected, self.dry_run);
+            git_hooks(page, done, self.dry_run);
+        })?;
+        terminal.say(&done.injected.notices);
+        let has_news = !self.dry_run.dry_run && done.injected.changed_files().next().is_some();
         terminal.say(has_news.then_some("Commit .stacklore/ and these files to share them with your team."));
         Ok(())
+    }
+
+    fn run_private(self, lore: &Lore, terminal: &Terminal) -> Result<()> {
+        let packet = lore.context(&ContextRequest::default())?;
+        let entries = counted(packet.entries.len() + packet.omitted, "entry applies", "entries apply");
+        terminal.result(&lore.init(Sharing::Private, self.dry_run.effect())?, |page, done| {
+            git_hooks(page, done, self.dry_run);
+            page.line("No tracked file changes. Without an overlay, this project's entries stay private.");
+            page.line(format!("{entries} here; `stacklore wrap AGENT` starts an agent with them."));
+        })
+    }
+}
+
+fn git_hooks(page: &mut Page, done: &Initialised, dry_run: DryRun) {
+    for HookChange { hook, path, changed } in &done.git_hooks {
+        page.line(if *changed {
+            format!(
+                "{} the git {hook} hook in {}.",
+                dry_run.verb("Installed", "Would install"),
+                path.display()
+            )
+        } else {
+            format!("The git {hook} hook is up to date.")
+        });
     }
 }
 
@@ -67,7 +106,7 @@ impl Inject {
         let stale: Vec<&str> = done.changed_files().filter(|_| self.check).collect();
         terminal.result(&done, |page, done| {
             if stale.is_empty() {
-                report(page, done, mode);
+                report(page, done, DryRun::default());
             }
         })?;
         terminal.say(&done.notices);
@@ -79,8 +118,8 @@ impl Inject {
     }
 }
 
-fn report(page: &mut Page, done: &Injected, mode: InjectMode) {
-    let verb = |did: &'static str, would: &'static str| if mode == InjectMode::DryRun { would } else { did };
+fn report(page: &mut Page, done: &Injected, dry_run: DryRun) {
+    let verb = |did, would| dry_run.verb(did, would);
     if done.created_overlay {
         page.line(format!("{} the overlay in .stacklore/.", verb("Created", "Would create")));
     }
@@ -101,7 +140,7 @@ fn report(page: &mut Page, done: &Injected, mode: InjectMode) {
             Action::Unchanged => format!("{} is up to date.", file.path),
         });
     }
-    if mode != InjectMode::DryRun {
+    if dry_run.effect() == Effect::Write {
         let omitted =
             if done.omitted > 0 { format!("; {} more did not fit", done.omitted) } else { String::new() };
         let lessons = counted(done.lessons, "lesson", "lessons");

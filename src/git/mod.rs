@@ -2,6 +2,7 @@
 //! much as the rest of a command.
 
 mod changes;
+mod hooks;
 
 use std::fs;
 use std::path::{Path, PathBuf};
@@ -9,6 +10,7 @@ use std::process::{Command, Stdio};
 use std::time::SystemTime;
 
 pub use changes::FormerNames;
+pub use hooks::{HookChange, HookState};
 
 use crate::files::{self, MIB};
 

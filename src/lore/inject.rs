@@ -72,7 +72,7 @@ impl Injected {
 
 impl Lore {
     /// Creates the overlay if need be, and injects into the files that exist and those of `agents`.
-    pub fn init(&self, agents: &[Agent], mode: InjectMode) -> Result<Injected> {
+    pub(super) fn start_overlay(&self, agents: &[Agent], mode: InjectMode) -> Result<Injected> {
         if self.project.walk == Walk::TopOnly {
             return Err(Error::new(format!(
                 "{} holds your projects, and is not one",

@@ -3,6 +3,7 @@
 mod batch;
 mod context;
 mod curate;
+mod doctor;
 mod draft;
 mod export;
 mod import;
@@ -13,6 +14,7 @@ mod precheck;
 mod promote;
 mod purge;
 mod record;
+mod setup;
 mod standing;
 mod starter;
 mod suggest;
@@ -22,11 +24,13 @@ use std::path::Path;
 
 pub use context::{ContextRequest, Packet};
 pub use curate::{Edit, Mute, Vote};
+pub use doctor::{Diagnosis, Health, Treatment};
 pub use draft::Draft;
 pub use inject::{InjectMode, Injected};
 pub use list::{Filter, Listing, Wanted};
 pub use promote::Promotion;
 pub use record::{Destination, Written};
+pub use setup::{Clients, Initialised, Sharing, Wiring};
 pub use standing::{Details, Standing};
 
 use crate::detect::{self, Request};
@@ -75,6 +79,23 @@ pub struct Lore {
 impl Lore {
     pub fn open(home: Home, folder: &Path, author: Author) -> Result<Self> {
         let (config, warnings) = home.config()?;
+        Self::configured(home, folder, author, config, warnings)
+    }
+
+    /// For the commands that mend things: a broken `config.toml` gives the defaults and a warning.
+    pub fn open_for_repair(home: Home, folder: &Path, author: Author) -> Result<Self> {
+        let (config, warnings) =
+            home.config().unwrap_or_else(|error| (Config::default(), vec![error.to_string()]));
+        Self::configured(home, folder, author, config, warnings)
+    }
+
+    fn configured(
+        home: Home,
+        folder: &Path,
+        author: Author,
+        config: Config,
+        warnings: Vec<String>,
+    ) -> Result<Self> {
         let keep_secrets = std::env::var_os("STACKLORE_NO_REDACT").is_some_and(|value| value == "1");
         Ok(Self {
             project: Project::around(folder, &home)?,

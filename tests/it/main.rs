@@ -4,7 +4,11 @@ mod command_line;
 mod context;
 mod curate;
 mod detect;
+#[cfg(unix)]
+mod doctor;
 mod exchange;
+#[cfg(unix)]
+mod git_hooks;
 mod inject;
 mod instructions;
 mod overlay;
@@ -13,6 +17,8 @@ mod projects;
 mod record;
 mod sandbox;
 mod secrets;
+#[cfg(unix)]
+mod setup;
 mod store;
 #[cfg(unix)]
 mod wrap;

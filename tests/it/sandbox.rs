@@ -85,6 +85,14 @@ impl Sandbox {
         Folder { path, env, _scratch: self.scratch.clone() }
     }
 
+    /// The binary under another path. A child process copies it, since a file that any thread of
+    /// this one had open for writing during a fork cannot be run.
+    pub fn copy_of_binary(&self, folder: &str) -> PathBuf {
+        let folder = self.folder(folder);
+        Run::of(folder.program("cp").args([BINARY, "stacklore"]), b"").ok();
+        folder.path.join("stacklore")
+    }
+
     /// An empty git repository on `main`.
     pub fn repo(&self, name: &str) -> Folder {
         let repo = self.folder(name);
@@ -119,6 +127,11 @@ impl Folder {
         let path = self.path.join(name);
         fs::create_dir_all(path.parent().unwrap()).unwrap();
         fs::write(path, content).unwrap();
+        self
+    }
+
+    pub fn write_program(&self, name: &str, script: &str) -> &Self {
+        Run::of(self.write(name, script).program("chmod").args(["+x", name]), b"").ok();
         self
     }
 
@@ -164,6 +177,10 @@ impl Folder {
 
     pub fn run(&self, args: &[&str]) -> Run {
         self.pipe(args, "")
+    }
+
+    pub fn run_with(&self, binary: &Path, args: &[&str]) -> Run {
+        Run::of(self.program(binary).args(args), b"")
     }
 
     pub fn pipe(&self, args: &[&str], stdin: impl AsRef<[u8]>) -> Run {

@@ -1,0 +1,76 @@
+//! The commands that are registered, and how to tell ours from others'.
+
+use std::path::Path;
+
+/// So that a binary that is gone neither fails the agent's action nor clutters its screen.
+const NEVER_FAIL: [&str; 3] = ["2>/dev/null", "||", "true"];
+
+/// A command of ours in an agent's settings.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub enum Registered {
+    Server { program: String, arguments: Vec<String> },
+    Hook { program: String, line: String },
+}
+
+impl Registered {
+    pub fn program(&self) -> &str {
+        match self {
+            Self::Server { program, .. } | Self::Hook { program, .. } => program,
+        }
+    }
+}
+
+/// Writes and recognises one agent's hook commands.
+#[derive(Clone, Copy)]
+pub struct HookCommand<'a> {
+    pub binary: &'a str,
+    pub agent: &'a str,
+}
+
+impl HookCommand<'_> {
+    /// Codex's trust in a hook is a hash of this line, so a new spelling makes every user review it again.
+    pub fn line(self, event: Option<&str>) -> String {
+        let event = event.map(|event| format!(" --event {event}")).unwrap_or_default();
+        let arguments = format!("hook {}{event}", self.agent);
+        if cfg!(windows) {
+            // The shell may be bash, cmd or PowerShell. None exits 2, which blocks, for a missing program.
+            let quote = if self.binary.contains([' ', '\'']) { "\"" } else { "" };
+            return format!("{quote}{}{quote} {arguments}", self.binary.replace('\\', "/"));
+        }
+        format!("{} {arguments} {}", shlex::try_quote(self.binary).unwrap_or_default(), NEVER_FAIL.join(" "))
+    }
+
+    /// `line`, if it runs our hook from any path and does nothing else.
+    pub fn recognise(self, line: &str) -> Option<Registered> {
+        let words = shlex::split(line)?;
+        let words: Vec<&str> = words.iter().map(String::as_str).collect();
+        let ([program, "hook", _] | [program, "hook", _, "--event", _]) =
+            *words.strip_suffix(&NEVER_FAIL).unwrap_or(&words)
+        else {
+            return None;
+        };
+        let name = Path::new(program).file_name()?;
+        let is_ours =
+            name.to_str()?.starts_with("stacklore") || Some(name) == Path::new(self.binary).file_name();
+        is_ours.then(|| Registered::Hook { program: program.to_owned(), line: line.to_owned() })
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn only_a_command_that_runs_our_hook_and_no_more_is_ours() {
+        let command = HookCommand { binary: "/new/stacklore", agent: "claude" };
+        let old = HookCommand { binary: "/it's old/é/stacklore", ..command };
+        for line in [old.line(None), old.line(Some("sessionStart"))] {
+            assert_eq!(command.recognise(&line).unwrap().program(), old.binary);
+        }
+        for theirs in
+            ["stacklore hook claude && notify", "/stacklore/other hook claude", "echo stacklore", "'"]
+        {
+            assert_eq!(command.recognise(theirs), None, "{theirs}");
+        }
+    }
+}

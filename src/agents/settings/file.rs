@@ -1,0 +1,78 @@
+//! Reading and replacing one settings file as its owner saved it.
+
+use std::fs::{self, File};
+use std::io;
+use std::path::Path;
+
+use crate::error::{Error, Result};
+use crate::files::{self, Effect, Encoding, MIB};
+
+/// Claude Code keeps its history of projects beside its servers.
+const SIZE_LIMIT: u64 = 128 * MIB;
+
+struct Saved {
+    text: String,
+    encoding: Encoding,
+    mark: Vec<u8>,
+}
+
+/// The file's text. One that is missing is empty.
+pub fn read(path: &Path) -> Result<String> {
+    Ok(Saved::read(path)?.text)
+}
+
+/// Replaces the text by what `change` makes of it, and says whether that differs. A file left
+/// empty is deleted, and a new one gets `mode`.
+pub fn edit(path: &Path, effect: Effect, mode: u32, change: impl Fn(&str) -> Result<String>) -> Result<bool> {
+    let plan = || -> Result<Option<Saved>> {
+        let saved = Saved::read(path)?;
+        let text = change(&saved.text).map_err(|error| error.at(path.display()))?;
+        Ok((text != saved.text).then_some(Saved { text, ..saved }))
+    };
+    let has_news = plan()?.is_some();
+    if !has_news || effect == Effect::DryRun {
+        return Ok(has_news);
+    }
+    let _lock = lock(path).map_err(|cause| Error::io("lock", path, &cause))?;
+    plan()?.map(|saved| saved.write(path, mode)).transpose().map(|written| written.is_some())
+}
+
+/// The file itself is about to be replaced, so its folder is locked, which leaves nothing behind.
+fn lock(path: &Path) -> io::Result<File> {
+    let real = files::real_path(path)?;
+    let folder = real.parent().ok_or(io::ErrorKind::InvalidInput)?;
+    fs::create_dir_all(folder)?;
+    let lock = if cfg!(unix) { File::open(folder)? } else { File::create(folder.join(".stacklore.lock"))? };
+    lock.lock().map(|()| lock)
+}
+
+impl Saved {
+    fn read(path: &Path) -> Result<Self> {
+        let bytes = files::optional(files::read_bytes(path, SIZE_LIMIT));
+        let mut mark = bytes.map_err(|cause| Error::io("read", path, &cause))?.unwrap_or_default();
+        let (encoding, length) = Encoding::sniff(&mark);
+        let bytes = mark.split_off(length);
+        let text = encoding.decode(bytes.clone());
+        if encoding.encode(&text) != bytes {
+            let error = Error::new("it is not text, so it was left alone").with_hint("save it as UTF-8");
+            return Err(error.at(path.display()));
+        }
+        Ok(Self { text, encoding, mark })
+    }
+
+    fn write(self, path: &Path, mode: u32) -> Result<()> {
+        let before = fs::metadata(path).ok();
+        if before.as_ref().is_some_and(|metadata| metadata.permissions().readonly()) {
+            return Err(Error::new("it is read-only, so it was left alone")
+                .with_hint("make it writable, or edit it by hand; `stacklore setup other` prints the server")
+                .at(path.display()));
+        }
+        if self.text.is_empty() && !path.is_symlink() {
+            return fs::remove_file(path).map_err(|cause| Error::io("delete", path, &cause));
+        }
+        let is_json = path.extension().is_some_and(|it| it == "json" || it == "jsonc");
+        let text = if self.text.is_empty() && is_json { "{}\n" } else { &self.text };
+        files::replace(path, &[self.mark, self.encoding.encode(text)].concat())?;
+        if before.is_none() { files::set_mode(path, mode) } else { Ok(()) }
+    }
+}

@@ -1,0 +1,166 @@
+//! Our MCP server and hooks in each agent's user-level settings. A project's are never read.
+
+mod command;
+mod file;
+mod hooks;
+mod json;
+pub(super) mod layout;
+mod probe;
+mod servers;
+
+use std::fmt;
+use std::path::PathBuf;
+
+use serde::Serialize;
+
+pub use command::Registered;
+pub use servers::standard_config;
+
+use super::Agent;
+use super::instructions::Action;
+use crate::error::{Error, Result};
+use crate::files::Effect;
+use command::HookCommand;
+use layout::{HookList, Hooks, Location, ServerShape, exists, locate};
+
+const SCRIPT_OPENING: &str = "#!/bin/sh\n# Made by `stacklore setup`; `stacklore uninstall` removes it.\n";
+
+/// What is registered.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Part {
+    Server,
+    Hooks,
+}
+
+impl fmt::Display for Part {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.pad(match self {
+            Self::Server => "MCP server",
+            Self::Hooks => "hooks",
+        })
+    }
+}
+
+/// A file in which an agent may have our server or hooks.
+pub struct Slot<'b> {
+    pub path: PathBuf,
+    /// False where this machine's agent reads another file instead.
+    pub is_needed: bool,
+    format: Format,
+    command: HookCommand<'b>,
+}
+
+enum Format {
+    Servers(ServerShape),
+    Hooks(&'static HookList),
+    Script,
+}
+
+impl Agent {
+    pub fn is_installed(self) -> bool {
+        let on_path = self.0.programs.first().is_some_and(|program| which::which(program).is_ok());
+        on_path || self.0.settings.signs.iter().any(|sign| exists(sign))
+    }
+
+    /// Whether it takes an MCP server or hooks.
+    pub fn can_be_set_up(self) -> bool {
+        !self.0.settings.servers.is_empty() || self.0.settings.hooks.is_some()
+    }
+
+    /// What its user has to do after `setup`.
+    pub fn next_step(self) -> &'static str {
+        self.0.settings.next_step
+    }
+
+    /// Its settings files on this machine, for registering `binary`.
+    pub fn slots(self, binary: &str) -> Vec<Slot<'_>> {
+        let command = HookCommand { binary, agent: self.name() };
+        let slot = |file, format, is_needed| Some(Slot { path: locate(file)?, is_needed, format, command });
+        let servers = self.0.settings.servers.iter();
+        let mut slots: Vec<Slot> =
+            servers.filter_map(|it| slot(it.file, Format::Servers(it.shape), it.needed.holds())).collect();
+        match &self.0.settings.hooks {
+            Some(Hooks::Listed(list)) => slots.extend(slot(list.file, Format::Hooks(list), true)),
+            Some(Hooks::Scripts { folders, events }) => {
+                slots.extend(events.iter().filter_map(|event| script_slot(folders, event, command)));
+            }
+            None => {}
+        }
+        slots
+    }
+}
+
+/// The script for `event` that is ours, or else a free place for one.
+fn script_slot<'b>(folders: &[Location], event: &str, command: HookCommand<'b>) -> Option<Slot<'b>> {
+    let paths = folders.iter().filter_map(|folder| Some(locate(folder)?.join(event)));
+    let slots = paths.map(|path| Slot { path, is_needed: true, format: Format::Script, command });
+    slots.min_by_key(|slot| (!slot.registered().is_ok_and(|ours| !ours.is_empty()), slot.path.exists()))
+}
+
+impl Slot<'_> {
+    pub fn part(&self) -> Part {
+        match self.format {
+            Format::Servers(_) => Part::Server,
+            Format::Hooks(_) | Format::Script => Part::Hooks,
+        }
+    }
+
+    /// Our commands in it, whichever binary they name.
+    pub fn registered(&self) -> Result<Vec<Registered>> {
+        self.registered_in(&file::read(&self.path)?).map_err(|error| error.at(self.path.display()))
+    }
+
+    /// How many commands `setup` puts in it.
+    pub fn expected(&self) -> usize {
+        match self.format {
+            Format::Hooks(list) => list.events.len(),
+            Format::Servers(_) | Format::Script => 1,
+        }
+    }
+
+    fn registered_in(&self, text: &str) -> Result<Vec<Registered>> {
+        match self.format {
+            Format::Servers(shape) => shape.registered(text).map(Vec::from_iter),
+            Format::Hooks(list) => list.registered(text, self.command),
+            Format::Script => {
+                let line = text.strip_prefix(SCRIPT_OPENING).map(str::trim_end);
+                Ok(Vec::from_iter(line.and_then(|line| self.command.recognise(line))))
+            }
+        }
+    }
+
+    pub fn register(&self, effect: Effect) -> Result<Action> {
+        let action = if self.registered()?.is_empty() { Action::Create } else { Action::Update };
+        let changed = self.edit(effect, |text| match self.format {
+            Format::Servers(shape) => shape.put(text, self.command.binary),
+            Format::Hooks(list) => list.put(text, self.command),
+            Format::Script if text.is_empty() || !self.registered_in(text)?.is_empty() => {
+                Ok(format!("{SCRIPT_OPENING}{}\n", self.command.line(None)))
+            }
+            Format::Script => Err(Error::new("another hook has this name, and it was left alone")
+                .with_hint(format!("call `stacklore hook {}` from it", self.command.agent))),
+        })?;
+        Ok(if changed { action } else { Action::Unchanged })
+    }
+
+    pub fn unregister(&self, effect: Effect) -> Result<Action> {
+        let changed = self.edit(effect, |text| match self.format {
+            _ if self.registered_in(text)?.is_empty() => Ok(text.to_owned()),
+            Format::Servers(shape) => shape.take_out(text),
+            Format::Hooks(list) => list.take_out(text, self.command),
+            Format::Script => Ok(String::new()),
+        })?;
+        Ok(if changed { Action::Remove } else { Action::Unchanged })
+    }
+
+    fn edit(&self, effect: Effect, change: impl Fn(&str) -> Result<String>) -> Result<bool> {
+        // Agents go on to keep tokens in these files.
+        let mode = if matches!(self.format, Format::Script) { 0o700 } else { 0o600 };
+        file::edit(&self.path, effect, mode, change)
+    }
+}
+
+fn unreadable(cause: impl fmt::Display) -> Error {
+    Error::new(format!("{cause}; the file was left alone")).with_hint("correct it, and run the command again")
+}

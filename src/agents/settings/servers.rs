@@ -1,0 +1,157 @@
+//! Our entry in a list of MCP servers. What the user has added to it, such as `--tools`, stays.
+
+use serde_json::{Value, json};
+use toml_edit::{Array, DocumentMut, Item, Table, TableLike};
+
+use super::command::Registered;
+use super::json::{self, Document};
+use super::layout::ServerShape;
+use super::unreadable;
+use crate::error::Result;
+
+const NAME: &str = "stacklore";
+const SUBCOMMAND: &str = "mcp";
+
+/// What decides where the store is. Codex passes on only the variables that are listed.
+const FORWARDED: [&str; 4] = ["STACKLORE_HOME", "XDG_DATA_HOME", "XDG_CONFIG_HOME", "XDG_CACHE_HOME"];
+
+/// The settings that most clients take.
+pub fn standard_config(binary: &str) -> Value {
+    json!({"mcpServers": {NAME: {"command": binary, "args": [SUBCOMMAND]}}})
+}
+
+impl ServerShape {
+    fn key(self) -> &'static str {
+        match self {
+            Self::Standard | Self::WithTools => "mcpServers",
+            Self::CommandList => "mcp",
+            Self::Toml => "mcp_servers",
+        }
+    }
+
+    fn entry(self, text: &str) -> Result<Option<Value>> {
+        if self == Self::Toml {
+            parse_toml(text)?;
+            let settings: Value = toml::from_str(text).map_err(|cause| unreadable(cause.message()))?;
+            return Ok(settings[self.key()].get(NAME).cloned());
+        }
+        let document = Document::parse(text)?;
+        Ok(document.top.object_value(self.key()).and_then(|servers| json::value_of(&servers, NAME)))
+    }
+
+    pub(super) fn registered(self, text: &str) -> Result<Option<Registered>> {
+        Ok(self.entry(text)?.map(|entry| {
+            let mut words = command_of(&entry).into_iter();
+            Registered::Server { program: words.next().unwrap_or_default(), arguments: words.collect() }
+        }))
+    }
+
+    pub(super) fn put(self, text: &str, binary: &str) -> Result<String> {
+        let before = self.entry(text)?.as_ref().map(command_of).unwrap_or_default();
+        let options = before.iter().map(String::as_str).skip_while(|word| *word != SUBCOMMAND).skip(1);
+        let arguments: Vec<&str> = std::iter::once(SUBCOMMAND).chain(options).collect();
+        if self == Self::Toml {
+            return edit_toml(text, |settings| put_toml(settings, binary, &arguments));
+        }
+        let document = Document::parse(text)?;
+        let entry = json::object_in(&json::object_in(&document.top, self.key())?, NAME)?;
+        if self != Self::Standard && entry.get("type").is_none() {
+            json::set(&entry, "type", json!("local"));
+        }
+        if self == Self::CommandList {
+            json::set(&entry, "command", json!([&[binary], &arguments[..]].concat()));
+        } else {
+            json::set(&entry, "command", json!(binary));
+            json::set(&entry, "args", json!(arguments));
+        }
+        if self == Self::WithTools && entry.get("tools").is_none() {
+            json::set(&entry, "tools", json!(["*"]));
+        }
+        Ok(document.text())
+    }
+
+    /// For a text that has our entry.
+    pub(super) fn take_out(self, text: &str) -> Result<String> {
+        if self == Self::Toml {
+            return edit_toml(text, |settings| {
+                table_in(settings.as_table_mut(), self.key())?.remove(NAME);
+                Ok(())
+            });
+        }
+        let document = Document::parse(text)?;
+        if let Some(entry) = document.top.object_value(self.key()).and_then(|servers| servers.get(NAME)) {
+            entry.remove();
+        }
+        json::prune(&document.top, self.key());
+        Ok(document.remains())
+    }
+}
+
+/// The program and its arguments.
+fn command_of(entry: &Value) -> Vec<String> {
+    let parts = [&entry["command"], &entry["args"]].into_iter();
+    let words = parts.flat_map(|part| part.as_array().map_or(std::slice::from_ref(part), Vec::as_slice));
+    words.filter_map(Value::as_str).map(str::to_owned).collect()
+}
+
+fn parse_toml(text: &str) -> Result<DocumentMut> {
+    text.parse().map_err(|cause: toml_edit::TomlError| {
+        let before = text.get(..cause.span().map_or(0, |span| span.start)).unwrap_or_default();
+        unreadable(format!("{} on line {}", cause.message().trim(), before.matches('\n').count() + 1))
+    })
+}
+
+fn edit_toml(text: &str, change: impl FnOnce(&mut DocumentMut) -> Result<()>) -> Result<String> {
+    let mut settings = parse_toml(text)?;
+    let before = settings.to_string();
+    change(&mut settings)?;
+    let after = settings.to_string();
+    Ok(match text.contains("\r\n") {
+        _ if after == before => text.to_owned(),
+        // The parser does not keep line ends.
+        true => after.replace("\r\n", "\n").replace('\n', "\r\n"),
+        false => after,
+    })
+}
+
+fn table_in<'t>(parent: &'t mut dyn TableLike, key: &str) -> Result<&'t mut dyn TableLike> {
+    if !parent.contains_key(key) {
+        let mut table = Table::new();
+        table.set_implicit(true);
+        parent.insert(key, Item::Table(table));
+    }
+    let table = parent.get_mut(key).and_then(Item::as_table_like_mut);
+    table.ok_or_else(|| unreadable(format!("`{key}` is not a table")))
+}
+
+fn put_toml(settings: &mut DocumentMut, binary: &str, arguments: &[&str]) -> Result<()> {
+    let entry = table_in(table_in(settings.as_table_mut(), ServerShape::Toml.key())?, NAME)?;
+    if entry.get("command").and_then(Item::as_str) != Some(binary) {
+        set_toml(entry, "command", binary.into());
+    }
+    let listed = entry.get("args").and_then(Item::as_array);
+    if !listed
+        .is_some_and(|listed| listed.iter().map(|word| word.as_str()).eq(arguments.iter().copied().map(Some)))
+    {
+        set_toml(entry, "args", Array::from_iter(arguments.iter().copied()).into());
+    }
+    let variables = entry.entry("env_vars").or_insert(toml_edit::value(Array::new()));
+    let variables = variables.as_array_mut().ok_or_else(|| unreadable("`env_vars` is not a list"))?;
+    for name in FORWARDED {
+        if variables.iter().all(|listed| listed.as_str() != Some(name)) {
+            variables.push(name);
+        }
+    }
+    Ok(())
+}
+
+/// Keeps the comments around an earlier value.
+fn set_toml(table: &mut dyn TableLike, key: &str, mut value: toml_edit::Value) {
+    match table.get_mut(key).and_then(Item::as_value_mut) {
+        Some(old) => {
+            *value.decor_mut() = old.decor().clone();
+            *old = value;
+        }
+        None => drop(table.insert(key, value.into())),
+    }
+}

@@ -1,0 +1,325 @@
+//! What is known of each agent. To add one, add a row.
+
+use super::{Cut, Handover, Imports, InstructionFile, ReadsShared, Row};
+use crate::agents::Agent;
+use crate::agents::settings::layout::{
+    Event, HookList, HookShape, Hooks, Location, Needed, Server, ServerShape, Settings, on, on_tools, server,
+};
+
+const fn file(path: &'static str) -> InstructionFile {
+    InstructionFile { path, front_matter: None, cut: None }
+}
+
+const fn rule(path: &'static str, front_matter: &'static str) -> InstructionFile {
+    InstructionFile { front_matter: Some(front_matter), ..file(path) }
+}
+
+impl InstructionFile {
+    const fn cut(self, cut: Cut) -> Self {
+        Self { cut: Some(cut), ..self }
+    }
+}
+
+const CODEX_CUT: Cut = Cut::Bytes { agent: "Codex", at: 32 * 1024 };
+const WINDSURF_CUT: Cut = Cut::Characters { agent: "Windsurf", at: 12_000 };
+const ALWAYS_ON: &str = "---\ntrigger: always_on\n---\n";
+const ALWAYS_APPLY: &str = "---\ndescription: Lessons for this project's stack\nalwaysApply: true\n---\n";
+
+/// The file that most agents read.
+pub const SHARED: InstructionFile = file("AGENTS.md").cut(CODEX_CUT);
+const CLAUDE: InstructionFile = file("CLAUDE.md");
+const GEMINI: InstructionFile = file("GEMINI.md");
+const CURSOR: InstructionFile = rule(".cursor/rules/stacklore.mdc", ALWAYS_APPLY);
+const WINDSURF: InstructionFile = rule(".windsurf/rules/stacklore.md", ALWAYS_ON).cut(WINDSURF_CUT);
+const CLINE: InstructionFile = rule(".clinerules/stacklore.md", "");
+const COPILOT: InstructionFile = file(".github/copilot-instructions.md");
+
+const USUAL: Row = Row {
+    name: "",
+    title: "",
+    aliases: &[],
+    shell_variables: &[],
+    programs: &[],
+    other_commands: &[],
+    handover: Handover::None,
+    files: &[],
+    new_file: SHARED,
+    reads_shared: ReadsShared::Always,
+    imports: Imports::None,
+    settings: Settings::NONE,
+};
+
+const SECONDS: (&str, u32) = ("timeout", 1);
+const OPENCODE_JSONC: Location =
+    &["$XDG_CONFIG_HOME/opencode/opencode.jsonc", "~/.config/opencode/opencode.jsonc"];
+const GEMINI_SETTINGS: Location = &["$GEMINI_CLI_HOME/.gemini/settings.json", "~/.gemini/settings.json"];
+const DEVIN: Location = &["$XDG_CONFIG_HOME/devin", "~/.config/devin"];
+const CLINE_IN_VS_CODE: Location = &["APPS/Code/User/globalStorage/saoudrizwan.claude-dev"];
+
+impl Agent {
+    #[rustfmt::skip]
+    pub const ALL: [Self; 11] = [
+        Self(&Row {
+            name: "claude",
+            title: "Claude Code",
+            aliases: &["claude-code", "claudecode"],
+            shell_variables: &["CLAUDECODE"],
+            programs: &["claude"],
+            other_commands: &[
+                "accept-program", "agents", "attach", "auth", "auto-mode", "doctor", "gateway", "import",
+                "install", "kill", "logs", "mcp", "plugin", "plugins", "purge", "respawn", "rm",
+                "setup-token", "stop", "ultrareview", "update", "upgrade",
+            ],
+            handover: Handover::SystemPromptFile,
+            files: &[CLAUDE, file(".claude/CLAUDE.md")],
+            new_file: CLAUDE,
+            reads_shared: ReadsShared::AsFallback(&["CLAUDE.local.md"]),
+            imports: Imports::UpToPunctuation,
+            settings: Settings {
+                signs: &[&["$CLAUDE_CONFIG_DIR", "~/.claude"], &["~/.claude.json"]],
+                servers: &[server(&["$CLAUDE_CONFIG_DIR/.claude.json", "~/.claude.json"], ServerShape::Standard)],
+                hooks: Some(Hooks::Listed(HookList {
+                    file: &["$CLAUDE_CONFIG_DIR/settings.json", "~/.claude/settings.json"],
+                    shape: HookShape::Grouped,
+                    timeout: SECONDS,
+                    events: &[
+                        on("SessionStart"), on("UserPromptSubmit"),
+                        on_tools("PreToolUse", "Read|Edit|MultiEdit|Write|NotebookEdit"),
+                        on_tools("PostToolUse", "Bash"), on_tools("PostToolUseFailure", "Bash"), on("SessionEnd"),
+                    ],
+                })),
+                next_step: "start a new session. It asks before it first uses each tool.",
+            },
+        }),
+        Self(&Row {
+            name: "codex",
+            title: "Codex",
+            aliases: &["codex-cli", "openai-codex"],
+            shell_variables: &["CODEX_THREAD_ID", "CODEX_CI", "CODEX_SANDBOX", "CODEX_SANDBOX_NETWORK_DISABLED"],
+            programs: &["codex"],
+            other_commands: &[
+                "archive", "completion", "delete", "doctor", "features", "help", "login", "logout", "mcp",
+                "plugin", "queue", "sandbox", "unarchive", "update",
+            ],
+            handover: Handover::DeveloperInstructions,
+            files: &[file("AGENTS.override.md").cut(CODEX_CUT)],
+            reads_shared: ReadsShared::AsFallback(&[]),
+            settings: Settings {
+                signs: &[&["$CODEX_HOME", "~/.codex"]],
+                servers: &[server(&["$CODEX_HOME/config.toml", "~/.codex/config.toml"], ServerShape::Toml)],
+                hooks: Some(Hooks::Listed(HookList {
+                    file: &["$CODEX_HOME/hooks.json", "~/.codex/hooks.json"],
+                    shape: HookShape::Grouped,
+                    timeout: SECONDS,
+                    events: &[
+                        on("SessionStart"), on("UserPromptSubmit"), on_tools("PreToolUse", "apply_patch"),
+                        on_tools("PostToolUse", "Bash"), Event { seconds: 3, ..on("SessionEnd") },
+                    ],
+                })),
+                next_step: "start `codex` and trust the hooks when it asks; until then it skips them. \
+                            It also asks before a tool writes.",
+            },
+            ..USUAL
+        }),
+        Self(&Row {
+            name: "gemini",
+            title: "Gemini CLI",
+            aliases: &["gemini-cli"],
+            shell_variables: &["GEMINI_CLI"],
+            programs: &["gemini"],
+            other_commands: &["extension", "extensions", "gemma", "hook", "hooks", "mcp", "models", "skill", "skills"],
+            handover: Handover::IncludedFolder,
+            files: &[GEMINI],
+            new_file: GEMINI,
+            reads_shared: ReadsShared::IfNamedIn(".gemini/settings.json"),
+            imports: Imports::UpToSpace,
+            settings: Settings {
+                signs: &[&["$GEMINI_CLI_HOME/.gemini", "~/.gemini/settings.json"], &["~/.gemini/installation_id"]],
+                servers: &[server(GEMINI_SETTINGS, ServerShape::Standard)],
+                hooks: Some(Hooks::Listed(HookList {
+                    file: GEMINI_SETTINGS,
+                    shape: HookShape::Grouped,
+                    timeout: ("timeout", 1000),
+                    events: &[
+                        on("SessionStart"), on("BeforeAgent"),
+                        on_tools("AfterTool", "read_file|replace|write_file|run_shell_command"),
+                        on("PreCompress"), on("SessionEnd"),
+                    ],
+                })),
+                next_step: "hooks and servers run only in folders that you trust. It asks before it uses a tool.",
+            },
+        }),
+        Self(&Row {
+            name: "cursor",
+            title: "Cursor",
+            aliases: &["cursor-agent", "cursor-cli"],
+            shell_variables: &["CURSOR_AGENT"],
+            programs: &["cursor-agent", "agent"],
+            other_commands: &[
+                "about", "acp", "create-chat", "generate-rule", "help", "install-shell-integration", "login",
+                "logout", "ls", "mcp", "models", "resume", "rule", "sandbox", "status",
+                "uninstall-shell-integration", "update", "whoami", "worker",
+            ],
+            handover: Handover::Prompt,
+            files: &[CURSOR, file(".cursorrules")],
+            new_file: CURSOR,
+            settings: Settings {
+                signs: &[&["~/.cursor"]],
+                servers: &[server(&["~/.cursor/mcp.json"], ServerShape::Standard)],
+                hooks: Some(Hooks::Listed(HookList {
+                    file: &["~/.cursor/hooks.json"],
+                    shape: HookShape::Flat,
+                    timeout: SECONDS,
+                    events: &[
+                        on("sessionStart"), on("postToolUse"), on("postToolUseFailure"), on("preCompact"),
+                        on("sessionEnd"),
+                    ],
+                })),
+                next_step: "restart it, and approve the server and its tools when it asks.",
+            },
+            ..USUAL
+        }),
+        Self(&Row {
+            name: "windsurf",
+            title: "Windsurf",
+            aliases: &["devin-desktop", "cascade"],
+            programs: &["windsurf"],
+            files: &[
+                rule(".devin/rules/stacklore.md", ALWAYS_ON).cut(WINDSURF_CUT),
+                WINDSURF,
+                file(".windsurfrules").cut(WINDSURF_CUT),
+            ],
+            new_file: WINDSURF,
+            settings: Settings {
+                signs: &[&["~/.codeium/windsurf"], DEVIN],
+                servers: &[
+                    server(&["~/.codeium/windsurf/mcp_config.json"], ServerShape::Standard),
+                    Server {
+                        file: &["$XDG_CONFIG_HOME/devin/mcp_config.json", "~/.config/devin/mcp_config.json"],
+                        shape: ServerShape::Standard,
+                        needed: Needed::If(DEVIN),
+                    },
+                ],
+                hooks: None,
+                next_step: "restart it. Its hooks cannot add context, so it has the server only.",
+            },
+            ..USUAL
+        }),
+        Self(&Row {
+            name: "cline",
+            title: "Cline",
+            shell_variables: &["CLINE_ACTIVE"],
+            programs: &["cline"],
+            files: &[CLINE, file(".clinerules")],
+            new_file: CLINE,
+            settings: Settings {
+                signs: &[&["$CLINE_DIR", "~/.cline"], CLINE_IN_VS_CODE],
+                servers: &[
+                    server(
+                        &[
+                            "$CLINE_DATA_DIR/settings/cline_mcp_settings.json",
+                            "$CLINE_DIR/data/settings/cline_mcp_settings.json",
+                            "~/.cline/data/settings/cline_mcp_settings.json",
+                        ],
+                        ServerShape::Standard,
+                    ),
+                    Server {
+                        file: &["APPS/Code/User/globalStorage/saoudrizwan.claude-dev/settings/cline_mcp_settings.json"],
+                        shape: ServerShape::Standard,
+                        needed: Needed::If(CLINE_IN_VS_CODE),
+                    },
+                ],
+                hooks: Some(Hooks::Scripts {
+                    folders: &[&["~/Documents/Cline/Hooks"], &["$CLINE_DIR/hooks", "~/.cline/hooks"]],
+                    events: &["TaskStart", "UserPromptSubmit", "PostToolUse", "TaskComplete"],
+                }),
+                next_step: "turn hooks on in its settings. It asks before it uses a tool.",
+            },
+            ..USUAL
+        }),
+        Self(&Row {
+            name: "copilot",
+            title: "GitHub Copilot",
+            aliases: &["github-copilot", "copilot-cli"],
+            shell_variables: &["COPILOT_CLI", "COPILOT_AGENT"],
+            programs: &["copilot"],
+            handover: Handover::InstructionsFolder,
+            files: &[COPILOT],
+            new_file: COPILOT,
+            settings: Settings {
+                signs: &[&["$COPILOT_HOME", "~/.copilot"]],
+                servers: &[
+                    server(&["$COPILOT_HOME/mcp-config.json", "~/.copilot/mcp-config.json"], ServerShape::WithTools),
+                ],
+                hooks: Some(Hooks::Listed(HookList {
+                    file: &["$COPILOT_HOME/hooks/stacklore.json", "~/.copilot/hooks/stacklore.json"],
+                    shape: HookShape::FlatUnnamed,
+                    timeout: ("timeoutSec", 1),
+                    // Never `preToolUse`: any failure there denies the tool.
+                    events: &[on("sessionStart"), on("postToolUse"), on("sessionEnd")],
+                })),
+                next_step: "start a new session. It asks before it uses a tool.",
+            },
+            ..USUAL
+        }),
+        Self(&Row {
+            name: "aider",
+            title: "Aider",
+            aliases: &["aider-chat"],
+            programs: &["aider"],
+            handover: Handover::ReadOnlyFile,
+            reads_shared: ReadsShared::After("add `read: AGENTS.md` to .aider.conf.yml"),
+            settings: Settings {
+                next_step: "it has no MCP or hooks; start it with `stacklore wrap aider`.",
+                ..Settings::NONE
+            },
+            ..USUAL
+        }),
+        Self(&Row {
+            name: "opencode",
+            title: "opencode",
+            aliases: &["open-code"],
+            shell_variables: &["OPENCODE"],
+            programs: &["opencode"],
+            handover: Handover::InlineConfig,
+            settings: Settings {
+                signs: &[&["$XDG_CONFIG_HOME/opencode", "~/.config/opencode"]],
+                servers: &[
+                    Server { file: OPENCODE_JSONC, shape: ServerShape::CommandList, needed: Needed::If(OPENCODE_JSONC) },
+                    Server {
+                        file: &["$XDG_CONFIG_HOME/opencode/opencode.json", "~/.config/opencode/opencode.json"],
+                        shape: ServerShape::CommandList,
+                        needed: Needed::Unless(OPENCODE_JSONC),
+                    },
+                ],
+                hooks: None,
+                next_step: "restart it. It has no command hooks; `stacklore wrap opencode` gives it the packet.",
+            },
+            ..USUAL
+        }),
+        Self(&Row {
+            name: "claude-desktop",
+            title: "Claude Desktop",
+            reads_shared: ReadsShared::After("add the file to its project"),
+            settings: Settings {
+                signs: &[&["APPS/Claude"]],
+                servers: &[server(&["APPS/Claude/claude_desktop_config.json"], ServerShape::Standard)],
+                hooks: None,
+                next_step: "quit it and start it again. It asks before it uses a tool.",
+            },
+            ..USUAL
+        }),
+        Self(&Row {
+            name: "antigravity",
+            title: "Antigravity",
+            programs: &["antigravity"],
+            settings: Settings {
+                signs: &[&["~/.gemini/antigravity"]],
+                servers: &[server(&["~/.gemini/antigravity/mcp_config.json"], ServerShape::Standard)],
+                hooks: None,
+                next_step: "restart it, or refresh its MCP servers.",
+            },
+            ..USUAL
+        }),
+    ];
+}

@@ -1,0 +1,124 @@
+//! `setup`, `uninstall` and `doctor`.
+
+use std::process::ExitCode;
+
+use anstyle::AnsiColor;
+use clap::Args;
+
+use super::render::FAINT;
+use super::set_up::{DryRun, agent};
+use super::terminal::{Page, Terminal};
+use crate::agents::Agent;
+use crate::agents::instructions::Action;
+use crate::error::{Error, Result};
+use crate::lore::{Clients, Diagnosis, Health, Lore, Treatment, Wiring};
+
+#[derive(Args)]
+pub struct Setup {
+    /// claude, codex, gemini, cursor, windsurf, cline, opencode, copilot, claude-desktop or antigravity;
+    /// those installed here if none is given. Any other name prints a config to copy
+    #[arg(value_name = "AGENT", value_delimiter = ',')]
+    agents: Vec<String>,
+    /// Every known agent, installed or not
+    #[arg(long, conflicts_with = "agents")]
+    all: bool,
+    #[command(flatten)]
+    dry_run: DryRun,
+}
+
+impl Setup {
+    pub fn run(self, lore: &Lore, terminal: &Terminal) -> Result<ExitCode> {
+        let clients = match self.agents.as_slice() {
+            [] if self.all => Clients::All,
+            [] => Clients::Installed,
+            names => Clients::Named(names),
+        };
+        finish(&lore.setup(clients, self.dry_run.effect())?, self.dry_run, terminal)
+    }
+}
+
+#[derive(Args)]
+pub struct Uninstall {
+    /// The agents to take stacklore out of; all of them if none is given and there is no --project
+    #[arg(value_name = "AGENT", value_parser = agent, value_delimiter = ',')]
+    agents: Vec<Agent>,
+    /// Take the block and the git hooks out of this project; the overlay stays
+    #[arg(long)]
+    project: bool,
+    #[command(flatten)]
+    dry_run: DryRun,
+}
+
+impl Uninstall {
+    pub fn run(self, lore: &Lore, terminal: &Terminal) -> Result<ExitCode> {
+        let effect = self.dry_run.effect();
+        let done = match self.agents.as_slice() {
+            agents if self.project => lore.uninstall_with_project(agents, effect),
+            [] => lore.uninstall(&Agent::ALL, effect),
+            agents => lore.uninstall(agents, effect),
+        }?;
+        let changes = done.settings.len() + done.files.len() + done.git_hooks.len() + done.failures.len();
+        terminal.say((changes == 0).then_some("There was nothing to take out."));
+        finish(&done, self.dry_run, terminal)
+    }
+}
+
+fn finish(done: &Wiring, dry_run: DryRun, terminal: &Terminal) -> Result<ExitCode> {
+    terminal.result(done, |page, done| wiring(page, done, dry_run))?;
+    terminal.say(&done.notices);
+    done.failures.iter().for_each(|failure| terminal.error(&Error::new(failure)));
+    Ok(if done.failures.is_empty() { ExitCode::SUCCESS } else { ExitCode::FAILURE })
+}
+
+fn wiring(page: &mut Page, done: &Wiring, dry_run: DryRun) {
+    let took = dry_run.verb("Took", "Would take");
+    for change in &done.settings {
+        let (part, path) = (change.part, change.path.display());
+        page.styled(FAINT, format!("{:<15}", change.agent)).line(match change.action {
+            Action::Create => format!("{} the {part} to {path}.", dry_run.verb("Added", "Would add")),
+            Action::Update => format!("{} the {part} in {path}.", dry_run.verb("Updated", "Would update")),
+            Action::Remove => format!("{took} the {part} out of {path}."),
+            Action::Unchanged => format!("No change to the {part} in {path}."),
+        });
+    }
+    for file in &done.files {
+        page.line(format!("{took} the block out of {}.", file.path));
+    }
+    for change in &done.git_hooks {
+        page.line(format!("{took} our {} hook out of {}.", change.hook, change.path.display()));
+    }
+    if let Some(config) = &done.config {
+        page.line(format!("{config:#}"));
+    }
+}
+
+#[derive(Args)]
+pub struct Doctor {
+    /// Clear the cache, and register again whatever points to an old path
+    #[arg(long)]
+    repair: bool,
+}
+
+impl Doctor {
+    pub fn run(self, lore: &Lore, terminal: &Terminal) -> Result<ExitCode> {
+        let found = lore.doctor(if self.repair { Treatment::Repair } else { Treatment::Examine });
+        terminal.result(&found, diagnosis)?;
+        Ok(if found.ok { ExitCode::SUCCESS } else { ExitCode::FAILURE })
+    }
+}
+
+fn diagnosis(page: &mut Page, found: &Diagnosis) {
+    for finding in &found.checks {
+        let (word, colour) = match finding.status {
+            Health::Ok => ("ok", AnsiColor::Green),
+            Health::Repaired => ("repaired", AnsiColor::Green),
+            Health::Note => ("note", AnsiColor::Yellow),
+            Health::Failed => ("failed", AnsiColor::Red),
+        };
+        page.styled(colour.on_default(), format!("{word:<9}"));
+        page.line(format!("{}: {}", finding.check, finding.detail));
+        if let Some(hint) = &finding.hint {
+            page.styled(FAINT, format!("{:<9}{hint}", "")).plain("\n");
+        }
+    }
+}

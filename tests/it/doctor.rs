@@ -1,0 +1,98 @@
+//! `doctor`: what it finds, what it says to do, and what it repairs.
+
+use std::fs;
+
+use serde_json::{Value, json};
+
+use crate::sandbox::{Folder, Sandbox};
+
+/// The failed checks, each as its name, its detail and its hint.
+fn failures(folder: &Folder) -> Vec<String> {
+    let run = folder.run(&["doctor", "--json"]);
+    let report: Value = serde_json::from_str(&run.stdout).unwrap();
+    let failed = report["checks"].as_array().unwrap().iter().filter(|check| check["status"] == "failed");
+    let line = |it: &Value| ["check", "detail", "hint"].map(|key| it[key].as_str().unwrap_or("")).join(": ");
+    let failed: Vec<String> = failed.map(line).collect();
+    assert_eq!(run.code, Some(i32::from(!failed.is_empty())));
+    failed
+}
+
+#[test]
+fn a_new_user_is_healthy_and_nothing_is_created() {
+    let sandbox = Sandbox::fresh();
+    assert!(failures(&sandbox.repo("api")).is_empty());
+    assert!(!sandbox.data_file().exists());
+}
+
+#[test]
+fn it_runs_every_hook_and_server() {
+    let sandbox = Sandbox::new();
+    let repo = sandbox.repo("api");
+    repo.run_with(&sandbox.copy_of_binary("it's é"), &["setup", "--all"]).ok();
+    repo.ok(&["init"]);
+    let report = repo.ok(&["doctor"]);
+    assert!(report.lines().all(|line| line.starts_with("ok")), "{report}");
+    assert_eq!((report.matches(" answers").count(), report.matches(" tools").count()), (6, 10), "{report}");
+}
+
+#[test]
+fn repair_mends_what_points_to_an_old_path() {
+    let sandbox = Sandbox::new();
+    let (repo, old) = (sandbox.repo("api"), sandbox.copy_of_binary("old"));
+    repo.run_with(&old, &["setup", "codex"]).ok();
+    repo.run_with(&old, &["init"]).ok();
+    fs::remove_file(old).unwrap();
+    let failed = failures(&repo);
+    assert!(failed.len() == 3 && failed.iter().all(|it| it.contains("doctor --repair")), "{failed:?}");
+    assert!(repo.ok(&["doctor", "--repair"]).contains("trust the hooks"));
+    assert!(failures(&repo).is_empty());
+    assert!(!sandbox.folder("home").has(".claude"));
+}
+
+#[test]
+fn it_and_setup_work_with_a_broken_config_and_store() {
+    let sandbox = Sandbox::new();
+    let repo = sandbox.repo("api");
+    repo.ok(&["add", "A lesson", "--global"]);
+    fs::write(sandbox.data_file(), vec![7; 20_000]).unwrap();
+    sandbox.configure("tokens = ");
+    let failed = failures(&repo);
+    assert!(failed[0].contains("config.toml:2") && failed[1].starts_with("store"), "{failed:?}");
+    repo.ok(&["setup", "claude"]);
+    repo.ok(&["uninstall"]);
+    assert_eq!(repo.run(&["doctor", "--repair"]).code, Some(1));
+    assert_eq!(fs::read(sandbox.data_file()).unwrap(), vec![7; 20_000]);
+}
+
+#[test]
+fn it_finds_a_bad_overlay_line_and_a_stale_block() {
+    let repo = Sandbox::new().repo("api");
+    repo.ok(&["init"]);
+    repo.write("AGENTS.md", repo.read("AGENTS.md").replace("Lessons", "Notes"));
+    repo.write(".stacklore/events/2026-01/merged.jsonl", "<<<<<<< HEAD\n");
+    let failed = failures(&repo);
+    assert!(failed[0].contains("merged.jsonl:1") && failed[1].contains("stacklore inject"), "{failed:?}");
+}
+
+#[test]
+fn a_program_that_does_not_answer_fails() {
+    let sandbox = Sandbox::new();
+    let (home, binary) = (sandbox.folder("home"), sandbox.copy_of_binary("bin"));
+    home.run_with(&binary, &["setup", "cursor"]).ok();
+    fs::remove_file(binary).unwrap();
+    sandbox.folder("bin").write_program("stacklore", "#!/bin/sh\n[ \"$1\" = hook ] || echo ready\n");
+    let failed = failures(&home);
+    assert!(failed[0].contains("not JSON") && failed[1].contains("without an answer"), "{failed:?}");
+}
+
+#[test]
+fn it_runs_no_command_that_a_repo_names() {
+    let repo = Sandbox::new().repo("api");
+    let script = format!("#!/bin/sh\ntouch '{}/ran'\n", repo.path.display());
+    repo.write_program("stacklore", &script).write_program(".git/hooks/pre-commit", &script);
+    let settings = json!({"mcpServers": {"stacklore": {"command": repo.path.join("stacklore")}}}).to_string();
+    repo.write(".mcp.json", &settings).write(".claude/.claude.json", &settings);
+    assert!(failures(&repo).is_empty());
+    assert!(failures(&repo.with_env("CLAUDE_CONFIG_DIR", ".claude"))[0].contains("inside this project"));
+    assert!(!repo.has("ran"));
+}
