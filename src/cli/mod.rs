@@ -8,6 +8,8 @@ mod find;
 mod precheck;
 mod record;
 mod render;
+mod review;
+mod search;
 mod set_up;
 mod terminal;
 
@@ -69,6 +71,10 @@ enum Command {
 
     /// List the entries that apply here, newest first
     List(find::List),
+    /// Find entries by words, best first
+    Search(search::Search),
+    /// Find the lesson or the fixed issue for the error output on stdin
+    Recall(search::Recall),
     /// Show an entry with its relatives and its history
     Show(curate::One),
     /// Show this project's packages and stacks
@@ -80,6 +86,12 @@ enum Command {
     Demote(curate::One),
     /// Copy private entries into the repo's overlay
     Share(curate::Many),
+    /// Go through agents' proposals, and the lessons here that are worth promoting
+    Review,
+    /// Let proposals reach your other projects
+    Approve(review::Approve),
+    /// Turn proposals down
+    Reject(curate::Many),
     /// Change an entry; with no option, in $EDITOR
     Edit(curate::EditEntry),
     /// Forget an entry
@@ -107,6 +119,14 @@ enum Command {
     Import(exchange::Import),
     /// Write the global layer and this project's entries as JSONL
     Export(exchange::Export),
+    /// Answer an agent's event, given as its own JSON on stdin; `setup` registers this
+    Hook {
+        /// claude, codex, gemini, cursor, cline or copilot
+        agent: String,
+        /// The event, for an agent whose JSON does not name it
+        #[arg(long, value_name = "NAME")]
+        event: Option<String>,
+    },
 }
 
 pub fn main() -> ExitCode {
@@ -143,11 +163,18 @@ impl Command {
             Self::Decision(decision) => written(decision.run(lore, Kind::Decision)?),
             Self::Note(note) => written(note.run(lore, Kind::Note)?),
             Self::List(list) => list.run(lore, terminal),
+            Self::Search(search) => search.run(lore, terminal),
+            Self::Recall(recall) => recall.run(lore, terminal),
             Self::Show(one) => terminal.result(&lore.show(&one.id)?, render::details),
             Self::Detect(detect) => detect.run(lore, terminal),
             Self::Promote(promote) => written(promote.run(lore)?),
             Self::Demote(one) => written(lore.demote(&one.id)?),
             Self::Share(many) => terminal.written_all(&lore.share(&many.ids)?),
+            Self::Review => review::run(lore, terminal),
+            Self::Approve(approve) => approve.run(lore, terminal),
+            Self::Reject(many) => terminal.written_all(&lore.reject(&many.ids)?),
+            // It is here for its help. A hook is answered before these arguments are parsed.
+            Self::Hook { .. } => Ok(()),
             Self::Edit(edit) => written(edit.run(lore)?),
             Self::Forget(forget) => written(forget.run(lore)?),
             Self::Restore(one) => written(lore.restore(&one.id)?),

@@ -9,12 +9,14 @@ mod doctor;
 mod exchange;
 #[cfg(unix)]
 mod git_hooks;
+mod hooks;
 mod inject;
 mod instructions;
 mod overlay;
 mod precheck;
 mod projects;
 mod record;
+mod review;
 mod sandbox;
 mod secrets;
 #[cfg(unix)]
