@@ -1,5 +1,6 @@
 //! The command line: parse, call one use case, print.
 
+mod connect;
 mod curate;
 mod deliver;
 mod exchange;
@@ -109,6 +110,12 @@ enum Command {
 
     /// Create the repo's overlay, and put the matching lessons in its instruction files
     Init(set_up::Init),
+    /// Register the MCP server and the hooks with your agents
+    Setup(connect::Setup),
+    /// Take stacklore out of your agents' settings, or out of this project
+    Uninstall(connect::Uninstall),
+    /// Check the store, this project and each agent's hooks and server
+    Doctor(connect::Doctor),
     /// Read entries from a JSONL file
     Import(exchange::Import),
     /// Write the global layer and this project's entries as JSONL
@@ -130,24 +137,26 @@ pub fn main() -> ExitCode {
     let cli = Cli::parse();
     let terminal = Terminal::new(cli.json);
     let folder = cli.folder.unwrap_or_else(|| ".".into());
-    let ran = match cli.command {
-        // The server opens a project for each call, and none to start.
-        Command::Mcp(mcp) => mcp.run(folder).map(|()| ExitCode::SUCCESS),
-        command => Home::find()
-            .and_then(|home| Lore::open(home, &folder, Author::of_this_process()))
-            .and_then(|lore| {
-                let ran = command.run(&lore, &terminal);
-                terminal.warn(lore.take_warnings());
-                ran
-            }),
-    };
-    ran.unwrap_or_else(|error| {
+    cli.command.start(folder, &terminal).unwrap_or_else(|error| {
         terminal.error(&error);
         ExitCode::from(if error.fault() == Fault::Usage { 2 } else { 1 })
     })
 }
 
 impl Command {
+    fn start(self, folder: PathBuf, terminal: &Terminal) -> Result<ExitCode> {
+        let open = match &self {
+            // The server opens a project for each call, and none to start.
+            Self::Mcp(mcp) => return mcp.run(folder).map(|()| ExitCode::SUCCESS),
+            Self::Setup(_) | Self::Uninstall(_) | Self::Doctor(_) => Lore::open_for_repair,
+            _ => Lore::open,
+        };
+        let lore = open(Home::find()?, &folder, Author::of_this_process())?;
+        let ran = self.run(&lore, terminal);
+        terminal.warn(lore.take_warnings());
+        ran
+    }
+
     fn run(self, lore: &Lore, terminal: &Terminal) -> Result<ExitCode> {
         let written = |written| terminal.written(&written);
         match self {
@@ -173,7 +182,7 @@ impl Command {
             Self::Approve(approve) => approve.run(lore, terminal),
             Self::Reject(many) => terminal.written_all(&lore.reject(&many.ids)?),
             // It is here for its help. A hook is answered before these arguments are parsed.
-            Self::Hook { .. } => Ok(()),
+            Self::Hook { .. } | Self::Mcp(_) => Ok(()),
             Self::Edit(edit) => written(edit.run(lore)?),
             Self::Forget(forget) => written(forget.run(lore)?),
             Self::Restore(one) => written(lore.restore(&one.id)?),
@@ -182,9 +191,11 @@ impl Command {
             Self::Confirm(one) => written(lore.vote(&one.id, Vote::Confirm)?),
             Self::Dispute(one) => written(lore.vote(&one.id, Vote::Dispute)?),
             Self::Init(init) => init.run(lore, terminal),
+            Self::Setup(setup) => return setup.run(lore, terminal),
+            Self::Uninstall(uninstall) => return uninstall.run(lore, terminal),
+            Self::Doctor(doctor) => return doctor.run(lore, terminal),
             Self::Import(import) => import.run(lore, terminal),
             Self::Export(export) => export.run(lore, terminal),
-            Self::Mcp(mcp) => mcp.run(lore.project().working_folder()),
         }
         .map(|()| ExitCode::SUCCESS)
     }

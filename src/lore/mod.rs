@@ -3,6 +3,7 @@
 mod batch;
 mod context;
 mod curate;
+mod doctor;
 mod draft;
 mod echo;
 mod export;
@@ -20,6 +21,7 @@ mod recall;
 mod record;
 mod review;
 mod search;
+mod setup;
 mod standing;
 mod starter;
 mod suggest;
@@ -30,6 +32,7 @@ use std::path::Path;
 
 pub use context::{ContextRequest, Packet};
 pub use curate::{Edit, Mute, Vote};
+pub use doctor::{Diagnosis, Health, Treatment};
 pub use draft::Draft;
 pub use hooks::{Access, Call, Ending, Moment, Opening, Reply};
 pub use inject::{InjectMode, Injected};
@@ -38,6 +41,7 @@ pub use location::Location;
 pub use promote::Promotion;
 pub use record::{Destination, Written};
 pub use review::Reviewed;
+pub use setup::{Clients, Initialised, Sharing, Wiring};
 pub use standing::{Details, Standing};
 
 use crate::detect::{self, Request};
@@ -95,6 +99,23 @@ pub struct Lore {
 impl Lore {
     pub fn open(home: Home, folder: &Path, author: Author) -> Result<Self> {
         let (config, warnings) = home.config()?;
+        Self::configured(home, folder, author, config, warnings)
+    }
+
+    /// For the commands that mend things: a broken `config.toml` gives the defaults and a warning.
+    pub fn open_for_repair(home: Home, folder: &Path, author: Author) -> Result<Self> {
+        let (config, warnings) =
+            home.config().unwrap_or_else(|error| (Config::default(), vec![error.to_string()]));
+        Self::configured(home, folder, author, config, warnings)
+    }
+
+    fn configured(
+        home: Home,
+        folder: &Path,
+        author: Author,
+        config: Config,
+        warnings: Vec<String>,
+    ) -> Result<Self> {
         let keep_secrets = std::env::var_os("STACKLORE_NO_REDACT").is_some_and(|value| value == "1");
         Ok(Self {
             project: Project::around(folder, &home)?,

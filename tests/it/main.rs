@@ -4,7 +4,11 @@ mod command_line;
 mod context;
 mod curate;
 mod detect;
+#[cfg(unix)]
+mod doctor;
 mod exchange;
+#[cfg(unix)]
+mod git_hooks;
 mod hooks;
 mod inject;
 mod instructions;
@@ -17,6 +21,8 @@ mod record;
 mod review;
 mod sandbox;
 mod secrets;
+#[cfg(unix)]
+mod setup;
 mod store;
 #[cfg(unix)]
 mod wrap;
