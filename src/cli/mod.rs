@@ -181,7 +181,7 @@ impl Command {
             Self::Review => review::run(lore, terminal),
             Self::Approve(approve) => approve.run(lore, terminal),
             Self::Reject(many) => terminal.written_all(&lore.reject(&many.ids)?),
-            // It is here for its help. A hook is answered before these arguments are parsed.
+            // A hook is answered before these arguments are parsed, and the server in `start`.
             Self::Hook { .. } | Self::Mcp(_) => Ok(()),
             Self::Edit(edit) => written(edit.run(lore)?),
             Self::Forget(forget) => written(forget.run(lore)?),

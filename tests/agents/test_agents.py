@@ -1,5 +1,7 @@
 """What the real Claude Code, Codex and Gemini CLI send to their model."""
 
+import re
+
 import pytest
 
 pytestmark = pytest.mark.parametrize("agent", ["claude", "codex", "gemini"])
@@ -9,11 +11,9 @@ FOR_OLDER = "Path parameters take a colon, and braces are literal"
 # matchit is a transitive dependency, so no packet has this and only its error recalls it.
 FOR_ERROR = "Give sibling routes one and the same parameter name"
 
-SEARCH = {
-    "claude": "mcp__stacklore__search_events",
-    "codex": "mcp__stacklore.search_events",
-    "gemini": "mcp_stacklore_search_events",
-}
+TOOL_PREFIX = {"claude": "mcp__stacklore__", "codex": "mcp__stacklore.", "gemini": "mcp_stacklore_"}
+# Codex names only the server up front, and the model asks for its tools.
+LIST_TOOLS = {"codex": [["exec", "text(ALL_TOOLS.map((tool) => tool.name))"]]}
 
 
 @pytest.fixture(autouse=True)
@@ -41,7 +41,9 @@ def test_after_setup_a_session_starts_with_the_lesson_and_a_failure_brings_its_f
 
 def test_after_setup_the_agent_lists_the_mcp_tools_and_calls_one(user, agent):
     user.stacklore("setup", agent)
-    requests = user.run_agent(agent, steps=[[SEARCH[agent], {"query": "sibling routes"}]])
-    assert FOR_ERROR not in requests[0]
-    assert "recall_error" in requests[0]
-    assert FOR_ERROR in requests[-1]
+    search = [TOOL_PREFIX[agent] + "search_events", {"query": "sibling routes"}]
+    *_, before, after = user.run_agent(agent, steps=[*LIST_TOOLS.get(agent, []), search])
+    assert "Memory of past fixes" in before
+    assert re.search(r"stacklore_+update_entry", before) and re.search(r"stacklore_+get_issue", before)
+    assert FOR_ERROR not in before
+    assert FOR_ERROR in after
