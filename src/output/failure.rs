@@ -1,6 +1,6 @@
 //! Telling from its output alone that a command failed.
 
-use super::lines::{Role, lines};
+use super::lines::{Role, counts_failures, lines};
 use super::{examined, without_packets};
 use crate::gate::printable;
 
@@ -25,7 +25,8 @@ pub fn shows_failure(output: &str) -> bool {
     examined(&without_packets(output)).into_iter().any(|part| {
         lines(&printable(part)).any(|line| {
             let text = line.text;
-            line.role == Role::Error && is_reported(text)
+            (line.role == Role::Error || text.starts_with("error") && line.message != text)
+                && is_reported(text)
                 || VERDICTS.iter().any(|it| text.contains(it)) && !text.ends_with([';', ',', '{'])
                 || ["FAIL", "--- FAIL", "not ok ", "E   "].iter().any(|it| text.starts_with(it))
                 || line.role != Role::Detail && is_go_error(text)
@@ -44,17 +45,6 @@ fn is_reported(text: &str) -> bool {
 fn is_go_error(text: &str) -> bool {
     let place = text.split_once(": ").and_then(|(place, _)| place.split_once(".go:")?.1.split_once(':'));
     place.is_some_and(|(line, column)| line.parse::<u32>().is_ok() && column.parse::<u32>().is_ok())
-}
-
-/// `2 failed` or `1 error`, and not `0 errors`.
-fn counts_failures(text: &str) -> bool {
-    [" failed", " failing", " error"].iter().flat_map(|word| text.match_indices(word)).any(|(at, word)| {
-        let count = text[..at].rsplit([' ', '(']).next().unwrap_or_default();
-        let after = text[at + word.len()..].trim_start_matches('s');
-        count.parse::<u32>().is_ok_and(|count| count > 0)
-            && (after.is_empty()
-                || [",", ";", ".", ")", " in ", " |", " ("].iter().any(|it| after.starts_with(it)))
-    })
 }
 
 #[cfg(test)]

@@ -7,11 +7,14 @@ const LINE_BYTES: usize = 600;
 /// How many lines after an error may still explain it.
 const DETAIL_LINES: u8 = 3;
 
+const UNWRAP: &str = "called `Result::unwrap()` on an `Err` value: ";
+
 /// Parts of lines that say only that something failed, or where to read on.
 const WRAPPERS: &[&str] = &[
     "aborting due to",
     "assertion `left",
     "assertionerror: assert ",
+    "assertionerror [err_assertion]: expected values",
     "build failed",
     "command failed",
     "could not compile",
@@ -36,6 +39,8 @@ const WRAPPERS: &[&str] = &[
     "something went wrong",
     "subprocess-exited",
     "test failed",
+    "testcodefailure",
+    "test summary",
     "test result:",
     "tests failed",
     "the direct cause of",
@@ -71,17 +76,23 @@ pub struct Line<'o> {
     pub number: usize,
 }
 
-/// The lines of `output`, which has no colour codes, less stack frames, quoted source and repeats.
+/// The lines of `output`, which has no colour codes, less stack frames, quoted source, routine logs
+/// and repeats.
 pub fn lines(output: &str) -> impl Iterator<Item = Line<'_>> {
     let (mut source, mut seen, mut details) = (Source::default(), FxHashSet::default(), 0u8);
+    let mut after_panic = false;
     output.lines().enumerate().filter_map(move |(number, raw)| {
         let raw = &raw[..raw.floor_char_boundary(LINE_BYTES)];
         let text = raw.trim();
-        if source.holds(raw) || !text.contains(char::is_alphabetic) {
+        if source.holds(raw) || !text.contains(char::is_alphabetic) || is_routine(text) {
             return None;
         }
-        let (mut role, message) = read(text);
-        if role == Role::Plain && details > 0 && message.split(' ').nth(2).is_some() && !is_routine(text) {
+        let (mut role, mut message) = read(text);
+        // Rust prints a panic's message on the line after its place.
+        if std::mem::replace(&mut after_panic, text.contains("panicked at")) && role != Role::Wrapper {
+            (role, message) = (Role::Error, text.strip_prefix(UNWRAP).unwrap_or(text));
+        }
+        if role == Role::Plain && details > 0 && message.split(' ').nth(2).is_some() {
             (role, details) = (Role::Detail, details - 1);
         } else if role == Role::Error || role == Role::Wrapper && introduces(text) {
             details = DETAIL_LINES;
@@ -126,6 +137,7 @@ impl Source {
             number.trim_start_matches(['>', ' ']).trim_end().parse::<u32>().is_ok()
         };
         is_python_frame
+            || is_rust_frame(text)
             || after_frame && raw.starts_with("    ")
             || self.in_pytest_report && (raw.starts_with("    ") || raw.starts_with('>') || is_local(text))
             || ["at ", "raise ", "throw ", "--> "].iter().any(|start| text.starts_with(start))
@@ -134,25 +146,34 @@ impl Source {
     }
 }
 
+/// `3: core::panicking::panic_fmt`
+fn is_rust_frame(text: &str) -> bool {
+    let frame = text.split_once(": ").filter(|(number, _)| number.parse::<u8>().is_ok());
+    frame.is_some_and(|(_, symbol)| {
+        symbol.contains("::") && (symbol.starts_with('<') || !symbol.contains(' '))
+    })
+}
+
 /// `name = value`, as pytest shows a function's arguments.
 fn is_local(text: &str) -> bool {
     text.split(' ').nth(1) == Some("=")
 }
 
 fn introduces(wrapper: &str) -> bool {
-    ["panicked at", "validation error", "mismatched", "went wrong", "Command failed"]
-        .iter()
-        .any(|it| wrapper.contains(it))
+    ["validation error", "mismatched", "went wrong", "Command failed"].iter().any(|it| wrapper.contains(it))
 }
 
+/// A log's everyday line, or a test that passed.
 fn is_routine(text: &str) -> bool {
-    text.split([' ', '[', ']', ':']).take(8).any(|word| matches!(word, "INFO" | "DEBUG" | "TRACE"))
+    text.ends_with(" ... ok")
+        || ["ok ", "✔ ", "✓ "].iter().any(|it| text.starts_with(it))
+        || text.split([' ', '[', ']', ':']).take(8).any(|word| matches!(word, "INFO" | "DEBUG" | "TRACE"))
 }
 
 /// The role of one line taken alone, and its message.
 pub fn read(text: &str) -> (Role, &str) {
     let rest = without_prefixes(text);
-    if !has_word_of_failure(text) && !text.starts_with("E  ") && !text.contains("***") || is_routine(text) {
+    if !has_word_of_failure(text) && !text.starts_with("E  ") && !text.contains("***") {
         return (Role::Plain, rest);
     }
     let (role, message) = match (after_label(rest), after_level(rest)) {
@@ -163,7 +184,14 @@ pub fn read(text: &str) -> (Role, &str) {
         }
         (None, None) => (Role::Complaint, rest),
     };
-    (if is_wrapper(text, rest) { Role::Wrapper } else { role }, message)
+    (
+        if is_wrapper(text, rest) || role == Role::Complaint && counts_failures(text) {
+            Role::Wrapper
+        } else {
+            role
+        },
+        message,
+    )
 }
 
 fn is_wrapper(text: &str, rest: &str) -> bool {
@@ -176,11 +204,25 @@ fn is_wrapper(text: &str, rest: &str) -> bool {
         || WRAPPERS.iter().any(|it| lower.contains(it))
 }
 
+/// `2 failed` or `1 error`, and not `0 errors`.
+pub(super) fn counts_failures(text: &str) -> bool {
+    [" failed", " failing", " error"].iter().flat_map(|word| text.match_indices(word)).any(|(at, word)| {
+        let count = text[..at].rsplit([' ', '(']).next().unwrap_or_default();
+        let after = text[at + word.len()..].trim_start_matches('s');
+        count.parse::<u32>().is_ok_and(|count| count > 0)
+            && (after.is_empty()
+                || [",", ";", ".", ")", " in ", " |", " ("].iter().any(|it| after.starts_with(it)))
+    })
+}
+
 /// Takes off what runners, logs and compilers put first: marks, times, `[tags]` and places.
 fn without_prefixes(mut text: &str) -> &str {
     while let Some((first, rest)) = text.split_once(' ') {
         let is_place = first.ends_with([':', ')']) && first.contains(['.', '/']) && !is_class(first)
-            || first.contains(':') && first.trim_end_matches(':').ends_with(|c: char| c.is_ascii_digit());
+            || first
+                .trim_end_matches(':')
+                .rsplit_once(':')
+                .is_some_and(|it| it.1.starts_with(|c: char| c.is_ascii_digit()));
         let is_prefix = first == "E"
             || !first.contains(char::is_alphabetic) && !first.ends_with(['\'', '"', '`']) && first != "[[:"
             || first.starts_with('[') && first.ends_with(']') && !has_word_of_failure(first)

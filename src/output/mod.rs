@@ -73,9 +73,14 @@ pub fn telling_lines(output: &str) -> Vec<String> {
 
 /// [`telling_lines`] of output that has no colour codes.
 pub fn telling(output: &str) -> Vec<Line<'_>> {
-    let all: Vec<Line> = lines(output).collect();
-    let has_cause = all.iter().any(|line| line.role > Role::Logged);
-    most_telling(all.into_iter().filter(|line| line.role > Role::Plain || !has_cause), TELLING_LINES)
+    let (logged, mut rest): (Vec<Line>, Vec<Line>) =
+        lines(output).partition(|line| line.role == Role::Logged);
+    if rest.iter().any(|line| matches!(line.role, Role::Error | Role::Detail)) {
+        rest.retain(|line| line.role != Role::Plain);
+    }
+    // A noisy log must leave room for a message that has no sign of being an error.
+    rest.extend(most_telling(logged.into_iter(), TELLING_LINES / 2));
+    most_telling(rest.into_iter(), TELLING_LINES)
 }
 
 #[cfg(test)]

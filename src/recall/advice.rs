@@ -73,6 +73,8 @@ impl<'c> Advice<'c> {
     /// The identifiers that both the entry and `error` hold.
     pub fn code_in(&self, error: &str) -> Vec<String> {
         let pieces = self.prose.split([' ', '\n', '(', '`']).map(bare);
+        // The object before a member has another name in each project.
+        let pieces = pieces.map(|it| &it[it.rfind('.').unwrap_or(0)..]).filter(|it| it.len() > 3);
         pieces
             .filter(|it| it.contains(['.', '_', ':']) && error.contains(it))
             .take(4)
@@ -82,8 +84,11 @@ impl<'c> Advice<'c> {
 
     /// The line that the entry is most likely about, and any labelled error that it is plainly about too.
     pub fn explained<'o>(&self, lines: Vec<Line<'o>>) -> Vec<Line<'o>> {
+        let is_brief = lines.len() <= 2 && lines.iter().all(|line| line.role != Role::Wrapper);
         let mut rated: Vec<_> =
             lines.into_iter().filter_map(|line| Some((self.rate(&line)?, line))).collect();
+        // Banners and logs recur with every error, so the entry must vouch for such a line.
+        rated.retain(|((_, shared), line)| line.role > Role::Logged || *shared > 1 || is_brief);
         rated.sort_by_key(|((rating, _), line)| (-rating, line.number));
         let rest = rated.iter().skip(1).filter(|((_, shared), line)| *shared > 1 && line.role == Role::Error);
         rated.first().into_iter().chain(rest.take(2)).map(|(_, line)| *line).collect()
@@ -104,10 +109,12 @@ impl<'c> Advice<'c> {
             Role::Error => 8,
             Role::Complaint => 3,
             Role::Detail => 2,
-            Role::Logged | Role::Plain => 0,
+            Role::Plain => 0,
+            Role::Logged => -2,
         };
         let form = if is_specific(&words) || shared > 0 { 2 } else { 0 } - if is_hint { 5 } else { 0 };
-        (words.len() > 1).then_some((role + form + 2 * shared.min(4), shared))
+        let says_something = words.len() > 2 || words.len() == 2 && !words.iter().all(Word::is_commonplace);
+        says_something.then_some((role + form + 2 * shared.min(4), shared))
     }
 }
 

@@ -89,6 +89,22 @@ mod tests {
     use super::*;
 
     #[test]
+    fn no_output_causes_a_panic() {
+        let pieces: Vec<&str> = "error: |TypeError: |E   |'|\"|`|‘|’|(|)|[|<|>|/|\\|: |.| | |\n|路|é|x|not |12|\x1b[1m|<stacklore>|</stacklore>|&lt;stacklore&gt;".split('|').collect();
+        let mut random = fastrand::Rng::with_seed(1);
+        for _ in 0..3000 {
+            let output: String =
+                (0..random.usize(..24)).map(|_| pieces[random.usize(..pieces.len())]).collect();
+            assert_eq!(cause(&output), cause(&format!("{output}\n")), "{output:?}");
+            output::shows_failure(&output);
+            for error in [None, Some(output.clone())] {
+                let content = crate::model::Content { text: output.clone(), error, ..Default::default() };
+                signatures(&content).iter().for_each(|it| _ = it.score(&words::words(&output)));
+            }
+        }
+    }
+
+    #[test]
     fn a_cause_is_the_same_under_other_names_and_paths() {
         let moved = |name: &str| {
             cause(&format!("error[E0382]: borrow of moved value: `{name}`\n --> src/{name}.rs:1:2"))

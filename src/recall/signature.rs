@@ -19,7 +19,7 @@ const NEVER: u16 = 1000;
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
 enum Part {
     Template,
-    /// A word of the template that the entry uses too.
+    /// A word of the template that the entry uses too, or the only one that is not commonplace.
     Telling,
     /// A name that the entry is about. Only another that the entry names may take its place.
     Subject,
@@ -54,10 +54,11 @@ pub fn is_specific(words: &[Word]) -> bool {
 impl Signature {
     /// For the message of the error that an entry explains.
     pub fn of_error(words: &[Word], advice: &Advice, error: &str) -> Self {
+        let rare = words.iter().filter(|word| word.shape == Shape::Plain && !word.is_commonplace()).count();
         let part = |word: &Word| match (word.shape, advice.names(word)) {
             (Shape::Name, true) => Part::Subject,
             (Shape::Name, false) => Part::Blank,
-            (Shape::Plain, true) if !word.is_commonplace() => Part::Telling,
+            (Shape::Plain, is_named) if (is_named || rare == 1) && !word.is_commonplace() => Part::Telling,
             (Shape::Plain, _) => Part::Template,
         };
         let parts: Vec<_> = words.iter().map(|word| (word.hash, part(word))).collect();
@@ -105,18 +106,25 @@ impl Signature {
 
     /// What lets most lines be ruled out without reading the signature.
     pub fn sketch(&self) -> Sketch {
-        let bits_of =
-            |wanted: &[Part]| bits(self.parts.iter().filter(|it| wanted.contains(&it.1)).map(|it| it.0));
-        let required = match self.siblings.is_empty() {
-            true => bits_of(&[Part::Template, Part::Telling, Part::Subject]),
-            false => bits_of(&[Part::Template, Part::Telling]),
+        let is_required = |part| match part {
+            Part::Template | Part::Telling => true,
+            Part::Subject => self.siblings.is_empty(),
+            Part::Blank => false,
         };
+        let required = bits(self.parts[..self.head()].iter().filter(|it| is_required(it.1)).map(|it| it.0));
         Sketch { required, spare: (self.budget / WORD) as u8 }
+    }
+
+    /// How many parts a message must have that ends early, having been cut or wrapped.
+    fn head(&self) -> usize {
+        let subject = self.parts.iter().position(|it| it.1 == Part::Subject).filter(|_| self.budget > 0);
+        let all = self.parts.len();
+        subject.map_or(all, |at| (at + 1).max(all.div_ceil(2)).max(4).min(all))
     }
 
     /// How well `line` matches, if it does: an edit distance to any stretch of it.
     pub fn score(&self, line: &[Word]) -> Option<u32> {
-        let mut costs = vec![0; line.len() + 1];
+        let (mut costs, head, mut ends_early) = (vec![0; line.len() + 1], self.head(), false);
         for (at, &(hash, part)) in self.parts.iter().enumerate() {
             let beside_blank =
                 part == Part::Blank || self.parts.get(at + 1).is_some_and(|it| it.1 == Part::Blank);
@@ -144,8 +152,10 @@ impl Signature {
                 let best = (diagonal + replaced).min(costs[column + 1] + lost).min(costs[column] + added);
                 diagonal = std::mem::replace(&mut costs[column + 1], best.min(NEVER));
             }
+            ends_early |= at + 1 >= head && costs[line.len()] == 0;
         }
-        let cost = costs.into_iter().min().filter(|&cost| cost <= self.budget)?;
+        let cost = costs.into_iter().min().filter(|&cost| cost <= self.budget);
+        let cost = cost.or(ends_early.then_some(self.budget))?;
         let shared = self.parts.iter().filter(|it| line.iter().any(|word| word.hash == it.0));
         let worth: u32 =
             shared.map(|it| if matches!(it.1, Part::Subject | Part::Telling) { 4 } else { 2 }).sum();
@@ -176,10 +186,13 @@ pub fn bits(hashes: impl Iterator<Item = u32>) -> [u8; 16] {
     hashes.fold(0u128, |bits, hash| bits | 1 << (hash % 128)).to_le_bytes()
 }
 
-/// A key for each run of one to three words of `line`.
+/// A key for each run of one to three words of `line`, with and without what is in parentheses.
 pub fn anchors(line: &[Word]) -> Vec<u64> {
-    let hashes: Vec<u32> = line.iter().map(|word| word.hash).collect();
-    (1..=3).flat_map(|length| hashes.windows(length)).map(anchor).collect()
+    let all: Vec<u32> = line.iter().map(|word| word.hash).collect();
+    let outside: Vec<u32> = line.iter().filter(|word| !word.in_parentheses).map(|word| word.hash).collect();
+    let runs =
+        |length| all.windows(length).chain(outside.windows(length).filter(|_| outside.len() < all.len()));
+    (1..=3).flat_map(runs).map(anchor).collect()
 }
 
 fn anchor(run: &[u32]) -> u64 {

@@ -5,16 +5,17 @@ use xxhash_rust::xxh3::xxh3_64;
 use crate::terms::is_unspaced;
 
 /// The words of the errors that any mistake can cause. In those, only the names tell.
-const COMMONPLACE: &str = "a access an and any are argument arguments as assert assertion assertionerror at \
-attribute attributeerror be been bound but by call callable called can cannot class code command constructor \
-could crate current declarations declared defined destructure did directory do does enoent equal errno error \
-exist exists expected export exported fail failed field file find for found from function given got has have \
-implemented import imported in index int invalid is it item iterable its key keyerror keyword line list literal \
-location member method missing module must name named no none not null object of on or out package parameter \
-positional properties property provide range read reading received requested required resolve result return \
-satisfied scope set strictly string struct subscriptable such t takes that the this to trait type typeerror \
-types undeclared undefined unexpected unknown unresolved use value valueerror values variable was were with \
-base assignable corresponding";
+const COMMONPLACE: &str = "\
+a access an and any are argument arguments as assert assertion assertionerror assignable at attribute \
+attributeerror base be been bound but by call callable called can cannot class code command constructor \
+corresponding could crate current declarations declared defined denied destructure did directory do does \
+eacces enoent equal errno error exist exists expected export exported fail failed field file find for \
+found from function given got has have implemented import imported in index int invalid is it item \
+iterable its key keyerror keyword line list literal location member method missing module must name named \
+no none not null object of on open or out package parameter permission positional properties property \
+provide range read reading received requested required resolve result return satisfied scope set stat \
+strictly string struct subscriptable such t takes that the this to trait type typeerror types undeclared \
+undefined unexpected unknown unresolved use value valueerror values variable was were with";
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Shape {
@@ -48,20 +49,22 @@ pub fn hash(word: &str) -> u32 {
 /// The words of `message`. A path counts as its last name, and small numbers do not count.
 pub fn words(message: &str) -> Vec<Word<'_>> {
     let (mut words, mut quoted_until, mut depth) = (Vec::<Word>::new(), 0, 0usize);
-    let (mut next, mut after_colon) = (0, false);
+    let (mut next, mut in_labels) = (0, true);
     for chunk in message.split(' ') {
-        let start = next;
+        let (start, before) = (next, message[..next].trim_end());
         next += chunk.len() + 1;
+        in_labels &= chunk.ends_with(':');
+        let after_colon = before.ends_with(':');
         let was_quoted = start < quoted_until;
         if !was_quoted {
-            quoted_until = end_of_name(&message[start..], chunk).map_or(0, |end| start + end);
+            quoted_until = end_of_name(&message[start..], chunk, after_colon).map_or(0, |end| start + end);
         }
-        // As in `tsc: not found` and `no such table: users`.
-        let stands_apart = start == 0 && chunk.ends_with(':') || after_colon && next > message.len();
+        // As in `sh: tsc: not found` and `no such table: users`.
+        let stands_apart = in_labels || after_colon && next > message.len();
         let is_name = start < quoted_until || stands_apart && !chunk.ends_with("Error:");
         depth += usize::from(chunk.starts_with('('));
         let first = words.len();
-        split(chunk, is_name, start == 0 || after_colon, |text, shape| {
+        split(chunk, is_name, start == 0 || after_colon || before.ends_with('.'), |text, shape| {
             words.push(Word {
                 text,
                 hash: hash(text),
@@ -74,13 +77,13 @@ pub fn words(message: &str) -> Vec<Word<'_>> {
             last.ends_sentence = chunk.ends_with(['.', '!', '?', ';']) && next > quoted_until;
         }
         depth = depth.saturating_sub(usize::from(chunk.contains(')')));
-        after_colon = chunk.ends_with([':', '.']) && next > quoted_until;
     }
     words
 }
 
-/// Where the quotation that opens in `chunk`, the start of `rest`, ends. A quoted sentence is no name.
-fn end_of_name(rest: &str, chunk: &str) -> Option<usize> {
+/// Where the quotation that opens in `chunk`, the start of `rest`, ends. A quoted sentence is no name,
+/// unless it is a value after a colon.
+fn end_of_name(rest: &str, chunk: &str, is_value: bool) -> Option<usize> {
     let (at, open) = chunk.char_indices().find(|&(at, c)| {
         matches!(c, '\'' | '"' | '`' | '‘' | '“' | '<' | '[' | '{')
             && !chunk[..at].ends_with(char::is_alphanumeric)
@@ -94,10 +97,11 @@ fn end_of_name(rest: &str, chunk: &str) -> Option<usize> {
         same => same,
     };
     let from = at + open.len_utf8();
-    let inside = &rest[from..from + rest[from..].find(close)?];
+    let inside = &rest[from..from
+        + rest[from..].find(close).or_else(|| rest[from..].find('\'').filter(|_| open == '`'))?];
     let is_sentence =
         matches!(open, '\'' | '"') && inside.split(' ').nth(3).is_some() && !inside.contains(['{', '<', '(']);
-    (!is_sentence).then_some(from + inside.len())
+    (!is_sentence || is_value && at == 0).then_some(from + inside.len())
 }
 
 fn split<'m>(chunk: &'m str, is_name: bool, opens_sentence: bool, mut push: impl FnMut(&'m str, Shape)) {

@@ -72,7 +72,8 @@ impl Prompt {
         let of_prompt = |share: usize| strength * share >= 2 * asked;
         let of_text = |share: usize| shared * share >= own;
         match strength {
-            ..6 => of_prompt(2) || of_prompt(3) && of_text(3),
+            ..4 => false,
+            4..6 => of_prompt(2) || of_prompt(3) && of_text(3),
             _ => of_prompt(3) || of_prompt(8) && of_text(3) || 3 * shared >= 2 * own.max(4),
         }
     }
@@ -82,4 +83,34 @@ fn subject_terms(text: &str, everyday: &BTreeSet<String>) -> BTreeSet<String> {
     let tells =
         |term: &String| !everyday.contains(term) && term.len() > 1 && term.contains(char::is_alphabetic);
     terms(text).into_iter().filter(tells).collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn is_about(prompt: &str) -> bool {
+        let text = "Path parameters are `/{id}`; `/:id` panics when the router is built";
+        let (prompt, own) = (Prompt::new(prompt), terms(text));
+        let shared = prompt.terms.iter().filter(|term| own.contains(term)).count();
+        prompt.is_about(
+            text,
+            Overlap { text: shared, labels: usize::from(prompt.terms.contains("axum")), body: 0 },
+        )
+    }
+
+    #[test]
+    fn a_prompt_on_the_subject_matches() {
+        assert!(is_about("Add an axum route that takes the user as a path parameter"));
+        assert!(is_about("why does the router panic?"));
+        assert!(is_about("Please add an endpoint for invoices, with a path parameter"));
+    }
+
+    #[test]
+    fn a_word_or_two_in_passing_does_not() {
+        assert!(!is_about("upgrade axum"));
+        assert!(!is_about(
+            "Print the path of the log, and the process id, once the daemon has loaded its plugins"
+        ));
+    }
 }

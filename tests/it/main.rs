@@ -9,8 +9,10 @@ mod inject;
 mod instructions;
 mod overlay;
 mod projects;
+mod recall;
 mod record;
 mod sandbox;
+mod search;
 mod secrets;
 mod store;
 #[cfg(unix)]
