@@ -8,6 +8,7 @@ mod exchange;
 mod inject;
 mod instructions;
 mod overlay;
+mod precheck;
 mod projects;
 mod recall;
 mod record;
