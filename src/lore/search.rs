@@ -79,3 +79,37 @@ impl Layers<'_> {
         Ok(strong)
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use serde_json::json;
+
+    use super::*;
+    use crate::home::Home;
+    use crate::lore::{Author, Destination};
+
+    const LESSON: &str = "Path parameters are `/{id}`; `/:id` panics when the router is built";
+
+    #[test]
+    fn a_prompt_gets_the_lesson_that_it_is_about_alone_or_among_many() {
+        for others in [0, 300] {
+            let (home, folder) = (tempfile::tempdir().unwrap(), tempfile::tempdir().unwrap());
+            std::fs::write(home.path().join("config.toml"), "starter = false").unwrap();
+            let lore = Lore::open(Home::at(home.path()).unwrap(), folder.path(), Author::Person).unwrap();
+            let others =
+                (0..others).map(|n| json!({"text": format!("The cache of tenant t{n} needs a path")}));
+            let lesson = json!({"text": LESSON, "error": "error: Path segments must not start with `:`"});
+            let lines: String = others.chain([lesson]).map(|entry| format!("{entry}\n")).collect();
+            lore.import(&lines, "lessons", Destination::Private).unwrap();
+            let layers = lore.layers().unwrap();
+            let texts = |prompt: &str| -> Vec<String> {
+                let strong = layers.matching_strongly(prompt, &lore.here(Reach::Direct)).unwrap();
+                strong.iter().map(|it| layers.entry(it).unwrap().content.text).collect()
+            };
+            assert_eq!(texts("Add a route with a path parameter for the user"), [LESSON]);
+            assert_eq!(texts("What is this?\nPath segments must not start with `:`"), [LESSON]);
+            assert!(texts("Fix the failing tests and print the path").is_empty());
+            assert!(texts(&format!("<stacklore>\n- {LESSON}\n</stacklore>\ngo on")).is_empty());
+        }
+    }
+}

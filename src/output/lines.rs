@@ -184,14 +184,9 @@ pub fn read(text: &str) -> (Role, &str) {
         }
         (None, None) => (Role::Complaint, rest),
     };
-    (
-        if is_wrapper(text, rest) || role == Role::Complaint && counts_failures(text) {
-            Role::Wrapper
-        } else {
-            role
-        },
-        message,
-    )
+    let wraps =
+        role != Role::Logged && is_wrapper(text, rest) || role == Role::Complaint && counts_failures(text);
+    (if wraps { Role::Wrapper } else { role }, message)
 }
 
 fn is_wrapper(text: &str, rest: &str) -> bool {

@@ -11,6 +11,7 @@ use crate::terms::{is_stop_word, terms};
 /// How much of an entry's text and body is read.
 const READ_BYTES: usize = 4 << 10;
 const MOST_SIBLINGS: usize = 40;
+const CLOSE: usize = 2;
 const MOST_QUOTATIONS: usize = 4;
 
 /// An entry's text, body and package names.
@@ -49,13 +50,11 @@ fn quoted_in(prose: &str) -> Vec<Signature> {
 
 impl<'c> Advice<'c> {
     pub fn new(prose: &'c str) -> Self {
-        let operators =
-            prose.split_whitespace().filter(|it| it.len() > 1 && !it.contains(char::is_alphanumeric));
         let in_messages = prose.lines().flat_map(words).map(|word| word.text);
         let in_paths = prose.split(|c: char| !c.is_alphanumeric() && c != '_').filter(|it| it.len() > 2);
         let files = prose.split_whitespace().map(bare).filter(|it| it.contains('.'));
         let mut seen = FxHashSet::default();
-        let all = in_messages.chain(operators).chain(in_paths).chain(files);
+        let all = in_messages.chain(operators(prose)).chain(in_paths).chain(files);
         let words = all.filter(|it| !is_stop_word(&it.to_lowercase()) && seen.insert(*it)).collect();
         Self { prose, words, terms: terms(prose).into_iter().collect() }
     }
@@ -68,6 +67,16 @@ impl<'c> Advice<'c> {
 
     pub fn vocabulary(&self) -> Vec<u32> {
         self.words.iter().take(MOST_SIBLINGS).map(|word| hash(word)).collect()
+    }
+
+    /// The words that stand close to any of `subjects`, as in "`Markup` and `escape` moved".
+    pub fn beside(&self, subjects: &[u32]) -> Vec<u32> {
+        let prose =
+            self.prose.lines().flat_map(words).filter(|word| !is_stop_word(&word.text.to_lowercase()));
+        let prose: Vec<u32> = prose.map(|word| word.hash).collect();
+        let places = (0..prose.len()).filter(|&at| subjects.contains(&prose[at]));
+        let around = |at: usize| &prose[at.saturating_sub(CLOSE)..prose.len().min(at + CLOSE + 1)];
+        places.flat_map(around).copied().chain(operators(self.prose).map(hash)).take(MOST_SIBLINGS).collect()
     }
 
     /// The identifiers that both the entry and `error` hold.
@@ -116,6 +125,11 @@ impl<'c> Advice<'c> {
         let says_something = words.len() > 2 || words.len() == 2 && !words.iter().all(Word::is_commonplace);
         says_something.then_some((role + form + 2 * shared.min(4), shared))
     }
+}
+
+/// Such as `[[` and `&&`.
+fn operators(prose: &str) -> impl Iterator<Item = &str> {
+    prose.split_whitespace().filter(|it| it.len() > 1 && !it.contains(char::is_alphanumeric))
 }
 
 fn bare(piece: &str) -> &str {

@@ -66,7 +66,10 @@ impl Signature {
             return Self { witnesses: advice.code_in(error), ..Self::exact(words) };
         }
         let template = words.iter().filter(|word| word.shape == Shape::Plain).count();
-        Self { parts, siblings: advice.vocabulary(), budget: (template / 3) as u16, witnesses: Vec::new() }
+        let subjects: Vec<u32> = parts.iter().filter(|it| it.1 == Part::Subject).map(|it| it.0).collect();
+        // In a commonplace template, a word that the entry merely uses would match by chance.
+        let siblings = if is_specific(words) { advice.vocabulary() } else { advice.beside(&subjects) };
+        Self { parts, siblings, budget: (template / 3) as u16, witnesses: Vec::new() }
     }
 
     /// For a message that must recur word for word.

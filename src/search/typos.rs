@@ -36,6 +36,10 @@ pub fn corrections(shelves: &[Shelf], typed: &str) -> Result<BTreeSet<String>> {
 
 /// How close `term` is, if `typed` is its start, or is it with letters left out or one wrong.
 fn closeness(matcher: &SkimMatcherV2, term: &str, typed: &str) -> Option<i64> {
+    // A slip in an ending keeps the stemmer from taking it off.
+    if term.len() > SHORTEST && typed.strip_prefix(term).is_some_and(|ending| ending.len() <= SHORTEST) {
+        return matcher.fuzzy_match(typed, term);
+    }
     let left_out = term.len().checked_sub(typed.len())?;
     if left_out == 0 {
         let mut wrong = term.bytes().zip(typed.bytes()).enumerate().filter(|(_, (a, b))| a != b);
