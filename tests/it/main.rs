@@ -17,9 +17,11 @@ mod mcp_client;
 mod overlay;
 mod precheck;
 mod projects;
+mod recall;
 mod record;
 mod review;
 mod sandbox;
+mod search;
 mod secrets;
 #[cfg(unix)]
 mod setup;
