@@ -84,7 +84,8 @@ pub fn read_bytes(path: &Path, limit: u64) -> io::Result<Vec<u8>> {
     if metadata.len() > limit {
         return Err(too_large());
     }
-    let mut bytes = Vec::with_capacity(metadata.len() as usize + 1);
+    let mut bytes = Vec::new();
+    bytes.try_reserve_exact(metadata.len() as usize + 1)?;
     File::open(path)?.take(limit + 1).read_to_end(&mut bytes)?;
     if bytes.len() as u64 > limit { Err(too_large()) } else { Ok(bytes) }
 }
@@ -128,7 +129,7 @@ fn follow(path: &Path, links_left: u8) -> io::Result<PathBuf> {
 /// A clone can hold links to anywhere, so every path that a repo names comes through here.
 pub fn inside(root: &Path, path: &Path) -> Result<PathBuf> {
     let real = real_path(&root.join(path)).map_err(|error| Error::io("resolve", path, &error))?;
-    let in_git = |rest: &Path| rest.components().any(|part| part.as_os_str() == ".git");
+    let in_git = |rest: &Path| rest.components().any(|part| part.as_os_str().eq_ignore_ascii_case(".git"));
     match real.strip_prefix(root) {
         Ok(rest) if !in_git(rest) => Ok(real),
         _ => {
@@ -274,7 +275,9 @@ mod tests {
         fs::create_dir(&root).unwrap();
         std::os::unix::fs::symlink("../not-yet", root.join("dangling")).unwrap();
         std::os::unix::fs::symlink("AGENTS.md", root.join("CLAUDE.md")).unwrap();
-        for escape in ["dangling", "dangling/x", "../x", "new/../../x", "/etc/passwd", ".git/config"] {
+        for escape in
+            ["dangling", "dangling/x", "../x", "new/../../x", "/etc/passwd", ".git/config", ".GIT/x"]
+        {
             assert!(inside(&root, Path::new(escape)).is_err(), "{escape}");
         }
         assert_eq!(inside(&root, Path::new("CLAUDE.md")).unwrap(), root.join("AGENTS.md"));

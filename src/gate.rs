@@ -71,17 +71,31 @@ impl Gate {
 /// `text` without escape sequences, and without characters that move the cursor or reorder text.
 /// Line feeds and tabs stay.
 pub fn printable(text: &str) -> Cow<'_, str> {
-    let hidden = |c: char| {
-        (c.is_control() && c != '\n' && c != '\t')
-            || matches!(c, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}')
-    };
-    if !text.contains(hidden) {
+    if !text.contains(is_hidden) {
         return Cow::Borrowed(text);
     }
     // Line by line, so that a sequence that never ends cannot swallow the rest.
     let text = text.replace("\r\n", "\n");
     let lines = text.split(['\n', '\r']).map(|line| anstream::adapter::strip_str(line).collect::<String>());
-    Cow::Owned(lines.collect::<Vec<_>>().join("\n").replace(hidden, ""))
+    Cow::Owned(lines.collect::<Vec<_>>().join("\n").replace(is_hidden, ""))
+}
+
+/// The same JSON, safe on a terminal: JSON itself escapes only the first 32 control characters.
+pub fn printable_json(json: String) -> String {
+    // Each of the others starts with one of these bytes.
+    if memchr::memchr3(0x7F, 0xC2, 0xE2, json.as_bytes()).is_none() {
+        return json;
+    }
+    let mut safe = String::with_capacity(json.len());
+    for c in json.chars() {
+        if is_hidden(c) { safe += &format!("\\u{:04x}", u32::from(c)) } else { safe.push(c) }
+    }
+    safe
+}
+
+fn is_hidden(c: char) -> bool {
+    (c.is_control() && c != '\n' && c != '\t')
+        || matches!(c, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}')
 }
 
 #[cfg(test)]

@@ -24,6 +24,8 @@ mod cli;
 mod detect;
 mod error;
 mod files;
+#[cfg(fuzzing)]
+pub mod fuzzing;
 mod gate;
 mod git;
 mod home;

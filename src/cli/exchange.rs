@@ -11,6 +11,7 @@ use super::terminal::{Terminal, read_input};
 use crate::error::{Error, Result};
 use crate::files::{self, MIB};
 use crate::lore::Lore;
+use crate::model::MAX_LINE;
 
 const MAX_IMPORT: u64 = 1024 * MIB;
 
@@ -29,13 +30,7 @@ impl Import {
             .path
             .or_else(piped)
             .ok_or_else(|| Error::usage("nothing to import").with_hint("name a file"))?;
-        let text = read_input(lore, &path, |source| {
-            let mut bytes = Vec::new();
-            let is_whole = (source.take(MAX_IMPORT).read_to_end(&mut bytes)? as u64) < MAX_IMPORT;
-            is_whole
-                .then(|| files::decode(bytes))
-                .ok_or(io::Error::other("it is larger than the limit of 1 GiB"))
-        })?;
+        let text = read_input(lore, &path, read_lines)?;
         let name = if path.as_os_str() == "-" { "stdin".into() } else { path.to_string_lossy() };
         terminal.result(&lore.import(&text, &name, self.layer.destination())?, |page, done| {
             let parts = |counts: &[(usize, &str)]| {
@@ -57,6 +52,23 @@ impl Import {
             page.line(if rest.is_empty() { ".".to_owned() } else { format!("; {rest}.") });
         })
     }
+}
+
+/// Gives up early on a line that never ends, as in a file that is no JSONL at all.
+fn read_lines(source: &mut dyn Read) -> io::Result<String> {
+    // More than the longest line takes in UTF-16.
+    const STEP: usize = 2 * MAX_LINE + 4;
+    let mut bytes = Vec::new();
+    while (&mut *source).take(STEP as u64).read_to_end(&mut bytes)? == STEP {
+        if memchr::memchr2(b'\n', b'\r', &bytes[bytes.len() - STEP..]).is_none() {
+            let line = memchr::memchr_iter(b'\n', &bytes).count() + 1;
+            return Err(io::Error::other(format!("line {line} is longer than the limit of 1 MiB")));
+        }
+        if bytes.len() as u64 > MAX_IMPORT {
+            return Err(io::Error::other("it is larger than the limit of 1 GiB"));
+        }
+    }
+    Ok(files::decode(bytes))
 }
 
 #[derive(Args)]

@@ -9,7 +9,7 @@ use serde::Serialize;
 
 use super::render;
 use crate::error::{Error, Result};
-use crate::gate::printable;
+use crate::gate::{printable, printable_json};
 use crate::lore::{Lore, Written};
 
 pub struct Terminal {
@@ -55,7 +55,7 @@ impl Terminal {
         if self.json {
             let json = serde_json::to_string(value)
                 .map_err(|cause| Error::new(format!("cannot write JSON: {cause}")))?;
-            return self.raw(&(json + "\n"));
+            return self.raw(&(printable_json(json) + "\n"));
         }
         let mut page = Page::default();
         render(&mut page, value);

@@ -162,3 +162,8 @@ fn words(code: &str) -> impl Iterator<Item = &str> {
         part.split(move |c: char| !is_quoted && c.is_whitespace()).filter(|word| !word.is_empty())
     })
 }
+
+#[cfg(fuzzing)]
+pub fn fuzz(text: &str) -> Option<String> {
+    File::parse(text).ok().map(|file| format!("{file:?}"))
+}

@@ -2,6 +2,8 @@
 
 mod cargo;
 mod findings;
+#[cfg(fuzzing)]
+pub mod fuzzing;
 mod go;
 mod listing;
 mod npm;

@@ -96,11 +96,18 @@ pub struct Source<'a> {
     stamps: BTreeMap<String, Option<Stamp>>,
     settled: bool,
     warnings: BTreeSet<String>,
+    broken: BTreeSet<String>,
 }
 
 impl<'a> Source<'a> {
     pub fn new(root: &'a Path) -> Self {
-        Self { root, stamps: BTreeMap::new(), settled: true, warnings: BTreeSet::new() }
+        Self {
+            root,
+            stamps: BTreeMap::new(),
+            settled: true,
+            warnings: BTreeSet::new(),
+            broken: BTreeSet::new(),
+        }
     }
 
     /// Whether `path` exists. The result then depends on its staying as it is.
@@ -135,7 +142,13 @@ impl<'a> Source<'a> {
     }
 
     pub fn report(&mut self, path: &str, role: Role, flaw: &Flaw) {
+        self.broken.insert(path.to_owned());
         self.warn(&format!("{path}:{}", flaw.line), &flaw.cause, role.next_step());
+    }
+
+    /// Whether a flaw in `path` has been reported.
+    pub fn is_broken(&self, path: &str) -> bool {
+        self.broken.contains(path)
     }
 
     pub fn warn(&mut self, place: &str, cause: &str, next_step: &str) {

@@ -6,13 +6,15 @@ use std::time::Duration;
 
 use serde_json::Value;
 
+use super::payload::Payload;
 use crate::files;
 
 /// How long the payload may take to arrive.
 const TO_HEAR: Duration = Duration::from_millis(800);
 /// How much longer the work may take. It is enough to fill a cold cache, and less than any agent's timeout.
 const TO_ANSWER: Duration = Duration::from_millis(2000);
-const MAX_PAYLOAD: usize = 256 << 20;
+/// Counted without the middle of huge strings.
+const MAX_PAYLOAD: usize = 64 << 20;
 
 static HEARD: AtomicBool = AtomicBool::new(false);
 
@@ -33,19 +35,19 @@ pub fn read() -> Option<Value> {
 
 /// Returns as soon as the object is whole, without waiting for the end of the input.
 fn first_object(source: &mut impl Read) -> Option<Value> {
-    let (mut bytes, mut chunk) = (Vec::new(), vec![0; 64 << 10]);
-    while bytes.len() < MAX_PAYLOAD {
+    let (mut payload, mut chunk) = (Payload::default(), vec![0; 64 << 10]);
+    while payload.bytes().len() < MAX_PAYLOAD {
         match source.read(&mut chunk) {
             Ok(0) => break,
-            Ok(len) => bytes.extend_from_slice(&chunk[..len]),
+            Ok(len) => payload.push(&chunk[..len]),
             Err(cause) if cause.kind() == io::ErrorKind::Interrupted => continue,
             Err(_) => break,
         }
-        if let Some(whole) = bytes.trim_ascii_end().ends_with(b"}").then(|| parse(&bytes)).flatten() {
+        if let Some(whole) = payload.may_be_whole().then(|| parse(payload.bytes())).flatten() {
             return Some(whole);
         }
     }
-    parse(files::decode(bytes).as_bytes())
+    parse(files::decode(payload.into_bytes()).as_bytes())
 }
 
 fn parse(bytes: &[u8]) -> Option<Value> {

@@ -4,6 +4,7 @@
 //! this action". It parses its own arguments for the same reason.
 
 mod input;
+mod payload;
 mod wire;
 
 use std::io::Write;

@@ -47,6 +47,29 @@ struct Line {
     unknown: Fields,
 }
 
+impl Line {
+    fn parse(line: &str) -> Result<Self> {
+        if line.len() > MAX_LINE {
+            return Err(bad("the line is longer than the limit of 1 MiB".to_owned()));
+        }
+        let fields: Fields = serde_json::from_str(line.trim_start_matches('\u{feff}')).map_err(|cause| {
+            let cause = cause.to_string();
+            bad(format!("not one JSON object: {}", cause.replace(" at line 1 column", " at column")))
+        })?;
+        serde_path_to_error::deserialize(Value::Object(fields)).map_err(|cause| bad(cause.to_string()))
+    }
+}
+
+fn bad(why: String) -> Error {
+    Error::new(why).with_hint("mend that line and import again; nothing was imported")
+}
+
+/// A line that is refused says what to do next.
+#[cfg(fuzzing)]
+pub fn fuzz(line: &str) {
+    assert!(Line::parse(line).err().is_none_or(|error| error.hint().is_some()));
+}
+
 /// What one or more lines come to.
 enum Item {
     Plain { content: Box<Content>, created: Option<Time> },
@@ -106,17 +129,7 @@ impl Lore {
 
     /// `None` for a plain line that says its entry is not active.
     fn read_item(&self, line: &str) -> Result<Option<Item>> {
-        let bad =
-            |why: String| Error::new(why).with_hint("mend that line and import again; nothing was imported");
-        if line.len() > MAX_LINE {
-            return Err(bad("the line is longer than the limit of 1 MiB".to_owned()));
-        }
-        let fields: Fields = serde_json::from_str(line.trim_start_matches('\u{feff}')).map_err(|cause| {
-            let cause = cause.to_string();
-            bad(format!("not one JSON object: {}", cause.replace(" at line 1 column", " at column")))
-        })?;
-        let line: Line = serde_path_to_error::deserialize(Value::Object(fields))
-            .map_err(|cause| bad(cause.to_string()))?;
+        let line = Line::parse(line)?;
         if let (Some(layer), Some(events)) = (line.layer, line.events.filter(|events| !events.is_empty())) {
             let events = events.into_iter().map(Event::from_json).collect::<Result<Vec<_>>>()?;
             if events

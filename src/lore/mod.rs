@@ -35,6 +35,8 @@ pub use curate::{Edit, Mute, Vote};
 pub use doctor::{Diagnosis, Health, Treatment};
 pub use draft::Draft;
 pub use hooks::{Access, Call, Ending, Moment, Opening, Reply};
+#[cfg(fuzzing)]
+pub use import::fuzz as fuzz_import_line;
 pub use inject::{InjectMode, Injected};
 pub use list::{Filter, Listing, Wanted};
 pub use location::Location;

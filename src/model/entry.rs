@@ -268,10 +268,11 @@ impl Content {
 /// The path of `path:line`.
 pub fn path_of(file: &str) -> &str {
     let is_line = |text: &str| !text.is_empty() && text.bytes().all(|b| b.is_ascii_digit() || b == b'-');
-    match file.rsplit_once(':') {
-        Some((path, line)) if is_line(line) => path_of(path),
-        _ => file,
+    let mut path = file;
+    while let Some((before, _)) = path.rsplit_once(':').filter(|(_, line)| is_line(line)) {
+        path = before;
     }
+    path
 }
 
 /// What, beyond its status, the events have made of an entry.

@@ -9,6 +9,8 @@ use std::fs;
 use std::path::{Path, PathBuf};
 
 pub use mask::Mask;
+#[cfg(fuzzing)]
+pub use read::parse;
 pub use settings::{SETTINGS_FILE, Settings};
 
 use crate::error::{Error, Result};

@@ -74,7 +74,7 @@ impl Overlay {
     }
 }
 
-fn parse(line: &str) -> Result<Event> {
+pub fn parse(line: &str) -> Result<Event> {
     let skipped = |why: &str| Error::new(format!("skipped {why}")).with_hint("mend or delete that line");
     if line.len() > MAX_LINE {
         return Err(skipped("a line that is longer than the limit of 1 MiB"));

@@ -279,3 +279,26 @@ fn a_walk_that_stops_says_so_and_still_reads_the_current_folder() {
     assert!(warnings(&repo).contains("the search for manifests stopped here"));
     assert_eq!(direct(&deep), ["z/deep react ^19"]);
 }
+
+#[test]
+fn a_string_in_pyproject_that_is_no_requirement_gives_a_located_warning() {
+    let repo = Sandbox::new().folder("app");
+    repo.write("pyproject.toml", "[project]\ndependencies = [\n  'httpx>=0.28',\n  'flask=3',\n]\n");
+    assert!(warnings(&repo).contains("pyproject.toml:4: this is not a requirement"));
+    assert_eq!(direct(&repo).len(), 1);
+}
+
+#[test]
+fn members_keep_their_versions_while_the_npm_workspace_is_broken() {
+    let npm = r#"{"lockfileVersion": 3, "packages": {"": {}, "web": {}, "node_modules/vue": {"version": "3.5.1"}}}"#;
+    let pnpm =
+        "lockfileVersion: '9.0'\nimporters:\n  web:\n    dependencies:\n      vue:\n        version: 3.5.1\n";
+    for (broken, name, lock) in
+        [("package.json", "package-lock.json", npm), ("pnpm-workspace.yaml", "pnpm-lock.yaml", pnpm)]
+    {
+        let repo = Sandbox::new().folder("app");
+        repo.write(broken, "{\"packages\": [").write(name, lock);
+        repo.write("web/package.json", r#"{"dependencies": {"vue": "^3"}}"#);
+        assert_eq!(repo.json(&["detect"])["packages"][0]["version"], "3.5.1", "{broken}");
+    }
+}

@@ -1,17 +1,22 @@
 //! Behaviour, through the real binary.
 
+#[cfg(unix)]
+mod clones;
 mod command_line;
 mod context;
 mod curate;
 mod detect;
 #[cfg(unix)]
 mod doctor;
+mod encodings;
 mod exchange;
 #[cfg(unix)]
 mod git_hooks;
 mod hooks;
 mod inject;
 mod instructions;
+#[cfg(target_os = "linux")]
+mod limits;
 mod mcp;
 mod mcp_client;
 mod overlay;

@@ -211,6 +211,19 @@ fn find_block(
     }
 }
 
+/// Writing a block twice changes nothing more, and no byte outside it ever changes.
+#[cfg(fuzzing)]
+pub fn fuzz(bytes: &[u8]) {
+    let Ok(before) = Document::parse("file", bytes.to_vec()) else { return };
+    for place in [Place::Top, Place::Bottom] {
+        // A block that could not be found again is refused by the caller.
+        let written = Document::parse("file", before.with("- a lesson", place));
+        let Some(after) = written.ok().filter(Document::has_block) else { continue };
+        assert_eq!(after.with("- a lesson", place), after.bytes());
+        assert_eq!(after.without(), before.without());
+    }
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;

@@ -16,6 +16,8 @@ pub use super::markdown::as_text;
 use super::table::Cut;
 use crate::error::{Error, Result};
 use crate::files;
+#[cfg(fuzzing)]
+pub use block::fuzz as fuzz_block;
 use block::{Document, Place};
 use choice::Target;
 

@@ -117,3 +117,8 @@ impl Lock {
         versions.all(|version| version == first).then_some(first)?
     }
 }
+
+#[cfg(fuzzing)]
+pub fn fuzz(text: &str) -> [Option<Vec<Use>>; 5] {
+    FORMATS.map(|format| (format.parse)(text).ok().map(|lock| lock.packages))
+}

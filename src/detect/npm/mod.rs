@@ -10,6 +10,8 @@ mod yarn;
 
 use std::collections::{BTreeMap, BTreeSet};
 
+#[cfg(fuzzing)]
+pub use lock::fuzz;
 pub use lock::is_lockfile;
 
 use super::findings::{Findings, Use};
@@ -49,8 +51,17 @@ pub fn read(tree: &Tree, source: &mut Source, findings: &mut Findings) {
         .iter()
         .map(|(&folder, manifest)| (folder, settings(folder, manifest, tree, source)))
         .collect();
-    let workspaces: BTreeMap<&str, Workspace> =
-        settings.iter().map(|(&folder, it)| (folder, Workspace::new(folder, it.patterns()))).collect();
+    let mut workspaces: BTreeMap<&str, Workspace> = BTreeMap::new();
+    for (&folder, settings) in &settings {
+        let is_broken = |name: &&str| source.is_broken(&paths::child(folder, name));
+        let workspace = if settings.patterns().is_empty() && [MANIFEST, PNPM_WORKSPACE].iter().any(is_broken)
+        {
+            locked_workspace(folder, &manifests[folder], tree, source)
+        } else {
+            Workspace::new(folder, settings.patterns())
+        };
+        workspaces.insert(folder, workspace);
+    }
     let mut groups: BTreeMap<&str, Vec<&str>> = BTreeMap::new();
     for (&folder, manifest) in &manifests {
         groups.entry(workspace_root(folder, tree, &workspaces)).or_default().push(folder);
@@ -66,6 +77,14 @@ pub fn read(tree: &Tree, source: &mut Source, findings: &mut Findings) {
         let root = Root { folder, manifest: &manifests[folder], settings: &settings[folder], own };
         root.add(&members, &manifests, tree, source, findings);
     }
+}
+
+/// Where a workspace's own file is broken, its lockfile still knows the members.
+fn locked_workspace(folder: &str, manifest: &Manifest, tree: &Tree, source: &mut Source) -> Workspace {
+    let Some(lock) = Lock::read(folder, manifest, tree, source) else { return Workspace::default() };
+    let unlocked = tree.folders().filter(|(_, files)| !files.iter().any(|name| is_lockfile(name)));
+    let places = unlocked.filter_map(|(member, _)| paths::below(member, folder));
+    Workspace::new(folder, places.filter(|place| lock.covers(place)))
 }
 
 /// The workspace that the file `name` declares.

@@ -22,6 +22,8 @@ pub struct Manifest {
     pub members: Vec<String>,
     /// The package manager that has a table in it.
     pub tool: Option<&'static str>,
+    /// The line of the first string that is no requirement.
+    pub bad_line: Option<usize>,
 }
 
 fn at<'a>(value: &'a Value, path: &str) -> Option<&'a Value> {
@@ -65,7 +67,7 @@ impl Manifest {
                 .find(|tool| at(&file, &format!("tool.{tool}")).is_some()),
             ..Self::default()
         };
-        manifest.add_lists(&file);
+        manifest.add_lists(&file, text);
         let groups = entries(at(&file, "tool.poetry.group")).map(|(_, group)| group.get("dependencies"));
         let tables = ["tool.poetry.dependencies", "tool.poetry.dev-dependencies"].map(|path| at(&file, path));
         tables.into_iter().chain(groups).for_each(|table| manifest.add_table(table));
@@ -90,7 +92,7 @@ impl Manifest {
         Ok(manifest)
     }
 
-    fn add_lists(&mut self, file: &Value) {
+    fn add_lists(&mut self, file: &Value, whole: &str) {
         let lists = ["project.dependencies", "tool.uv.dev-dependencies", "tool.rye.dev-dependencies"]
             .map(|path| at(file, path));
         let groups = ["project.optional-dependencies", "dependency-groups", "tool.pdm.dev-dependencies"];
@@ -98,6 +100,11 @@ impl Manifest {
         for text in lists.into_iter().chain(groups).flat_map(texts) {
             let text = text.strip_prefix("-e ").unwrap_or(text);
             let requirement = Requirement::parse(text).or_else(|| Requirement::from_url(text));
+            let is_place = text.starts_with('.') || text.contains(['/', '\\']) || is_archive(text);
+            if requirement.is_none() && !is_place && self.bad_line.is_none() {
+                let at = ['"', '\''].iter().find_map(|quote| whole.find(&format!("{quote}{text}{quote}")));
+                self.bad_line = Some(whole[..at.unwrap_or(0)].matches('\n').count() + 1);
+            }
             self.dependencies.extend(requirement.and_then(|requirement| requirement.used(None)));
         }
     }

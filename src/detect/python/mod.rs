@@ -8,11 +8,13 @@ mod requirements;
 use std::collections::{BTreeMap, BTreeSet};
 
 pub use lock::is_lockfile;
+#[cfg(fuzzing)]
+pub use requirements::fuzz;
 pub use requirements::{REQUIREMENTS_FOLDER, has_requirements_extension, is_requirements};
 
 use super::findings::{Findings, Use};
 use super::paths;
-use super::source::{Role, Source};
+use super::source::{Flaw, Role, Source};
 use super::toolchain::Toolchain;
 use super::walk::Tree;
 use super::workspace::Workspace;
@@ -74,6 +76,10 @@ fn read_pyprojects<'a>(
     for folder in tree.holding(PYPROJECT) {
         findings.add_member(folder, Pypi);
         if let Some(manifest) = source.parse(folder, PYPROJECT, Role::Manifest, Manifest::from_pyproject) {
+            if let Some(line) = manifest.bad_line {
+                let flaw = Flaw::new(line, requirement::NOT_ONE);
+                source.report(&paths::child(folder, PYPROJECT), Role::Manifest, &flaw);
+            }
             findings
                 .toolchains
                 .extend(manifest.python.as_ref().and_then(|range| Toolchain::supported(folder, Pypi, range)));

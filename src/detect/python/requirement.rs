@@ -3,6 +3,8 @@
 use crate::detect::findings::Use;
 use crate::model::Ecosystem::Pypi;
 
+pub const NOT_ONE: &str = "this is not a requirement such as `name==1.0`";
+
 #[derive(Debug, PartialEq, Eq)]
 pub struct Requirement<'a> {
     pub name: &'a str,

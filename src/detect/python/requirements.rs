@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use super::requirement::{Requirement, is_archive};
+use super::requirement::{NOT_ONE, Requirement, is_archive};
 use crate::detect::findings::Use;
 use crate::detect::paths;
 use crate::detect::source::{Flaw, Role, Source};
@@ -92,11 +92,7 @@ fn read_file(path: &str, source: &mut Source) -> Option<File> {
         return None;
     }
     if let Some(&line) = file.bad_lines.first() {
-        source.report(
-            path,
-            Role::Manifest,
-            &Flaw::new(line, "this is not a requirement such as `name==1.0`"),
-        );
+        source.report(path, Role::Manifest, &Flaw::new(line, NOT_ONE));
     }
     Some(file)
 }
@@ -186,4 +182,9 @@ fn split_comment(line: &str) -> (&str, &str) {
 /// What a person asked for is `via -r requirements.in` or `via app (pyproject.toml)`.
 fn is_pulled_in(notes: &str) -> bool {
     notes.trim_start().starts_with("# via") && !notes.contains(" -r ") && !notes.contains('(')
+}
+
+#[cfg(fuzzing)]
+pub fn fuzz(text: &str) -> String {
+    format!("{:?}", File::parse(text))
 }

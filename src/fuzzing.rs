@@ -1,0 +1,72 @@
+//! The properties that the targets in `fuzz/` check. Only a build with `--cfg fuzzing` has this.
+
+pub use crate::agents::instructions::fuzz_block as managed_block;
+pub use crate::detect::fuzzing::{go_mod, lockfiles, requirements};
+use crate::gate::{Gate, printable};
+use crate::model::{Ecosystem, Event, Range, Scope, Version, fold};
+use crate::redact::redact;
+use crate::shell::CommandLine;
+use crate::{files, lore, output, overlay, recall};
+
+/// A scope's plain form reads back as itself, and holds the same versions.
+pub fn scopes(bytes: &[u8]) {
+    let text = String::from_utf8_lossy(bytes);
+    let (typed, version) = text.split_once('\n').unwrap_or((&text, "1.0.0"));
+    let version = Version::parse(version);
+    for range in Ecosystem::ALL.into_iter().filter_map(|it| Range::from_requirement(typed, it)) {
+        if version.as_ref().is_some_and(|version| range.contains(version)) {
+            assert!(!range.is_empty() && range.overlaps(&range));
+        }
+    }
+    let Ok(scope) = typed.parse::<Scope>() else { return };
+    let again: Scope = scope.to_string().parse().expect("the plain form parses");
+    assert_eq!(again.to_string(), scope.to_string());
+    let holds = |scope: &Scope| Some(scope.range.as_ref()?.contains(version.as_ref()?));
+    assert_eq!(holds(&again), holds(&scope));
+}
+
+/// An event reads back from its line, and the fold ignores order and repeats.
+pub fn event_lines(bytes: &[u8]) {
+    let text = files::decode(bytes.to_vec());
+    text.lines().for_each(lore::fuzz_import_line);
+    let events: Vec<Event> = text.lines().filter_map(|line| overlay::parse(line).ok()).collect();
+    for event in &events {
+        let again = overlay::parse(&event.to_line()).expect("a written line parses");
+        assert_eq!(
+            (again.entry, &again.op, again.at, &again.by),
+            (event.entry, &event.op, event.at, &event.by)
+        );
+        assert!(again.set.keys().eq(event.set.keys()));
+    }
+    let shuffled = events.iter().rev().chain(&events).cloned().collect();
+    assert_eq!(fold(shuffled), fold(events));
+}
+
+/// What is kept of output is printable, and its telling lines are few and its own.
+pub fn error_output(bytes: &[u8]) {
+    let text = output::read(bytes).expect("a slice can be read");
+    let kept = output::to_keep(&text, Gate::KeepSecrets);
+    assert_eq!(printable(&kept), kept);
+    let (telling, whole) = (output::telling_lines(&text), printable(&text));
+    assert!(telling.len() <= 8 && telling.iter().all(|line| whole.contains(line)));
+    assert!(output::without_packets(&text).len() <= text.len() + 1);
+    let _ = (output::shows_failure(&text), recall::cause(&text));
+}
+
+/// Redacting twice changes nothing more, and a key on a line of its own never survives.
+pub fn redaction(bytes: &[u8]) {
+    let text = String::from_utf8_lossy(bytes);
+    let once = redact(&text);
+    assert_eq!(redact(&once), once);
+    let key = ["ghp", "_", "Zq7Lm2Xc9Vb4Nk8Rt1Yw6Hs3Df5Gj0PaUeIo"].concat();
+    assert!(!Gate::Redact.text(&format!("{text}\n{key}\n")).contains(&key));
+}
+
+/// The packages and the task of a command line are words of that line.
+pub fn command_lines(bytes: &[u8]) {
+    let text = String::from_utf8_lossy(bytes);
+    let line = CommandLine::parse(&text);
+    assert!(line.installed().all(|name| text.contains(name)));
+    assert!(line.task().unwrap_or_default().split(' ').all(|word| word == "&&" || text.contains(word)));
+    let _ = (line.hides_status(), line.shows_our_entries());
+}
