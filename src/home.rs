@@ -9,6 +9,7 @@ use serde::de::DeserializeOwned;
 use crate::cache::Cache;
 use crate::error::{Error, Result};
 use crate::files::{self, MIB};
+use crate::model::excerpt;
 use crate::session::Sessions;
 use crate::store::Store;
 use crate::tally::Tally;
@@ -141,6 +142,7 @@ pub fn read_settings<T: DeserializeOwned + Default>(path: &Path, shown: &str) ->
 pub fn unknown_keys(unknown: &toml::Table, file: impl std::fmt::Display, known: &str) -> Vec<String> {
     unknown
         .keys()
-        .map(|key| format!("{file}: unknown key `{key}` is ignored; the keys are {known}"))
+        .take(10)
+        .map(|key| format!("{file}: unknown key `{}` is ignored; the keys are {known}", excerpt(key, 40)))
         .collect()
 }

@@ -106,9 +106,17 @@ fn is_set_aside(name: &str) -> bool {
 }
 
 /// Like git, passes over a line that is no pattern.
+/// A rule takes about 10 KB once compiled.
+const MAX_RULES: usize = 5_000;
+
+/// No path is as long as a longer line.
+fn is_rule(line: &str) -> bool {
+    !line.is_empty() && !line.starts_with('#') && line.len() <= 4096
+}
+
 fn compile<'a>(lines: impl Iterator<Item = &'a str>) -> Gitignore {
     let mut builder = GitignoreBuilder::new(".");
-    for line in lines {
+    for line in lines.filter(|line| is_rule(line)).take(MAX_RULES) {
         let _ = builder.add_line(None, line);
     }
     builder.build().unwrap_or_else(|_| Gitignore::empty())
@@ -169,6 +177,10 @@ impl Walker<'_, '_> {
         if listing.has(".gitignore")
             && let Some(text) = self.source.read(&paths::child(&path, ".gitignore"), Role::Manifest)
         {
+            if text.lines().filter(|line| is_rule(line)).count() > MAX_RULES {
+                let cause = format!("only its first {MAX_RULES} rules are read");
+                self.source.warn(&paths::child(&path, ".gitignore"), &cause, "put those for folders first");
+            }
             rules =
                 Some(Rc::new(Rules { folder: path.clone(), patterns: compile(text.lines()), outer: rules }));
         }

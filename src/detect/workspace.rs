@@ -8,6 +8,10 @@ use globset::{GlobBuilder, GlobMatcher};
 use super::source::Source;
 use super::{cargo, go, listing, npm, paths, python};
 
+const WILDCARDS: [char; 4] = ['*', '?', '[', '{'];
+/// Of parts such as `app-*`, each of which takes about 10 KB once compiled.
+const MAX_GLOBS: usize = 1_000;
+
 /// A workspace's patterns, relative to the project's root.
 #[derive(Debug, Default)]
 pub struct Workspace {
@@ -31,7 +35,14 @@ impl Workspace {
     /// From patterns written in `folder`. One that starts with `!` excludes.
     pub fn new(folder: &str, patterns: impl IntoIterator<Item = impl AsRef<str>>) -> Self {
         let mut workspace = Self::default();
+        let mut wildcards = 0;
         for pattern in patterns {
+            let parts = pattern.as_ref().split(['/', '\\']);
+            let own = parts.filter(|part| !matches!(*part, "*" | "**") && part.contains(WILDCARDS)).count();
+            wildcards += own;
+            if own > 0 && wildcards > MAX_GLOBS {
+                continue;
+            }
             match pattern.as_ref().strip_prefix('!') {
                 Some(excluded) => workspace.exclude.extend(Pattern::new(folder, excluded)),
                 None => workspace.include.extend(Pattern::new(folder, pattern.as_ref())),
@@ -84,9 +95,7 @@ impl Pattern {
         let part = |(at, name): (usize, &str)| match name {
             "*" => Part::AnyName,
             "**" => Part::AnyDepth,
-            _ if own.get(at) == Some(&name) || !name.contains(['*', '?', '[', '{']) => {
-                Part::Name(name.to_owned())
-            }
+            _ if own.get(at) == Some(&name) || !name.contains(WILDCARDS) => Part::Name(name.to_owned()),
             _ => GlobBuilder::new(name)
                 .build()
                 .map_or_else(|_| Part::Name(name.to_owned()), |glob| Part::Glob(glob.compile_matcher())),

@@ -43,6 +43,8 @@ fn first_object(source: &mut impl Read) -> Option<Value> {
             Err(cause) if cause.kind() == io::ErrorKind::Interrupted => continue,
             Err(_) => break,
         }
+        // An agent that has sent this much is not stuck, and the rest may take a while.
+        HEARD.fetch_or(payload.bytes().len() > 1 << 20, Ordering::Relaxed);
         if let Some(whole) = payload.may_be_whole().then(|| parse(payload.bytes())).flatten() {
             return Some(whole);
         }

@@ -33,6 +33,8 @@ pub fn read(mut source: impl Read) -> io::Result<String> {
         head.append(&mut tail);
         return Ok(files::decode(head));
     }
+    // Only the start shows the encoding for sure.
+    tail.splice(..0, files::Encoding::sniff(&head).0.encode("\u{feff}"));
     let (head, tail) = (files::decode(head), files::decode(tail));
     // Half a line could be half a secret, which the gate would not know.
     let (head, tail) =

@@ -53,10 +53,14 @@ fn every_manifest_and_lockfile_gives_the_same_stack() {
     assert!(!cases.is_empty());
     for case in cases {
         let text = |path: std::path::PathBuf| {
-            let name = path.strip_prefix(case.path()).unwrap().to_str().unwrap().to_owned();
+            let name = path.strip_prefix(case.path().join("repo")).ok()?.to_str()?.replace("stored__", "");
             Some((name, fs::read_to_string(&path).ok().filter(|text| !text.starts_with('\u{feff}'))?))
         };
-        same_every_way(&files_in(&case.path()).into_iter().filter_map(text).collect::<Vec<_>>(), detection);
+        let stack = same_every_way(
+            &files_in(&case.path()).into_iter().filter_map(text).collect::<Vec<_>>(),
+            detection,
+        );
+        assert!(stack.to_string().contains("ecosystem"));
     }
 }
 
@@ -113,7 +117,7 @@ fn an_error_at_the_end_of_long_output_is_recalled_in_any_encoding() {
     let error = "error: the widget frobnicator exploded in quux_handler\n";
     repo.write("error.txt", error).ok(&["add", "Oil it", "--error-file", "error.txt"]);
     for (way, save) in WAYS {
-        let output = save(&("   Compiling a crate v1.0.0\n".repeat(12_000) + error));
+        let output = save(&("Start\n".to_owned() + &"正在编译一个很长的软件包名称\n".repeat(12_000) + error));
         assert!(repo.pipe(&["recall"], output).ok().stdout.contains("Oil it"), "{way}");
     }
 }

@@ -99,6 +99,18 @@ fn yaml_aliases_cannot_multiply() {
     }
 }
 
+#[test]
+fn a_flood_of_patterns_or_keys_costs_little_memory_and_few_lines() {
+    let repo = Sandbox::new().folder("app");
+    let members: Vec<String> = (0..60_000).map(|n| format!("a{n}*b?")).collect();
+    repo.write(".gitignore", lines(60_000, |n| format!("*a{n}*b?/**/c")))
+        .write("package.json", json!({"workspaces": members}).to_string())
+        .write(".stacklore/config.toml", lines(1_000, |n| format!("key{n} = 1")))
+        .write("web/requirements.txt", "httpx==0.28.1");
+    let run = capped(&repo, 256, &["detect"], "").ok();
+    assert!(run.stdout.contains("httpx") && run.stderr.lines().count() < 20, "{run:?}");
+}
+
 fn assert_finds_the_error_after(mib: usize) {
     let repo = Sandbox::new().folder("app");
     let line = format!("   Compiling {}\n", "{\"a\"} crate ".repeat(2) + &"with a long name ".repeat(12));
