@@ -37,6 +37,8 @@ impl Error {
         let error = Self::new(format!("cannot {action} {}: {cause}", path.display()));
         match cause.kind() {
             Kind::NotFound => error.with_hint("check the path"),
+            Kind::FileTooLarge if cause.raw_os_error().is_some() => error
+                .with_hint("the disk is full, or a limit on file size is reached; free space or raise it"),
             Kind::StorageFull | Kind::QuotaExceeded => {
                 error.with_hint("the disk is full; free some space and run the command again")
             }

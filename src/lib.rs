@@ -57,9 +57,13 @@ pub use error::{Error, Result};
 pub fn run_command_line() -> std::process::ExitCode {
     match hook::Invocation::parse(std::env::args_os().skip(1)) {
         Some(hook) => {
+            store::catch_faults(store::OnFault::Hush);
             hook.run();
             std::process::ExitCode::SUCCESS
         }
-        None => cli::main(),
+        None => {
+            store::catch_faults(store::OnFault::Report);
+            cli::main()
+        }
     }
 }

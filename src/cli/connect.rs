@@ -11,7 +11,7 @@ use super::terminal::{Page, Terminal};
 use crate::agents::Agent;
 use crate::agents::instructions::Action;
 use crate::error::{Error, Result};
-use crate::lore::{Clients, Diagnosis, Health, Lore, Treatment, Wiring};
+use crate::lore::{Clients, Diagnosis, Health, Lore, Probe, Treatment, Wiring};
 
 #[derive(Args)]
 pub struct Setup {
@@ -94,13 +94,20 @@ fn wiring(page: &mut Page, done: &Wiring, dry_run: DryRun) {
 
 #[derive(Args)]
 pub struct Doctor {
-    /// Clear the cache, and register again whatever points to an old path
+    /// Rebuild the store from its backups, clear the cache, and register again whatever points to an old path
     #[arg(long)]
     repair: bool,
+    /// How `--repair` reads the store in a process of its own. It is no part of the interface.
+    #[arg(long, hide = true, value_parser = ["verify", "salvage"])]
+    probe: Option<String>,
 }
 
 impl Doctor {
     pub fn run(self, lore: &Lore, terminal: &Terminal) -> Result<ExitCode> {
+        if let Some(name) = self.probe {
+            let probe = if name == "verify" { Probe::Verify } else { Probe::Salvage };
+            return probe.run(&lore.home().store()).map(|()| ExitCode::SUCCESS);
+        }
         let found = lore.doctor(if self.repair { Treatment::Repair } else { Treatment::Examine });
         terminal.result(&found, diagnosis)?;
         Ok(if found.ok { ExitCode::SUCCESS } else { ExitCode::FAILURE })

@@ -47,7 +47,9 @@ impl Lore {
         let mut appender = overlay.map(|overlay| overlay.appender(self.project.git.as_ref())).transpose()?;
         if !own.is_empty() {
             let rows = identity.register(&self.project, self.gate)?;
-            writer.as_ref().map_err(Error::clone)?.commit(&Change { events: own, rows })?;
+            let change = Change { events: own, rows };
+            writer.as_ref().map_err(Error::clone)?.commit(&change)?;
+            change.purges().then(|| self.clear_cache()).transpose()?;
         }
         let shared: Vec<Clean> = shared.into_iter().map(|(_, event)| event).collect();
         appender.as_mut().map(|appender| appender.append(&shared)).transpose()?;

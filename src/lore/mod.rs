@@ -32,7 +32,7 @@ use std::path::Path;
 
 pub use context::{ContextRequest, Packet};
 pub use curate::{Edit, Mute, Vote};
-pub use doctor::{Diagnosis, Health, Treatment};
+pub use doctor::{Diagnosis, Health, Probe, Treatment};
 pub use draft::Draft;
 pub use hooks::{Access, Call, Ending, Moment, Opening, Reply};
 pub use inject::{InjectMode, Injected};

@@ -27,15 +27,13 @@ impl Lore {
             if self.only_proposes() && all.iter().any(|it| it.space == Space::Global) {
                 return Err(only_a_person("purge", &found));
             }
-            for copy in all.iter().filter(|it| it.entry.fate != Fate::Purged) {
+            // A second tombstone in the store finishes a purge that was cut short.
+            for copy in all.iter().filter(|it| it.entry.fate != Fate::Purged || it.space != Space::Repo) {
                 batch.change(copy, Op::Purge, Fields::new())?;
             }
             Ok((found, all))
         })?;
         let mut notices = Vec::new();
-        if erased.iter().any(|it| it.space != Space::Repo) {
-            self.home.store().write()?.rewrite()?;
-        }
         if let Some(overlay) = self.overlay() {
             notices.extend(self.erase_from_repo(&overlay, &erased)?);
         }
@@ -53,10 +51,13 @@ impl Lore {
         };
         let summary = format!("Purged {}{copies}.", found.entry.id.short());
         let written = self.written(Done::saying(summary, found).noting(notices))?;
-        let cleared = self.home.cache().clear();
-        cleared
-            .map(|()| written)
-            .map_err(|cause| Error::new(format!("cannot clear the cache, which may hold the text: {cause}")))
+        self.clear_cache().map(|()| written)
+    }
+
+    pub(super) fn clear_cache(&self) -> Result<()> {
+        let failed =
+            |cause| Error::new(format!("cannot clear the cache: {cause}")).with_hint("check its permissions");
+        self.home.cache().clear().map_err(failed)
     }
 
     fn erase_from_repo(&self, overlay: &Overlay, erased: &[Found]) -> Result<Option<String>> {

@@ -6,8 +6,9 @@ use std::sync::{Mutex, MutexGuard, PoisonError};
 use heed::types::Bytes;
 use heed::{CommitOrAbort, Env, EnvFlags, EnvOpenOptions, RoTxn, WithoutTls};
 
-use super::{FORMAT, Store};
-use crate::error::{Error, Result};
+use super::fault::Exposed;
+use super::{COMMIT_LOCK, FORMAT, Store};
+use crate::error::Result;
 use crate::files::MIB;
 use crate::index::{self, Table};
 
@@ -39,19 +40,27 @@ pub enum Access {
 pub struct Lmdb {
     pub env: Env<WithoutTls>,
     tables: [Database; TABLES.len()],
+    _exposed: Option<Exposed>,
 }
 
 impl Lmdb {
-    /// Opens the data file with a map of at least `size` bytes. `None` if it lacks our tables.
-    pub fn open(file: &Path, access: Access, size: u64) -> heed::Result<Option<Self>> {
-        let env = open_env(file, access, size)?;
+    /// Opens the store's data file, which has `len` bytes, with `room` to grow. `None` if it lacks a table or pages.
+    pub fn open(store: &Store, access: Access, len: u64, room: u64) -> heed::Result<Option<Self>> {
+        let _exposed = Some(Exposed::to(store));
+        let env = open_env(&store.data_file(), access, len + room)?;
+        // A writer that was killed before it padded the file has left its mark in the lock file.
+        let may_be_short =
+            || std::fs::metadata(store.folder.join(COMMIT_LOCK)).is_ok_and(|lock| lock.len() > 0);
+        if len < used_len(&env) && !may_be_short() {
+            return Ok(None);
+        }
         let opened = env.open_databases_and_commit(env.read_txn()?, |opener, txn| {
             let [events, index, meta, projects] =
                 TABLES.map(|(_, name)| opener.open_database(txn, Some(name)));
             heed::Result::Ok(CommitOrAbort::<_, ()>::Commit([events?, index?, meta?, projects?]))
         })?;
         let tables: Option<Vec<Database>> = opened.unwrap_commit().into_iter().collect();
-        Ok(tables.and_then(|tables| tables.try_into().ok()).map(|tables| Self { env, tables }))
+        Ok(tables.and_then(|tables| tables.try_into().ok()).map(|tables| Self { env, tables, _exposed }))
     }
 
     /// Makes a new, empty store in `file`.
@@ -65,7 +74,16 @@ impl Lmdb {
             meta.put(txn, INDEX_KEY, index::VERSION.to_string().as_bytes())?;
             heed::Result::Ok(CommitOrAbort::<_, ()>::Commit([events?, index?, meta, projects?]))
         })?;
-        Ok(Self { tables: created.unwrap_commit(), env })
+        Ok(Self { tables: created.unwrap_commit(), env, _exposed: None })
+    }
+
+    /// LMDB does not write pages that it frees again at once, so a sound file can look cut short.
+    pub fn pad(&self) -> heed::Result<()> {
+        let file = self.env.try_clone_inner_file()?;
+        if file.metadata()?.len() < used_len(&self.env) {
+            file.set_len(used_len(&self.env)).and_then(|()| file.sync_all())?;
+        }
+        Ok(())
     }
 
     pub fn table(&self, table: Table) -> Database {
@@ -79,15 +97,16 @@ impl Lmdb {
     pub fn check_format(&self, txn: &RoTxn, store: &Store) -> Result<()> {
         match self.version(txn, FORMAT_KEY) {
             Some(FORMAT) => Ok(()),
-            Some(newer) if newer > FORMAT => Err(Error::new(format!(
-                "the store {} has format {newer}, from a newer release; stacklore {} reads format {FORMAT}",
-                store.data_file().display(),
-                env!("CARGO_PKG_VERSION"),
-            ))
-            .with_hint("upgrade stacklore; the store was left untouched")),
+            Some(newer) if newer > FORMAT => Err(store.too_new(newer)),
             _ => Err(store.damaged("it has no format version")),
         }
     }
+}
+
+fn used_len(env: &Env<WithoutTls>) -> u64 {
+    (env.info().last_page_number as u64)
+        .saturating_add(1)
+        .saturating_mul(env.unnamed_database_stat().page_size.into())
 }
 
 #[allow(unsafe_code)]

@@ -1,6 +1,6 @@
 //! One consistent view of the store.
 
-use std::fs::{self, File};
+use std::fs::File;
 use std::sync::MutexGuard;
 
 use heed::{RoTxn, WithoutTls};
@@ -8,7 +8,6 @@ use heed::{RoTxn, WithoutTls};
 use super::lmdb::{self, Access, INDEX_KEY, Lmdb};
 use super::{COMMIT_LOCK, Store};
 use crate::error::{Error, Result};
-use crate::files;
 use crate::index::{self, Snapshot, Space, Table, Tables, Visit};
 
 /// A read transaction. Keep it briefly, and never across a prompt or a commit.
@@ -30,10 +29,8 @@ impl Reader {
         let lock = File::open(store.folder.join(COMMIT_LOCK)).ok();
         let cannot = |cause| store.cannot("read", &cause);
         lock.as_ref().map(File::lock_shared).transpose().map_err(cannot)?;
-        let Some(metadata) = files::optional(fs::metadata(store.data_file())).map_err(cannot)? else {
-            return Ok(None);
-        };
-        let lmdb = store.open(Access::Read, metadata.len(), 0)?;
+        let Some(len) = store.data_len()? else { return Ok(None) };
+        let lmdb = store.open(Access::Read, len, 0)?;
         let txn = lmdb.env.clone().static_read_txn().map_err(|cause| store.failed("read", cause))?;
         Ok(Some(Self { txn, lmdb, rebuilt: None, store: store.clone(), _lock: lock, _turn: turn }))
     }
@@ -67,8 +64,8 @@ impl Store {
             Access::Write => "write to",
         };
         let failed = |cause| self.failed(action, cause);
-        let lmdb = Lmdb::open(&self.data_file(), access, len + room).map_err(failed)?;
-        let lmdb = lmdb.ok_or_else(|| self.damaged("a table is missing"))?;
+        let lmdb = Lmdb::open(self, access, len, room).map_err(failed)?;
+        let lmdb = lmdb.ok_or_else(|| self.damaged("it is cut short, or lacks a table"))?;
         lmdb.check_format(&*lmdb.env.read_txn().map_err(failed)?, self)?;
         Ok(lmdb)
     }

@@ -4,9 +4,9 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::fs::{self, File};
 use std::path::Path;
 
-use heed::{MdbError, PutFlags, RwTxn};
+use heed::{MdbError, RwTxn};
 
-use super::lmdb::{self, Access, INDEX_KEY, Lmdb, TABLES};
+use super::lmdb::{self, Access, INDEX_KEY, Lmdb};
 use super::{COMMIT_LOCK, Store};
 use crate::error::Result;
 use crate::files::{self, MIB};
@@ -15,7 +15,7 @@ use crate::index::{self, Pair, Space, Table};
 use crate::model::{Event, Id, Op};
 
 /// Address space beyond the file's size that a commit starts with. It costs no disk.
-const ROOM: u64 = 32 * MIB;
+pub(super) const ROOM: u64 = 32 * MIB;
 
 /// A key, and its value or `None` to delete it.
 pub type RowChange = (Table, Vec<u8>, Option<Vec<u8>>);
@@ -28,9 +28,15 @@ pub struct Change {
     pub rows: Vec<RowChange>,
 }
 
+impl Change {
+    pub fn purges(&self) -> bool {
+        self.events.iter().any(|(_, event)| event.is(Op::Purge))
+    }
+}
+
 /// The right to write. No other writer gets in between a read made under it and its commit.
 pub struct Writer {
-    store: Store,
+    pub(super) store: Store,
     _lock: File,
 }
 
@@ -41,41 +47,33 @@ impl Writer {
 
     /// Returns once `change` is on disk. This thread must hold no [`super::Reader`].
     pub fn commit(&self, change: &Change) -> Result<()> {
+        self.commit_to_data_file(change)?;
+        if change.purges() {
+            return self.scrub();
+        }
+        let events = change.events.iter().map(|(space, event)| index::event_row(*space, event));
+        let rows =
+            events.map(|(key, value)| (Table::Events, key, Some(value))).chain(change.rows.iter().cloned());
+        // The write is safe, so a backup that fails does not fail it. The next one is whole again.
+        if self.store.backups().append(rows).is_err() {
+            let _ = self.back_up();
+        }
+        Ok(())
+    }
+
+    fn commit_to_data_file(&self, change: &Change) -> Result<()> {
         let _turn = lmdb::take_turn();
-        if self.data_len()?.is_none() {
+        if self.store.data_len()?.is_none() {
             self.replace_data(ROOM, |_| Ok(()))?;
         }
-        let mut room = ROOM + change.events.len() as u64 * 4096;
+        let mut room = ROOM + change.events.len() as u64 * 2048;
         loop {
-            let lmdb = self.store.open(Access::Write, self.data_len()?.unwrap_or(0), room)?;
+            let lmdb = self.store.open(Access::Write, self.store.data_len()?.unwrap_or(0), room)?;
             match self.try_commit(&lmdb, change) {
                 Err(heed::Error::Mdb(MdbError::MapFull)) => room *= 2,
                 done => return done.map_err(|cause| self.store.failed("write to", cause)),
             }
         }
-    }
-
-    /// Writes the data file anew from its live rows, so that no freed page keeps purged text.
-    pub fn rewrite(&self) -> Result<()> {
-        let _turn = lmdb::take_turn();
-        let Some(len) = self.data_len()? else { return Ok(()) };
-        let old = self.store.open(Access::Read, len, 0)?;
-        self.replace_data(len + ROOM, move |new| {
-            let (from, mut to) = (old.env.read_txn()?, new.env.write_txn()?);
-            for (table, _) in TABLES {
-                new.table(table).clear(&mut to)?;
-                for row in old.table(table).iter(&from)? {
-                    let (key, value) = row?;
-                    new.table(table).put_with_flags(&mut to, PutFlags::APPEND, key, value)?;
-                }
-            }
-            to.commit()
-        })
-    }
-
-    fn data_len(&self) -> Result<Option<u64>> {
-        let metadata = files::optional(fs::metadata(self.store.data_file()));
-        Ok(metadata.map_err(|cause| self.store.cannot("read", &cause))?.map(|metadata| metadata.len()))
     }
 
     fn exclude_readers(&self) -> std::io::Result<File> {
@@ -84,11 +82,11 @@ impl Writer {
     }
 
     /// Builds a data file beside the real one, and renames it into place.
-    fn replace_data(&self, size: u64, fill: impl FnOnce(&Lmdb) -> heed::Result<()>) -> Result<()> {
+    pub(super) fn replace_data(&self, size: u64, fill: impl FnOnce(&Lmdb) -> heed::Result<()>) -> Result<()> {
         let draft = self.store.data_file().with_extension("new");
         let replace = |draft: &Path| -> heed::Result<()> {
             files::optional(fs::remove_file(draft))?;
-            fill(&Lmdb::create(draft, size)?)?;
+            Lmdb::create(draft, size).and_then(|new| fill(&new).and_then(|()| new.pad()))?;
             let _alone = self.exclude_readers()?;
             fs::rename(draft, self.store.data_file())?;
             Ok(files::sync_folder(&self.store.folder)?)
@@ -104,15 +102,19 @@ impl Writer {
         if lmdb.version(&txn, INDEX_KEY) != Some(index::VERSION) {
             reindex(lmdb, &mut txn)?;
         }
-        add_events(lmdb, &mut txn, &change.events)?;
+        add_events(lmdb, &mut txn, change.events.iter().map(|(space, event)| (*space, &**event)))?;
         for (table, key, value) in &change.rows {
             match value {
                 Some(value) => lmdb.table(*table).put(&mut txn, key, value)?,
                 None => drop(lmdb.table(*table).delete(&mut txn, key)?),
             }
         }
-        let _alone = self.exclude_readers()?;
-        txn.commit()
+        let alone = self.exclude_readers()?;
+        alone.set_len(1)?;
+        txn.commit()?;
+        // The commit stands whatever happens now, and the mark stays until the file is padded.
+        let _ = lmdb.pad().and_then(|()| Ok(alone.set_len(0)?));
+        Ok(())
     }
 }
 
@@ -124,9 +126,13 @@ fn stored_events(lmdb: &Lmdb, txn: &RwTxn, space: Space, id: Id) -> heed::Result
     rows.map(|row| row.and_then(read)).collect()
 }
 
-fn add_events(lmdb: &Lmdb, txn: &mut RwTxn, events: &[(Space, Clean)]) -> heed::Result<()> {
+pub(super) fn add_events<'e>(
+    lmdb: &Lmdb,
+    txn: &mut RwTxn,
+    events: impl Iterator<Item = (Space, &'e Event)>,
+) -> heed::Result<()> {
     let mut by_entry: BTreeMap<(Space, Id), Vec<&Event>> = BTreeMap::new();
-    events.iter().for_each(|(space, event)| by_entry.entry((*space, event.entry)).or_default().push(event));
+    events.for_each(|(space, event)| by_entry.entry((space, event.entry)).or_default().push(event));
     let (table, mut changed_rows) = (lmdb.table(Table::Events), Vec::new());
     for ((space, id), new) in by_entry {
         let (keys, mut history): (Vec<_>, Vec<_>) = stored_events(lmdb, txn, space, id)?.into_iter().unzip();

@@ -61,7 +61,7 @@ fn it_and_setup_work_with_a_broken_config_and_store() {
     repo.ok(&["setup", "claude"]);
     repo.ok(&["uninstall"]);
     assert_eq!(repo.run(&["doctor", "--repair"]).code, Some(1));
-    assert_eq!(fs::read(sandbox.data_file()).unwrap(), vec![7; 20_000]);
+    assert_eq!(failures(&repo).len(), 1);
 }
 
 #[test]

@@ -3,9 +3,13 @@
 mod command_line;
 mod context;
 mod curate;
+#[cfg(unix)]
+mod damage;
 mod detect;
 #[cfg(unix)]
 mod doctor;
+#[cfg(unix)]
+mod durability;
 mod exchange;
 #[cfg(unix)]
 mod git_hooks;

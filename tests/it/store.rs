@@ -1,12 +1,11 @@
-//! The store under many writers, and from other releases.
+//! Stores from other releases.
 
 use std::fs;
-use std::process::Stdio;
 
 use heed::types::Str;
 use heed::{CommitOrAbort, EnvFlags, EnvOpenOptions};
 
-use crate::sandbox::{BINARY, Sandbox};
+use crate::sandbox::Sandbox;
 
 /// Sets a key of the store's `meta` table, as another release would have.
 #[allow(unsafe_code)]
@@ -26,36 +25,6 @@ fn set_meta(user: &Sandbox, key: &str, value: &str) {
 }
 
 #[test]
-fn every_acknowledged_write_is_there_though_writers_are_killed() {
-    let user = Sandbox::new();
-    let repo = user.repo("app");
-    repo.ok(&["init"]);
-    let write = |writer: u64| {
-        let mut rng = fastrand::Rng::with_seed(writer);
-        let acknowledged = (0..12).map(|n| format!("writer {writer} entry {n}")).filter(|text| {
-            let layer = rng.choice(["--global", "--private", "--repo"]).unwrap();
-            let mut child =
-                repo.program(BINARY).args(["add", text, layer]).stdout(Stdio::null()).spawn().unwrap();
-            if writer == 0 {
-                std::thread::sleep(std::time::Duration::from_micros(rng.u64(..30_000)));
-                child.kill().unwrap();
-            }
-            let succeeded = child.wait().unwrap().success();
-            assert!(succeeded || writer == 0);
-            succeeded
-        });
-        acknowledged.collect::<Vec<_>>()
-    };
-    let acknowledged: Vec<String> = std::thread::scope(|scope| {
-        let writers: Vec<_> = (0..8).map(|writer| scope.spawn(move || write(writer))).collect();
-        (0..10).for_each(|_| _ = repo.ok(&["context"]));
-        writers.into_iter().flat_map(|writer| writer.join().unwrap()).collect()
-    });
-    let stored = repo.texts(&["list", "--limit", "0"]);
-    assert!(acknowledged.len() >= 7 * 12 && acknowledged.iter().all(|text| stored.contains(text)));
-}
-
-#[test]
 fn a_store_from_a_newer_release_is_refused_by_name_and_untouched() {
     let user = Sandbox::new();
     let repo = user.repo("app");
@@ -65,6 +34,7 @@ fn a_store_from_a_newer_release_is_refused_by_name_and_untouched() {
     for command in [&["context"][..], &["add", "new", "--global"]] {
         assert!(repo.fails(command).contains("has format 2, from a newer release"));
     }
+    assert!(repo.run(&["doctor", "--repair"]).stdout.contains("newer release"));
     assert!(fs::read(user.data_file()).unwrap() == before);
 }
 
@@ -91,5 +61,42 @@ fn the_store_is_private_to_the_user() {
     user.repo("app").ok(&["add", "mine", "--global"]);
     for path in crate::sandbox::files_in(&user.store()).into_iter().chain([user.store()]) {
         assert_eq!(fs::metadata(&path).unwrap().permissions().mode() & 0o077, 0, "{path:?}");
+    }
+}
+
+/// Each folder of `tests/fixtures/releases` was written by that release, and is never changed.
+#[test]
+fn what_each_release_stored_opens_whole() {
+    let releases = fs::read_dir(concat!(env!("CARGO_MANIFEST_DIR"), "/tests/fixtures/releases")).unwrap();
+    let releases: Vec<_> = releases.map(|item| item.unwrap().path()).filter(|path| path.is_dir()).collect();
+    assert!(!releases.is_empty());
+    for release in releases {
+        let user = Sandbox::new();
+        let repo = user.cargo_repo("shop", &[("axum", "0.8.4")]);
+        repo.git(&["remote", "add", "origin", "https://forge.example/shop"]);
+        for (part, folder) in [("store", user.folder("store/store")), ("overlay", repo.sub(".stacklore"))] {
+            for file in crate::sandbox::files_in(&release.join(part)) {
+                folder.write(
+                    file.strip_prefix(release.join(part)).unwrap().to_str().unwrap(),
+                    fs::read(&file).unwrap(),
+                );
+            }
+        }
+        let then: serde_json::Value =
+            serde_json::from_slice(&fs::read(release.join("list.json")).unwrap()).unwrap();
+        for upkeep in [&["doctor"][..], &["doctor", "--repair"]] {
+            assert!(!repo.run(upkeep).stdout.contains("failed   store"));
+            let now = repo.json(&["list", "--all", "--status", "any"]);
+            assert_eq!(now["entries"].as_array().unwrap().len(), then["entries"].as_array().unwrap().len());
+            for (now, then) in
+                now["entries"].as_array().unwrap().iter().zip(then["entries"].as_array().unwrap())
+            {
+                then.as_object()
+                    .unwrap()
+                    .iter()
+                    .for_each(|(field, value)| assert_eq!(&now[field], value, "{field}"));
+            }
+            assert!(repo.texts(&["review"]).contains(&"Proposed by an agent".to_owned()));
+        }
     }
 }

@@ -1,10 +1,12 @@
 //! Checks of the settings, the entries and what is made from them.
 
+use std::process::Command;
+
 use super::{Finding, Health, Treatment};
 use crate::agents::instructions;
 use crate::error::{Error, Result};
-use crate::index::Space;
 use crate::lore::{InjectMode, Lore};
+use crate::store::{NEWER_RELEASE, Store};
 
 pub fn config(lore: &Lore, _: Treatment) -> Vec<Finding> {
     match lore.home.config() {
@@ -20,28 +22,64 @@ pub fn cache(lore: &Lore, treatment: Treatment) -> Vec<Finding> {
     if treatment == Treatment::Examine {
         return Vec::new();
     }
-    let failed = |cause| Error::new(format!("cannot clear it: {cause}")).with_hint("check its permissions");
-    let cleared = lore.home.cache().clear().map(|()| "it was cleared".to_owned()).map_err(failed);
-    vec![Finding::of("cache", Health::Repaired, cleared)]
+    vec![Finding::of("cache", Health::Repaired, lore.clear_cache().map(|()| "it was cleared".to_owned()))]
 }
 
-pub fn store(lore: &Lore, _: Treatment) -> Vec<Finding> {
-    let read = read_store(lore).map(|entries| format!("it opens; entries read: {entries}"));
-    vec![Finding::of("store", Health::Ok, read)]
+pub fn store(lore: &Lore, treatment: Treatment) -> Vec<Finding> {
+    let store = lore.home.store();
+    if treatment == Treatment::Repair && store.exists() {
+        return vec![Finding::of("store", Health::Repaired, repair(&store))];
+    }
+    let checked = store.verify().and_then(|entries| store.back_up_if_due().map(|()| entries));
+    vec![Finding::of(
+        "store",
+        Health::Ok,
+        checked.map(|entries| format!("it is sound; entries read: {entries}")),
+    )]
 }
 
-/// Reads every global and private entry, which checks each event against its checksum.
-fn read_store(lore: &Lore) -> Result<usize> {
-    let layers = lore.layers()?;
-    let private = layers.known_projects()?.into_iter().map(|project| Space::Private(project.id));
-    let mut entries = 0;
-    for shelf in private.chain([Space::Global, Space::Review]).map(|space| layers.shelf(space)) {
-        for card in shelf.cards_from(b"")? {
-            shelf.entry_of(&card)?;
-            entries += 1;
+/// Reading a damaged store can end a process, so [`Probe`]s do the reading.
+fn repair(store: &Store) -> Result<String> {
+    let complaint = Probe::Verify.in_another_process()?;
+    if complaint.as_ref().is_some_and(|complaint| complaint.contains(NEWER_RELEASE)) {
+        return store.read().map(|_| String::new());
+    }
+    let writer = store.write()?;
+    Probe::Salvage.in_another_process()?;
+    let repaired = writer.repair(complaint.is_some())?;
+    let rebuilt =
+        format!("it was rebuilt from its backups and what could be read; events: {}", repaired.events);
+    Ok(match repaired.damaged {
+        Some(kept) => format!("{rebuilt}. The damaged file is kept as {}", kept.display()),
+        None => rebuilt,
+    })
+}
+
+/// A read of the store that may fault.
+#[derive(Debug, Clone, Copy)]
+pub enum Probe {
+    Verify,
+    Salvage,
+}
+
+impl Probe {
+    pub fn run(self, store: &Store) -> Result<()> {
+        match self {
+            Self::Verify => store.verify().map(drop),
+            Self::Salvage => store.salvage(),
         }
     }
-    Ok(entries)
+
+    /// What it complained of, if it failed.
+    fn in_another_process(self) -> Result<Option<String>> {
+        let name = format!("{self:?}").to_lowercase();
+        let run = std::env::current_exe()
+            .and_then(|us| Command::new(us).args(["doctor", "--probe", &name]).output());
+        let run = run.map_err(|cause| {
+            Error::new(format!("cannot start stacklore again to read the store: {cause}"))
+        })?;
+        Ok((!run.status.success()).then(|| String::from_utf8_lossy(&run.stderr).into_owned()))
+    }
 }
 
 pub fn overlay(lore: &Lore, _: Treatment) -> Vec<Finding> {

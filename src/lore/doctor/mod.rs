@@ -5,6 +5,8 @@ mod wiring;
 
 use serde::Serialize;
 
+pub use data::Probe;
+
 use super::Lore;
 use crate::error::{Error, Result};
 

@@ -14,9 +14,15 @@ const TICK_MILLIS: usize = 20;
 
 impl Turn<'_> {
     pub(super) fn end(&mut self) -> Result<()> {
-        let (lore, id) = (self.lore, self.id);
+        let lore = self.lore;
         lore.home.sessions().sweep();
         lore.home.tally().sweep();
+        // No one waits for this hook, so it is where backups rotate.
+        self.keep_summary().and(lore.home.store().back_up_if_due())
+    }
+
+    fn keep_summary(&self) -> Result<()> {
+        let (lore, id) = (self.lore, self.id);
         let mut files = self.changed_since(self.session.started.unwrap_or_default());
         files.extend(self.session.edited.iter().cloned());
         if self.session.first_prompt.is_none() && files.is_empty() {

@@ -1,0 +1,84 @@
+//! LMDB trusts its pages, so a garbled one can end the process with a signal and not an error.
+//! While the store is open, such a signal is reported as damage.
+
+use std::sync::OnceLock;
+use std::sync::atomic::{AtomicBool, Ordering};
+
+use super::Store;
+
+static IS_OPEN: AtomicBool = AtomicBool::new(false);
+static MESSAGE: OnceLock<String> = OnceLock::new();
+static ON_FAULT: OnceLock<OnFault> = OnceLock::new();
+
+/// How the process ends after a fault.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum OnFault {
+    Report,
+    /// Silently and with exit 0, as a hook must.
+    Hush,
+}
+
+/// Asks for faults to be caught. Only a front end that owns the process may.
+pub fn catch_faults(on_fault: OnFault) {
+    let _ = ON_FAULT.set(on_fault);
+    #[cfg(unix)]
+    signals::install();
+}
+
+/// Marks the store as open for as long as it lives.
+pub(super) struct Exposed;
+
+impl Exposed {
+    pub fn to(store: &Store) -> Self {
+        MESSAGE.get_or_init(|| {
+            let error = store.damaged("a page of it is garbled or missing");
+            format!("error: {}\n hint: {}\n", error.message(), error.hint().unwrap_or_default())
+        });
+        IS_OPEN.store(true, Ordering::SeqCst);
+        Self
+    }
+}
+
+impl Drop for Exposed {
+    fn drop(&mut self) {
+        IS_OPEN.store(false, Ordering::SeqCst);
+    }
+}
+
+#[cfg(unix)]
+#[allow(unsafe_code)]
+mod signals {
+    use super::*;
+
+    pub fn install() {
+        let fatal =
+            [libc::SIGBUS, libc::SIGSEGV, libc::SIGABRT].map(|signal| (signal, fault as extern "C" fn(_)));
+        for (signal, handler) in fatal.into_iter().chain([(libc::SIGXFSZ, go_on as extern "C" fn(_))]) {
+            // SAFETY: all zeroes is a valid `sigaction`, and both handlers are async-signal-safe.
+            unsafe {
+                let mut action: libc::sigaction = std::mem::zeroed();
+                (action.sa_sigaction, action.sa_flags) = (handler as usize, libc::SA_ONSTACK);
+                libc::sigaction(signal, &action, std::ptr::null_mut());
+            }
+        }
+    }
+
+    /// A limit on the size of files then fails the write, as a full disk does.
+    extern "C" fn go_on(_: libc::c_int) {}
+
+    extern "C" fn fault(signal: libc::c_int) {
+        let message = MESSAGE.get().filter(|_| IS_OPEN.load(Ordering::SeqCst));
+        // SAFETY: these calls are async-signal-safe, and `message` is never changed or freed.
+        unsafe {
+            if ON_FAULT.get() == Some(&OnFault::Hush) {
+                libc::_exit(0);
+            }
+            if let Some(message) = message {
+                libc::write(libc::STDERR_FILENO, message.as_ptr().cast(), message.len());
+                libc::_exit(1);
+            }
+            libc::signal(signal, libc::SIG_DFL);
+            libc::raise(signal);
+        }
+    }
+}
