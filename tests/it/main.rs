@@ -5,9 +5,13 @@ mod clones;
 mod command_line;
 mod context;
 mod curate;
+#[cfg(unix)]
+mod damage;
 mod detect;
 #[cfg(unix)]
 mod doctor;
+#[cfg(unix)]
+mod durability;
 mod encodings;
 mod exchange;
 #[cfg(unix)]
