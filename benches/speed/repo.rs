@@ -1,0 +1,84 @@
+//! The files of a seeded Cargo project.
+
+use std::fs;
+use std::path::Path;
+
+use fastrand::Rng;
+
+use crate::Result;
+use crate::entries::{major_version, package};
+
+const DIRECT: usize = 50;
+const LOCK_BYTES: usize = 1 << 20;
+const FILES_IN_FOLDER: usize = 25;
+const SOURCE: &str = "registry+https://registry.example/index";
+
+/// A source file that no entry is about, and that imports no dependency.
+pub const QUIET_FILE: &str = "src/main.rs";
+
+pub fn write(path: &Path, text: impl AsRef<[u8]>) -> Result {
+    fs::create_dir_all(path.parent().ok_or("no folder")?)?;
+    Ok(fs::write(path, text)?)
+}
+
+/// Writes a package with 250 source files, and as many more for each of its `members`.
+/// Returns the source files that entries may be about.
+pub fn create(root: &Path, members: usize) -> Result<Vec<String>> {
+    let mut lock = String::from("version = 4\n");
+    let mut files = Vec::new();
+    for member in 0..=members {
+        let (name, folder, uses): (_, _, Vec<usize>) = match member {
+            0 => ("app".to_owned(), String::new(), (0..DIRECT).collect()),
+            _ => {
+                let uses = (0..10).map(|at| (member + 5 * at) % DIRECT).collect();
+                (format!("part{member}"), format!("crates/part{member}/"), uses)
+            }
+        };
+        let workspace = if member == 0 && members > 0 { "\n[workspace]\nmembers = [\"crates/*\"]\n" } else { "" };
+        write(&root.join(format!("{folder}Cargo.toml")), manifest(&name, &uses) + workspace)?;
+        lock += &format!("\n[[package]]\nname = \"{name}\"\nversion = \"0.1.0\"\n{}", dependencies(&uses));
+        for number in 0..250 {
+            let file = format!("{folder}src/area{}/unit{number}.rs", number / FILES_IN_FOLDER);
+            write(&root.join(&file), format!("use {}::Client;\n", package(uses[number % uses.len()])))?;
+            files.push(file);
+        }
+    }
+    write(&root.join(QUIET_FILE), format!("use std::env;\n\n{}", "fn step() {}\n".repeat(300)))?;
+    write(&root.join("Cargo.lock"), with_registry_packages(lock))?;
+    Ok(files)
+}
+
+fn manifest(name: &str, uses: &[usize]) -> String {
+    let rows: String = uses.iter().map(|&it| format!("{} = \"{}\"\n", package(it), major_version(it))).collect();
+    format!("[package]\nname = \"{name}\"\nversion = \"0.1.0\"\nedition = \"2024\"\n\n[dependencies]\n{rows}")
+}
+
+fn dependencies(uses: &[usize]) -> String {
+    let rows: String = uses.iter().map(|&it| format!(" \"{}\",\n", package(it))).collect();
+    format!("dependencies = [\n{rows}]\n")
+}
+
+fn with_registry_packages(mut lock: String) -> String {
+    let (mut random, mut number) = (Rng::with_seed(3), 0);
+    while lock.len() < LOCK_BYTES {
+        let version = format!("{}.{}.{}", major_version(number), random.u8(..9), random.u8(..20));
+        let checksum = format!("{:032x}{:032x}", random.u128(..), random.u128(..));
+        let uses: Vec<usize> = (0..random.u8(1..12)).map(|_| random.usize(..3000)).collect();
+        lock += &format!(
+            "\n[[package]]\nname = \"{}\"\nversion = \"{version}\"\nsource = \"{SOURCE}\"\nchecksum = \"{checksum}\"\n{}",
+            package(number),
+            dependencies(&uses),
+        );
+        number += 1;
+    }
+    lock
+}
+
+/// Moves the lockfile's last package to another version, as `cargo update` would.
+pub fn update_lockfile(root: &Path) -> Result {
+    let path = root.join("Cargo.lock");
+    let mut lock = fs::read_to_string(&path)?;
+    let digit = lock.rfind("\"\nsource = ").ok_or("no package in the lockfile")? - 1;
+    lock.replace_range(digit..=digit, if lock[digit..].starts_with('1') { "2" } else { "1" });
+    Ok(fs::write(path, lock)?)
+}

@@ -1,0 +1,173 @@
+//! The rows of the table: what is run, beside what, and the goal.
+
+use std::process::Command;
+use std::time::Duration;
+
+use serde_json::{Value, json};
+
+use crate::entries::{KNOWN_ERROR, KNOWN_LESSON, package};
+use crate::process::{self, Cost, Input};
+use crate::programs::Programs;
+use crate::site::{LARGE, MONOREPO, PLAIN, Site, WRITTEN};
+use crate::{Result, repo};
+
+/// stacklore caches nothing about a file that is younger than a tick of the file system's clock.
+const SETTLE: Duration = Duration::from_millis(30);
+
+pub struct Row {
+    pub title: &'static str,
+    pub ours: Run,
+    pub baseline: Run,
+    pub goal: Goal,
+}
+
+#[derive(Clone, Copy)]
+pub enum Goal {
+    TimesFaster(f64),
+    AtMostTimes(f64),
+    HalfTheMemory,
+}
+
+#[derive(Clone, Copy)]
+pub struct Run {
+    pub site: Site,
+    pub program: Program,
+    /// Words that the output must hold. `None` if it must be empty.
+    says: Option<&'static str>,
+    after: Option<Change>,
+}
+
+#[derive(Clone, Copy)]
+pub enum Program {
+    Stacklore(&'static [&'static str]),
+    /// Claude Code's hook, with the fields of its event.
+    Hook(fn() -> Value),
+    Server,
+    Peer(&'static [&'static str]),
+    PeerServer,
+    Floor,
+}
+
+/// What happens, off the clock, before each run.
+#[derive(Clone, Copy)]
+enum Change {
+    Lockfile,
+    Overlay,
+}
+
+const CONTEXT: &[&str] = &["context", "--tokens", "2000"];
+const PRECHECK: &[&str] = &["precheck", "src/area0/unit7.rs"];
+const SEARCH: &[&str] = &["search", "timeout"];
+const NOTE: &str = "The staging database is reset every night";
+
+#[rustfmt::skip]
+pub fn all() -> Vec<Row> {
+    use Goal::{AtMostTimes, HalfTheMemory, TimesFaster};
+    use Program::{Floor, Hook, Peer, PeerServer, Server, Stacklore};
+
+    let saying = |program, words| Run { site: PLAIN, program, says: Some(words), after: None };
+    let silent = |program| Run { site: PLAIN, program, says: None, after: None };
+    let writing = |program| Run { site: WRITTEN, ..saying(program, "") };
+    let (context, peer_context) = (saying(Stacklore(CONTEXT), "## Gotchas"), saying(Peer(CONTEXT), "src/"));
+    let (server, peer_server) = (saying(Server, "inputSchema"), saying(PeerServer, "inputSchema"));
+    let (start, recall) = (saying(Hook(session_start), "## Gotchas"), saying(Hook(failed_command), KNOWN_LESSON));
+    let (floor, peer_note) = (silent(Floor), writing(Peer(&["note", NOTE])));
+    let after = |change| Run { site: WRITTEN, after: Some(change), ..context };
+    [
+        ("`context --tokens 2000`", context, peer_context, TimesFaster(60.0)),
+        ("the session-start hook", start, peer_context, TimesFaster(60.0)),
+        ("`precheck FILE`", saying(Stacklore(PRECHECK), "failed before"), saying(Peer(PRECHECK), "unit7"), TimesFaster(60.0)),
+        ("`search WORD`", saying(Stacklore(SEARCH), "timeout"), saying(Peer(SEARCH), "timeout"), TimesFaster(40.0)),
+        ("`note`, private", writing(Stacklore(&["note", NOTE, "--private"])), peer_note, TimesFaster(40.0)),
+        ("`note`, into the overlay", writing(Stacklore(&["note", NOTE, "--repo"])), peer_note, TimesFaster(40.0)),
+        ("MCP, from start to the tool list", server, peer_server, TimesFaster(150.0)),
+        ("a silent hook: a passing command", silent(Hook(passing_command)), floor, AtMostTimes(4.0)),
+        ("a silent hook: a file read", silent(Hook(file_read)), floor, AtMostTimes(4.0)),
+        ("a silent hook: a prompt", silent(Hook(prompt)), floor, AtMostTimes(4.0)),
+        ("a hook that recalls an error from 100 KB", recall, floor, AtMostTimes(10.0)),
+        ("the first `context` after the lockfile changed", after(Change::Lockfile), peer_context, TimesFaster(10.0)),
+        ("the first `context` after a write to the overlay", after(Change::Overlay), peer_context, TimesFaster(10.0)),
+        ("`context` in a monorepo", Run { site: MONOREPO, ..context }, context, AtMostTimes(3.0)),
+        ("`context` with ten times the data", Run { site: LARGE, ..context }, context, AtMostTimes(3.0)),
+        ("recall with ten times the data", Run { site: LARGE, ..recall }, recall, AtMostTimes(3.0)),
+        ("peak memory of `context`", context, peer_context, HalfTheMemory),
+        ("peak memory of the hook that recalls", recall, peer_context, HalfTheMemory),
+        ("peak memory of the MCP server", server, peer_server, HalfTheMemory),
+    ]
+    .map(|(title, ours, baseline, goal)| Row { title, ours, baseline, goal })
+    .into()
+}
+
+fn session_start() -> Value {
+    json!({"hook_event_name": "SessionStart", "source": "startup"})
+}
+
+fn prompt() -> Value {
+    json!({"hook_event_name": "UserPromptSubmit", "prompt": "Rename the invoice handler and tidy up its comments"})
+}
+
+fn file_read() -> Value {
+    let input = json!({"file_path": PLAIN.repo().join(repo::QUIET_FILE)});
+    json!({"hook_event_name": "PostToolUse", "tool_name": "Read", "tool_input": input, "tool_response": {}})
+}
+
+fn passing_command() -> Value {
+    let tests: String = (0..40).map(|number| format!("test area::case_{number} ... ok\n")).collect();
+    let response = json!({"stdout": tests + "\ntest result: ok. 40 passed; 0 failed\n", "stderr": ""});
+    let input = json!({"command": "cargo test"});
+    json!({"hook_event_name": "PostToolUse", "tool_name": "Bash", "tool_input": input, "tool_response": response})
+}
+
+fn failed_command() -> Value {
+    let (mut output, mut number) = (String::from("Exit code 101\n"), 0);
+    while output.len() < 100_000 {
+        number += 1;
+        output += &match number % 25 {
+            0 => format!("warning: unused variable: `row{number}`\n --> src/area0/unit1.rs:{number}:9\n\n"),
+            _ => format!("   Compiling {} v1.{}.0\n", package(number), number % 9),
+        };
+    }
+    let (input, error) = (json!({"command": "cargo run"}), output + KNOWN_ERROR);
+    json!({"hook_event_name": "PostToolUseFailure", "tool_name": "Bash", "tool_input": input, "error": error})
+}
+
+impl Run {
+    /// Fails if the process does, or if it gives the wrong answer.
+    pub fn once(&self, programs: &Programs) -> Result<Cost> {
+        if let Some(change) = self.after {
+            match change {
+                Change::Lockfile => repo::update_lockfile(&self.site.repo())?,
+                Change::Overlay => process::finish(self.site.command(&programs.stacklore).args(["note", NOTE]))?,
+            }
+            std::thread::sleep(SETTLE);
+        }
+        let (mut command, input) = self.command(programs);
+        let (cost, output) = process::time(&mut command, &input)?;
+        if self.says.map_or(output.is_empty(), |words| output.contains(words)) {
+            Ok(cost)
+        } else {
+            Err(format!("{command:?} should say {:?}, and said {output:?}", self.says.unwrap_or_default()).into())
+        }
+    }
+
+    fn command(&self, programs: &Programs) -> (Command, Input) {
+        let nothing = Input::Text(String::new());
+        let (program, args, input): (_, &[&str], _) = match self.program {
+            Program::Stacklore(args) => (&programs.stacklore, args, nothing),
+            Program::Hook(event) => (&programs.stacklore, &["hook", "claude"], self.in_new_session(event())),
+            Program::Server => (&programs.stacklore, &["mcp"], Input::Handshake),
+            Program::Peer(args) => (&programs.pjm, args, nothing),
+            Program::PeerServer => (&programs.pjm_mcp, &["--root", "."], Input::Handshake),
+            Program::Floor => (&programs.floor, &[], nothing),
+        };
+        let mut command = self.site.command(program);
+        command.args(args);
+        (command, input)
+    }
+
+    fn in_new_session(&self, mut event: Value) -> Input {
+        event["session_id"] = format!("{:032x}", fastrand::u128(..)).into();
+        event["cwd"] = json!(self.site.repo());
+        Input::Text(event.to_string())
+    }
+}

@@ -1,0 +1,126 @@
+//! A scratch home and a git repo, which hold the same data for stacklore and for projectmem.
+
+use std::ffi::OsStr;
+use std::path::PathBuf;
+use std::process::Command;
+use std::{env, fs};
+
+use serde_json::Value;
+use xxhash_rust::xxh3::xxh3_64;
+
+use crate::entries::{self, Writer};
+use crate::process::finish;
+use crate::programs::{self, Programs};
+use crate::{Result, repo};
+
+/// Data is built again when the code that makes it changes.
+const RECIPE: &str = concat!(include_str!("site.rs"), include_str!("entries.rs"), include_str!("repo.rs"));
+
+#[derive(Clone, Copy)]
+pub struct Site {
+    name: &'static str,
+    lessons: usize,
+    events: usize,
+    members: usize,
+}
+
+pub const PLAIN: Site = Site { name: "plain", lessons: 10_000, events: 1_000, members: 0 };
+pub const MONOREPO: Site = Site { name: "monorepo", members: 200, ..PLAIN };
+pub const LARGE: Site = Site { name: "large", lessons: 100_000, events: 10_000, members: 0 };
+/// For the rows that change things. It is put back before each.
+pub const WRITTEN: Site = Site { name: "written", ..PLAIN };
+
+impl Site {
+    fn path(self, name: &str) -> PathBuf {
+        programs::folder().join(self.name).join(name)
+    }
+
+    pub fn repo(self) -> PathBuf {
+        self.path("repo")
+    }
+
+    /// A command in the repo that sees nothing of this machine's settings.
+    pub fn command(self, program: impl AsRef<OsStr>) -> Command {
+        let mut command = Command::new(program);
+        command.current_dir(self.repo()).env_clear().envs(env::var_os("PATH").map(|path| ("PATH", path)));
+        command.env("HOME", self.path("home")).env("STACKLORE_HOME", self.path("home/stacklore"));
+        command.env("PROJECTMEM_HOME", self.path("home/.projectmem")).env("GIT_CONFIG_NOSYSTEM", "1");
+        command
+    }
+
+    fn git(self, args: &[&str]) -> Result {
+        let settings = ["user.name=Dev", "user.email=dev@example.com", "gc.auto=0", "maintenance.auto=false"];
+        finish(self.command("git").args(settings.iter().flat_map(|it| ["-c", it])).args(args))
+    }
+
+    fn commit(self) -> Result {
+        self.git(&["add", "--all", "--force"])?;
+        self.git(&["commit", "--quiet", "--message", "Work"])
+    }
+
+    pub fn build(self, programs: &Programs) -> Result {
+        let recipe = xxh3_64(RECIPE.as_bytes()).to_string();
+        if fs::read_to_string(self.path("recipe")).is_ok_and(|built| built == recipe) {
+            return Ok(());
+        }
+        eprintln!("Building the {} data", self.name);
+        if self.path("").exists() {
+            fs::remove_dir_all(self.path(""))?;
+        }
+        fs::create_dir_all(self.path("home"))?;
+        let files = repo::create(&self.repo(), self.members)?;
+        self.git(&["init", "--quiet", "--initial-branch", "main"])?;
+        self.commit()?;
+        finish(self.command(&programs.pjm).args(["init", "--no-watch", "--no-hooks", "--no-backfill"]))?;
+        self.write_events(&files)?;
+        self.commit()?;
+        self.write_lessons(programs)?;
+        repo::write(&self.path("recipe"), recipe)
+    }
+
+    /// The overlay gets a file for every ten events, over twelve months.
+    fn write_events(self, files: &[String]) -> Result {
+        let (mut writer, mut events, episodes) = (Writer::new(2), Vec::new(), self.events / 10);
+        for number in 0..episodes {
+            let month = number * 12 / episodes;
+            let episode = writer.episode(month, files);
+            let file = format!(".stacklore/events/2025-{:02}/{number:016x}.jsonl", month + 1);
+            repo::write(&self.repo().join(file), lines(episode.iter().cloned()))?;
+            events.extend(episode);
+        }
+        repo::write(&self.repo().join(".stacklore/config.toml"), "tokens = 1000\n")?;
+        repo::write(&self.repo().join(".projectmem/events.jsonl"), lines(entries::peer_events(&events)))
+    }
+
+    fn write_lessons(self, programs: &Programs) -> Result {
+        let mut writer = Writer::new(1);
+        let mut lessons = vec![entries::known_lesson()];
+        lessons.extend((1..self.lessons).map(|number| writer.lesson(number)));
+        let gotchas = lines(lessons.iter().enumerate().map(entries::peer_gotcha));
+        repo::write(&self.path("home/.projectmem/global/library_gotchas.jsonl"), gotchas)?;
+        repo::write(&self.path("lessons.jsonl"), lines(lessons.into_iter()))?;
+        finish(self.command(&programs.stacklore).arg("import").arg(self.path("lessons.jsonl")))?;
+        if self.name == WRITTEN.name {
+            fs::copy(self.store(), self.path("data.mdb"))?;
+        }
+        Ok(())
+    }
+
+    fn store(self) -> PathBuf {
+        self.path("home/stacklore/store/data.mdb")
+    }
+
+    /// Takes back what earlier rows wrote.
+    pub fn reset(self) -> Result {
+        if self.name == WRITTEN.name {
+            self.git(&["reset", "--quiet", "--hard"])?;
+            self.git(&["clean", "--quiet", "--force", "-d"])?;
+            fs::copy(self.path("data.mdb"), self.store())?;
+        }
+        Ok(())
+    }
+}
+
+fn lines(values: impl Iterator<Item = Value>) -> String {
+    values.map(|value| format!("{value}\n")).collect()
+}

@@ -1,0 +1,51 @@
+//! Measuring a row, and wording it as Markdown.
+
+use crate::Result;
+use crate::process::Cost;
+use crate::programs::Programs;
+use crate::rows::{Goal, Program, Row};
+
+pub const HEADING: &str =
+    "| case | stacklore | its CPU time | beside | ratio | goal | |\n|---|--:|--:|---|--:|---|---|";
+
+/// Runs that fill the caches, and do not count.
+const WARM_UPS: usize = 2;
+
+pub fn measure(row: &Row, programs: &Programs) -> Result<String> {
+    let (name, rounds) = match row.baseline.program {
+        Program::Peer(_) | Program::PeerServer => ("projectmem", 11),
+        Program::Floor => ("the floor", 101),
+        _ => ("the plain case", 51),
+    };
+    row.ours.site.reset()?;
+    let (mut ours, mut baseline) = (Vec::new(), Vec::new());
+    for _ in 0..WARM_UPS + rounds {
+        ours.push(row.ours.once(programs)?);
+        baseline.push(row.baseline.once(programs)?);
+    }
+    let cpu = median(&ours, |cost| cost.cpu.as_secs_f64() * 1e3);
+    let (unit, quantity): (_, fn(&Cost) -> f64) = match row.goal {
+        Goal::HalfTheMemory => ("MiB", |cost| cost.peak_bytes as f64 / f64::from(1 << 20)),
+        _ => ("ms", |cost| cost.wall.as_secs_f64() * 1e3),
+    };
+    let (ours, baseline) = (median(&ours, quantity), median(&baseline, quantity));
+    let (verdict, title) = (verdict(row.goal, ours / baseline), row.title);
+    let digits = if baseline < 10.0 { 2 } else { 0 };
+    Ok(format!("| {title} | {ours:.1} {unit} | {cpu:.1} ms | {name}, {baseline:.digits$} {unit} | {verdict} |"))
+}
+
+fn median(costs: &[Cost], quantity: fn(&Cost) -> f64) -> f64 {
+    let mut values: Vec<f64> = costs[WARM_UPS..].iter().map(quantity).collect();
+    values.sort_by(f64::total_cmp);
+    values[values.len() / 2]
+}
+
+/// The last three cells. `share` is ours over the baseline's.
+fn verdict(goal: Goal, share: f64) -> String {
+    let (cells, most) = match goal {
+        Goal::TimesFaster(times) => (format!("{:.0}× faster | {times}× faster", 1.0 / share), 1.0 / times),
+        Goal::AtMostTimes(times) => (format!("{share:.1}× | at most {times}×"), times),
+        Goal::HalfTheMemory => (format!("{share:.2}× | at most 0.5×"), 0.5),
+    };
+    format!("{cells} | {}", if share <= most { "met" } else { "**missed**" })
+}
