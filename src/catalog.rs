@@ -54,6 +54,13 @@ impl Catalog {
         Self { files: BUILTIN.iter().filter_map(|(name, text)| StackFile::parse(name, text).ok()).collect() }
     }
 
+    /// The stacks alone. Their lessons come last in each file, and are most of it.
+    pub fn without_lessons() -> Self {
+        let parse =
+            |(name, text): &(&str, &str)| StackFile::parse(name, text.split("\n[[lesson]]").next()?).ok();
+        Self { files: BUILTIN.iter().filter_map(parse).collect() }
+    }
+
     pub fn files(&self) -> &[StackFile] {
         &self.files
     }
@@ -93,6 +100,7 @@ mod tests {
             assert!(is_known(&file.name) && !file.title.is_empty(), "{name}");
             assert!(file.ecosystem.is_some() || file.packages.len() + file.markers.len() > 0, "{name}");
         }
+        assert_eq!(Catalog::without_lessons().files().len(), BUILTIN.len());
         assert!(!is_known("cobol"));
     }
 

@@ -75,7 +75,9 @@ pub fn printable(text: &str) -> Cow<'_, str> {
         (c.is_control() && c != '\n' && c != '\t')
             || matches!(c, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}')
     };
-    if !text.contains(hidden) {
+    // With no early exit this compiles to vector instructions, and most text is plain ASCII.
+    let is_plain = text.bytes().fold(true, |plain, byte| plain & matches!(byte, b' '..=b'~' | b'\n' | b'\t'));
+    if is_plain || !text.contains(hidden) {
         return Cow::Borrowed(text);
     }
     // Line by line, so that a sequence that never ends cannot swallow the rest.

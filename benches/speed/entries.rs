@@ -6,7 +6,8 @@ use serde_json::{Value, json};
 pub const PACKAGES: usize = 500;
 
 /// The lesson that the recall rows must find, and its error.
-pub const KNOWN_LESSON: &str = "Path parameters are written in braces; a colon panics when the router is built";
+pub const KNOWN_LESSON: &str =
+    "Path parameters are written in braces; a colon panics when the router is built";
 pub const KNOWN_ERROR: &str = "thread 'main' panicked at src/main.rs:14:10:\n\
     Path segments must not start with `:`. For capture groups, use `{capture}`.\n";
 
@@ -22,8 +23,8 @@ const WORDS: &str = "request client config value type default error handler resp
     workspace variant discriminant namespace attribute pagination replica shard leader quorum heartbeat lease";
 const VERBS: &str = "drops ignores blocks resets leaks rejects needs replaces skips reorders truncates wraps";
 const SYLLABLES: [&str; 20] = [
-    "ba", "cor", "del", "fin", "gra", "hex", "jo", "kel", "lum", "mar", "nix", "or", "pel", "qua", "ros", "sul",
-    "tor", "ul", "vex", "zan",
+    "ba", "cor", "del", "fin", "gra", "hex", "jo", "kel", "lum", "mar", "nix", "or", "pel", "qua", "ros",
+    "sul", "tor", "ul", "vex", "zan",
 ];
 
 /// One of 8,000 names.
@@ -69,7 +70,9 @@ impl Writer {
         let ([a, b, c, d, e], line) = ([(); 5].map(|()| self.word()), self.random.u32(1..400));
         let place = format!("src/{e}.rs:{line}:9");
         match self.random.u8(..4) {
-            0 => format!("error[E0599]: no method named `{a}_{b}` found for struct `{package}::{c}`\n --> {place}"),
+            0 => format!(
+                "error[E0599]: no method named `{a}_{b}` found for struct `{package}::{c}`\n --> {place}"
+            ),
             1 => format!("error[E0432]: unresolved import `{package}::{a}::{b}_{c}`\n --> {place}"),
             2 => format!("thread 'main' panicked at {place}:\n{a} {b} must not outlive the {c} {d}"),
             _ => format!("Error: failed to open {a} {b}\n\nCaused by:\n    invalid {c} in {package} {d}"),
@@ -128,7 +131,9 @@ impl Writer {
                 "decision" => set["body"] = self.body().into(),
                 _ => {}
             }
-            events.push(json!({"v": 1, "entry": id, "op": "add", "at": self.time(month), "by": "person", "set": set}));
+            events.push(
+                json!({"v": 1, "entry": id, "op": "add", "at": self.time(month), "by": "person", "set": set}),
+            );
         }
         events
     }

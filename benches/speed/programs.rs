@@ -28,7 +28,8 @@ impl Programs {
         let (venv, floor) = (folder().join("venv"), folder().join("floor"));
         let scripts = venv.join(if cfg!(windows) { "Scripts" } else { "bin" });
         let program = |path: PathBuf| path.with_extension(env::consts::EXE_EXTENSION);
-        let stacklore = env::var_os("STACKLORE_BENCH_BINARY").unwrap_or(env!("CARGO_BIN_EXE_stacklore").into());
+        let stacklore =
+            env::var_os("STACKLORE_BENCH_BINARY").unwrap_or(env!("CARGO_BIN_EXE_stacklore").into());
         let programs = Self {
             stacklore: std::path::absolute(stacklore)?,
             pjm: program(scripts.join("pjm")),
@@ -43,7 +44,9 @@ impl Programs {
         if !programs.floor.exists() {
             let source = floor.with_extension("rs");
             fs::write(&source, "fn main() {}\n")?;
-            finish(Command::new("rustc").args(["-O", "-Cstrip=symbols", "-o"]).args([&programs.floor, &source]))?;
+            finish(
+                Command::new("rustc").args(["-O", "-Cstrip=symbols", "-o"]).args([&programs.floor, &source]),
+            )?;
         }
         Ok(programs)
     }

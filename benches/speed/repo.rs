@@ -34,7 +34,8 @@ pub fn create(root: &Path, members: usize) -> Result<Vec<String>> {
                 (format!("part{member}"), format!("crates/part{member}/"), uses)
             }
         };
-        let workspace = if member == 0 && members > 0 { "\n[workspace]\nmembers = [\"crates/*\"]\n" } else { "" };
+        let workspace =
+            if member == 0 && members > 0 { "\n[workspace]\nmembers = [\"crates/*\"]\n" } else { "" };
         write(&root.join(format!("{folder}Cargo.toml")), manifest(&name, &uses) + workspace)?;
         lock += &format!("\n[[package]]\nname = \"{name}\"\nversion = \"0.1.0\"\n{}", dependencies(&uses));
         for number in 0..250 {
@@ -49,7 +50,8 @@ pub fn create(root: &Path, members: usize) -> Result<Vec<String>> {
 }
 
 fn manifest(name: &str, uses: &[usize]) -> String {
-    let rows: String = uses.iter().map(|&it| format!("{} = \"{}\"\n", package(it), major_version(it))).collect();
+    let rows: String =
+        uses.iter().map(|&it| format!("{} = \"{}\"\n", package(it), major_version(it))).collect();
     format!("[package]\nname = \"{name}\"\nversion = \"0.1.0\"\nedition = \"2024\"\n\n[dependencies]\n{rows}")
 }
 

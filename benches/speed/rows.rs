@@ -56,7 +56,7 @@ enum Change {
 }
 
 const CONTEXT: &[&str] = &["context", "--tokens", "2000"];
-const PRECHECK: &[&str] = &["precheck", "src/area0/unit7.rs"];
+const PRECHECK: &[&str] = &["precheck", "src/area0/unit0.rs"];
 const SEARCH: &[&str] = &["search", "timeout"];
 const NOTE: &str = "The staging database is reset every night";
 
@@ -76,7 +76,7 @@ pub fn all() -> Vec<Row> {
     [
         ("`context --tokens 2000`", context, peer_context, TimesFaster(60.0)),
         ("the session-start hook", start, peer_context, TimesFaster(60.0)),
-        ("`precheck FILE`", saying(Stacklore(PRECHECK), "failed before"), saying(Peer(PRECHECK), "unit7"), TimesFaster(60.0)),
+        ("`precheck FILE`", saying(Stacklore(PRECHECK), "failed before"), saying(Peer(PRECHECK), "unit0"), TimesFaster(60.0)),
         ("`search WORD`", saying(Stacklore(SEARCH), "timeout"), saying(Peer(SEARCH), "timeout"), TimesFaster(40.0)),
         ("`note`, private", writing(Stacklore(&["note", NOTE, "--private"])), peer_note, TimesFaster(40.0)),
         ("`note`, into the overlay", writing(Stacklore(&["note", NOTE, "--repo"])), peer_note, TimesFaster(40.0)),
@@ -137,7 +137,9 @@ impl Run {
         if let Some(change) = self.after {
             match change {
                 Change::Lockfile => repo::update_lockfile(&self.site.repo())?,
-                Change::Overlay => process::finish(self.site.command(&programs.stacklore).args(["note", NOTE]))?,
+                Change::Overlay => {
+                    process::finish(self.site.command(&programs.stacklore).args(["note", NOTE]))?
+                }
             }
             std::thread::sleep(SETTLE);
         }
@@ -146,7 +148,8 @@ impl Run {
         if self.says.map_or(output.is_empty(), |words| output.contains(words)) {
             Ok(cost)
         } else {
-            Err(format!("{command:?} should say {:?}, and said {output:?}", self.says.unwrap_or_default()).into())
+            Err(format!("{command:?} should say {:?}, and said {output:?}", self.says.unwrap_or_default())
+                .into())
         }
     }
 

@@ -83,7 +83,8 @@ impl Site {
         let (mut writer, mut events, episodes) = (Writer::new(2), Vec::new(), self.events / 10);
         for number in 0..episodes {
             let month = number * 12 / episodes;
-            let episode = writer.episode(month, files);
+            // The first file is the one that `precheck` is asked about.
+            let episode = writer.episode(month, if number == 0 { &files[..1] } else { files });
             let file = format!(".stacklore/events/2025-{:02}/{number:016x}.jsonl", month + 1);
             repo::write(&self.repo().join(file), lines(episode.iter().cloned()))?;
             events.extend(episode);

@@ -6,7 +6,7 @@ use crate::programs::Programs;
 use crate::rows::{Goal, Program, Row};
 
 pub const HEADING: &str =
-    "| case | stacklore | its CPU time | beside | ratio | goal | |\n|---|--:|--:|---|--:|---|---|";
+    "| case | stacklore | beside | ratio | goal | | CPU ms |\n|---|--:|---|--:|---|---|--:|";
 
 /// Runs that fill the caches, and do not count.
 const WARM_UPS: usize = 2;
@@ -23,7 +23,7 @@ pub fn measure(row: &Row, programs: &Programs) -> Result<String> {
         ours.push(row.ours.once(programs)?);
         baseline.push(row.baseline.once(programs)?);
     }
-    let cpu = median(&ours, |cost| cost.cpu.as_secs_f64() * 1e3);
+    let [cpu, their_cpu] = [&ours, &baseline].map(|it| median(it, |cost| cost.cpu.as_secs_f64() * 1e3));
     let (unit, quantity): (_, fn(&Cost) -> f64) = match row.goal {
         Goal::HalfTheMemory => ("MiB", |cost| cost.peak_bytes as f64 / f64::from(1 << 20)),
         _ => ("ms", |cost| cost.wall.as_secs_f64() * 1e3),
@@ -31,7 +31,9 @@ pub fn measure(row: &Row, programs: &Programs) -> Result<String> {
     let (ours, baseline) = (median(&ours, quantity), median(&baseline, quantity));
     let (verdict, title) = (verdict(row.goal, ours / baseline), row.title);
     let digits = if baseline < 10.0 { 2 } else { 0 };
-    Ok(format!("| {title} | {ours:.1} {unit} | {cpu:.1} ms | {name}, {baseline:.digits$} {unit} | {verdict} |"))
+    Ok(format!(
+        "| {title} | {ours:.1} {unit} | {name}, {baseline:.digits$} {unit} | {verdict} | {cpu:.1} / {their_cpu:.1} |"
+    ))
 }
 
 fn median(costs: &[Cost], quantity: fn(&Cost) -> f64) -> f64 {

@@ -45,7 +45,9 @@ Examples:
   stacklore context --explain
   stacklore wrap claude --tokens 2000";
 
+// Only the chosen command's arguments are built. A doc comment on their struct would replace its help.
 #[derive(Subcommand)]
+#[command(defer = true)]
 enum Command {
     /// Print the packet of lessons that apply here
     Context(deliver::Context),
@@ -201,7 +203,7 @@ impl Command {
     }
 }
 
-/// The layer that a write may be sent to.
+// The layer that a write may be sent to.
 #[derive(clap::Args)]
 struct InProject {
     /// Put it in the repo's overlay, which the team shares
@@ -242,5 +244,15 @@ mod tests {
     #[test]
     fn the_arguments_are_consistent() {
         <super::Cli as clap::CommandFactory>::command().debug_assert();
+    }
+
+    #[test]
+    fn building_a_command_keeps_its_description() {
+        let mut cli = <super::Cli as clap::CommandFactory>::command();
+        let listed = cli.clone();
+        cli.build();
+        for command in listed.get_subcommands() {
+            assert_eq!(cli.find_subcommand(command.get_name()).unwrap().get_about(), command.get_about());
+        }
     }
 }

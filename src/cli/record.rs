@@ -11,7 +11,7 @@ use crate::lore::{Destination, Draft, Lore, Written};
 use crate::model::{Kind, Outcome};
 use crate::output;
 
-/// What every kind of entry takes.
+// What every kind of entry takes.
 #[derive(Args)]
 struct Fields {
     /// One line
@@ -62,7 +62,7 @@ impl Add {
     }
 }
 
-/// An entry that stays in its project.
+// An entry that stays in its project.
 #[derive(Args)]
 pub struct Plain {
     #[command(flatten)]

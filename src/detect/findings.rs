@@ -118,8 +118,7 @@ impl Findings {
 /// one member declares is not taken to be in use by a member that declares its own.
 fn indirect_users(direct: &Stack, locked: &Use, sharing: &Members) -> Members {
     let rows = direct.uses(locked.subject.as_str());
-    let declares_it =
-        |row: &Component| row.version == locked.version && !row.members.intersection(sharing).is_empty();
+    let declares_it = |row: &Component| row.version == locked.version && row.members.intersects(sharing);
     let own = if rows.iter().any(declares_it) { rows } else { &[] };
     own.iter().fold(sharing.clone(), |rest, row| rest.difference(&row.members))
 }

@@ -21,7 +21,7 @@ pub use workspace::root_without_git;
 
 use crate::cache::Cache;
 use crate::catalog::Catalog;
-use crate::model::{Reach, Stack};
+use crate::model::{Reach, Stack, Subject};
 use findings::Findings;
 use listing::Markers;
 use source::Source;
@@ -48,6 +48,22 @@ pub enum Walk {
     TopOnly,
 }
 
+/// Which transitive packages the caller will look up.
+#[derive(Debug, Clone, Copy)]
+pub enum Subjects<'a> {
+    All,
+    AtLeast(&'a [Subject]),
+}
+
+impl Subjects<'_> {
+    fn has(self, subject: &[u8]) -> bool {
+        match self {
+            Self::All => true,
+            Self::AtLeast(subjects) => subjects.iter().any(|it| it.as_str().as_bytes() == subject),
+        }
+    }
+}
+
 /// A project's stack, and what could not be read.
 #[derive(Debug, Clone, Default, PartialEq, Eq)]
 pub struct Detection {
@@ -57,11 +73,11 @@ pub struct Detection {
 }
 
 /// The project's stack as it is now. A file that cannot be read costs a warning, not the rest.
-pub fn detect(request: &Request, cache: &Cache) -> Detection {
-    if let Some(detection) = snapshot::load(request, cache) {
+pub fn detect(request: &Request, subjects: Subjects, cache: &Cache) -> Detection {
+    if let Some(detection) = snapshot::load(request, subjects, cache) {
         return detection;
     }
-    let catalog = Catalog::builtin();
+    let catalog = Catalog::without_lessons();
     let markers = Markers::of(&catalog);
     let mut source = Source::new(request.root);
     let (tree, coverage) = walk::walk(request, &markers, &mut source);

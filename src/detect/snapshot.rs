@@ -10,7 +10,7 @@ use xxhash_rust::xxh3::xxh3_64;
 use super::listing::{Listing, Markers};
 use super::source::stamp;
 use super::walk::{Coverage, Listed, settled_stamp};
-use super::{Detection, Request, paths};
+use super::{Detection, Request, Subjects, paths};
 use crate::cache::Cache;
 use crate::files::Stamp;
 use crate::model::{Component, Reach, Stack, is_within};
@@ -34,6 +34,7 @@ struct Snapshot<'a> {
     near_folders: Section<'a>,
     deep_folders: Section<'a>,
     direct: Section<'a>,
+    /// Each row is encoded alone, after its subject.
     transitive: Section<'a>,
 }
 
@@ -82,6 +83,7 @@ pub fn save(
     let (direct, transitive): (Vec<_>, Vec<_>) =
         stack.components.iter().partition(|row| row.reach == Reach::Direct);
     let direct = encode(&(&stack.members, direct, warnings));
+    let transitive: Vec<_> = transitive.iter().map(|row| (row.subject.as_str(), encode(row))).collect();
     let parts = [encode(&files), encode(&markers), encode(&near), encode(&deep), direct, encode(&transitive)];
     let [files, markers, near_folders, deep_folders, direct, transitive] =
         parts.each_ref().map(|bytes| Section::new(bytes));
@@ -104,7 +106,7 @@ fn split_folders<'a>(folders: &'a [Listed], members: &[String]) -> (Vec<Folder<'
 }
 
 /// The cached result, if nothing that it depends on has changed.
-pub fn load(request: &Request, cache: &Cache) -> Option<Detection> {
+pub fn load(request: &Request, subjects: Subjects, cache: &Cache) -> Option<Detection> {
     let cached = cache.read(KIND, request.root)?;
     let snapshot: Snapshot = postcard::from_bytes(&cached).ok()?;
     let files: Vec<(&str, Option<Stamp>)> = snapshot.files.decode()?;
@@ -115,7 +117,10 @@ pub fn load(request: &Request, cache: &Cache) -> Option<Detection> {
     check_folders(request, cache, snapshot)?;
     let (members, mut components, warnings): (_, Vec<Component>, _) = snapshot.direct.decode()?;
     if request.reach == Reach::Transitive {
-        components.append(&mut snapshot.transitive.decode()?);
+        let rows: Vec<(&[u8], &[u8])> = snapshot.transitive.decode()?;
+        for (_, row) in rows.into_iter().filter(|(subject, _)| subjects.has(subject)) {
+            components.push(postcard::from_bytes(row).ok()?);
+        }
         components.sort_by(|a, b| a.subject.cmp(&b.subject));
     }
     Some(Detection { stack: Stack { members, components }, warnings })

@@ -1,4 +1,4 @@
-//! What is staged, and what files used to be called.
+//! What is staged or tracked, and what files used to be called.
 
 use std::fs;
 use std::time::SystemTime;
@@ -12,6 +12,7 @@ use crate::cache::Cache;
 use crate::files::Stamp;
 
 const CACHE_KIND: &str = "renames";
+const TRACKED_KIND: &str = "tracked";
 /// How far back one call looks for renames.
 const HISTORY: &str = "--max-count=2000";
 const NAME_STATUS: [&str; 4] = ["--name-status", "-z", "--find-renames", "--no-ext-diff"];
@@ -77,6 +78,33 @@ impl Repository {
             }
         }
         FormerNames(names)
+    }
+
+    /// Those of `names` in `folder` that git does not track. None if git cannot be asked.
+    pub fn untracked(&self, folder: &str, mut names: Vec<String>, cache: &Cache) -> Vec<String> {
+        let Some(tracked) = self.tracked(folder, cache) else { return Vec::new() };
+        names.retain(|name| !tracked.contains(&Name::of(&format!("{folder}/{name}"))));
+        names
+    }
+
+    /// Git is asked only after the index has changed.
+    fn tracked(&self, folder: &str, cache: &Cache) -> Option<Vec<Name>> {
+        let state = self.stamps().map(|stamps| (stamps, Name::of(folder)));
+        let cached =
+            cache.read(TRACKED_KIND, &self.folder).and_then(|bytes| postcard::from_bytes(&bytes).ok());
+        if let Some((_, tracked)) = cached.filter(|(known, _): &(_, Vec<Name>)| Some(*known) == state) {
+            return Some(tracked);
+        }
+        let listing = self.run(&["ls-files", "-z", "--", folder])?;
+        let tracked: Vec<Name> = listing.split_terminator('\0').map(Name::of).collect();
+        if let Some(state) = state {
+            cache.write(
+                TRACKED_KIND,
+                &self.folder,
+                &postcard::to_stdvec(&(state, &tracked)).unwrap_or_default(),
+            );
+        }
+        Some(tracked)
     }
 
     /// Git is asked only after the index or the head has changed, and only about the new commits.

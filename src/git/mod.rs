@@ -75,11 +75,6 @@ impl Repository {
         Some(normalise_url(urls.next()?.1.trim().trim_matches('"'), self.main_root()))
     }
 
-    /// The files that git tracks at or below `path`. `None` if git cannot be asked.
-    pub fn tracked(&self, path: &str) -> Option<Vec<String>> {
-        Some(self.run(&["ls-files", "-z", "--", path])?.split_terminator('\0').map(str::to_owned).collect())
-    }
-
     /// The output of a git command that succeeded.
     pub fn run(&self, args: &[&str]) -> Option<String> {
         let mut git = Command::new("git");

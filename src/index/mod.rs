@@ -14,7 +14,7 @@ use xxhash_rust::xxh3::xxh3_64;
 
 pub use card::Card;
 pub use shelf::Shelf;
-pub use snapshot::Snapshot;
+pub use snapshot::{Origin, Snapshot};
 
 use crate::error::Result;
 use crate::model::{self, Entry, Event, Id, Layer, Scope, Votes};

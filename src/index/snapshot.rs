@@ -15,36 +15,95 @@ use crate::model::{Event, Id};
 const STAMP: usize = size_of::<u64>();
 const NUMBER: usize = size_of::<u32>();
 
-/// The key of a snapshot's warnings, which sorts after both tables.
+/// The keys of the two rows that sort after both tables.
+const SOURCES: u8 = u8::MAX - 1;
 const WARNINGS: u8 = u8::MAX;
+
+type RowRef<'r> = (&'r [u8], &'r [u8]);
 
 /// Tables that are mapped from the cache, or were just built.
 pub struct Snapshot(Box<dyn Deref<Target = [u8]>>);
 
+/// What a snapshot was built from.
+#[derive(Default)]
+pub struct Origin {
+    /// Names the state of the source.
+    pub stamp: u64,
+    /// What the builder needs in order to tell later what has been added.
+    pub sources: Vec<u8>,
+    pub warnings: Vec<String>,
+}
+
+impl Origin {
+    fn pairs(&self) -> [Pair; 2] {
+        [(vec![SOURCES], self.sources.clone()), (vec![WARNINGS], self.warnings.join("\n").into_bytes())]
+    }
+}
+
 impl Snapshot {
-    /// Indexes `events`, which have passed the gate. `stamp` names the state of their source.
+    /// Indexes `events`, which have passed the gate.
     pub fn build(events: impl IntoIterator<Item = (Space, Event)>, warnings: &[String], stamp: u64) -> Self {
-        let mut histories: BTreeMap<(Space, Id), Vec<Event>> = BTreeMap::new();
-        for (space, event) in events {
-            histories.entry((space, event.entry)).or_default().push(event);
-        }
-        let in_table = |table: Table| move |(key, value): Pair| ([&[table as u8], &key[..]].concat(), value);
-        let mut pairs = vec![(vec![WARNINGS], warnings.join("\n").into_bytes())];
-        for ((space, id), events) in histories {
-            pairs.extend(events.iter().map(|event| event_row(space, event)).map(in_table(Table::Events)));
-            pairs.extend(rows(space, id, events).into_iter().map(in_table(Table::Index)));
-        }
-        pairs.sort_unstable();
-        pairs.dedup();
-        Self(Box::new(lay_out(&pairs, stamp)))
+        Self::with_origin(events, &Origin { stamp, sources: Vec::new(), warnings: warnings.to_vec() })
     }
 
-    /// The cached snapshot of `source`, if it was built from the state that `stamp` names.
-    pub fn cached(cache: &Cache, kind: &str, source: &Path, stamp: u64) -> Option<Self> {
+    /// [`Self::build`], for a snapshot that may be [extended](Self::extended).
+    pub fn with_origin(events: impl IntoIterator<Item = (Space, Event)>, origin: &Origin) -> Self {
+        let pairs = sorted_pairs(events, origin);
+        Self::lay_out(&Vec::from_iter(pairs.iter().map(borrowed)), origin.stamp)
+    }
+
+    /// This snapshot with more events. `before` has all that it holds of their entries.
+    /// `None` if it is damaged.
+    pub fn extended(&self, space: Space, before: &[Event], added: &[Event], origin: &Origin) -> Option<Self> {
+        let in_space = |event: &Event| (space, event.clone());
+        let stale = sorted_pairs(before.iter().map(in_space), origin);
+        let fresh = sorted_pairs(before.iter().chain(added).map(in_space), origin);
+        let (mut stale, mut fresh) = (stale.iter().peekable(), fresh.iter().map(borrowed).peekable());
+        let mut rows = Vec::with_capacity(self.len() + fresh.len());
+        for place in 0..self.len() {
+            let row = self.row(place)?;
+            if stale.next_if(|(key, _)| key == row.0).is_none() {
+                rows.extend(std::iter::from_fn(|| fresh.next_if(|new| new.0 < row.0)));
+                rows.push(row);
+            }
+        }
+        rows.extend(fresh);
+        stale.next().is_none().then(|| Self::lay_out(&rows, origin.stamp))
+    }
+
+    fn lay_out(rows: &[RowRef], stamp: u64) -> Self {
+        let number = |value: usize| (value as u32).to_le_bytes();
+        let size = |(key, value): &RowRef| 2 * NUMBER + key.len() + value.len();
+        let mut offset = STAMP + NUMBER * (1 + rows.len());
+        let mut bytes = Vec::with_capacity(offset + rows.iter().map(size).sum::<usize>());
+        bytes.extend(stamp.to_le_bytes());
+        bytes.extend(number(rows.len()));
+        for row in rows {
+            bytes.extend(number(offset));
+            offset += size(row);
+        }
+        for (key, value) in rows {
+            for part in [&number(key.len())[..], &number(value.len()), key, value] {
+                bytes.extend_from_slice(part);
+            }
+        }
+        Self(Box::new(bytes))
+    }
+
+    /// The snapshot of `source` that was last saved.
+    pub fn cached(cache: &Cache, kind: &str, source: &Path) -> Option<Self> {
         let snapshot = Self(Box::new(cache.read(kind, source)?));
         // The last row ends the file, so a file that was cut short does not have it.
         let is_whole = snapshot.len().checked_sub(1).and_then(|last| snapshot.row(last)).is_some();
-        (is_whole && snapshot.0.starts_with(&stamp.to_le_bytes())).then_some(snapshot)
+        is_whole.then_some(snapshot)
+    }
+
+    pub fn has_stamp(&self, stamp: u64) -> bool {
+        self.0.starts_with(&stamp.to_le_bytes())
+    }
+
+    pub fn sources(&self) -> &[u8] {
+        self.row(self.len().saturating_sub(2)).unwrap_or_default().1
     }
 
     pub fn save(&self, cache: &Cache, kind: &str, source: &Path) {
@@ -53,7 +112,7 @@ impl Snapshot {
 
     /// What was wrong with the source when this was built.
     pub fn warnings(&self) -> Vec<String> {
-        let text = self.row(self.first_from(&[WARNINGS])).unwrap_or_default().1;
+        let text = self.row(self.len().saturating_sub(1)).unwrap_or_default().1;
         String::from_utf8_lossy(text).lines().map(str::to_owned).collect()
     }
 
@@ -65,7 +124,7 @@ impl Snapshot {
         self.number(STAMP).unwrap_or(0)
     }
 
-    fn row(&self, place: usize) -> Option<(&[u8], &[u8])> {
+    fn row(&self, place: usize) -> Option<RowRef<'_>> {
         let start = self.number(STAMP + NUMBER * (1 + place))?;
         let (key, value) = (self.number(start)?, self.number(start + NUMBER)?);
         let (key, rest) = self.0.get(start + 2 * NUMBER..)?.split_at_checked(key)?;
@@ -83,21 +142,24 @@ impl Snapshot {
     }
 }
 
-fn lay_out(pairs: &[Pair], stamp: u64) -> Vec<u8> {
-    let number = |value: usize| (value as u32).to_le_bytes();
-    let mut bytes = [&stamp.to_le_bytes()[..], &number(pairs.len())].concat();
-    let mut offset = bytes.len() + NUMBER * pairs.len();
-    for (key, value) in pairs {
-        bytes.extend(number(offset));
-        offset += 2 * NUMBER + key.len() + value.len();
+fn sorted_pairs(events: impl IntoIterator<Item = (Space, Event)>, origin: &Origin) -> Vec<Pair> {
+    let mut histories: BTreeMap<(Space, Id), Vec<Event>> = BTreeMap::new();
+    for (space, event) in events {
+        histories.entry((space, event.entry)).or_default().push(event);
     }
-    bytes.reserve(offset - bytes.len());
-    for (key, value) in pairs {
-        [&number(key.len())[..], &number(value.len()), key, value]
-            .iter()
-            .for_each(|part| bytes.extend(*part));
+    let in_table = |table: Table| move |(key, value): Pair| ([&[table as u8], &key[..]].concat(), value);
+    let mut pairs = Vec::from(origin.pairs());
+    for ((space, id), events) in histories {
+        pairs.extend(events.iter().map(|event| event_row(space, event)).map(in_table(Table::Events)));
+        pairs.extend(rows(space, id, events).into_iter().map(in_table(Table::Index)));
     }
-    bytes
+    pairs.sort_unstable();
+    pairs.dedup();
+    pairs
+}
+
+fn borrowed((key, value): &Pair) -> RowRef<'_> {
+    (key, value)
 }
 
 impl Tables for Snapshot {
@@ -121,5 +183,37 @@ impl Tables for Snapshot {
 
     fn damaged(&self) -> Error {
         Error::new("a file in stacklore's cache is damaged").with_hint("run `stacklore doctor --repair`")
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use serde_json::json;
+
+    use super::*;
+
+    #[test]
+    fn an_extended_snapshot_is_the_one_that_a_full_build_gives() {
+        let mut random = fastrand::Rng::with_seed(5);
+        for _ in 0..50 {
+            let mut event = |_| {
+                let op = ["add", "add", "edit", "forget"][random.usize(..4)];
+                let at = format!("2026-01-01T00:00:0{}Z", random.u8(..4));
+                let set = json!({"text": format!("word{} fails", random.u8(..5))});
+                let entry = random.digit(6).to_string().repeat(16);
+                Event::from_json(
+                    json!({"v": 1, "entry": entry, "op": op, "at": at, "by": "person", "set": set}),
+                )
+            };
+            let events: Vec<Event> = (0..12).map(|at| event(at).unwrap()).collect();
+            let (old, added) = events.split_at(random.usize(..=12));
+            let build = |events: &[Event]| {
+                Snapshot::with_origin(events.iter().map(|it| (Space::Repo, it.clone())), &Origin::default())
+            };
+            let before = old.iter().filter(|old| added.iter().any(|new| new.entry == old.entry));
+            let before: Vec<Event> = before.cloned().collect();
+            let extended = build(old).extended(Space::Repo, &before, added, &Origin::default()).unwrap();
+            assert_eq!(**extended.0, **build(&events).0);
+        }
     }
 }

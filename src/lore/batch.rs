@@ -44,7 +44,9 @@ impl Lore {
         drop(layers);
 
         let overlay = (!shared.is_empty()).then(|| self.existing_overlay()).transpose()?;
-        let mut appender = overlay.map(|overlay| overlay.appender(self.project.git.as_ref())).transpose()?;
+        let mut appender = overlay
+            .map(|overlay| overlay.appender(self.project.git.as_ref(), &self.home.cache()))
+            .transpose()?;
         if !own.is_empty() {
             let rows = identity.register(&self.project, self.gate)?;
             writer.as_ref().map_err(Error::clone)?.commit(&Change { events: own, rows })?;

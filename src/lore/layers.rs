@@ -9,7 +9,7 @@ use crate::error::{Error, Result};
 use crate::index::{Card, Shelf, Snapshot, Space, Tables};
 use crate::model::{Entry, Fate, Id, excerpt};
 use crate::project::{Identity, Known, known_projects};
-use crate::resolve::{self, Candidate, Judged, Marks, Place};
+use crate::resolve::{self, Judged, Marks, Place};
 use crate::store::Reader;
 
 /// The fewest characters that name an entry.
@@ -163,7 +163,7 @@ impl Layers<'_> {
         subjects.dedup();
         let mut cards = Vec::new();
         for shelf in self.shelves() {
-            let mut keep = |card| cards.push((shelf.space, card));
+            let mut keep = |card| cards.push(Judged::candidate(shelf.space, card));
             if shelf.space.layer().is_project() {
                 shelf.each_card(keep)?;
             } else {
@@ -177,19 +177,25 @@ impl Layers<'_> {
     pub fn judge_project(&self, place: &Place) -> Result<Vec<Judged<'_>>> {
         let mut cards = Vec::new();
         self.project_shelves()
-            .try_for_each(|shelf| shelf.each_card(|card| cards.push((shelf.space, card))))?;
+            .try_for_each(|shelf| shelf.each_card(|card| cards.push(Judged::candidate(shelf.space, card))))?;
         self.judge(cards, place)
     }
 
     /// Judges every entry of every layer.
     pub fn judge_all(&self, place: &Place) -> Result<Vec<Judged<'_>>> {
         let mut cards = Vec::new();
-        self.shelves().try_for_each(|shelf| shelf.each_card(|card| cards.push((shelf.space, card))))?;
+        self.shelves()
+            .try_for_each(|shelf| shelf.each_card(|card| cards.push(Judged::candidate(shelf.space, card))))?;
         self.judge(cards, place)
     }
 
     /// Judges these entries, and those that the verdict on them depends on.
     pub fn judge_some(&self, ids: impl IntoIterator<Item = Id>, place: &Place) -> Result<Vec<Judged<'_>>> {
+        self.judge(self.with_relatives(ids)?, place)
+    }
+
+    /// These entries and those that the verdict on them depends on, not yet judged.
+    pub fn with_relatives(&self, ids: impl IntoIterator<Item = Id>) -> Result<Vec<Judged<'_>>> {
         let mut pending: Vec<Id> = ids.into_iter().collect();
         let (shelves, mut seen, mut cards) =
             (Vec::from_iter(self.shelves()), FxHashSet::default(), Vec::new());
@@ -200,32 +206,20 @@ impl Layers<'_> {
             for shelf in &shelves {
                 pending.extend(shelf.linked_to(id)?);
                 let card = shelf.card(id)?.inspect(|card| pending.push(card.family()));
-                cards.extend(card.map(|card| (shelf.space, card)));
+                cards.extend(card.map(|card| Judged::candidate(shelf.space, card)));
             }
         }
-        self.judge(cards, place)
+        Ok(cards)
     }
 
-    fn judge<'t>(&'t self, mut cards: Vec<(Space, Card<'t>)>, place: &Place) -> Result<Vec<Judged<'t>>> {
-        // An overlay's entry under an id of another layer is a forgery.
-        let mut taken = FxHashSet::default();
-        if let Some(first) = cards.iter().position(|(space, _)| *space == Space::Repo) {
-            let shared: FxHashSet<Id> = cards[first..]
-                .iter()
-                .filter(|(space, _)| *space == Space::Repo)
-                .map(|(_, card)| card.id)
-                .collect();
-            let others =
-                cards.iter().filter(|(space, card)| *space != Space::Repo && shared.contains(&card.id));
-            taken.extend(others.map(|(_, card)| card.id));
+    fn judge<'t>(&'t self, mut all: Vec<Judged<'t>>, place: &Place) -> Result<Vec<Judged<'t>>> {
+        drop_forgeries(&mut all);
+        let mut held_origins = FxHashSet::default();
+        for origin in all.iter().filter_map(|it| it.card.follows) {
+            held_origins.extend(self.origin(origin)?.map(|_| origin));
         }
-        cards.retain(|(space, card)| *space != Space::Repo || !taken.contains(&card.id));
-        let mut candidates = Vec::with_capacity(cards.len());
-        for (space, card) in cards {
-            let origin_held = card.follows.map(|origin| self.origin(origin)).transpose()?.flatten().is_some();
-            candidates.push(Candidate { card, space, origin_held });
-        }
-        Ok(resolve::resolve(candidates, place, &self.marks()?))
+        resolve::resolve(&mut all, &held_origins, place, &self.marks()?);
+        Ok(all)
     }
 
     /// The global or starter lesson that an injected copy follows, if the user holds it.
@@ -236,5 +230,17 @@ impl Layers<'_> {
             }
         }
         Ok(None)
+    }
+}
+
+/// An overlay's entry under an id of another layer is a forgery.
+fn drop_forgeries(all: &mut Vec<Judged>) {
+    let is_shared = |it: &Judged| it.space == Space::Repo;
+    let shared: Vec<Id> = all.iter().filter(|it| is_shared(it)).map(|it| it.card.id).collect();
+    let shared = FxHashSet::from_iter(shared);
+    let others = all.iter().filter(|it| !is_shared(it)).map(|it| it.card.id);
+    let taken: FxHashSet<Id> = others.filter(|id| shared.contains(id)).collect();
+    if !taken.is_empty() {
+        all.retain(|it| !is_shared(it) || !taken.contains(&it.card.id));
     }
 }

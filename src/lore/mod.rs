@@ -44,14 +44,14 @@ pub use review::Reviewed;
 pub use setup::{Clients, Initialised, Sharing, Wiring};
 pub use standing::{Details, Standing};
 
-use crate::detect::{self, Request};
+use crate::detect::{self, Request, Subjects};
 use crate::error::{Error, Result};
 use crate::gate::Gate;
 use crate::home::{Approval, Config, Home};
-use crate::model::{PERSON, Reach, Stack};
+use crate::model::{PERSON, Reach, Scope, Stack};
 use crate::overlay::{Overlay, Settings};
 use crate::project::Project;
-use crate::resolve::Place;
+use crate::resolve::{Judged, Place};
 
 /// Who is calling.
 #[derive(Debug, Clone, PartialEq, Eq)]
@@ -154,18 +154,30 @@ impl Lore {
 
     /// The project's stack, down to `reach`.
     pub fn stack(&self, reach: Reach) -> &Stack {
-        self.stacks[reach as usize].get_or_init(|| {
-            let Project { root, start, walk, .. } = &self.project;
-            let request = Request { root, start, exclude: &self.settings().exclude, reach, walk: *walk };
-            let detection = detect::detect(&request, &self.home.cache());
-            self.warn(detection.warnings);
-            detection.stack
-        })
+        self.stacks[reach as usize].get_or_init(|| self.detect(reach, Subjects::All))
+    }
+
+    /// The transitive stack, as far as the scopes of `entries` need it. It can have thousands of rows.
+    fn stack_for(&self, entries: &[Judged]) -> Stack {
+        let scopes = entries.iter().flat_map(|it| it.card.scopes.lines());
+        let subjects: Vec<_> = scopes.filter_map(|it| Some(it.parse::<Scope>().ok()?.subject)).collect();
+        self.detect(Reach::Transitive, Subjects::AtLeast(&subjects))
+    }
+
+    fn detect(&self, reach: Reach, subjects: Subjects) -> Stack {
+        let Project { root, start, walk, .. } = &self.project;
+        let request = Request { root, start, exclude: &self.settings().exclude, reach, walk: *walk };
+        let detection = detect::detect(&request, subjects, &self.home.cache());
+        self.warn(detection.warnings);
+        detection.stack
     }
 
     /// The part of the project around the working folder.
     pub fn here(&self, reach: Reach) -> Place<'_> {
-        let stack = self.stack(reach);
+        self.place_in(self.stack(reach), reach)
+    }
+
+    fn place_in<'s>(&self, stack: &'s Stack, reach: Reach) -> Place<'s> {
         Place { stack, members: stack.members_at(&self.project.start), reach: Some(reach) }
     }
 

@@ -36,7 +36,11 @@ impl Lore {
 impl Layers<'_> {
     /// The shown lessons and fixed issues that have the same cause as `output`, best first.
     pub fn recalled(&self, output: &str, place: &Place) -> Result<Vec<Judged<'_>>> {
-        let ids = recall::matches(&Vec::from_iter(self.shelves()), output)?;
+        self.advising(&recall::matches(&Vec::from_iter(self.shelves()), output)?, place)
+    }
+
+    /// The shown lessons and fixed issues that answer for `ids`, in their order.
+    pub fn advising(&self, ids: &[Id], place: &Place) -> Result<Vec<Judged<'_>>> {
         if ids.is_empty() {
             return Ok(Vec::new());
         }

@@ -13,7 +13,7 @@ const CACHE_KIND: &str = "starter";
 const DATE: &str = "2026-01-01";
 
 pub fn snapshot(cache: &Cache) -> Snapshot {
-    Snapshot::cached(cache, CACHE_KIND, Path::new(""), 0).unwrap_or_else(|| {
+    Snapshot::cached(cache, CACHE_KIND, Path::new("")).unwrap_or_else(|| {
         let catalog = Catalog::builtin();
         let lessons = catalog.files().iter().flat_map(|file| &file.lessons);
         let snapshot = Snapshot::build(lessons.map(|lesson| (Space::Starter, event(lesson))), &[], 0);

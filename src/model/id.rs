@@ -29,8 +29,10 @@ impl Id {
         Self::is_prefix(&bytes).then_some(Self(bytes))
     }
 
+    /// It has no branch for each character, since an id's are random and a scan reads thousands.
     pub fn is_prefix(bytes: &[u8]) -> bool {
-        bytes.len() <= Self::LEN && bytes.iter().all(|b| b.is_ascii_digit() || b.is_ascii_lowercase())
+        bytes.len() <= Self::LEN
+            && bytes.iter().fold(true, |all, b| all & (b.is_ascii_digit() | b.is_ascii_lowercase()))
     }
 
     pub fn as_bytes(&self) -> &[u8] {

@@ -82,6 +82,10 @@ impl Members {
         (0..self.0.len() * 64).filter(|&member| self.contains(member))
     }
 
+    pub fn intersects(&self, other: &Self) -> bool {
+        self.0.iter().zip(&other.0).any(|(a, b)| a & b != 0)
+    }
+
     pub fn union(&self, other: &Self) -> Self {
         self.combine(other, |a, b| a | b)
     }

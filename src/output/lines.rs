@@ -148,10 +148,15 @@ impl Source {
 
 /// `3: core::panicking::panic_fmt`
 fn is_rust_frame(text: &str) -> bool {
-    let frame = text.split_once(": ").filter(|(number, _)| number.parse::<u8>().is_ok());
+    let frame = at_colon(text).filter(|(number, _)| number.parse::<u8>().is_ok());
     frame.is_some_and(|(_, symbol)| {
         symbol.contains("::") && (symbol.starts_with('<') || !symbol.contains(' '))
     })
+}
+
+/// Splits at the first `: `. Most lines have no colon, and a search for one character is far quicker.
+fn at_colon(text: &str) -> Option<(&str, &str)> {
+    text.match_indices(':').find_map(|(at, _)| Some((&text[..at], text[at + 1..].strip_prefix(' ')?)))
 }
 
 /// `name = value`, as pytest shows a function's arguments.
@@ -167,7 +172,8 @@ fn introduces(wrapper: &str) -> bool {
 fn is_routine(text: &str) -> bool {
     text.ends_with(" ... ok")
         || ["ok ", "✔ ", "✓ "].iter().any(|it| text.starts_with(it))
-        || text.split([' ', '[', ']', ':']).take(8).any(|word| matches!(word, "INFO" | "DEBUG" | "TRACE"))
+        || (text.as_bytes().split(|byte| matches!(byte, b' ' | b'[' | b']' | b':')).take(8))
+            .any(|word| matches!(word, b"INFO" | b"DEBUG" | b"TRACE"))
 }
 
 /// The role of one line taken alone, and its message.
@@ -329,7 +335,6 @@ fn has_word_of_failure(text: &str) -> bool {
                     | b"timeout"
             )
     }) || text.contains("n't ")
-        || text
-            .split_once(": ")
+        || at_colon(text)
             .is_some_and(|(first, _)| first.contains('.') && !first.contains(' ') && is_class(first))
 }

@@ -2,6 +2,7 @@
 
 mod mask;
 mod read;
+mod seen;
 mod settings;
 mod write;
 

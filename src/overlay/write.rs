@@ -6,6 +6,7 @@ use std::path::{Path, PathBuf};
 
 use super::read::MAX_FILE;
 use super::{EVENTS, Overlay};
+use crate::cache::Cache;
 use crate::error::{Error, Result};
 use crate::files::{self, MIB};
 use crate::gate::Clean;
@@ -24,7 +25,7 @@ pub struct Appender {
 
 impl Overlay {
     /// Opens this checkout's untracked file of the month, or starts one.
-    pub fn appender(&self, git: Option<&Repository>) -> Result<Appender> {
+    pub fn appender(&self, git: Option<&Repository>, cache: &Cache) -> Result<Appender> {
         let month = format!("{EVENTS}/{}", system::now().month());
         let folder = self.locate(&month)?;
         // Two machines may share a folder without git, so each appends to files of its own.
@@ -32,10 +33,7 @@ impl Overlay {
         let checkout = Id::derive(&[&host.to_string_lossy(), &self.root.to_string_lossy()]);
         let mut own = own_files(&folder, checkout.short());
         if let (Some(git), false) = (git, own.is_empty()) {
-            let tracked = git.tracked(&month);
-            own.retain(|name| {
-                tracked.as_ref().is_some_and(|tracked| !tracked.contains(&format!("{month}/{name}")))
-            });
+            own = git.untracked(&month, own, cache);
         }
         let fresh = format!("{}{}.jsonl", checkout.short(), system::random_id()?.short());
         let path = folder.join(own.pop().unwrap_or(fresh));

@@ -54,8 +54,7 @@ impl<'s> Place<'s> {
     /// The rows for `subject` that count here.
     pub fn uses(&self, subject: &str) -> impl Iterator<Item = &'s Component> {
         let reach = self.reach.unwrap_or(Reach::Transitive);
-        let counts =
-            move |row: &&Component| row.reach <= reach && !row.members.intersection(&self.members).is_empty();
+        let counts = move |row: &&Component| row.reach <= reach && row.members.intersects(&self.members);
         self.stack.uses(subject).iter().filter(counts)
     }
 }

@@ -12,15 +12,6 @@ pub use rank::{Focus, Rank};
 use crate::index::{Card, Space};
 use crate::model::{Id, Kind, State, Status, Votes};
 
-/// An entry that might be shown.
-#[derive(Debug, Clone)]
-pub struct Candidate<'t> {
-    pub card: Card<'t>,
-    pub space: Space,
-    /// For an injected copy whose origin the user holds: that origin speaks for it.
-    pub origin_held: bool,
-}
-
 /// The user's mutes, and votes on entries outside the store.
 #[derive(Default)]
 pub struct Marks {
@@ -50,7 +41,12 @@ pub struct Judged<'t> {
     pub state: Option<State>,
 }
 
-impl Judged<'_> {
+impl<'t> Judged<'t> {
+    /// An entry that might be shown. There can be thousands, so [`resolve`] judges them in place.
+    pub fn candidate(space: Space, card: Card<'t>) -> Self {
+        Self { card, space, fit: Fit::default(), withheld: None, state: None }
+    }
+
     pub fn status(&self) -> Status {
         match self.withheld {
             Some(Withheld::Superseded(_)) => Status::Superseded,
@@ -70,34 +66,32 @@ impl Marks {
 }
 
 /// Judges each candidate. Its copies, and whatever supersedes or fixes it, must be among them.
-pub fn resolve<'t>(candidates: Vec<Candidate<'t>>, place: &Place, marks: &Marks) -> Vec<Judged<'t>> {
+/// An injected copy gives way to its origin, if that is among `held_origins`.
+pub fn resolve(all: &mut [Judged], held_origins: &FxHashSet<Id>, place: &Place, marks: &Marks) {
     let mut matcher = fit::Matcher::new(place);
-    let judge = |Candidate { mut card, space, origin_held }: Candidate<'t>| {
+    for Judged { card, fit, withheld, .. } in all.iter_mut() {
         let votes = marks.votes.get(&card.id);
         if let Some(votes) = votes {
             card.confirmed = card.confirmed.saturating_add(votes.confirmed_in.len() as u16);
             card.disputed |= votes.disputes > 0;
         }
-        let (fit, misfit) = matcher.fit(&card, votes);
-        let withheld = match card.status {
-            Status::Active => {
-                misfit.map(Withheld::Misfit).or(card.follows.filter(|_| origin_held).map(Withheld::Copy))
-            }
+        let misfit;
+        (*fit, misfit) = matcher.fit(card, votes);
+        let origin = card.follows.filter(|origin| held_origins.contains(origin));
+        *withheld = match card.status {
+            Status::Active => misfit.map(Withheld::Misfit).or(origin.map(Withheld::Copy)),
             other => Some(Withheld::Inactive(other)),
         };
-        Judged { card, space, fit, withheld, state: None }
-    };
-    let mut all: Vec<Judged> = candidates.into_iter().map(judge).collect();
+    }
     let families: FxHashMap<Id, Id> =
         all.iter().filter(|it| it.card.is_copy()).map(|it| (it.card.id, it.card.family())).collect();
     let family_of = |id: Id| families.get(&id).copied().unwrap_or(id);
-    mark_fixed_issues(&mut all, family_of);
-    withhold_superseded(&mut all, family_of);
-    withhold_copies(&mut all, &families.values().copied().collect());
+    mark_fixed_issues(all, family_of);
+    withhold_superseded(all, family_of);
+    withhold_copies(all, &families.values().copied().collect());
     for judged in all.iter_mut().filter(|it| it.is_shown() && marks.is_muted(it.card.family())) {
         judged.withheld = Some(Withheld::Muted);
     }
-    all
 }
 
 fn mark_fixed_issues(all: &mut [Judged], family_of: impl Fn(Id) -> Id) {

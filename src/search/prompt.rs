@@ -51,7 +51,9 @@ impl Prompt {
     pub fn candidates(&self, shelves: &[Shelf]) -> Result<FxHashMap<Id, Overlap>> {
         let mut overlaps: FxHashMap<Id, Overlap> = FxHashMap::default();
         for (term, shelf) in self.terms.iter().flat_map(|term| shelves.iter().map(move |it| (term, it))) {
-            for (id, field) in shelf.holding(term)? {
+            let holders = shelf.holding(term)?;
+            overlaps.reserve(holders.len());
+            for (id, field) in holders {
                 match field {
                     Field::Text => overlaps.entry(id).or_default().text += 1,
                     Field::Label => overlaps.entry(id).or_default().labels += 1,

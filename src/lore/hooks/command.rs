@@ -51,8 +51,13 @@ impl<'t> Turn<'t> {
 
     /// Gives the entries for the error in `text`, once each. Returns all that match, given now or before.
     pub(super) fn recall(&mut self, layers: &Layers, text: &str) -> Result<Vec<Id>> {
-        let place = self.lore.here(Reach::Transitive);
-        let mut matches = layers.recalled(text, &place)?;
+        let same_cause = recall::matches(&Vec::from_iter(layers.shelves()), text)?;
+        if same_cause.is_empty() {
+            return self.tell_of_proposal(layers, text).map(|()| Vec::new());
+        }
+        let stack = self.lore.stack_for(&layers.with_relatives(same_cause.iter().copied())?);
+        let place = self.lore.place_in(&stack, Reach::Transitive);
+        let mut matches = layers.advising(&same_cause, &place)?;
         matches.truncate(MOST_MATCHES);
         let ids: Vec<Id> = matches.iter().map(|judged| judged.card.id).collect();
         if ids.is_empty() {

@@ -9,6 +9,7 @@ use super::{Access, Turn};
 use crate::error::Result;
 use crate::files;
 use crate::imports::{self, Imports};
+use crate::lore::layers::Layers;
 use crate::model::{Id, Kind, Members, Outcome, Reach, Scope, Subject};
 use crate::resolve::{Focus, Judged, Place};
 use crate::tally::Occasion;
@@ -38,6 +39,9 @@ impl Turn<'_> {
             subjects.filter(|it| imports.iter().any(|imports| imports.has(it))).collect();
 
         let layers = lore.layers()?;
+        if imported.is_empty() && !has_entry_on(&layers, &paths)? {
+            return Ok(());
+        }
         let mut all =
             if imported.is_empty() { layers.judge_project(&place)? } else { layers.judge_for(&place)? };
         let is_on_file =
@@ -69,6 +73,17 @@ impl Turn<'_> {
         let source = files::decode(bytes) + "\n" + &written[..written.floor_char_boundary(EXAMINED as usize)];
         Some(Imports::of(ecosystem, &source)).filter(|imports| !imports.is_empty())
     }
+}
+
+/// Most files have none, and this is much quicker than judging every entry.
+fn has_entry_on(layers: &Layers, paths: &[String]) -> Result<bool> {
+    let mut found = false;
+    for shelf in layers.project_shelves() {
+        shelf.each_card(|card| {
+            found |= card.files.lines().any(|file| paths.iter().any(|path| path == file))
+        })?;
+    }
+    Ok(found)
 }
 
 /// Whether a scope names one of `packages`, or the stack that is named after it, as `stack:nextjs` is.
