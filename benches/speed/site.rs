@@ -27,7 +27,7 @@ pub struct Site {
 pub const PLAIN: Site = Site { name: "plain", lessons: 10_000, events: 1_000, members: 0 };
 pub const MONOREPO: Site = Site { name: "monorepo", members: 200, ..PLAIN };
 pub const LARGE: Site = Site { name: "large", lessons: 100_000, events: 10_000, members: 0 };
-/// For the rows that change things. It is put back before each.
+/// For the rows that change things. Its repo is put back before each.
 pub const WRITTEN: Site = Site { name: "written", ..PLAIN };
 
 impl Site {
@@ -100,23 +100,16 @@ impl Site {
         let gotchas = lines(lessons.iter().enumerate().map(entries::peer_gotcha));
         repo::write(&self.path("home/.projectmem/global/library_gotchas.jsonl"), gotchas)?;
         repo::write(&self.path("lessons.jsonl"), lines(lessons.into_iter()))?;
-        finish(self.command(&programs.stacklore).arg("import").arg(self.path("lessons.jsonl")))?;
-        if self.name == WRITTEN.name {
-            fs::copy(self.store(), self.path("data.mdb"))?;
-        }
-        Ok(())
+        finish(self.command(&programs.stacklore).arg("import").arg(self.path("lessons.jsonl")))
     }
 
-    fn store(self) -> PathBuf {
-        self.path("home/stacklore/store/data.mdb")
-    }
-
-    /// Takes back what earlier rows wrote.
+    /// Takes back what earlier rows wrote in the repo.
     pub fn reset(self) -> Result {
         if self.name == WRITTEN.name {
             self.git(&["reset", "--quiet", "--hard"])?;
             self.git(&["clean", "--quiet", "--force", "-d"])?;
-            fs::copy(self.path("data.mdb"), self.store())?;
+            // projectmem needs this folder, and git keeps no empty one.
+            fs::create_dir_all(self.repo().join(".projectmem/issues"))?;
         }
         Ok(())
     }
