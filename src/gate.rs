@@ -71,7 +71,9 @@ impl Gate {
 /// `text` without escape sequences, and without characters that move the cursor or reorder text.
 /// Line feeds and tabs stay.
 pub fn printable(text: &str) -> Cow<'_, str> {
-    if !text.contains(is_hidden) {
+    // With no early exit this compiles to vector instructions, and most text is plain ASCII.
+    let is_plain = text.bytes().fold(true, |plain, byte| plain & matches!(byte, b' '..=b'~' | b'\n' | b'\t'));
+    if is_plain || !text.contains(is_hidden) {
         return Cow::Borrowed(text);
     }
     // Line by line, so that a sequence that never ends cannot swallow the rest.
