@@ -73,6 +73,11 @@ impl<'a> Card<'a> {
         self.family.is_some()
     }
 
+    /// Whether it can bear on the verdict on another entry.
+    pub fn is_linked(&self) -> bool {
+        self.family.is_some() || self.supersedes.is_some() || self.issue.is_some()
+    }
+
     pub fn is_lesson(&self) -> bool {
         self.kind.is_some_and(Kind::is_lesson)
     }

@@ -14,7 +14,7 @@ use crate::resolve::{Focus, Judged, Misfit, Place, Withheld};
 use crate::search;
 
 /// How many files are looked at to see whether they have changed.
-const MAX_CHANGED_CHECKS: usize = 256;
+const MAX_CHANGED_CHECKS: usize = 64;
 
 #[derive(Debug, Clone, Default)]
 pub struct ContextRequest {

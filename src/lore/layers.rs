@@ -156,21 +156,45 @@ impl Layers<'_> {
 
     /// Judges what may apply at `place`. The cost follows the stack, not the size of the store.
     pub fn judge_for(&self, place: &Place) -> Result<Vec<Judged<'_>>> {
-        let Some(reach) = place.reach else { return self.judge_all(place) };
-        let rows = place.stack.components.iter().filter(|row| row.reach <= reach);
+        self.judge(self.candidates(place, |_| true)?, place)
+    }
+
+    /// Judges at least those of the `wanted` that may apply at `place`, and few others.
+    pub fn judge_many(&self, wanted: impl Fn(Id) -> bool, place: &Place) -> Result<Vec<Judged<'_>>> {
+        let is_kept = |card: &Card| wanted(card.id) || card.is_linked();
+        let mut cards = self.candidates(place, is_kept)?;
+        // The first of a family has no link of its own, and may stand in for a copy that is wanted.
+        let firsts =
+            cards.iter().filter(|it| it.card.is_copy() && wanted(it.card.id)).map(|it| it.card.family());
+        for first in firsts.collect::<FxHashSet<Id>>() {
+            for shelf in self.shelves() {
+                let card = shelf.card(first)?.filter(|card| !is_kept(card));
+                cards.extend(card.map(|card| Judged::candidate(shelf.space, card)));
+            }
+        }
+        self.judge(cards, place)
+    }
+
+    fn candidates(&self, place: &Place, is_kept: impl Fn(&Card) -> bool) -> Result<Vec<Judged<'_>>> {
+        let rows = place.stack.components.iter().filter(|row| Some(row.reach) <= place.reach);
         let mut subjects: Vec<&str> =
             std::iter::once("").chain(rows.map(|row| row.subject.as_str())).collect();
         subjects.dedup();
-        let mut cards = Vec::new();
+        // Room that is never touched costs nothing, while growing copies every card.
+        let mut cards = Vec::with_capacity(1 << 14);
         for shelf in self.shelves() {
-            let mut keep = |card| cards.push(Judged::candidate(shelf.space, card));
-            if shelf.space.layer().is_project() {
+            let mut keep = |card| {
+                if is_kept(&card) {
+                    cards.push(Judged::candidate(shelf.space, card));
+                }
+            };
+            if shelf.space.layer().is_project() || place.reach.is_none() {
                 shelf.each_card(keep)?;
             } else {
                 subjects.iter().try_for_each(|subject| shelf.each_card_about(subject, &mut keep))?;
             }
         }
-        self.judge(cards, place)
+        Ok(cards)
     }
 
     /// Judges the project's own entries alone.
@@ -183,10 +207,7 @@ impl Layers<'_> {
 
     /// Judges every entry of every layer.
     pub fn judge_all(&self, place: &Place) -> Result<Vec<Judged<'_>>> {
-        let mut cards = Vec::new();
-        self.shelves()
-            .try_for_each(|shelf| shelf.each_card(|card| cards.push(Judged::candidate(shelf.space, card))))?;
-        self.judge(cards, place)
+        self.judge(self.candidates(&Place { reach: None, ..place.clone() }, |_| true)?, place)
     }
 
     /// Judges these entries, and those that the verdict on them depends on.

@@ -149,6 +149,9 @@ impl Lore {
     }
 
     fn add_unless_repeated(&self, batch: &mut Batch, prepared: Prepared) -> Result<(Found, Recorded)> {
+        if !prepared.entry.content.is_lesson() {
+            return Ok((batch.add(prepared), Recorded::Added));
+        }
         let is_agent = self.author != Author::Person;
         let layers = batch.layers;
         let mut shelves: Vec<Shelf> = layers.same_layer(prepared.space).collect();

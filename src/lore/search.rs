@@ -54,7 +54,11 @@ impl Lore {
 impl Layers<'_> {
     /// Judges at least those of `hits` that may apply at `place`.
     fn judge_hits<T>(&self, hits: &FxHashMap<Id, T>, place: &Place) -> Result<Vec<Judged<'_>>> {
-        if hits.len() <= FEW { self.judge_some(hits.keys().copied(), place) } else { self.judge_for(place) }
+        if hits.len() <= FEW {
+            self.judge_some(hits.keys().copied(), place)
+        } else {
+            self.judge_many(|id| hits.contains_key(&id), place)
+        }
     }
 
     /// The shown entries that a user's prompt is plainly about, or whose error it quotes. Best first.

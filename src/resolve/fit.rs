@@ -48,7 +48,7 @@ impl Fit {
 impl<'s> Place<'s> {
     /// Whether the card's scopes hold here, whatever its status.
     pub fn holds(&self, card: &Card) -> bool {
-        fit(self, card, &[]).is_ok()
+        fit(self, card, &[], &mut Ranges::default()).is_ok()
     }
 
     /// The rows for `subject` that count here.
@@ -78,23 +78,27 @@ fn allows(row: &Component, range: Option<&Range>) -> bool {
     required.is_none_or(|required| required.overlaps(range))
 }
 
+/// The ranges that have been parsed, by their text.
+type Ranges<'t> = FxHashMap<&'t str, Option<Range>>;
+
 /// Matches cards against a place. Many lessons share their scopes, so each list is judged once.
 pub(super) struct Matcher<'p, 't> {
     place: &'p Place<'p>,
+    ranges: Ranges<'t>,
     judged: FxHashMap<(&'t str, &'t str), (Fit, Option<Misfit>)>,
 }
 
 impl<'p, 't> Matcher<'p, 't> {
     pub fn new(place: &'p Place<'p>) -> Self {
-        Self { place, judged: FxHashMap::default() }
+        Self { place, ranges: Ranges::default(), judged: FxHashMap::default() }
     }
 
     pub fn fit(&mut self, card: &Card<'t>, votes: Option<&Votes>) -> (Fit, Option<Misfit>) {
         if card.scopes.is_empty() {
             return Default::default();
         }
-        let place = self.place;
-        let judge = |confirmed: &[&str]| match fit(place, card, confirmed) {
+        let (place, ranges) = (self.place, &mut self.ranges);
+        let mut judge = |confirmed: &[&str]| match fit(place, card, confirmed, ranges) {
             Ok(fit) => (fit, None),
             Err(misfit) => (Fit::default(), place.reach.map(|_| misfit)),
         };
@@ -105,24 +109,30 @@ impl<'p, 't> Matcher<'p, 't> {
     }
 }
 
-fn fit(place: &Place, card: &Card, confirmed: &[&str]) -> Result<Fit, Misfit> {
+fn fit<'t>(
+    place: &Place,
+    card: &Card<'t>,
+    confirmed: &[&str],
+    ranges: &mut Ranges<'t>,
+) -> Result<Fit, Misfit> {
     let (mut fit, mut members) = (Fit::default(), place.members.clone());
     for (at, scope) in (0..=u8::MAX).zip(card.scopes.lines()) {
-        let scope: Scope = scope.parse().map_err(|_| Misfit::NotUsed(at))?;
-        let subject = scope.subject.as_str();
-        place.uses(subject).next().ok_or(Misfit::NotUsed(at))?;
-        let rows: Vec<&Component> =
-            place.uses(subject).filter(|row| allows(row, scope.range.as_ref())).collect();
+        // A stored scope is in its plain form, so only its range is parsed, and each range once.
+        let (subject, range) = Scope::split(scope);
+        let mut rows: Vec<&Component> = place.uses(subject).collect();
+        rows.first().ok_or(Misfit::NotUsed(at))?;
+        let parsed = range.map(|range| ranges.entry(range).or_insert_with(|| Range::parse(range)).as_ref());
+        let range = parsed.map(|range| range.ok_or(Misfit::NotUsed(at))).transpose()?;
+        rows.retain(|row| allows(row, range));
         if rows.is_empty() {
             return Err(Misfit::OtherVersion(at));
         }
         members =
             members.intersection(&rows.iter().fold(Members::default(), |all, row| all.union(&row.members)));
         // A package says more than a language or a tool, and a range more than none.
-        fit.specificity +=
-            1 + u8::from(scope.subject.ecosystem().is_some()) + 2 * u8::from(scope.range.is_some());
+        fit.specificity += 1 + u8::from(!subject.starts_with("stack:")) + 2 * u8::from(range.is_some());
         let known = versions_of(subject, card.versions);
-        if scope.range.is_none() && known.clone().next().is_some() {
+        if range.is_none() && known.clone().next().is_some() {
             let known = known.chain(confirmed.iter().flat_map(|pair| versions_of(subject, pair)));
             let known: Vec<Version> = known.filter_map(Version::parse).collect();
             let is_new = |here: Version| !known.iter().any(|version| version.same_line(&here));

@@ -112,7 +112,8 @@ fn used_len(env: &Env<WithoutTls>) -> u64 {
 #[allow(unsafe_code)]
 fn open_env(file: &Path, access: Access, size: u64) -> heed::Result<Env<WithoutTls>> {
     let flags = match access {
-        Access::Read => EnvFlags::READ_ONLY,
+        // A read touches a few scattered pages, and reading ahead would fetch and map many more.
+        Access::Read => EnvFlags::READ_ONLY | EnvFlags::NO_READ_AHEAD,
         Access::Write => EnvFlags::empty(),
     };
     let mut options = EnvOpenOptions::new().read_txn_without_tls();
