@@ -1,9 +1,13 @@
 //! The catalog of stacks: languages, frameworks and tools, with their starter lessons.
 
+use std::fs;
+use std::path::Path;
+
 use serde::Deserialize;
 
 use crate::error::{Error, Result};
-use crate::model::{Ecosystem, Scope, Subject};
+use crate::files::{self, MIB};
+use crate::model::{Ecosystem, Kind, Scope, Subject};
 
 /// The name and text of each file in `stacks/`.
 const BUILTIN: &[(&str, &str)] = include!(concat!(env!("OUT_DIR"), "/stacks.rs"));
@@ -19,6 +23,7 @@ pub struct Catalog {
 #[serde(deny_unknown_fields)]
 pub struct StackFile {
     pub name: String,
+    #[serde(default)]
     pub title: String,
     /// Subjects such as `npm:next`. The first that a member has gives the stack its version.
     #[serde(default)]
@@ -34,9 +39,11 @@ pub struct StackFile {
 
 /// A lesson that comes with a stack.
 #[derive(Debug, Clone, Deserialize)]
+#[serde(deny_unknown_fields)]
 pub struct StarterLesson {
     pub id: String,
-    pub kind: Option<String>,
+    #[serde(default)]
+    pub kind: Kind,
     pub text: String,
     pub body: Option<String>,
     #[serde(default)]
@@ -46,6 +53,44 @@ pub struct StarterLesson {
     pub tags: Vec<String>,
     #[serde(default)]
     pub files: Vec<String>,
+    /// For the command that proves lessons.
+    #[serde(default, rename = "proof")]
+    _proof: serde::de::IgnoredAny,
+}
+
+/// The user's own stack files, unparsed until a cache needs them.
+#[derive(Debug, Clone, Default, Hash)]
+pub struct OwnStacks {
+    /// Each file's name and text.
+    files: Vec<(String, String)>,
+}
+
+impl OwnStacks {
+    /// The `.toml` files in `folder`, and a warning for each that cannot be read.
+    pub fn read(folder: &Path) -> (Self, Vec<String>) {
+        let (mut files, mut warnings) = (Vec::new(), Vec::new());
+        for item in fs::read_dir(folder).into_iter().flatten().flatten() {
+            let name = item.file_name().to_string_lossy().into_owned();
+            match name.ends_with(".toml").then(|| files::read_text(&item.path(), 8 * MIB)) {
+                Some(Ok(text)) => files.push((name, text)),
+                Some(Err(cause)) => warnings.push(Error::io("read", &item.path(), &cause).to_string()),
+                None => {}
+            }
+        }
+        files.sort();
+        (Self { files }, warnings)
+    }
+
+    /// Whether `name` is a stack, of these or built in. Parses nothing, since a stack's file is named after it.
+    pub fn knows(&self, name: &str) -> bool {
+        let names =
+            BUILTIN.iter().map(|(name, _)| *name).chain(self.files.iter().map(|(name, _)| name.as_str()));
+        names.into_iter().any(|file_name| file_name.strip_suffix(".toml") == Some(name))
+    }
+
+    pub fn parse(&self) -> impl Iterator<Item = Result<StackFile>> {
+        self.files.iter().map(|(name, text)| StackFile::parse(name, text))
+    }
 }
 
 impl Catalog {
@@ -54,21 +99,27 @@ impl Catalog {
         Self { files: BUILTIN.iter().filter_map(|(name, text)| StackFile::parse(name, text).ok()).collect() }
     }
 
-    /// The stacks alone. Their lessons come last in each file, and are most of it.
-    pub fn without_lessons() -> Self {
+    /// The built-in stacks and the user's, for detection. A file that repeats a name adds to that stack.
+    pub fn without_lessons(own: &OwnStacks) -> Self {
+        // Lessons come last in each built-in file, and are most of it.
         let parse =
             |(name, text): &(&str, &str)| StackFile::parse(name, text.split("\n[[lesson]]").next()?).ok();
-        Self { files: BUILTIN.iter().filter_map(parse).collect() }
+        let mut files: Vec<StackFile> = BUILTIN.iter().filter_map(parse).collect();
+        for file in own.parse().flatten() {
+            match files.iter_mut().find(|known| known.name == file.name) {
+                Some(known) => {
+                    known.packages.extend(file.packages);
+                    known.markers.extend(file.markers);
+                }
+                None => files.push(file),
+            }
+        }
+        Self { files }
     }
 
     pub fn files(&self) -> &[StackFile] {
         &self.files
     }
-}
-
-/// Whether `name` is a built-in stack. Parses nothing, since a stack's file is named after it.
-pub fn is_known(name: &str) -> bool {
-    BUILTIN.iter().any(|(file_name, _)| file_name.strip_suffix(".toml") == Some(name))
 }
 
 impl StackFile {
@@ -85,6 +136,19 @@ impl StackFile {
         for package in &mut file.packages {
             *package = package.parse::<Scope>().map_err(|error| error.at(file_name))?.subject.to_string();
         }
+        for lesson in &mut file.lessons {
+            let place = format!("{file_name}: lesson `{}`", lesson.id);
+            if !lesson.kind.is_lesson() || lesson.text.trim().is_empty() {
+                return Err(Error::new("it has no text, or its kind is no lesson's")
+                    .with_hint("correct the stack file")
+                    .at(place));
+            }
+            let plain = lesson.scopes.iter().map(|scope| Ok(scope.parse::<Scope>()?.to_string()));
+            lesson.scopes = plain.collect::<Result<_>>().map_err(|error| error.at(&place))?;
+            if lesson.scopes.is_empty() {
+                lesson.scopes.push(Subject::stack(&file.name).to_string());
+            }
+        }
         Ok(file)
     }
 }
@@ -97,11 +161,11 @@ mod tests {
     fn every_builtin_stack_is_valid_and_can_be_detected() {
         for (name, text) in BUILTIN {
             let file = StackFile::parse(name, text).unwrap();
-            assert!(is_known(&file.name) && !file.title.is_empty(), "{name}");
+            assert!(OwnStacks::default().knows(&file.name) && !file.title.is_empty(), "{name}");
             assert!(file.ecosystem.is_some() || file.packages.len() + file.markers.len() > 0, "{name}");
         }
         assert_eq!(Catalog::without_lessons().files().len(), BUILTIN.len());
-        assert!(!is_known("cobol"));
+        assert!(!OwnStacks::default().knows("cobol"));
     }
 
     #[test]

@@ -60,6 +60,10 @@ impl Home {
         Sessions::new(self.cache.join("sessions"))
     }
 
+    pub fn stacks(&self) -> PathBuf {
+        self.config.join("stacks")
+    }
+
     pub fn tally(&self) -> Tally {
         Tally::new(self.data.join("tally"))
     }

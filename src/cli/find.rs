@@ -111,7 +111,9 @@ impl Detect {
         if detected.packages.is_empty() && detected.stacks.is_empty() && !terminal.json {
             terminal.say(["No manifest or known tool was found here."]);
         }
-        terminal.result(&detected, |page, detected| detected.render(page, self.all))
+        terminal.result(&detected, |page, detected| {
+            detected.render(page, &Catalog::without_lessons(lore.own_stacks()), self.all)
+        })
     }
 }
 
@@ -135,8 +137,7 @@ impl<'s> Detected<'s> {
         Self { packages, stacks }
     }
 
-    fn render(&self, page: &mut Page, with_transitive: bool) {
-        let catalog = Catalog::builtin();
+    fn render(&self, page: &mut Page, catalog: &Catalog, with_transitive: bool) {
         let mut rows: Vec<&Row> = self.stacks.iter().chain(&self.packages).collect();
         rows.retain(|row| row.direct || with_transitive);
         rows.sort_by_key(|row| (row.dir != ".", row.dir));
@@ -151,7 +152,8 @@ impl<'s> Detected<'s> {
                 let stack =
                     catalog.files().iter().find(|file| row.ecosystem.is_none() && file.name == row.name);
                 let remark = stack.map(|file| &*file.title).or((!row.direct).then_some("transitive"));
-                let remark = remark.filter(|remark| !remark.eq_ignore_ascii_case(row.name));
+                let remark =
+                    remark.filter(|remark| !remark.is_empty() && !remark.eq_ignore_ascii_case(row.name));
                 page.styled(FAINT, remark.map(|remark| format!("  ({remark})")).unwrap_or_default())
                     .plain("\n");
             }

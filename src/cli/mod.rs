@@ -5,6 +5,7 @@ mod curate;
 mod deliver;
 mod exchange;
 mod find;
+mod impact;
 mod precheck;
 mod record;
 mod render;
@@ -82,6 +83,8 @@ enum Command {
     Show(curate::One),
     /// Show this project's packages and stacks
     Detect(find::Detect),
+    /// Show the lessons that start and stop applying with an upgrade
+    Impact(impact::OfUpgrade),
 
     /// Copy a project's lesson, or a fixed issue, into the global layer
     Promote(curate::Promote),
@@ -95,6 +98,8 @@ enum Command {
     Approve(review::Approve),
     /// Turn proposals down
     Reject(curate::Many),
+    /// Make one entry of two that say the same
+    Merge(review::Merge),
     /// Change an entry; with no option, in $EDITOR
     Edit(curate::EditEntry),
     /// Forget an entry
@@ -180,6 +185,8 @@ impl Command {
             Self::Promote(promote) => written(promote.run(lore)?),
             Self::Demote(one) => written(lore.demote(&one.id)?),
             Self::Share(many) => terminal.written_all(&lore.share(&many.ids)?),
+            Self::Impact(impact) => impact.run(lore, terminal),
+            Self::Merge(merge) => merge.run(lore, terminal),
             Self::Review => review::run(lore, terminal),
             Self::Approve(approve) => approve.run(lore, terminal),
             Self::Reject(many) => terminal.written_all(&lore.reject(&many.ids)?),

@@ -36,7 +36,7 @@ fn words(page: &mut Page, entry: &Standing) {
         entry.state.map(|state| state.to_string()),
         (entry.status != Status::Active).then(|| entry.status.to_string()),
         entry.muted.then(|| "muted".to_owned()),
-        (entry.disputes > 0).then(|| "disputed".to_owned()),
+        entry.stale.map(|why| format!("stale: {why}")),
     ];
     let marks: Vec<String> = marks.into_iter().flatten().collect();
     if !marks.is_empty() {
@@ -82,6 +82,7 @@ pub fn details(page: &mut Page, Details { entry, withheld, related, history }: &
         ("supersedes", short(entry.supersedes)),
         ("issue", short(entry.issue)),
         ("votes", (entry.confirmations + entry.disputes > 0).then_some(votes)),
+        ("stale", entry.stale.map(|why| why.to_string())),
         ("withheld", withheld.clone()),
     ];
     for (name, value) in fields.into_iter().filter_map(|(name, value)| Some((name, value?))) {

@@ -9,9 +9,31 @@ use super::curate::{Many, Where, in_editor};
 use super::render::{self, FAINT, counted};
 use super::terminal::{Page, Terminal};
 use crate::error::{Error, Result};
-use crate::lore::{Lore, Promotion, Reviewed};
+use crate::lore::{Concern, Lore, Promotion, Reviewed, Vote};
 
-const KEYS: &str = "[a]pprove  [r]eject  [k]eep in its project  [e]dit  [s]kip  [q]uit";
+fn keys(concern: Concern) -> &'static str {
+    match concern {
+        Concern::Proposal | Concern::Promotion => {
+            "[a]pprove  [r]eject  [k]eep in its project  [e]dit  [s]kip  [q]uit"
+        }
+        Concern::Stale => "[c]onfirm  s[u]persede  [f]orget  [e]dit  [s]kip  [q]uit",
+        Concern::Repeat => "[m]erge into that one  [k]eep both  [e]dit  [s]kip  [q]uit",
+    }
+}
+
+#[derive(Args)]
+pub struct Merge {
+    /// The entry to keep
+    kept: String,
+    /// The entry to merge into it, which is forgotten
+    other: String,
+}
+
+impl Merge {
+    pub fn run(self, lore: &Lore, terminal: &Terminal) -> Result<()> {
+        terminal.written(&lore.merge(&self.kept, &self.other)?)
+    }
+}
 
 #[derive(Args)]
 pub struct Approve {
@@ -36,8 +58,10 @@ pub fn run(lore: &Lore, terminal: &Terminal) -> Result<()> {
     if terminal.json || !io::stdin().is_terminal() || !io::stdout().is_terminal() {
         terminal
             .result(&review, |page, review| review.entries.iter().for_each(|item| describe(page, item)))?;
-        terminal
-            .say((!terminal.json).then_some("Answer with `stacklore approve ID` or `stacklore reject ID`."));
+        terminal.say(
+            (!terminal.json)
+                .then_some("Answer with `stacklore approve ID`, `reject`, `confirm`, `forget` or `merge`."),
+        );
         return Ok(());
     }
     terminal.say([format!("{} to review.", counted(review.entries.len(), "entry", "entries"))]);
@@ -63,10 +87,19 @@ fn describe(page: &mut Page, item: &Reviewed) {
 fn ask_about(item: &Reviewed, lore: &Lore, terminal: &Terminal) -> Result<bool> {
     let ids = [item.entry.id.to_string()];
     loop {
-        terminal.say([KEYS]);
+        terminal.say([keys(item.concern)]);
         let done = match Term::stdout().read_key_raw().map_err(unreadable)? {
-            Key::Char('a' | 'y') => promotion(item).and_then(|promotion| lore.approve(&ids, &promotion)),
-            Key::Char('r' | 'n') => lore.reject(&ids),
+            Key::Char(key) if key.is_alphabetic() && !keys(item.concern).contains(&format!("[{key}]")) => {
+                continue;
+            }
+            Key::Char('c') => lore.vote(&ids[0], Vote::Confirm).map(|written| vec![written]),
+            Key::Char('f') => lore.forget(&ids[0]).map(|written| vec![written]),
+            Key::Char('u') => ask("What holds now? ")
+                .and_then(|text| lore.supersede(&item.entry, &text))
+                .map(|written| vec![written]),
+            Key::Char('m') => item.repeats.iter().map(|kept| lore.merge(kept.as_str(), &ids[0])).collect(),
+            Key::Char('a') => promotion(item).and_then(|promotion| lore.approve(&ids, &promotion)),
+            Key::Char('r') => lore.reject(&ids),
             Key::Char('k') => lore.keep_in_project(&ids[0]).map(|written| vec![written]),
             Key::Char('e') => {
                 in_editor(lore, &ids[0])
@@ -89,14 +122,19 @@ fn promotion(item: &Reviewed) -> Result<Promotion> {
     if !item.needs_scope {
         return Ok(Promotion::AsItIs);
     }
-    let mut typed = String::new();
-    write!(io::stderr(), "Where does it hold? A scope, or * for every project: ").map_err(unreadable)?;
-    io::stdin().read_line(&mut typed).map_err(unreadable)?;
-    Ok(match typed.trim() {
+    Ok(match ask("Where does it hold? A scope, or * for every project: ")?.trim() {
         "" => Promotion::AsItIs,
         "*" => Promotion::Everywhere,
         scope => Promotion::Under(vec![scope.to_owned()]),
     })
+}
+
+fn ask(question: &str) -> Result<String> {
+    let mut typed = String::new();
+    write!(io::stderr(), "{question}")
+        .and_then(|()| io::stdin().read_line(&mut typed))
+        .map_err(unreadable)?;
+    Ok(typed)
 }
 
 fn unreadable(cause: io::Error) -> Error {

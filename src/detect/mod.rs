@@ -22,11 +22,11 @@ use std::path::Path;
 pub use workspace::root_without_git;
 
 use crate::cache::Cache;
-use crate::catalog::Catalog;
+use crate::catalog::{Catalog, OwnStacks};
 use crate::model::{Reach, Stack, Subject};
 use findings::Findings;
 use listing::Markers;
-use source::Source;
+use source::{OtherTexts, Source};
 
 /// Which project to look at, and how closely.
 #[derive(Debug, Clone, Copy)]
@@ -40,6 +40,7 @@ pub struct Request<'a> {
     /// With [`Reach::Direct`], transitive packages are left out.
     pub reach: Reach,
     pub walk: Walk,
+    pub own_stacks: &'a OwnStacks,
 }
 
 /// How far below the root to look.
@@ -79,21 +80,28 @@ pub fn detect(request: &Request, subjects: Subjects, cache: &Cache) -> Detection
     if let Some(detection) = snapshot::load(request, subjects, cache) {
         return detection;
     }
-    let catalog = Catalog::without_lessons();
-    let markers = Markers::of(&catalog);
     let mut source = Source::new(request.root);
-    let (tree, coverage) = walk::walk(request, &markers, &mut source);
-
-    let mut findings = Findings::default();
-    for read in [cargo::read, go::read, npm::read, python::read, toolchain::read] {
-        read(&tree, &mut source, &mut findings);
-    }
-    stacks::add(&catalog, &tree, &mut source, &mut findings);
-
-    let mut detection = Detection { stack: findings.into_stack(), warnings: source.warnings() };
+    let (mut detection, markers, coverage) = read(request, &mut source);
     if let Some(files) = source.settled_files() {
         snapshot::save(request, cache, &detection, &markers, &coverage, &files);
     }
     detection.stack.components.retain(|row| row.reach <= request.reach);
     detection
+}
+
+/// Detects as if some files held other text, as in an earlier commit. Nothing is cached.
+pub fn with_other_texts(request: &Request, other_texts: OtherTexts) -> Detection {
+    read(request, &mut Source::new(request.root).with_other_texts(other_texts)).0
+}
+
+fn read(request: &Request, source: &mut Source) -> (Detection, Markers, walk::Coverage) {
+    let catalog = Catalog::without_lessons(request.own_stacks);
+    let markers = Markers::of(&catalog);
+    let (tree, coverage) = walk::walk(request, &markers, source);
+    let mut findings = Findings::default();
+    for read in [cargo::read, go::read, npm::read, python::read, toolchain::read] {
+        read(&tree, source, &mut findings);
+    }
+    stacks::add(&catalog, &tree, source, &mut findings);
+    (Detection { stack: findings.into_stack(), warnings: source.warnings() }, markers, coverage)
 }

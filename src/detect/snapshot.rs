@@ -67,7 +67,12 @@ fn encode(value: &impl Serialize) -> Vec<u8> {
 }
 
 fn options(request: &Request) -> u64 {
-    BuildHasherDefault::<DefaultHasher>::default().hash_one((request.root, request.exclude, request.walk))
+    BuildHasherDefault::<DefaultHasher>::default().hash_one((
+        request.root,
+        request.exclude,
+        request.walk,
+        request.own_stacks,
+    ))
 }
 
 pub fn save(

@@ -90,9 +90,13 @@ pub fn stamp(path: &Path) -> Option<Stamp> {
     fs::metadata(path).ok().as_ref().map(Stamp::of)
 }
 
+/// For a path whose text is to be taken from elsewhere, that text, or `None` if there is no such file.
+pub type OtherTexts<'a> = &'a dyn Fn(&str) -> Option<Option<String>>;
+
 /// The one way in which detection reads a file.
 pub struct Source<'a> {
     root: &'a Path,
+    other_texts: OtherTexts<'a>,
     stamps: BTreeMap<String, Option<Stamp>>,
     settled: bool,
     warnings: BTreeSet<String>,
@@ -103,11 +107,16 @@ impl<'a> Source<'a> {
     pub fn new(root: &'a Path) -> Self {
         Self {
             root,
+            other_texts: &|_| None,
             stamps: BTreeMap::new(),
             settled: true,
             warnings: BTreeSet::new(),
             broken: BTreeSet::new(),
         }
+    }
+
+    pub fn with_other_texts(self, other_texts: OtherTexts<'a>) -> Self {
+        Self { other_texts, ..self }
     }
 
     /// Whether `path` exists. The result then depends on its staying as it is.
@@ -119,6 +128,9 @@ impl<'a> Source<'a> {
     }
 
     pub fn read(&mut self, path: &str, role: Role) -> Option<String> {
+        if let Some(text) = (self.other_texts)(path) {
+            return text.map(|text| files::decode(text.into_bytes()));
+        }
         self.watch(path);
         let Ok(real) = files::inside(self.root, Path::new(path)) else {
             self.warn(path, "it leads outside the project's files", "replace the link with a file");

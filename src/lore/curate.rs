@@ -94,7 +94,10 @@ impl Lore {
     pub fn edit(&self, id: &str, edit: &Edit) -> Result<Written> {
         self.curate(id, |batch, found| {
             refuse_starter(&found, "changed")?;
-            let content = self.edited(&found, edit)?;
+            let mut content = self.edited(&found, edit)?;
+            if found.space.layer().is_project() && content != found.entry.content {
+                content.sketches = self.sketches(&content.files);
+            }
             let changes = content.changes_from(&found.entry.content);
             if changes.is_empty() {
                 return Ok(Done::new("Nothing to change in", found, "of"));
@@ -255,9 +258,11 @@ impl Lore {
     /// A vote stays with an entry in the store, and in the marks for any other.
     pub(super) fn vote_on(&self, batch: &mut Batch, found: &Found, op: Op) -> Result<()> {
         let Found { space, entry } = found;
+        let sketches = self.sketches(if space.layer().is_project() { &entry.content.files } else { &[] });
         let mut set =
-            Content { versions: self.versions(&entry.content.scopes), ..Content::default() }.to_fields();
-        set.retain(|name, _| name == "versions");
+            Content { versions: self.versions(&entry.content.scopes), sketches, ..Content::default() }
+                .to_fields();
+        set.retain(|name, _| name == "versions" || name == "sketches");
         match space {
             Space::Repo | Space::Starter => batch.mark(entry.id, op, set),
             _ => batch.push(*space, batch.event_here(entry.id, op, entry.latest).setting(set)),

@@ -3,7 +3,6 @@
 use std::collections::BTreeMap;
 
 use super::{Lore, echo};
-use crate::catalog;
 use crate::error::{Error, Result};
 use crate::model::{Content, Kind, Outcome, Reach, Scope, Subject, excerpt, one_line};
 use crate::output;
@@ -66,7 +65,7 @@ impl Lore {
             }
             None => typed.parse()?,
         };
-        if scope.subject.ecosystem().is_none() && !catalog::is_known(scope.subject.name()) {
+        if scope.subject.ecosystem().is_none() && !self.own_stacks().knows(scope.subject.name()) {
             return Err(Error::usage(format!(
                 "bad scope `{}`: the catalog has no such stack",
                 excerpt(typed, 120)

@@ -134,7 +134,8 @@ impl Lore {
     fn block(&self, place: &Place, done: &mut Injected) -> Result<String> {
         let layers = self.overlay_alone()?;
         let all = layers.judge_for(place)?;
-        let packed = pack_block(all.iter(), place, done.budget, |judged| layers.entry(judged))?;
+        let packed =
+            pack_block(all.iter(), place, done.budget, |it| layers.shelf(it.space).entry_of(&it.card))?;
         let opening = format!("{}\n", BLOCK.opening);
         let fits_opening = Size::of(&opening).tokens + Size::of(MARKERS).tokens <= done.budget;
         let text = if packed.text.is_empty() && fits_opening { opening } else { packed.text };
@@ -160,7 +161,7 @@ impl Lore {
             }
         }
         let under_copys_id = |judged: &Judged| {
-            let entry = layers.entry(judged)?;
+            let entry = layers.shelf(judged.space).entry_of(&judged.card)?;
             Ok(if judged.space == Space::Repo { entry } else { Entry { id: copy_id(entry.id), ..entry } })
         };
         for (judged, _) in pack_block(wanted.into_iter(), place, done.budget, under_copys_id)?.entries {
@@ -206,7 +207,8 @@ impl Lore {
         earlier: Option<&Entry>,
         done: &mut Injected,
     ) -> Result<()> {
-        let content = Content { files: Vec::new(), branch: None, ..origin.copy() };
+        let content =
+            Content { files: Vec::new(), sketches: Default::default(), branch: None, ..origin.copy() };
         let words = [&[content.text.clone()][..], content.body.as_slice(), &content.tags].concat().join("\n");
         if let Some(name) = batch.mask()?.project_named_in(&batch.mask()?.prose(&words)) {
             let id = origin.id.short();

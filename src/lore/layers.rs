@@ -4,7 +4,7 @@ use std::cell::OnceCell;
 
 use rustc_hash::FxHashSet;
 
-use super::{Lore, starter};
+use super::Lore;
 use crate::error::{Error, Result};
 use crate::index::{Card, Shelf, Snapshot, Space, Tables};
 use crate::model::{Entry, Fate, Id, excerpt};
@@ -17,7 +17,7 @@ const SHORTEST_ID: usize = 4;
 
 /// One consistent view. While it lives no commit can end, so it is never kept across a prompt.
 pub struct Layers<'l> {
-    lore: &'l Lore,
+    pub(super) lore: &'l Lore,
     store: Option<Reader>,
     pub identity: Identity,
     overlay: OnceCell<Option<Snapshot>>,
@@ -61,8 +61,7 @@ impl Layers<'_> {
         let tables: Option<&dyn Tables> = match space {
             Space::Repo => self.overlay.get_or_init(|| self.open_overlay()).as_ref().map(|it| it as _),
             Space::Starter => {
-                let open = || lore.config.starter.then(|| starter::snapshot(&lore.home.cache()));
-                self.starter.get_or_init(open).as_ref().map(|it| it as _)
+                self.starter.get_or_init(|| Some(lore.starter_snapshot())).as_ref().map(|it| it as _)
             }
             _ => self.store.as_ref().map(|it| it as _),
         };
@@ -100,7 +99,7 @@ impl Layers<'_> {
     }
 
     pub fn entry(&self, judged: &Judged) -> Result<Entry> {
-        self.shelf(judged.space).entry_of(&judged.card)
+        self.examined(judged.space, self.shelf(judged.space).entry_of(&judged.card)?)
     }
 
     /// The entry that `typed` is the id of, or the start of the id of.

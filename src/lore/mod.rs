@@ -8,6 +8,7 @@ mod draft;
 mod echo;
 mod export;
 mod hooks;
+mod impact;
 mod import;
 mod inject;
 mod layers;
@@ -22,10 +23,12 @@ mod record;
 mod review;
 mod search;
 mod setup;
+mod stale;
 mod standing;
 mod starter;
 mod suggest;
 mod tools;
+mod upkeep;
 
 use std::cell::{OnceCell, RefCell};
 use std::path::Path;
@@ -35,6 +38,7 @@ pub use curate::{Edit, Mute, Vote};
 pub use doctor::{Diagnosis, Health, Probe, Treatment};
 pub use draft::Draft;
 pub use hooks::{Access, Call, Ending, Moment, Opening, Reply};
+pub use impact::Impact;
 #[cfg(fuzzing)]
 pub use import::fuzz as fuzz_import_line;
 pub use inject::{InjectMode, Injected};
@@ -42,10 +46,11 @@ pub use list::{Filter, Listing, Wanted};
 pub use location::Location;
 pub use promote::Promotion;
 pub use record::{Destination, Written};
-pub use review::Reviewed;
+pub use review::{Concern, Reviewed};
 pub use setup::{Clients, Initialised, Sharing, Wiring};
 pub use standing::{Details, Standing};
 
+use crate::catalog::OwnStacks;
 use crate::detect::{self, Request, Subjects};
 use crate::error::{Error, Result};
 use crate::gate::Gate;
@@ -94,6 +99,7 @@ pub struct Lore {
     channel: Channel,
     gate: Gate,
     settings: OnceCell<Settings>,
+    own_stacks: OnceCell<OwnStacks>,
     stacks: [OnceCell<Stack>; 2],
     warnings: RefCell<Vec<String>>,
 }
@@ -124,6 +130,7 @@ impl Lore {
             gate: if keep_secrets { Gate::KeepSecrets } else { Gate::Redact },
             channel: Channel::Command,
             settings: OnceCell::new(),
+            own_stacks: OnceCell::new(),
             stacks: Default::default(),
             warnings: RefCell::new(warnings),
             home,
@@ -166,10 +173,20 @@ impl Lore {
         self.detect(Reach::Transitive, Subjects::AtLeast(&subjects))
     }
 
-    fn detect(&self, reach: Reach, subjects: Subjects) -> Stack {
+    fn detection_request(&self, reach: Reach) -> Request<'_> {
         let Project { root, start, walk, .. } = &self.project;
-        let request = Request { root, start, exclude: &self.settings().exclude, reach, walk: *walk };
-        let detection = detect::detect(&request, subjects, &self.home.cache());
+        Request {
+            root,
+            start,
+            exclude: &self.settings().exclude,
+            reach,
+            walk: *walk,
+            own_stacks: self.own_stacks(),
+        }
+    }
+
+    fn detect(&self, reach: Reach, subjects: Subjects) -> Stack {
+        let detection = detect::detect(&self.detection_request(reach), subjects, &self.home.cache());
         self.warn(detection.warnings);
         detection.stack
     }
@@ -192,6 +209,14 @@ impl Lore {
     fn existing_overlay(&self) -> Result<Overlay> {
         self.overlay().ok_or_else(|| {
             Error::new("this project has no overlay").with_hint("run `stacklore init` to create one")
+        })
+    }
+
+    pub fn own_stacks(&self) -> &OwnStacks {
+        self.own_stacks.get_or_init(|| {
+            let (stacks, warnings) = OwnStacks::read(&self.home.stacks());
+            self.warn(warnings);
+            stacks
         })
     }
 

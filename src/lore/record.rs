@@ -90,6 +90,7 @@ impl Lore {
         notices: &mut Vec<String>,
     ) -> Result<(Found, Recorded)> {
         echo::refuse_packet_line(batch.layers, &content.text)?;
+        content.sketches = self.sketches(&content.files);
         let old = draft.supersedes.as_deref().map(|id| batch.layers.find(id)).transpose()?;
         content.supersedes = old.as_ref().map(|old| old.entry.id);
         if let Some(issue) = self.issue_for(batch.layers, draft, notices)? {
@@ -195,7 +196,7 @@ impl Lore {
     }
 
     /// A repeat may bring what the entry lacked, such as its error.
-    fn fill_in(&self, batch: &mut Batch, found: &Found, new: Content) -> Result<()> {
+    pub(super) fn fill_in(&self, batch: &mut Batch, found: &Found, new: Content) -> Result<()> {
         let old = &found.entry.content;
         let merged = |old: &[String], new: Vec<String>| {
             old.iter().cloned().chain(new.into_iter().filter(|item| !old.contains(item))).collect()

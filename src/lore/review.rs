@@ -9,7 +9,7 @@ use super::promote::distilled_family;
 use super::{Lore, Promotion, Standing, Written};
 use crate::error::{Error, Result};
 use crate::index::Space;
-use crate::model::{Aim, Content, Entry, Fields, Named, Op, Reach, State, Status};
+use crate::model::{Aim, Content, Entry, Fields, Id, Named, Op, Reach, State, Status};
 use crate::project::Known;
 use crate::recall;
 
@@ -23,6 +23,9 @@ pub struct Review {
 pub struct Reviewed {
     #[serde(flatten)]
     pub entry: Standing,
+    pub concern: Concern,
+    /// The lesson that it nearly repeats.
+    pub repeats: Option<Id>,
     /// Why it is here, with the evidence.
     pub reason: String,
     /// The scopes that approving gives it, if it has none of its own.
@@ -31,12 +34,28 @@ pub struct Reviewed {
     pub needs_scope: bool,
 }
 
+/// What is asked of the person.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Concern {
+    Proposal,
+    Promotion,
+    Stale,
+    Repeat,
+}
+
+impl Reviewed {
+    pub(super) fn new(concern: Concern, reason: String, entry: Standing) -> Self {
+        Self { entry, concern, repeats: None, reason, suggested_scopes: Vec::new(), needs_scope: false }
+    }
+}
+
 fn aim_of(proposal: &Entry) -> Option<Aim> {
     proposal.content.aim.as_ref().and_then(Named::known)
 }
 
 impl Lore {
-    /// Proposals from every project, oldest first, and then this project's lessons worth promoting.
+    /// Proposals from every project, oldest first; then what is stale or repeated here; then this project's lessons worth promoting.
     pub fn review(&self) -> Result<Review> {
         let layers = self.layers()?;
         let (queue, projects) = (layers.shelf(Space::Review), layers.known_projects()?);
@@ -45,6 +64,7 @@ impl Lore {
             entries.push(proposal_for_review(queue.entry_of(card)?, &projects));
         }
         entries.sort_by_key(|reviewed| reviewed.entry.changed);
+        entries.extend(self.needing_upkeep(&layers)?);
         let mut own = layers.judge_project(&self.here(Reach::Direct))?;
         own.retain(|it| {
             it.is_shown()
@@ -57,7 +77,10 @@ impl Lore {
             let family =
                 if entry.content.is_lesson() { entry.family() } else { distilled_family(entry.family()) };
             let was_promoted = !layers.family(family, [global])?.is_empty();
-            if !was_promoted && queue.card(entry.id)?.is_none() {
+            if !was_promoted
+                && entries.iter().all(|it| it.entry.id != entry.id)
+                && queue.card(entry.id)?.is_none()
+            {
                 let found = Found { space: judged.space, entry };
                 let reviewed = self.worth_promoting(&layers, found, &projects)?;
                 entries.extend(
@@ -103,6 +126,8 @@ impl Lore {
         let evidence: Vec<String> = evidence.into_iter().flatten().collect();
         Ok((!evidence.is_empty()).then(|| Reviewed {
             reason: format!("worth promoting: {}", evidence.join(", and ")),
+            concern: Concern::Promotion,
+            repeats: None,
             needs_scope: named.is_empty(),
             suggested_scopes,
             entry: Standing::alone(found),
@@ -178,10 +203,10 @@ impl Lore {
         })
     }
 
-    /// Stops offering a project's lesson for promotion.
+    /// Stops offering a lesson for promotion or merging.
     fn dismiss(&self, batch: &mut Batch, found: Found) -> Result<Done> {
         let id = found.entry.id;
-        if !found.space.layer().is_project() {
+        if matches!(found.space, Space::Starter | Space::Review) {
             return Err(Error::new(format!("{} is not waiting for review", id.short()))
                 .with_hint("see `stacklore review`; `stacklore forget` takes a lesson away"));
         }
@@ -191,10 +216,7 @@ impl Lore {
             batch.push(Space::Review, proposed.setting(found.entry.content.to_fields()))?;
             batch.push(Space::Review, rejected)?;
         }
-        Ok(Done::saying(
-            format!("{} stays in this project, and will not be offered again.", id.short()),
-            found,
-        ))
+        Ok(Done::saying(format!("{} stays as it is, and will not be offered again.", id.short()), found))
     }
 }
 
@@ -227,5 +249,5 @@ fn proposal_for_review(proposal: Entry, projects: &[Known]) -> Reviewed {
     };
     let needs_scope = aim == Some(Aim::Offer);
     let entry = Standing::alone(Found { space: Space::Review, entry: proposal });
-    Reviewed { entry, reason, suggested_scopes: Vec::new(), needs_scope }
+    Reviewed { needs_scope, ..Reviewed::new(Concern::Proposal, reason, entry) }
 }

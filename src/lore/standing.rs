@@ -8,7 +8,9 @@ use super::Lore;
 use super::layers::{Found, Layers};
 use crate::error::Result;
 use crate::index::Space;
-use crate::model::{Entry, Event, Fate, Fields, Id, Kind, Layer, Named, Outcome, Reach, State, Status, Time};
+use crate::model::{
+    Entry, Event, Fate, Fields, Id, Kind, Layer, Named, Outcome, Reach, Stale, State, Status, Time,
+};
 use crate::resolve::{Judged, Marks, Place, Withheld};
 
 #[derive(Debug, Clone, Serialize)]
@@ -36,6 +38,8 @@ pub struct Standing {
     pub state: Option<State>,
     pub confirmations: u32,
     pub disputes: u32,
+    /// Why it may no longer be true.
+    pub stale: Option<Stale>,
     pub muted: bool,
     pub purged: bool,
     /// Fields from a newer release.
@@ -58,7 +62,7 @@ pub struct Details {
 impl Standing {
     /// An entry that no other has a bearing on.
     pub(super) fn alone(Found { space, entry }: Found) -> Self {
-        let Entry { id, content, status, fate, author, created, changed, votes, .. } = entry;
+        let Entry { id, content, status, fate, author, created, changed, votes, stale, .. } = entry;
         Self {
             state: content.is(Kind::Issue).then_some(State::Open),
             id,
@@ -83,6 +87,7 @@ impl Standing {
             outcome: content.outcome,
             confirmations: votes.confirmations,
             disputes: votes.disputes,
+            stale: stale.or((votes.disputes > 0).then_some(Stale::Disputed)),
             muted: false,
             purged: fate == Fate::Purged,
             unknown: content.unknown,
@@ -101,6 +106,7 @@ impl Standing {
             state: judged.state,
             confirmations: alone.confirmations + votes.map_or(0, |votes| votes.confirmations),
             disputes: alone.disputes + votes.map_or(0, |votes| votes.disputes),
+            stale: alone.stale.or(judged.card.disputed.then_some(Stale::Disputed)),
             muted: marks.is_muted(judged.card.family()),
             ..alone
         }
@@ -119,7 +125,11 @@ impl Layers<'_> {
             let all = self.judge_some([found.entry.id], place)?;
             let judged = all.iter().find(|it| it.card.id == found.entry.id && it.space == found.space);
             if let Some(judged) = judged.filter(|it| !matches!(it.withheld, Some(Withheld::Misfit(_)))) {
-                return Ok(Standing::judged(judged, found.entry, &self.marks()?));
+                return Ok(Standing::judged(
+                    judged,
+                    self.examined(found.space, found.entry)?,
+                    &self.marks()?,
+                ));
             }
         }
         Ok(Standing::alone(found))

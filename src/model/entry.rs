@@ -186,6 +186,8 @@ pub struct Content {
     pub branch: Option<String>,
     /// What each scope's subject resolved to when this was written.
     pub versions: BTreeMap<String, String>,
+    /// How each file looked when this was written, to tell when it has gone stale.
+    pub sketches: BTreeMap<String, String>,
     /// The entry that this is a copy of.
     pub origin: Option<Id>,
     /// The first of a chain of copies.
@@ -284,6 +286,25 @@ pub enum Fate {
     Purged,
 }
 
+/// Why an entry may no longer be true.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Stale {
+    Gone,
+    Rewritten,
+    Disputed,
+}
+
+impl fmt::Display for Stale {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(match self {
+            Self::Gone => "its file is gone",
+            Self::Rewritten => "its file has changed heavily",
+            Self::Disputed => "disputed",
+        })
+    }
+}
+
 /// The fold of an id's events.
 #[derive(Debug, Clone, PartialEq)]
 pub struct Entry {
@@ -301,6 +322,8 @@ pub struct Entry {
     /// The time of its last event of any kind.
     pub latest: Time,
     pub votes: Votes,
+    /// Found by looking at its files, and never by the fold.
+    pub stale: Option<Stale>,
 }
 
 impl Entry {

@@ -1,6 +1,6 @@
 //! The fold: a set of events to an entry, whatever their order and however often each occurs.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 
 use serde::{Deserialize, Serialize};
 
@@ -13,6 +13,8 @@ pub struct Votes {
     pub confirmed_in: BTreeSet<Id>,
     /// `subject@version` for each version on which it was confirmed.
     pub confirmed_on: BTreeSet<String>,
+    /// How its files looked when it was last confirmed.
+    pub sketches: BTreeMap<String, String>,
     /// Disputes since it was last confirmed or edited.
     pub disputes: u32,
     pub muted_in: BTreeSet<Id>,
@@ -44,6 +46,7 @@ pub fn fold(events: Vec<Event>) -> Option<Entry> {
         changed: first.at,
         latest: events.last()?.at,
         votes: Votes::default(),
+        stale: None,
     };
     if purge.is_some() {
         return Some(Entry { status: Status::Forgotten, fate: Fate::Purged, ..entry });
@@ -85,7 +88,10 @@ impl Votes {
             match event.op.known() {
                 Some(Op::Confirm) => votes.confirm(event),
                 Some(Op::Dispute) => votes.disputes += 1,
-                Some(Op::Edit) => votes.disputes = 0,
+                Some(Op::Edit) => {
+                    votes.disputes = 0;
+                    votes.sketches.retain(|_, _| !event.set.contains_key("sketches"));
+                }
                 Some(Op::Mute) => votes.muted_in.extend(event.project),
                 Some(Op::Unmute) => votes.muted_in.retain(|&project| Some(project) != event.project),
                 _ => {}
@@ -98,7 +104,8 @@ impl Votes {
         self.confirmations += 1;
         self.disputes = 0;
         self.confirmed_in.extend(event.project);
-        let versions = Content::from_fields(event.set.clone()).unwrap_or_default().versions;
+        let Content { versions, sketches, .. } = Content::from_fields(event.set.clone()).unwrap_or_default();
+        self.sketches.extend(sketches);
         self.confirmed_on.extend(versions.iter().map(|(subject, version)| format!("{subject}@{version}")));
     }
 }

@@ -27,6 +27,7 @@ pub(super) fn text(judged: &Judged, entry: &Entry, place: &Place) -> String {
     if matches!(judged.card.kind, Some(Kind::Attempt | Kind::Issue | Kind::Fix)) {
         remarks.push(entry.created.date());
     }
+    remarks.extend(entry.stale.map(|why| format!("stale: {why}")));
     let label = if label.is_empty() { label } else { label + ": " };
     let remarks = if remarks.is_empty() { String::new() } else { format!(" ({})", remarks.join("; ")) };
     one_line(&format!("{label}{}{remarks} [{}]", content.text, entry.id.short()))

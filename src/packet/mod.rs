@@ -18,6 +18,7 @@ use crate::tokens;
 const LEAST_AROUND_TEXT: usize = 5;
 /// After this many entries were read and did not fit, the budget counts as full.
 const MAX_MISSES: usize = 32;
+const MAX_PUT_BACK: usize = 64;
 const MAX_STACK_ITEMS: usize = 12;
 
 /// A size, or a limit to one.
@@ -148,7 +149,8 @@ impl<'j, 't> Packer<'_, 'j, 't> {
         let (mut lines, mut stack, mut misses) = (Vec::new(), Vec::new(), 0);
         let shortest =
             self.ranked.iter().map(|(judged, ..)| usize::from(judged.card.tokens)).min().unwrap_or(0);
-        while let Some((rank, at)) = next(&mut queues).or_else(|| oversized.pop()) {
+        let mut put_back = 0;
+        while let Some((mut rank, at)) = next(&mut queues).or_else(|| oversized.pop()) {
             let (judged, section, _) = self.ranked[at];
             let reserved = if lines.len() + 1 < self.ranked.len() { used + footer } else { used };
             let room = self.limit.tokens.saturating_sub(reserved.tokens + LEAST_AROUND_TEXT);
@@ -158,7 +160,17 @@ impl<'j, 't> Packer<'_, 'j, 't> {
             if room < judged.card.tokens.into() {
                 continue;
             }
-            let mut line = self.line(judged, read(judged)?, section, rank);
+            let entry = read(judged)?;
+            // Files are looked at only for entries that come up, so a stale one goes back in line.
+            if let Some(lower) = entry.stale.and_then(|_| rank.doubted()) {
+                if put_back < MAX_PUT_BACK {
+                    put_back += 1;
+                    queues[section as usize].waiting.push((lower, at));
+                    continue;
+                }
+                rank = lower;
+            }
+            let mut line = self.line(judged, entry, section, rank);
             line.stack.retain(|item| !stack.contains(item));
             line.stack.truncate(MAX_STACK_ITEMS - stack.len());
             let queue = &mut queues[section as usize];

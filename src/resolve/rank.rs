@@ -33,6 +33,15 @@ pub struct Rank {
     id: Id,
 }
 
+impl Rank {
+    /// The rank of an entry that has turned out to be stale. `None` if it is that low already.
+    pub fn doubted(self) -> Option<Self> {
+        // Rewriting its file is what made it stale, which must not also put it in focus.
+        let focus = if self.focus == CHANGED_FILE { 0 } else { self.focus };
+        self.is_undoubted.then_some(Self { is_undoubted: false, focus, ..self })
+    }
+}
+
 impl Focus<'_> {
     pub fn rank(&self, judged: &Judged) -> Rank {
         let Judged { card, fit, space, .. } = judged;

@@ -34,6 +34,8 @@ mod search;
 mod secrets;
 #[cfg(unix)]
 mod setup;
+mod starter;
 mod store;
+mod upkeep;
 #[cfg(unix)]
 mod wrap;
