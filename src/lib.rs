@@ -32,6 +32,7 @@ mod home;
 mod hook;
 mod imports;
 mod index;
+mod learn;
 mod lore;
 mod mcp;
 mod model;

@@ -5,6 +5,7 @@ mod curate;
 mod deliver;
 mod exchange;
 mod find;
+mod learn;
 mod precheck;
 mod record;
 mod render;
@@ -118,6 +119,9 @@ enum Command {
     Uninstall(connect::Uninstall),
     /// Check the store, this project and each agent's hooks and server
     Doctor(connect::Doctor),
+    /// Propose conventions, and record reverts and fixes, from the git history
+    #[command(visible_alias = "backfill")]
+    Learn(learn::Learn),
     /// Read entries from a JSONL file
     Import(exchange::Import),
     /// Write the global layer and this project's entries as JSONL
@@ -196,6 +200,7 @@ impl Command {
             Self::Setup(setup) => return setup.run(lore, terminal),
             Self::Uninstall(uninstall) => return uninstall.run(lore, terminal),
             Self::Doctor(doctor) => return doctor.run(lore, terminal),
+            Self::Learn(learn) => learn.run(lore, terminal),
             Self::Import(import) => import.run(lore, terminal),
             Self::Export(export) => export.run(lore, terminal),
         }

@@ -3,6 +3,8 @@
 
 mod changes;
 mod hooks;
+mod log;
+mod pulls;
 
 use std::fs;
 use std::path::{Path, PathBuf};
@@ -11,6 +13,8 @@ use std::time::SystemTime;
 
 pub use changes::FormerNames;
 pub use hooks::{HookChange, HookState};
+pub use log::{Commit, Span};
+pub use pulls::PullRequest;
 
 use crate::files::{self, MIB};
 
@@ -77,11 +81,16 @@ impl Repository {
 
     /// The output of a git command that succeeded.
     pub fn run(&self, args: &[&str]) -> Option<String> {
+        let output = self.command(args).output().ok()?;
+        output.status.success().then(|| String::from_utf8_lossy(&output.stdout).into_owned())
+    }
+
+    fn command(&self, args: &[&str]) -> Command {
         let mut git = Command::new("git");
         // A file monitor is a command that the repository's config names.
         git.args(["--no-optional-locks", "--literal-pathspecs", "-c", "core.fsmonitor=false"]).args(args);
-        let output = git.current_dir(&self.root).stdin(Stdio::null()).stderr(Stdio::null()).output().ok()?;
-        output.status.success().then(|| String::from_utf8_lossy(&output.stdout).into_owned())
+        git.current_dir(&self.root).stdin(Stdio::null()).stderr(Stdio::null());
+        git
     }
 }
 

@@ -69,7 +69,7 @@ impl Invocation {
         if payload["hook_event_name"] == PROBE {
             return Ok(Some(json!({"stacklore": env!("CARGO_PKG_VERSION")})));
         }
-        let dialect = Dialect::of(agent, payload).filter(|_| !is_set("STACKLORE_OFF"));
+        let dialect = Dialect::of(agent, payload).filter(|_| !is_off());
         let Some(heard) = dialect.and_then(|dialect| dialect.hear(agent, payload, self.event.as_deref()))
         else {
             return Ok(None);
@@ -82,4 +82,9 @@ impl Invocation {
 
 fn is_set(variable: &str) -> bool {
     std::env::var_os(variable).is_some_and(|value| !value.is_empty() && value != "0")
+}
+
+/// Whether the user has turned the hooks off for this command.
+pub fn is_off() -> bool {
+    is_set("STACKLORE_OFF")
 }

@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::model::{Entry, Id, Kind, Named, Outcome, STARTER, Status, Time, one_line, path_of};
+use crate::model::{Entry, Id, Kind, LEARN, Named, Outcome, STARTER, Status, Time, one_line, path_of};
 use crate::tokens;
 
 /// An entry without its text. A list is one string, an item a line.
@@ -28,6 +28,8 @@ pub struct Card<'a> {
     pub disputed: bool,
     /// Whether it is a starter lesson or a copy of one.
     pub shipped: bool,
+    /// Whether it is a revert or a fix from the git history.
+    pub learned: bool,
     /// The tokens of its text: no line for it costs less.
     pub tokens: u16,
 }
@@ -55,6 +57,7 @@ impl<'a> Card<'a> {
             confirmed: entry.votes.confirmed_in.len().try_into().unwrap_or(u16::MAX),
             disputed: entry.votes.disputes > 0,
             shipped: entry.author == STARTER,
+            learned: entry.author == LEARN && !content.is_lesson(),
             tokens: tokens::count(&one_line(&content.text)).try_into().unwrap_or(u16::MAX),
         };
         postcard::to_stdvec(&card).unwrap_or_default()

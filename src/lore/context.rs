@@ -10,11 +10,13 @@ use super::{Lore, Standing};
 use crate::error::Result;
 use crate::model::{Id, Kind, Members, Reach, Scope, State, Time, path_of};
 use crate::packet::{Frame, Packer, Section, Size};
-use crate::resolve::{Focus, Judged, Misfit, Place, Withheld};
+use crate::resolve::{Focus, Judged, Misfit, Place, Rank, Withheld};
 use crate::search;
 
 /// How many files are looked at to see whether they have changed.
 const MAX_CHANGED_CHECKS: usize = 64;
+/// How many entries from the git history a section holds. There can be thousands.
+const MAX_LEARNED: usize = 3;
 
 #[derive(Debug, Clone, Default)]
 pub struct ContextRequest {
@@ -73,8 +75,9 @@ impl Lore {
             judged.card.is_lesson() || request.since.is_none_or(|it| judged.card.changed >= it)
         };
         let wanted = all.iter().filter(|judged| judged.is_shown() && is_recent(judged));
-        let ranked: Vec<_> =
+        let mut ranked: Vec<_> =
             wanted.filter_map(|judged| Some((judged, Section::of(judged)?, focus.rank(judged)))).collect();
+        keep_best_learned(&mut ranked);
 
         let budget = request.tokens.unwrap_or(self.config.tokens);
         let limit = Size { tokens: budget, bytes: request.bytes.unwrap_or(usize::MAX) };
@@ -132,8 +135,11 @@ impl Lore {
             (judged.is_shown(), std::cmp::Reverse(judged.card.changed), judged.card.id)
         });
         let withholding = |judged: &Judged| {
-            let otherwise =
-                if is_recent(judged) { "it does not fit the budget" } else { "it is older than `--recent`" };
+            let otherwise = match (is_recent(judged), judged.card.learned) {
+                (false, _) => "it is older than `--recent`",
+                (true, true) => "there is room for only a few entries from the git history",
+                (true, false) => "it does not fit the budget",
+            };
             let is_unused = |at: u8| {
                 scope_at(judged, at).is_none_or(|it| place.stack.uses(it.subject.as_str()).is_empty())
             };
@@ -187,6 +193,17 @@ impl Lore {
             [] => format!("this project does not use {name}"),
             rows if rows.iter().any(is_direct) => format!("only other members of this project use {name}"),
             _ => format!("{name} is not a direct dependency here"),
+        }
+    }
+}
+
+fn keep_best_learned(ranked: &mut Vec<(&Judged, Section, Rank)>) {
+    for section in [Section::Failed, Section::Fixes] {
+        let is_learned = |it: &(&Judged, Section, Rank)| it.0.card.learned && it.1 == section;
+        let mut ranks: Vec<Rank> = ranked.iter().filter(|it| is_learned(it)).map(|it| it.2).collect();
+        if ranks.len() > MAX_LEARNED {
+            let (_, &mut best_left_out, _) = ranks.select_nth_unstable_by(MAX_LEARNED, |a, b| b.cmp(a));
+            ranked.retain(|it| !is_learned(it) || it.2 > best_left_out);
         }
     }
 }

@@ -11,6 +11,7 @@ mod hooks;
 mod import;
 mod inject;
 mod layers;
+mod learn;
 mod library;
 mod list;
 mod location;
@@ -38,6 +39,7 @@ pub use hooks::{Access, Call, Ending, Moment, Opening, Reply};
 #[cfg(fuzzing)]
 pub use import::fuzz as fuzz_import_line;
 pub use inject::{InjectMode, Injected};
+pub use learn::{Learned, Sources};
 pub use list::{Filter, Listing, Wanted};
 pub use location::Location;
 pub use promote::Promotion;

@@ -21,6 +21,8 @@ const MAX_ITEM_BYTES: usize = 1024;
 pub const PERSON: &str = "person";
 /// The author of the lessons that ship with the binary.
 pub const STARTER: &str = "starter";
+/// The author of what was found in the git history.
+pub const LEARN: &str = "learn";
 
 /// A word that this release knows, or one from a newer release, kept as it is.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]

@@ -11,8 +11,8 @@ mod time;
 mod version;
 
 pub use entry::{
-    Aim, Content, Entry, Fate, Kind, Layer, MAX_TEXT_CHARS, Named, Outcome, PERSON, STARTER, State, Status,
-    path_of,
+    Aim, Content, Entry, Fate, Kind, LEARN, Layer, MAX_TEXT_CHARS, Named, Outcome, PERSON, STARTER, State,
+    Status, path_of,
 };
 pub use event::{Event, Fields, MAX_LINE, Op};
 pub use fold::{Votes, fold, in_order};

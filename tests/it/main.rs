@@ -19,6 +19,8 @@ mod git_hooks;
 mod hooks;
 mod inject;
 mod instructions;
+#[cfg(unix)]
+mod learn;
 #[cfg(target_os = "linux")]
 mod limits;
 mod mcp;

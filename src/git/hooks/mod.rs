@@ -22,7 +22,10 @@ struct Hook {
     arguments: &'static str,
 }
 
-const HOOKS: [Hook; 1] = [Hook { name: "pre-commit", arguments: "precheck" }];
+const HOOKS: [Hook; 2] = [
+    Hook { name: "pre-commit", arguments: "precheck" },
+    Hook { name: "post-commit", arguments: "learn --last-commit >/dev/null 2>&1" },
+];
 
 /// A hook that was installed or removed, or would be.
 #[derive(Debug, Serialize)]

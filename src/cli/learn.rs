@@ -1,0 +1,80 @@
+//! `learn`.
+
+use std::io::{self, IsTerminal, Write};
+
+use clap::Args;
+
+use super::render::{self, counted};
+use super::set_up::DryRun;
+use super::terminal::{Page, Terminal};
+use crate::error::Result;
+use crate::files::Effect;
+use crate::lore::{Learned, Lore, Sources};
+
+/// How many commits pass between two updates of the progress line.
+const PROGRESS_STEP: usize = 250;
+
+#[derive(Args)]
+pub struct Learn {
+    /// Also read merged pull requests, through `gh`
+    #[arg(long)]
+    prs: bool,
+    #[command(flatten)]
+    dry_run: DryRun,
+    /// Record only the last commit, and print nothing; the git hook runs this
+    #[arg(long, conflicts_with_all = ["prs", "dry_run"])]
+    last_commit: bool,
+}
+
+impl Learn {
+    pub fn run(self, lore: &Lore, terminal: &Terminal) -> Result<()> {
+        if self.last_commit {
+            return if crate::hook::is_off() { Ok(()) } else { lore.learn_last_commit() };
+        }
+        let sources = if self.prs { Sources::GitAndPullRequests } else { Sources::Git };
+        let learned = lore.learn(sources, self.dry_run.effect(), |commits| {
+            if commits.is_multiple_of(PROGRESS_STEP) {
+                show_progress(&format!("Reading commits: {commits}"));
+            }
+        });
+        show_progress("");
+        terminal.result(&learned?, |page, learned| self.report(page, learned))
+    }
+
+    fn report(&self, page: &mut Page, learned: &Learned) {
+        let pulls = format!(" and {}", counted(learned.pull_requests, "pull request", "pull requests"));
+        let commits = counted(learned.commits, "commit", "commits");
+        page.line(format!("Read {commits}{}.", if self.prs { &pulls } else { "" }));
+        if learned.attempts + learned.fixes > 0 {
+            let verb = self.dry_run.verb("Recorded", "Would record");
+            let attempts = counted(learned.attempts, "failed attempt", "failed attempts");
+            page.line(format!(
+                "{verb} {attempts} and {}, privately.",
+                counted(learned.fixes, "fix", "fixes")
+            ));
+        } else if learned.conventions.is_empty() {
+            page.line("Nothing new to learn.");
+        }
+        if learned.conventions.is_empty() {
+            return;
+        }
+        let conventions = counted(learned.conventions.len(), "convention", "conventions");
+        page.line(format!("{} {conventions}:", self.dry_run.verb("Proposed", "Would propose")));
+        for entry in &learned.conventions {
+            if self.dry_run.effect() == Effect::Write {
+                page.plain("  ").styled(render::ID, entry.id.short());
+            }
+            page.plain("  ").line(&entry.text);
+        }
+        if self.dry_run.effect() == Effect::Write {
+            page.line("A convention reaches agents once you approve it in `stacklore review`.");
+        }
+    }
+}
+
+/// Writes over the line before, on a terminal only.
+fn show_progress(line: &str) {
+    if io::stderr().is_terminal() {
+        let _ = write!(io::stderr(), "\r{line:<32}\r");
+    }
+}

@@ -1,0 +1,104 @@
+//! The history: commits as one streamed `git log` gives them, and the names of branches.
+
+use std::io::{BufRead, BufReader};
+use std::process::Stdio;
+
+use jiff::Timestamp;
+use xxhash_rust::xxh3::xxh3_64_with_seed;
+
+use super::Repository;
+use crate::error::{Error, Result};
+use crate::model::Time;
+
+/// How many of a commit's files are kept.
+const MAX_FILES: usize = 64;
+
+/// Whatever the repository's config says, this runs no program and has one layout. A commit with
+/// no parent lists no files, since at the edge of a shallow clone it would list them all.
+#[rustfmt::skip]
+const LOG: [&str; 15] = [
+    "-c", "log.showRoot=false", "log", "-z", "--raw", "--no-abbrev", "--no-renames", "--no-ext-diff",
+    "--no-show-signature", "--no-notes", "--no-color", "--encoding=UTF-8", "--date-order",
+    "--ignore-missing", "--format=%H%x00%P%x00%at%x00%an <%ae>%x00%s%x00%b",
+];
+
+#[derive(Debug, Clone, Default)]
+pub struct Commit {
+    pub hash: String,
+    pub is_merge: bool,
+    /// When it was first written, which an amend or a rebase keeps.
+    pub written: Time,
+    /// `Name <address>`.
+    pub author: String,
+    pub subject: String,
+    pub body: String,
+    pub files: Vec<String>,
+    /// A hash of its files before and after, which rewording keeps. `None` if it changes no file.
+    pub diff: Option<u64>,
+}
+
+/// How much of the history is read.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Span {
+    All,
+    LastCommit,
+}
+
+impl Repository {
+    /// Hands over the commits that lead to the head, newest first.
+    pub fn each_commit(&self, span: Span, take: impl FnMut(Commit)) -> Result<()> {
+        let mut git = self.command(&LOG);
+        // A partial clone would otherwise go to the network for what it lacks.
+        git.env("GIT_NO_LAZY_FETCH", "1").stdout(Stdio::piped());
+        if span == Span::LastCommit {
+            // Ordering would walk the whole history first.
+            git.arg("--no-walk");
+        }
+        let mut git = git.args(["HEAD", "--"]).spawn().map_err(|cause| {
+            Error::new(format!("cannot run git: {cause}")).with_hint("install git, and put it on PATH")
+        })?;
+        if let Some(output) = git.stdout.take() {
+            parse(BufReader::new(output), take);
+        }
+        if git.wait().is_ok_and(|status| status.success()) {
+            return Ok(());
+        }
+        Err(Error::new("git cannot read this repository's history")
+            .with_hint("check that `git log --raw` works here"))
+    }
+
+    /// The local and remote branches, without the names of the remotes.
+    pub fn branch_names(&self) -> Vec<String> {
+        let refs = self.run(&["for-each-ref", "--format=%(refname)", "refs/heads", "refs/remotes"]);
+        let name = |full: &str| {
+            let remote = || Some(full.strip_prefix("refs/remotes/")?.split_once('/')?.1);
+            full.strip_prefix("refs/heads/").or_else(remote).map(str::to_owned)
+        };
+        refs.unwrap_or_default().lines().filter_map(name).collect()
+    }
+
+    pub fn is_shallow(&self) -> bool {
+        self.common.join("shallow").exists()
+    }
+}
+
+/// Each commit is six fields, and then two for each file: `:modes blobs status`, and its path.
+fn parse(output: impl BufRead, mut take: impl FnMut(Commit)) {
+    let text = |field: Vec<u8>| String::from_utf8_lossy(&field).into_owned();
+    let mut fields = output.split(0).map_while(std::io::Result::ok).map(text).peekable();
+    while let Some(hash) = fields.next() {
+        let [parents, seconds, author, subject, body] =
+            std::array::from_fn(|_| fields.next().unwrap_or_default());
+        let written = seconds.parse().ok().and_then(|seconds| Timestamp::from_second(seconds).ok());
+        let (mut files, mut diff) = (Vec::new(), None);
+        while let Some(change) = fields.next_if(|field| field.trim_start().starts_with(':')) {
+            let path = fields.next().unwrap_or_default();
+            diff = Some(xxh3_64_with_seed((change + &path).as_bytes(), diff.unwrap_or(0)));
+            if files.len() < MAX_FILES {
+                files.push(path);
+            }
+        }
+        let written = written.map(Time::from_timestamp).unwrap_or_default();
+        take(Commit { hash, is_merge: parents.contains(' '), written, author, subject, body, files, diff });
+    }
+}

@@ -1,0 +1,62 @@
+//! Merged pull requests, from GitHub's `gh`. Built from its docs, and tested with a stand-in.
+
+use std::process::{Command, Stdio};
+
+use serde::Deserialize;
+
+use super::Repository;
+use crate::error::{Error, Result};
+use crate::gate::Gate;
+use crate::model::{excerpt, one_line};
+
+const LIST: [&str; 8] =
+    ["pr", "list", "--state", "merged", "--limit", "200", "--json", "title,headRefName,author"];
+
+#[derive(Debug, Deserialize)]
+pub struct PullRequest {
+    pub title: String,
+    #[serde(rename = "headRefName", default)]
+    pub branch: String,
+    /// `None` once the account is deleted.
+    author: Option<Account>,
+}
+
+#[derive(Debug, Default, Deserialize)]
+#[serde(default)]
+struct Account {
+    login: String,
+    is_bot: bool,
+}
+
+impl PullRequest {
+    /// The author's login, with `[bot]` after a bot's, as in its commits.
+    pub fn author(&self) -> String {
+        match &self.author {
+            Some(Account { login, is_bot: true }) => format!("{login}[bot]"),
+            Some(Account { login, .. }) => login.clone(),
+            None => String::new(),
+        }
+    }
+}
+
+impl Repository {
+    /// The latest merged pull requests, newest first.
+    pub fn merged_pull_requests(&self) -> Result<Vec<PullRequest>> {
+        let mut gh = Command::new("gh");
+        gh.args(LIST).current_dir(&self.root).stdin(Stdio::null());
+        // Forced colours would get into the JSON.
+        let output =
+            gh.env_remove("CLICOLOR_FORCE").env_remove("GH_FORCE_TTY").output().map_err(|cause| {
+                Error::new(format!("cannot run `gh`: {cause}"))
+                    .with_hint("install the GitHub CLI, or leave out `--prs`")
+            })?;
+        let failed =
+            |what: String| Error::new(what).with_hint("check `gh auth status`, or leave out `--prs`");
+        if !output.status.success() {
+            let said = one_line(&Gate::Redact.text(&String::from_utf8_lossy(&output.stderr)));
+            return Err(failed(format!("`gh pr list` failed ({}): {}", output.status, excerpt(&said, 300))));
+        }
+        serde_json::from_slice(&output.stdout)
+            .map_err(|cause| failed(format!("`gh pr list` gave no list of pull requests: {cause}")))
+    }
+}
