@@ -43,7 +43,7 @@ fn repair_mends_what_points_to_an_old_path() {
     repo.run_with(&old, &["init"]).ok();
     fs::remove_file(old).unwrap();
     let failed = failures(&repo);
-    assert!(failed.len() == 3 && failed.iter().all(|it| it.contains("doctor --repair")), "{failed:?}");
+    assert!(failed.len() == 4 && failed.iter().all(|it| it.contains("doctor --repair")), "{failed:?}");
     assert!(repo.ok(&["doctor", "--repair"]).contains("trust the hooks"));
     assert!(failures(&repo).is_empty());
     assert!(!sandbox.folder("home").has(".claude"));
