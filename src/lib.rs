@@ -33,6 +33,7 @@ mod hook;
 mod imports;
 mod index;
 mod learn;
+mod likeness;
 mod lore;
 mod mcp;
 mod model;
