@@ -6,7 +6,7 @@ use super::review::{Concern, Reviewed};
 use super::{Destination, Draft, Lore, Standing, Written};
 use crate::error::{Error, Result};
 use crate::index::Space;
-use crate::model::{Entry, Fields, Layer, Op, Reach, Status};
+use crate::model::{Entry, Fields, LEARN, Layer, Op, Reach, Status};
 use crate::packet::Section;
 use crate::resolve::Judged;
 use crate::terms::indexed_terms;
@@ -25,7 +25,7 @@ impl Lore {
             |it: &&Judged| it.card.disputed || (it.space.layer().is_project() && !it.card.files.is_empty());
         let stale = layers.standings(shown.iter().filter(may_be_stale))?.into_iter();
         // What `learn` found is history, which no one can confirm.
-        let stale = stale.filter(|entry| entry.author != "learn" || entry.disputes > 0);
+        let stale = stale.filter(|entry| entry.author != LEARN || entry.disputes > 0);
         let mut found: Vec<Reviewed> = stale
             .filter_map(|entry| {
                 Some(Reviewed::new(Concern::Stale, format!("stale: {}", entry.stale?), entry))
