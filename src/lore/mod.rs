@@ -12,6 +12,7 @@ mod impact;
 mod import;
 mod inject;
 mod layers;
+mod learn;
 mod library;
 mod list;
 mod location;
@@ -42,6 +43,7 @@ pub use impact::Impact;
 #[cfg(fuzzing)]
 pub use import::fuzz as fuzz_import_line;
 pub use inject::{InjectMode, Injected};
+pub use learn::{Learned, Sources};
 pub use list::{Filter, Listing, Wanted};
 pub use location::Location;
 pub use promote::Promotion;
