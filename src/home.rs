@@ -7,6 +7,7 @@ use serde::Deserialize;
 use serde::de::DeserializeOwned;
 
 use crate::cache::Cache;
+use crate::churn::Churn;
 use crate::error::{Error, Result};
 use crate::files::{self, MIB};
 use crate::model::excerpt;
@@ -62,6 +63,15 @@ impl Home {
 
     pub fn tally(&self) -> Tally {
         Tally::new(self.data.join("tally"))
+    }
+
+    pub fn churn(&self, root: &Path) -> Churn {
+        Churn::new(self.data.join("churn"), root)
+    }
+
+    /// Not in the cache, which may be cleared under a running watcher.
+    pub fn watchers(&self) -> PathBuf {
+        self.data.join("watchers")
     }
 
     /// Whether `folder` is ours, which matters when it is named like an overlay.

@@ -20,6 +20,7 @@ mod agents;
 mod api;
 mod cache;
 mod catalog;
+mod churn;
 mod cli;
 mod detect;
 mod error;
@@ -50,6 +51,7 @@ mod system;
 mod tally;
 mod terms;
 mod tokens;
+mod watch;
 
 pub use api::{Packet, Stacklore, Withheld};
 pub use error::{Error, Result};

@@ -5,6 +5,7 @@ mod curate;
 mod deliver;
 mod exchange;
 mod find;
+mod overview;
 mod precheck;
 mod record;
 mod render;
@@ -13,6 +14,7 @@ mod search;
 mod serve;
 mod set_up;
 mod terminal;
+mod watch;
 
 use std::path::PathBuf;
 use std::process::ExitCode;
@@ -82,6 +84,12 @@ enum Command {
     Show(curate::One),
     /// Show this project's packages and stacks
     Detect(find::Detect),
+    /// Show this project's members, entry points and commands, and the notes on its folders
+    Map(overview::Output),
+    /// Show the state of this project's memory
+    Summary(overview::Output),
+    /// Note bursts of edits to one file, for `precheck` to mention
+    Watch(watch::Watch),
 
     /// Copy a project's lesson, or a fixed issue, into the global layer
     Promote(curate::Promote),
@@ -177,6 +185,9 @@ impl Command {
             Self::Recall(recall) => recall.run(lore, terminal),
             Self::Show(one) => terminal.result(&lore.show(&one.id)?, render::details),
             Self::Detect(detect) => detect.run(lore, terminal),
+            Self::Map(output) => output.run(&lore.map()?, lore, terminal),
+            Self::Summary(output) => output.run(&lore.summary()?, lore, terminal),
+            Self::Watch(watch) => watch.run(lore, terminal),
             Self::Promote(promote) => written(promote.run(lore)?),
             Self::Demote(one) => written(lore.demote(&one.id)?),
             Self::Share(many) => terminal.written_all(&lore.share(&many.ids)?),

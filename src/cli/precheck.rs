@@ -23,7 +23,7 @@ impl Precheck {
     pub fn run(self, lore: &Lore, terminal: &Terminal) -> Result<ExitCode> {
         let check = lore.precheck(&self.files)?;
         terminal.result(&check, |page, check| {
-            if !check.entries.is_empty() {
+            if !check.entries.is_empty() || !check.churn.is_empty() {
                 page.styled(HEADING, "stacklore knows of trouble in these files:").plain("\n");
             }
             page.plain(check.text());

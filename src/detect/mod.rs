@@ -7,6 +7,7 @@ pub mod fuzzing;
 mod go;
 mod listing;
 mod npm;
+mod outline;
 mod paths;
 mod python;
 mod snapshot;
@@ -19,6 +20,8 @@ mod workspace;
 
 use std::path::Path;
 
+pub use outline::{EntryPoint, Outline, Purpose, outlines};
+pub use walk::{SKIPPED, compile as ignore_rules};
 pub use workspace::root_without_git;
 
 use crate::cache::Cache;

@@ -17,7 +17,7 @@ use crate::model::is_within;
 const MAX_FOLDERS: usize = 20_000;
 
 /// Folders that never hold the project's own manifests.
-const SKIPPED: [&str; 6] =
+pub const SKIPPED: [&str; 6] =
     [".git", ".stacklore", "node_modules", "bower_components", "site-packages", "__pycache__"];
 
 /// Folders that, like hidden ones, are the project's only where a workspace names them.
@@ -114,7 +114,7 @@ fn is_rule(line: &str) -> bool {
     !line.is_empty() && !line.starts_with('#') && line.len() <= 4096
 }
 
-fn compile<'a>(lines: impl Iterator<Item = &'a str>) -> Gitignore {
+pub fn compile<'a>(lines: impl Iterator<Item = &'a str>) -> Gitignore {
     let mut builder = GitignoreBuilder::new(".");
     for line in lines.filter(|line| is_rule(line)).take(MAX_RULES) {
         let _ = builder.add_line(None, line);

@@ -1,5 +1,6 @@
 //! `precheck`: what failed before, and what is still open, on the files about to change.
 
+use std::collections::BTreeMap;
 use std::fmt::Write;
 
 use rustc_hash::{FxHashMap, FxHashSet};
@@ -26,6 +27,8 @@ pub struct Precheck {
     pub files: Vec<String>,
     /// Failed and partial attempts and open issues, newest first.
     pub entries: Vec<Standing>,
+    /// The edits in bursts that `watch` saw in each file, over the last day.
+    pub churn: BTreeMap<String, usize>,
     /// The overlay's files that the commit would leave out. Empty when files were named.
     pub unstaged: Vec<String>,
     /// The file that each entry is about, as it is called now.
@@ -51,6 +54,10 @@ impl Precheck {
         if self.entries.len() > LISTED {
             let _ = writeln!(text, "{} more: `stacklore precheck --json`.", self.entries.len() - LISTED);
         }
+        for (file, edits) in self.churn.iter().take(LISTED) {
+            let file = packet::inert(&one_line(file));
+            let _ = writeln!(text, "- {file}: churn: {edits} edits in bursts in the last day");
+        }
         if !self.unstaged.is_empty() {
             text += "The overlay has changes that are not staged; `git add .stacklore` shares them.\n";
         }
@@ -70,6 +77,7 @@ impl Lore {
         if check.files.is_empty() {
             return Ok(check);
         }
+        check.churn = self.recent_churn(&check.files);
         let layers = self.layers()?;
         check.about = self.troubles_on(&check.files, &layers)?;
         if !check.about.is_empty() {

@@ -2,15 +2,17 @@
 
 use super::lessons::{ERROR, LINE};
 use super::parameter::{Arguments, Parameter, Shape};
-use super::reply::Reply;
+use super::reply::{self, Reply};
 use super::tool::{Effect, Tool};
 use super::{INSTRUCTIONS, entries};
 use crate::error::Result;
-use crate::lore::{Draft, Listing, Lore};
+use crate::lore::{Draft, Listing, Lore, Markup, Overview};
 use crate::model::Kind;
 
 pub const TOOLS: &[Tool] = &[
     GET_INSTRUCTIONS,
+    GET_SUMMARY,
+    GET_PROJECT_MAP,
     GET_ISSUE,
     PRECHECK_FILE,
     LOG_ISSUE,
@@ -29,6 +31,25 @@ const GET_INSTRUCTIONS: Tool = Tool {
     parameters: &[],
     effect: Effect::Reads,
     run: |_, _| Ok(Reply::saying(INSTRUCTIONS)),
+};
+
+const GET_SUMMARY: Tool = Tool {
+    name: "get_summary",
+    description: "Open issues, decisions, recent fixes, notes and lessons here.",
+    parameters: &[],
+    effect: Effect::Reads,
+    run: |lore, _| Ok(overview(&lore.summary()?)),
+};
+
+const GET_PROJECT_MAP: Tool = Tool {
+    name: "get_project_map",
+    description: "Members, stack, entry points, and build and test commands.",
+    parameters: &[],
+    effect: Effect::Reads,
+    run: |lore, _| {
+        lore.require_project()?;
+        Ok(overview(&lore.map()?))
+    },
 };
 
 const GET_ISSUE: Tool = Tool {
@@ -101,6 +122,14 @@ const ADD_NOTE: Tool = Tool {
     effect: Effect::Writes,
     run: |lore, arguments| record(lore, Kind::Note, arguments),
 };
+
+/// As many items of each part as fit, so that no part hides the others.
+fn overview(overview: &impl Overview) -> Reply {
+    // No item takes fewer than ten tokens.
+    let limits: Vec<usize> = (1..=reply::TOKENS / 10).collect();
+    let page = |limit| reply::framed(&overview.text(Markup::Plain, limit));
+    Reply::saying(page(limits.partition_point(|&limit| reply::fits(&page(limit), reply::TOKENS))))
+}
 
 /// Each tool declares its share of these arguments, and the check has refused the rest.
 fn record(lore: &Lore, kind: Kind, arguments: &Arguments) -> Result<Reply> {

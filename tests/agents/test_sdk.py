@@ -52,6 +52,8 @@ async def call_project(call):
     note = await call.id("add_note", summary="Staging resets on Monday", location="staging", project="app")
     packet = await call("get_context")
     assert new in packet and note in packet and old not in packet
+    assert new in await call("get_summary")
+    assert "cargo test" in await call("get_project_map")
 
 
 @pytest.mark.parametrize("handshake", ["auto", "legacy"])

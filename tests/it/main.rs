@@ -21,6 +21,7 @@ mod inject;
 mod instructions;
 #[cfg(target_os = "linux")]
 mod limits;
+mod map;
 mod mcp;
 mod mcp_client;
 mod overlay;
@@ -35,5 +36,6 @@ mod secrets;
 #[cfg(unix)]
 mod setup;
 mod store;
+mod watch;
 #[cfg(unix)]
 mod wrap;

@@ -31,12 +31,10 @@ fn the_tool_list_is_plain_described_and_cheap() {
         assert!(["$ref", "anyOf", "oneOf"].iter().all(|word| !schema.to_string().contains(word)));
         assert!(include_str!("../../docs/mcp.md").contains(&format!("| `{name}` |")), "{name}");
     }
-    // Room is kept for the tools of the `project` set that take no argument of their own.
+    // Room is kept for `get_score`, which takes no argument of its own.
     let like = tools.iter().find(|tool| tool["name"] == "precheck_file").unwrap().clone();
-    for name in ["get_summary", "get_project_map", "get_score"] {
-        if tools.iter().all(|tool| tool["name"] != name) {
-            tools.push(like.clone());
-        }
+    if tools.iter().all(|tool| tool["name"] != "get_score") {
+        tools.push(like);
     }
     let cost = tokens(&Value::from(tools).to_string());
     assert!(cost <= 3000, "{cost}");

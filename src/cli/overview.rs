@@ -1,0 +1,32 @@
+//! `map` and `summary`.
+
+use std::path::PathBuf;
+
+use clap::Args;
+
+use super::render::counted;
+use super::terminal::Terminal;
+use crate::error::Result;
+use crate::lore::{Lore, Markup, Overview};
+
+#[derive(Args)]
+pub struct Output {
+    /// Write it to FILE as Markdown, replacing what is there
+    #[arg(long, value_name = "FILE")]
+    out: Option<PathBuf>,
+}
+
+impl Output {
+    pub fn run(self, overview: &impl Overview, lore: &Lore, terminal: &Terminal) -> Result<()> {
+        let Some(path) = self.out else {
+            return terminal.result(overview, |page, it| _ = page.plain(it.text(Markup::Plain, usize::MAX)));
+        };
+        let saved = lore.save_overview(overview, &path)?;
+        terminal.result(&saved, |page, saved| _ = page.line(format!("Wrote {}.", saved.path)))?;
+        if saved.private > 0 {
+            let count = counted(saved.private, "private or global entry", "private or global entries");
+            terminal.warn(vec![format!("{} holds {count}; read it before you commit it", saved.path)]);
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,75 @@
+//! `watch`.
+
+use clap::Args;
+
+use super::render::counted;
+use super::terminal::{Page, Terminal};
+use crate::error::Result;
+use crate::lore::{Lore, WatchEvent, WatchStatus};
+use crate::model::one_line;
+use crate::watch::Watching;
+
+const NOT_WATCHED: &str = "This project is not being watched.";
+
+#[derive(Args)]
+#[group(multiple = false)]
+pub struct Watch {
+    /// Watch in the background
+    #[arg(long)]
+    detach: bool,
+    /// Say whether this project is watched, and show the last day's churn
+    #[arg(long)]
+    status: bool,
+    /// Stop this project's watcher
+    #[arg(long)]
+    stop: bool,
+}
+
+impl Watch {
+    pub fn run(self, lore: &Lore, terminal: &Terminal) -> Result<()> {
+        match self {
+            Self { detach: true, .. } => terminal.result(&lore.watch_detached()?, status),
+            Self { status: true, .. } => terminal.result(&lore.watch_status(), status),
+            Self { stop: true, .. } => {
+                let stopped = lore.stop_watching()?;
+                let words = if stopped { "Stopped watching." } else { NOT_WATCHED };
+                terminal.result(&serde_json::json!({"stopped": stopped}), |page, _| _ = page.line(words))
+            }
+            _ => lore.watch(|it| terminal.result(&it, event)),
+        }
+    }
+}
+
+fn status(page: &mut Page, status: &WatchStatus) {
+    page.line(match &status.watcher {
+        Some(watcher) => watching(watcher),
+        None if status.running => "The watcher is starting.".to_owned(),
+        None => NOT_WATCHED.to_owned(),
+    });
+    for (file, edits) in &status.churn {
+        page.line(format!("- {}: {edits} edits in bursts in the last day", one_line(file)));
+    }
+}
+
+fn event(page: &mut Page, event: &WatchEvent) {
+    page.line(match event {
+        WatchEvent::Started(watcher) => watching(watcher),
+        WatchEvent::Burst(burst) => format!("{}: {} edits in a burst", one_line(&burst.file), burst.edits),
+        WatchEvent::Stopped => "Stopped watching.".to_owned(),
+        WatchEvent::Gone => "Stopped watching: the project's folder is gone.".to_owned(),
+    });
+}
+
+fn watching(Watching { pid, since, folders, missed }: &Watching) -> String {
+    let folders = counted(*folders, "folder", "folders");
+    let text = format!(
+        "Watching {folders} since {} (process {pid}); `stacklore watch --stop` ends it.",
+        since.date()
+    );
+    match missed {
+        0 => text,
+        _ => {
+            format!("{text}\n{missed} more could not be watched; ignore large folders, or check permissions.")
+        }
+    }
+}

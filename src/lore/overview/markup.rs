@@ -1,0 +1,91 @@
+//! Other people's text within an overview, where it must stay text.
+
+use crate::gate::printable;
+use crate::lore::Standing;
+use crate::model::{Layer, excerpt, one_line};
+use crate::packet::{inert, scope_label};
+
+const MAX_CHARS: usize = 300;
+const MAX_LABELS: usize = 4;
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Markup {
+    /// Read as it stands, by a person or a model.
+    Plain,
+    /// Rendered, so that a tag, a link or an image would take effect.
+    Markdown,
+}
+
+impl Markup {
+    pub(super) fn text(self, text: &str) -> String {
+        let line = short_line(text);
+        if self == Self::Plain {
+            return inert(&line);
+        }
+        // Punctuation after nothing but digits could open a list.
+        let opening = line.find(|c: char| !c.is_ascii_digit());
+        let mut escaped = String::new();
+        for (at, c) in line.char_indices() {
+            if "\\`*_[]<>&|~#$".contains(c) || (Some(at) == opening && "-+.)".contains(c)) {
+                escaped.push('\\');
+            }
+            escaped.push(c);
+        }
+        escaped
+    }
+
+    /// A path or a command.
+    pub(super) fn code(self, text: &str) -> String {
+        if text.contains(['`', '<']) { self.text(text) } else { format!("`{}`", short_line(text)) }
+    }
+
+    /// `axum >=0.8, src/main.rs: The text. (failed, 2026-01-31) [k3f9x2ab]`
+    pub(super) fn entry(self, entry: &Standing) -> String {
+        // A global lesson's files are those of the project that it came from.
+        let files = entry.files.iter().filter(|_| entry.layer.is_project()).cloned();
+        let labels = entry.scopes.iter().map(|scope| scope_label(scope)).chain(files).take(MAX_LABELS);
+        let label = labels.map(|label| self.code(&label)).collect::<Vec<_>>().join(", ");
+        let marks = [
+            entry.outcome.as_ref().map(|outcome| self.text(&outcome.to_string())),
+            (entry.disputes > 0).then(|| "disputed".to_owned()),
+            Some(entry.layer.to_string()),
+            (entry.layer != Layer::Starter).then(|| entry.created.date()),
+        ];
+        let marks = marks.into_iter().flatten().collect::<Vec<_>>().join(", ");
+        let colon = if label.is_empty() { "" } else { ": " };
+        format!("{label}{colon}{} ({marks}) [{}]", self.text(&entry.text), entry.id.short())
+    }
+}
+
+fn short_line(text: &str) -> String {
+    excerpt(&one_line(&printable(text)), MAX_CHARS)
+}
+
+/// A heading and its rows, out of `total`. Empty when there are none.
+pub(super) fn part(title: &str, rows: impl Iterator<Item = String>, total: usize) -> String {
+    let mut rows: Vec<String> = rows.collect();
+    if total > rows.len() {
+        rows.push(format!("and {} more", total - rows.len()));
+    }
+    if rows.is_empty() { String::new() } else { format!("\n## {title}\n\n- {}\n", rows.join("\n- ")) }
+}
+
+#[cfg(test)]
+mod tests {
+    use pulldown_cmark::{Event, Options, Parser};
+
+    use super::*;
+
+    #[test]
+    fn rendered_text_is_the_text_that_was_written() {
+        for text in ["<img src=x> ![a](b) `c` *d* &amp; \\", "1. one", "- two", "# three", "> four", "---"] {
+            let row = format!("- {}", Markup::Markdown.text(text));
+            let shown =
+                Parser::new_ext(&row, Options::ENABLE_STRIKETHROUGH).filter_map(|event| match event {
+                    Event::Text(piece) => Some(piece.to_string()),
+                    _ => None,
+                });
+            assert_eq!(shown.collect::<String>(), text);
+        }
+    }
+}

@@ -1,0 +1,57 @@
+//! `map` and `summary`: overviews that are asked for, and so stay out of packets.
+
+mod map;
+mod markup;
+mod summary;
+
+use std::path::{Component, Path, PathBuf};
+
+pub use markup::Markup;
+use serde::Serialize;
+
+use super::{Lore, Standing};
+use crate::error::{Error, Result};
+use crate::files;
+use crate::model::Layer;
+
+/// One wording, for the terminal, a file and a tool's reply.
+pub trait Overview: Serialize {
+    /// With at most `limit` items in each part.
+    fn text(&self, markup: Markup, limit: usize) -> String;
+
+    fn entries(&self) -> impl Iterator<Item = &Standing>;
+}
+
+/// An overview that was written to a file.
+#[derive(Debug, Serialize)]
+pub struct Saved {
+    pub path: String,
+    /// How many of its entries are private or global, and so not in the repo.
+    pub private: usize,
+}
+
+impl Lore {
+    /// Writes `overview` as Markdown to `path`, which is from the working folder.
+    pub fn save_overview(&self, overview: &impl Overview, path: &Path) -> Result<Saved> {
+        let mut target = self.project.working_folder().join(path);
+        // Whoever names a file in the project does not mean the place that a clone's link leads to.
+        if without_dots(&target).starts_with(&self.project.root) {
+            target = files::inside(&self.project.root, &target)?;
+        }
+        if target.metadata().is_ok_and(|it| !it.is_file()) {
+            return Err(Error::usage(format!("{} is not a regular file", path.display()))
+                .with_hint("name a file, or leave out `--out` to print it"));
+        }
+        files::replace(&target, overview.text(Markup::Markdown, usize::MAX).as_bytes())?;
+        let private = overview.entries().filter(|it| matches!(it.layer, Layer::Private | Layer::Global));
+        Ok(Saved { path: path.display().to_string(), private: private.count() })
+    }
+}
+
+fn without_dots(path: &Path) -> PathBuf {
+    let mut plain = PathBuf::new();
+    for part in path.components() {
+        if part == Component::ParentDir { _ = plain.pop() } else { plain.push(part) }
+    }
+    plain
+}
