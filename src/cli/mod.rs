@@ -5,6 +5,7 @@ mod curate;
 mod deliver;
 mod exchange;
 mod find;
+mod impact;
 mod overview;
 mod precheck;
 mod record;
@@ -90,6 +91,8 @@ enum Command {
     Summary(overview::Output),
     /// Note bursts of edits to one file, for `precheck` to mention
     Watch(watch::Watch),
+    /// Show the lessons that start and stop applying with an upgrade
+    Impact(impact::OfUpgrade),
 
     /// Copy a project's lesson, or a fixed issue, into the global layer
     Promote(curate::Promote),
@@ -103,6 +106,8 @@ enum Command {
     Approve(review::Approve),
     /// Turn proposals down
     Reject(curate::Many),
+    /// Make one entry of two that say the same
+    Merge(review::Merge),
     /// Change an entry; with no option, in $EDITOR
     Edit(curate::EditEntry),
     /// Forget an entry
@@ -191,6 +196,8 @@ impl Command {
             Self::Promote(promote) => written(promote.run(lore)?),
             Self::Demote(one) => written(lore.demote(&one.id)?),
             Self::Share(many) => terminal.written_all(&lore.share(&many.ids)?),
+            Self::Impact(impact) => impact.run(lore, terminal),
+            Self::Merge(merge) => merge.run(lore, terminal),
             Self::Review => review::run(lore, terminal),
             Self::Approve(approve) => approve.run(lore, terminal),
             Self::Reject(many) => terminal.written_all(&lore.reject(&many.ids)?),

@@ -35,7 +35,9 @@ mod search;
 mod secrets;
 #[cfg(unix)]
 mod setup;
+mod starter;
 mod store;
+mod upkeep;
 mod watch;
 #[cfg(unix)]
 mod wrap;
