@@ -119,7 +119,7 @@ impl<'a> Member<'a, '_> {
     }
 
     fn call(&mut self, name: Option<&str>) {
-        self.outline.name = self.outline.name.take().or(name.map(str::to_owned));
+        self.outline.name = self.outline.name.take().or(name.filter(|it| !it.is_empty()).map(str::to_owned));
     }
 
     /// Adds an entry point, if it is there.
