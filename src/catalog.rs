@@ -164,7 +164,7 @@ mod tests {
             assert!(OwnStacks::default().knows(&file.name) && !file.title.is_empty(), "{name}");
             assert!(file.ecosystem.is_some() || file.packages.len() + file.markers.len() > 0, "{name}");
         }
-        assert_eq!(Catalog::without_lessons().files().len(), BUILTIN.len());
+        assert_eq!(Catalog::without_lessons(&OwnStacks::default()).files().len(), BUILTIN.len());
         assert!(!OwnStacks::default().knows("cobol"));
     }
 
