@@ -23,6 +23,7 @@ mod instructions;
 mod learn;
 #[cfg(target_os = "linux")]
 mod limits;
+mod map;
 mod mcp;
 mod mcp_client;
 mod overlay;
@@ -39,5 +40,6 @@ mod setup;
 mod starter;
 mod store;
 mod upkeep;
+mod watch;
 #[cfg(unix)]
 mod wrap;
