@@ -16,7 +16,6 @@ use crate::model::{Reach, Version};
 struct File {
     module: Option<String>,
     go: Option<String>,
-    toolchain: Option<String>,
     requires: Vec<Require>,
     replaces: Vec<Replace>,
     uses: Vec<String>,
@@ -88,12 +87,8 @@ fn build(work: &File, modules: &[(&str, File)], findings: &mut Findings) {
             |reach| module.requires.iter().filter(move |require| require.reach == reach).filter_map(used);
         findings.declare(folder, with(Reach::Direct));
         findings.lock(folder, &[folder], with(Reach::Transitive));
-        let pin =
-            work.toolchain.as_ref().or(module.toolchain.as_ref()).and_then(|name| name.strip_prefix("go"));
-        findings.toolchains.extend(pin.and_then(|pin| Toolchain::pinned(folder, Go, pin)));
-        findings
-            .toolchains
-            .extend(module.go.as_ref().and_then(|minimum| Toolchain::supported(folder, Go, minimum)));
+        // The `go` line selects the language and the library's defaults, whichever toolchain builds it.
+        findings.toolchains.extend(module.go.as_ref().and_then(|line| Toolchain::pinned(folder, Go, line)));
     }
 }
 
@@ -126,7 +121,6 @@ impl File {
         match words {
             ["module", name] => self.module = Some(owned(name)),
             ["go", version] => self.go = Some(owned(version)),
-            ["toolchain", name] => self.toolchain = Some(owned(name)),
             ["use", folder] => self.uses.push(owned(folder)),
             ["require", name, version] => {
                 let is_indirect = comment.split(';').next().is_some_and(|first| first.trim() == "indirect");
@@ -146,7 +140,7 @@ impl File {
                     new_version: new.first().map(owned),
                 });
             }
-            ["module" | "go" | "toolchain" | "use", ..] => return Err("this directive takes one value"),
+            ["module" | "go" | "use", ..] => return Err("this directive takes one value"),
             // Go adds a directive now and then.
             [verb, _, ..] if verb.bytes().all(|byte| byte.is_ascii_lowercase()) => {}
             _ => return Err("this is not a directive"),
