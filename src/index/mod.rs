@@ -22,7 +22,7 @@ use crate::terms::indexed_terms;
 use crate::{output, recall};
 
 /// Raise it when [`rows`] changes. A store with another number has its index rebuilt.
-pub const VERSION: u32 = 2;
+pub const VERSION: u32 = 1;
 
 /// A set of entries that folds alone.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]

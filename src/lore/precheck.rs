@@ -54,14 +54,18 @@ impl Precheck {
         if self.entries.len() > LISTED {
             let _ = writeln!(text, "{} more: `stacklore precheck --json`.", self.entries.len() - LISTED);
         }
-        for (file, edits) in self.churn.iter().take(LISTED) {
-            let file = packet::inert(&one_line(file));
-            let _ = writeln!(text, "- {file}: churn: {edits} edits in bursts in the last day");
-        }
+        text += &self.churn_text();
         if !self.unstaged.is_empty() {
             text += "The overlay has changes that are not staged; `git add .stacklore` shares them.\n";
         }
         text
+    }
+
+    pub fn churn_text(&self) -> String {
+        let line = |(file, edits): (&String, &usize)| {
+            format!("- {}: churn: {edits} edits in bursts in the last day\n", packet::inert(&one_line(file)))
+        };
+        self.churn.iter().take(LISTED).map(line).collect()
     }
 }
 

@@ -67,10 +67,11 @@ const PRECHECK_FILE: Tool = Tool {
     effect: Effect::Reads,
     run: |lore, arguments| {
         lore.require_project()?;
-        let entries = lore.precheck(&[arguments.required("file_path").to_owned()])?.entries;
-        let found = Listing { entries, omitted: 0 };
+        let check = lore.precheck(&[arguments.required("file_path").to_owned()])?;
+        let (churn, found) = (check.churn_text(), Listing { entries: check.entries, omitted: 0 });
         let clear = "No warnings: this file has no failed attempt and no open issue.";
-        Ok(entries::listing("Earlier trouble with this file.", &found, clear))
+        let heading = format!("Earlier trouble with this file.\n{churn}");
+        Ok(entries::listing(heading.trim_end(), &found, if churn.is_empty() { clear } else { &heading }))
     },
 };
 

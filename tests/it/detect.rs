@@ -188,7 +188,7 @@ fn stacks_take_their_versions_from_pins_manifests_and_packages() {
         ". github-actions -",
         ". rust 1.85.1",
         "ml python >=3.11,<4",
-        "queue go >=1.22",
+        "queue go 1.22",
         "web nextjs >=15.1,<16",
         "web node 22",
     ];

@@ -3,6 +3,7 @@
 use std::process::Stdio;
 use std::time::Duration;
 
+use crate::mcp_client::Client;
 use crate::sandbox::{BINARY, Folder, Sandbox, files_holding};
 
 /// The wait between tries is long enough for an edit in each to count on its own.
@@ -38,6 +39,8 @@ fn bursts_are_private_churn_that_precheck_mentions_without_failing() {
     assert_eq!(app.json(&["watch", "--stop"])["stopped"], true);
     assert_eq!(app.json(&["watch", "--status"])["churn"].as_object().unwrap().len(), 2);
     assert!(app.ok(&["precheck", "--strict", "new/main.rs"]).contains("new/main.rs: churn"));
+    let told = Client::start(&app).ok("precheck_file", serde_json::json!({"file_path": "new/main.rs"}));
+    assert!(told.contains("new/main.rs: churn"), "{told}");
     assert_eq!(app.ok(&["precheck", "other.rs"]), "");
     assert!(app.texts(&["list"]).is_empty() && files_holding(&sandbox.store(), &secret).is_empty());
 }
