@@ -107,6 +107,7 @@ struct Row<'s> {
 
 impl Detect {
     pub fn run(self, lore: &Lore, terminal: &Terminal) -> Result<()> {
+        lore.check_own_stacks();
         let detected = Detected::of(lore.stack(Reach::Transitive));
         if detected.packages.is_empty() && detected.stacks.is_empty() && !terminal.json {
             terminal.say(["No manifest or known tool was found here."]);

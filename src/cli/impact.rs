@@ -26,15 +26,21 @@ fn report(page: &mut Page, impact: &Impact) {
     }
     for bump in &impact.changes {
         let [from, to] = [&bump.from, &bump.to].map(|version| version.as_deref().unwrap_or("not used"));
-        page.line(format!("{}: {from} -> {to}", bump.subject));
+        page.line(format!("{}: {from} -> {to}{}", bump.subject, place(&bump.members)));
     }
     for (heading, entries) in [("Start to apply", &impact.starts), ("Stop applying", &impact.stops)] {
-        if !entries.is_empty() {
-            page.plain("\n").styled(HEADING, heading).plain("\n");
-            entries.iter().for_each(|entry| render::row(page.plain("  "), entry));
+        let mut shifts = Vec::from_iter(entries);
+        shifts.sort_by_key(|shift| &shift.members);
+        for shifts in shifts.chunk_by(|a, b| a.members == b.members) {
+            page.plain("\n").styled(HEADING, heading.to_owned() + &place(&shifts[0].members)).plain("\n");
+            shifts.iter().for_each(|shift| render::row(page.plain("  "), &shift.entry));
         }
     }
     if impact.starts.is_empty() && impact.stops.is_empty() {
         page.line("No lesson starts or stops applying.");
     }
+}
+
+fn place(members: &[String]) -> String {
+    if members.is_empty() { String::new() } else { format!(" in {}", members.join(", ")) }
 }

@@ -52,8 +52,13 @@ impl Learn {
                 "{verb} {attempts} and {}, privately.",
                 counted(learned.fixes, "fix", "fixes")
             ));
-        } else if learned.conventions.is_empty() {
+        } else if learned.conventions.is_empty() && learned.updated == 0 {
             page.line("Nothing new to learn.");
+        }
+        if learned.updated > 0 {
+            let (verb, entries) =
+                (self.dry_run.verb("Updated", "Would update"), counted(learned.updated, "entry", "entries"));
+            page.line(format!("{verb} {entries}, since the history has changed."));
         }
         if learned.conventions.is_empty() {
             return;

@@ -11,15 +11,16 @@ use crate::lore::{Lore, Markup, Overview};
 
 #[derive(Args)]
 pub struct Output {
-    /// Write it to FILE as Markdown, replacing what is there
+    /// Write it to FILE as Markdown, replacing what is there; - prints the Markdown
     #[arg(long, value_name = "FILE")]
     out: Option<PathBuf>,
 }
 
 impl Output {
     pub fn run(self, overview: &impl Overview, lore: &Lore, terminal: &Terminal) -> Result<()> {
-        let Some(path) = self.out else {
-            return terminal.result(overview, |page, it| _ = page.plain(it.text(Markup::Plain, usize::MAX)));
+        let markup = if self.out.is_some() { Markup::Markdown } else { Markup::Plain };
+        let Some(path) = self.out.filter(|path| path.as_os_str() != "-") else {
+            return terminal.result(overview, |page, it| _ = page.plain(it.text(markup, usize::MAX)));
         };
         let saved = lore.save_overview(overview, &path)?;
         terminal.result(&saved, |page, saved| _ = page.line(format!("Wrote {}.", saved.path)))?;

@@ -104,7 +104,7 @@ fn from_markers(stack: &StackFile, tree: &Tree, source: &mut Source, findings: &
     let row = |(member, ecosystems): (&String, &BTreeSet<Ecosystem>)| {
         let inherits = own.is_empty() || !own.is_disjoint(ecosystems);
         let holds = |folder: &&str| {
-            (inherits || folder == member) && (holders.contains(folder) || marked.contains(folder))
+            if folder == member { holders.contains(folder) } else { inherits && marked.contains(folder) }
         };
         Some(row(stack, member, nearest_member(findings, paths::upward(member).find(holds)?), None, None))
     };

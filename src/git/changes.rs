@@ -135,8 +135,20 @@ impl Repository {
     }
 
     fn renames_in(&self, commits: &str) -> Option<Renames> {
+        Some(renames(&self.moves_in(commits)?))
+    }
+
+    fn moves_in(&self, commits: &str) -> Option<Vec<Changed>> {
         let log = ["log", "--format=", "--no-show-signature", "--topo-order", HISTORY];
-        Some(renames(&parse(&self.run(&[&log[..], &NAME_STATUS, &[commits, "--"]].concat())?)))
+        let mut changes = parse(&self.run(&[&log[..], &NAME_STATUS, &[commits, "--"]].concat())?);
+        changes.retain(|change| change.renamed_from.is_some());
+        Some(changes)
+    }
+
+    /// The committed and staged renames, oldest first.
+    pub fn moves(&self) -> Vec<Changed> {
+        let staged = self.staged().into_iter().flatten().filter(|change| change.renamed_from.is_some());
+        self.moves_in("HEAD").into_iter().flatten().rev().chain(staged).collect()
     }
 
     fn stamps(&self) -> Option<[Stamp; 2]> {

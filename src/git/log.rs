@@ -1,6 +1,7 @@
 //! The history: commits as one streamed `git log` gives them, and the names of branches.
 
-use std::io::{BufRead, BufReader};
+use std::fs::File;
+use std::io::{BufRead, BufReader, Read, Seek, SeekFrom};
 use std::process::Stdio;
 
 use jiff::Timestamp;
@@ -12,6 +13,8 @@ use crate::model::Time;
 
 /// How many of a commit's files are kept.
 const MAX_FILES: usize = 64;
+/// How much of the end of the head's log is read for its last line.
+const LOG_TAIL: u64 = 16 << 10;
 
 /// Whatever the repository's config says, this runs no program and has one layout. A commit with
 /// no parent lists no files, since at the edge of a shallow clone it would list them all.
@@ -33,6 +36,8 @@ pub struct Commit {
     pub subject: String,
     pub body: String,
     pub files: Vec<String>,
+    /// Those of its files that it deleted.
+    pub deleted: Vec<String>,
     /// A hash of its files before and after, which rewording keeps. `None` if it changes no file.
     pub diff: Option<u64>,
 }
@@ -44,7 +49,28 @@ pub enum Span {
     LastCommit,
 }
 
+/// How the last commit took the place of another.
+#[derive(Debug)]
+pub enum Rewrite {
+    /// With the hash that it had.
+    Amend(String),
+    Rebase,
+}
+
 impl Repository {
+    /// From the head's log. `None` for a new commit, and where git keeps no such file.
+    pub fn last_rewrite(&self) -> Option<Rewrite> {
+        let (mut log, mut tail) = (File::open(self.folder.join("logs/HEAD")).ok()?, Vec::new());
+        log.seek(SeekFrom::Start(log.metadata().ok()?.len().saturating_sub(LOG_TAIL))).ok()?;
+        log.take(LOG_TAIL).read_to_end(&mut tail).ok()?;
+        let tail = String::from_utf8_lossy(&tail);
+        let (hashes, action) = tail.lines().last()?.split_once('\t')?;
+        if action.starts_with("commit (amend)") {
+            return Some(Rewrite::Amend(hashes.split(' ').next()?.to_owned()));
+        }
+        action.starts_with("rebase").then_some(Rewrite::Rebase)
+    }
+
     /// Hands over the commits that lead to the head, newest first.
     pub fn each_commit(&self, span: Span, take: impl FnMut(Commit)) -> Result<()> {
         let mut git = self.command(&LOG);
@@ -90,15 +116,27 @@ fn parse(output: impl BufRead, mut take: impl FnMut(Commit)) {
         let [parents, seconds, author, subject, body] =
             std::array::from_fn(|_| fields.next().unwrap_or_default());
         let written = seconds.parse().ok().and_then(|seconds| Timestamp::from_second(seconds).ok());
-        let (mut files, mut diff) = (Vec::new(), None);
+        let (mut files, mut deleted, mut diff) = (Vec::new(), Vec::new(), None);
         while let Some(change) = fields.next_if(|field| field.trim_start().starts_with(':')) {
             let path = fields.next().unwrap_or_default();
+            let is_deleted = change.ends_with('D');
             diff = Some(xxh3_64_with_seed((change + &path).as_bytes(), diff.unwrap_or(0)));
             if files.len() < MAX_FILES {
+                deleted.extend(is_deleted.then(|| path.clone()));
                 files.push(path);
             }
         }
         let written = written.map(Time::from_timestamp).unwrap_or_default();
-        take(Commit { hash, is_merge: parents.contains(' '), written, author, subject, body, files, diff });
+        take(Commit {
+            hash,
+            is_merge: parents.contains(' '),
+            written,
+            author,
+            subject,
+            body,
+            files,
+            deleted,
+            diff,
+        });
     }
 }

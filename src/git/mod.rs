@@ -11,9 +11,9 @@ use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 use std::time::SystemTime;
 
-pub use changes::FormerNames;
+pub use changes::{Changed, FormerNames};
 pub use hooks::{HookChange, HookState};
-pub use log::{Commit, Span};
+pub use log::{Commit, Rewrite, Span};
 pub use pulls::PullRequest;
 
 use crate::files::{self, MIB};

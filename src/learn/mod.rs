@@ -8,7 +8,8 @@ mod subject;
 use std::collections::BTreeSet;
 
 pub use conventions::Convention;
-pub use steps::Step;
+pub use steps::{Step, Steps, Trace};
+pub use subject::is_same_change;
 
 use crate::git::{Commit, PullRequest};
 use conventions::Titles;
@@ -23,7 +24,7 @@ pub struct History {
     sample: Vec<Commit>,
     branches: BTreeSet<String>,
     pull_titles: Vec<String>,
-    steps: steps::Steps,
+    steps: Steps,
 }
 
 impl History {
@@ -67,9 +68,8 @@ impl History {
         found.into_iter().chain(branches::conventions(&self.branches)).flatten().collect()
     }
 
-    /// The reverts and fixes, newest first.
-    pub fn steps(&self) -> &[Step] {
-        &self.steps.found
+    pub fn steps(&self) -> &Steps {
+        &self.steps
     }
 }
 
@@ -132,11 +132,31 @@ mod tests {
     fn only_what_was_not_undone_is_a_step() {
         let texts = |subjects: &[&str]| -> Vec<String> {
             let runs: Vec<_> = subjects.iter().map(|&subject| (1, "Ann", subject)).collect();
-            history(&runs).steps().iter().map(|step| format!("{}: {}", step.kind, step.subject)).collect()
+            history(&runs)
+                .steps()
+                .found
+                .iter()
+                .map(|step| format!("{}: {}", step.kind, step.subject))
+                .collect()
         };
         assert_eq!(texts(&["Revert \"Fix it\" (#7)", "Fix it"]), ["attempt: Fix it"]);
         for again in ["Reapply \"Fix it\"", "Revert \"Revert \"Fix it\"\""] {
             assert_eq!(texts(&[again, "Revert \"Fix it\"", "Fix it"]), ["fix: Fix it"]);
         }
+        for revert in ["Revert \"Fix it\" (#13)", "revert: Fix it (#13)", "revert: \"Fix it\" (#13)"] {
+            assert_eq!(texts(&[revert, "Fix it (#12)"]), ["attempt: Fix it"]);
+            assert_eq!(
+                texts(&[&format!("Revert \"{revert}\""), revert, "Fix it (#12)"]),
+                ["fix: Fix it (#12)"]
+            );
+        }
+        assert_eq!(
+            texts(&["Revert \"Fix it (#1)\" (#3)", "Fix it (#2)", "Fix it (#1)"]),
+            ["attempt: Fix it (#1)", "fix: Fix it (#2)"]
+        );
+        assert_eq!(
+            texts(&["Revert \"Reapply \"Fix it\"\"", "Reapply \"Fix it\"", "Revert \"Fix it\"", "Fix it"]),
+            ["attempt: Fix it"]
+        );
     }
 }

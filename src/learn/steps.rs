@@ -1,10 +1,10 @@
 //! Reverts as failed attempts, and fix commits as fixes.
 
-use rustc_hash::FxHashSet;
+use rustc_hash::FxHashMap;
 
-use super::subject;
+use super::subject::{self, Turn};
 use crate::git::Commit;
-use crate::model::Kind;
+use crate::model::{Kind, Time};
 
 /// A commit that is worth an entry.
 #[derive(Debug)]
@@ -18,32 +18,60 @@ pub struct Step {
     pub commit: Commit,
 }
 
+/// What a commit is known by, since its hash does not outlive an amend or a rebase.
+#[derive(Debug)]
+pub struct Trace {
+    pub written: Time,
+    pub subject: String,
+    pub diff: Option<u64>,
+}
+
+impl Trace {
+    pub fn of(commit: &Commit) -> Self {
+        Self { written: commit.written, subject: commit.subject.clone(), diff: commit.diff }
+    }
+}
+
+/// Each list is newest first.
 #[derive(Default)]
 pub struct Steps {
     pub found: Vec<Step>,
-    /// The subjects that later commits undid, and that have not been met yet.
-    undone: FxHashSet<String>,
+    /// The subject of each change that was put back, and when.
+    pub reapplied: Vec<(String, Time)>,
+    /// The commits that are neither a revert nor a fix that stands.
+    pub others: Vec<Trace>,
+    /// The last turn of each change that has not been met yet, by its subject without numbers.
+    turned: FxHashMap<String, Vec<(Turn, String)>>,
 }
 
 impl Steps {
     /// Takes the next commit, newest first. A fix that was reverted is no fix, and a revert that
     /// was taken back is no failure.
     pub fn add(&mut self, commit: &Commit) {
-        if self.undone.remove(&commit.subject) {
+        let step = |kind, subject: &str| Step {
+            kind,
+            subject: subject.to_owned(),
+            reason: reason(&commit.body),
+            commit: commit.clone(),
+        };
+        if let Some((turn, change)) = subject::turn(&commit.subject) {
+            let later = self.turned.entry(subject::unnumbered(change).to_owned()).or_default();
+            if !later.iter().any(|(_, it)| subject::is_same_change(it, change)) {
+                later.push((turn, change.to_owned()));
+                self.found.extend((turn == Turn::Undone).then(|| step(Kind::Attempt, change)));
+            }
+            self.reapplied.extend((turn == Turn::Reapplied).then(|| (change.to_owned(), commit.written)));
             return;
         }
-        let (kind, subject) = match subject::undone(&commit.subject) {
-            Some(undone) => {
-                self.undone.insert(undone.clone());
-                if undone.starts_with("Revert \"") {
-                    return;
-                }
-                (Kind::Attempt, undone)
-            }
-            None if subject::is_fix(&commit.subject) => (Kind::Fix, commit.subject.clone()),
-            None => return,
-        };
-        self.found.push(Step { kind, subject, reason: reason(&commit.body), commit: commit.clone() });
+        let last_turn = self.turned.get_mut(subject::unnumbered(&commit.subject)).and_then(|later| {
+            let at = later.iter().position(|(_, it)| subject::is_same_change(it, &commit.subject))?;
+            Some(later.remove(at).0)
+        });
+        if last_turn != Some(Turn::Undone) && subject::is_fix(&commit.subject) {
+            self.found.push(step(Kind::Fix, &commit.subject));
+        } else {
+            self.others.push(Trace::of(commit));
+        }
     }
 }
 

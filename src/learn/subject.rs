@@ -42,20 +42,57 @@ pub fn ticket(text: &str) -> Option<(&str, &str)> {
     (is_key && is_number).then(|| (key, after.trim_start_matches([']', ':', '-', ' '])))
 }
 
-/// The subject of the commit that this one undoes.
-pub fn undone(subject: &str) -> Option<String> {
-    let quoted = |verb: &str| Some(subject.strip_prefix(verb)?.strip_prefix(" \"")?.rsplit_once('"')?.0);
-    if let Some(again) = quoted("Reapply") {
-        return Some(format!("Revert \"{again}\""));
+/// What a revert, or a revert of one, leaves of a change.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Turn {
+    Undone,
+    Reapplied,
+}
+
+/// For a revert at any depth, what it does to the first change, and that change's subject.
+pub fn turn(subject: &str) -> Option<(Turn, &str)> {
+    let (mut is_undone, mut change) = peel(subject)?;
+    while let Some((undoes, inner)) = peel(change) {
+        (is_undone, change) = (is_undone != undoes, inner);
     }
-    let typed = || Prefixed::of(subject).filter(|it| it.word.eq_ignore_ascii_case("revert"));
-    quoted("Revert").or_else(|| Some(typed()?.rest.trim_matches('"'))).map(str::to_owned)
+    Some((if is_undone { Turn::Undone } else { Turn::Reapplied }, change))
+}
+
+/// Whether it undoes the subject that it quotes, and that subject.
+fn peel(subject: &str) -> Option<(bool, &str)> {
+    fn quoted(text: &str) -> Option<&str> {
+        Some(text.strip_prefix('"')?.rsplit_once('"')?.0)
+    }
+    if let Some(again) = subject.strip_prefix("Reapply ").and_then(quoted) {
+        return Some((false, again));
+    }
+    let typed = || {
+        let rest = Prefixed::of(subject).filter(|it| it.word.eq_ignore_ascii_case("revert"))?.rest;
+        // Without quotes, the number may be the revert's own.
+        Some(quoted(rest).unwrap_or(unnumbered(rest)))
+    };
+    Some((true, subject.strip_prefix("Revert ").and_then(quoted).or_else(typed)?))
+}
+
+/// Without the ` (#12)` or ` (!12)` that a forge adds when it merges.
+pub fn unnumbered(mut subject: &str) -> &str {
+    while let Some((before, number)) = subject.strip_suffix(')').and_then(|it| it.rsplit_once(" ("))
+        && number.strip_prefix(['#', '!']).is_some_and(|digits| digits.parse::<u64>().is_ok())
+    {
+        subject = before;
+    }
+    subject
+}
+
+/// Whether two subjects differ only by numbers that one of them lacks.
+pub fn is_same_change(a: &str, b: &str) -> bool {
+    unnumbered(a) == unnumbered(b) && (a.starts_with(b) || b.starts_with(a))
 }
 
 /// Whether git or a forge worded it, so that it says nothing of people's habits.
 pub fn is_generated(subject: &str) -> bool {
     let openings = ["fixup! ", "squash! ", "amend! ", "Merge branch ", "Merge pull request "];
-    subject.is_empty() || undone(subject).is_some() || openings.iter().any(|it| subject.starts_with(it))
+    subject.is_empty() || peel(subject).is_some() || openings.iter().any(|it| subject.starts_with(it))
 }
 
 /// Whether it says that it fixes something, and what.

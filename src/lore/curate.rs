@@ -119,7 +119,7 @@ impl Lore {
         })
     }
 
-    fn holds_back_everywhere(&self) -> bool {
+    pub(super) fn holds_back_everywhere(&self) -> bool {
         self.author != Author::Person && self.config.approval == Approval::All
     }
 
@@ -241,17 +241,18 @@ impl Lore {
     }
 
     pub fn vote(&self, id: &str, vote: Vote) -> Result<Written> {
-        self.curate(id, |batch, found| {
+        self.curate(id, |batch, mut found| {
             let (op, verb) = match vote {
                 Vote::Confirm => (Op::Confirm, "Confirmed"),
                 Vote::Dispute => (Op::Dispute, "Disputed"),
             };
+            let moved = if op == Op::Confirm { self.follow_renames(batch, &mut found)? } else { None };
             // The block shows a copy's id, and the user's packets rank its origin.
             let origin = found.entry.follows.map(|origin| batch.layers.find(origin.as_str()).ok());
             for found in [Some(&found), origin.flatten().as_ref()].into_iter().flatten() {
                 self.vote_on(batch, found, op)?;
             }
-            Ok(Done::new(verb, found, "of"))
+            Ok(Done::new(verb, found, "of").noting(moved))
         })
     }
 

@@ -1,6 +1,6 @@
 //! `impact`: the lessons that start and stop applying when versions change.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 
 use serde::Serialize;
 
@@ -8,14 +8,24 @@ use super::{Lore, Standing};
 use crate::catalog::Catalog;
 use crate::detect;
 use crate::error::{Error, Result};
-use crate::model::{Component, Id, Reach, Scope, Stack, Subject};
+use crate::model::{Component, Id, Members, Reach, Scope, Stack, Subject, Version};
 use crate::resolve::Judged;
 
 #[derive(Debug, Serialize)]
 pub struct Impact {
     pub changes: Vec<Bump>,
-    pub starts: Vec<Standing>,
-    pub stops: Vec<Standing>,
+    pub starts: Vec<Shift>,
+    pub stops: Vec<Shift>,
+}
+
+/// A lesson that starts or stops applying.
+#[derive(Debug, Serialize)]
+pub struct Shift {
+    #[serde(flatten)]
+    pub entry: Standing,
+    /// Where, in a project of several members.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub members: Vec<String>,
 }
 
 /// One package or stack whose versions differ. `None` where it is not used.
@@ -24,15 +34,17 @@ pub struct Bump {
     pub subject: Subject,
     pub from: Option<String>,
     pub to: Option<String>,
+    /// Where, in a project of several members.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub members: Vec<String>,
 }
 
 impl Lore {
     /// Of moving to `scope`, or with none of the uncommitted changes to manifests and lockfiles.
     pub fn impact(&self, scope: Option<&str>) -> Result<Impact> {
-        let now = self.stack(Reach::Direct);
         match scope {
-            Some(typed) => self.between(now, &self.moved_to(&self.scope(typed)?)),
-            None => self.between(&self.committed_stack()?, now),
+            Some(typed) => self.between(self.stack(Reach::Direct), &self.moved_to(&self.scope(typed)?)),
+            None => self.committed_and_present().and_then(|[before, after]| self.between(&before, &after)),
         }
     }
 
@@ -44,33 +56,65 @@ impl Lore {
             all.sort_by_key(|it| (it.card.scopes, it.card.id));
             Result::Ok(all)
         };
-        let only_in = |these: &[Judged], those: &[Judged]| {
-            let those: BTreeSet<Id> = those.iter().map(|it| it.card.family()).collect();
-            layers.standings(these.iter().filter(|it| !those.contains(&it.card.family())))
+        let has_several = before.members.len().max(after.members.len()) > 1;
+        let named = |members: BTreeSet<&str>| {
+            members.into_iter().filter(|_| has_several).map(str::to_owned).collect()
+        };
+        let only_in = |(stack, these): (&Stack, &[Judged]), (other, those): (&Stack, &[Judged])| {
+            let those: BTreeMap<Id, &Judged> = those.iter().map(|it| (it.card.family(), it)).collect();
+            let (mut shifted, mut places) = (Vec::new(), Vec::new());
+            for lesson in these {
+                let held = those.get(&lesson.card.family()).map(|it| holds_in(other, it));
+                let mut members = holds_in(stack, lesson);
+                members.retain(|member| held.as_ref().is_none_or(|held| !held.contains(member)));
+                if held.is_none() || !members.is_empty() {
+                    shifted.push(lesson);
+                    places.push(named(members));
+                }
+            }
+            let entries = layers.standings(shifted)?.into_iter().zip(places);
+            Result::Ok(entries.map(|(entry, members)| Shift { entry, members }).collect())
         };
         let (old, new) = (lessons(before)?, lessons(after)?);
-        let subjects: BTreeSet<&Subject> =
-            before.components.iter().chain(&after.components).map(|row| &row.subject).collect();
-        let bump = |subject: &Subject| Bump {
+        let (from, to) = (self.versions_in(before), self.versions_in(after));
+        let mut bumps: BTreeMap<_, BTreeSet<&str>> = BTreeMap::new();
+        for key @ &(subject, member) in
+            from.keys().chain(to.keys()).filter(|key| from.get(key) != to.get(key))
+        {
+            bumps.entry((subject, from.get(key), to.get(key))).or_default().insert(member);
+        }
+        let listed = |versions: &BTreeSet<&str>| Vec::from_iter(versions.iter().copied()).join(", ");
+        let changes = bumps.into_iter().map(|((subject, from, to), members)| Bump {
             subject: subject.clone(),
-            from: self.versions_in(before, subject),
-            to: self.versions_in(after, subject),
-        };
-        let changes = subjects.into_iter().map(bump).filter(|bump| bump.from != bump.to).collect();
-        Ok(Impact { changes, starts: only_in(&new, &old)?, stops: only_in(&old, &new)? })
+            from: from.map(listed),
+            to: to.map(listed),
+            members: named(members),
+        });
+        Ok(Impact {
+            changes: changes.collect(),
+            starts: only_in((after, &new), (before, &old))?,
+            stops: only_in((before, &old), (after, &new))?,
+        })
     }
 
-    fn versions_in(&self, stack: &Stack, subject: &Subject) -> Option<String> {
-        let place = self.place_in(stack, Reach::Direct);
-        let of_row = |row: &Component| {
-            row.version.clone().or(row.requirement.as_ref().map(|it| it.trim_start_matches('=').to_owned()))
-        };
-        let versions: BTreeSet<String> =
-            place.uses(subject.as_str()).map(|row| of_row(row).unwrap_or("*".into())).collect();
-        (!versions.is_empty()).then(|| Vec::from_iter(versions).join(", "))
+    /// The versions of each subject in each member here.
+    fn versions_in<'s>(&self, stack: &'s Stack) -> BTreeMap<(&'s Subject, &'s str), BTreeSet<&'s str>> {
+        let here = self.place_in(stack, Reach::Direct).members;
+        let mut versions: BTreeMap<_, BTreeSet<&str>> = BTreeMap::new();
+        for row in stack.components.iter().filter(|row| row.reach == Reach::Direct) {
+            let required = row.requirement.as_deref().map(|it| it.trim_start_matches('='));
+            for member in names(stack, &row.members.intersection(&here)) {
+                versions
+                    .entry((&row.subject, member))
+                    .or_default()
+                    .insert(row.version.as_deref().or(required).unwrap_or("*"));
+            }
+        }
+        versions
     }
 
     /// The stack with the scope's subject, and the framework that goes with it, somewhere in the scope's range.
+    /// A member that is there already stays as it is.
     fn moved_to(&self, scope: &Scope) -> Stack {
         let (mut stack, here) = (self.stack(Reach::Direct).clone(), self.here(Reach::Direct));
         let mut subjects = vec![scope.subject.clone()];
@@ -84,7 +128,17 @@ impl Lore {
         }
         let users = here.uses(scope.subject.as_str()).map(|row| row.members.intersection(&here.members));
         let members = users.reduce(|all, members| all.union(&members)).unwrap_or(here.members.clone());
-        stack.components.retain(|row| !subjects.contains(&row.subject));
+        let is_there = |row: &&Component| {
+            let version = row.version.as_deref().and_then(Version::parse);
+            scope.range.as_ref().zip(version).is_some_and(|(range, version)| range.contains(&version))
+        };
+        let members = here
+            .uses(scope.subject.as_str())
+            .filter(is_there)
+            .fold(members, |all, row| all.difference(&row.members));
+        for row in stack.components.iter_mut().filter(|row| subjects.contains(&row.subject)) {
+            row.members = row.members.difference(&members);
+        }
         stack.components.extend(subjects.into_iter().map(|subject| Component {
             subject,
             version: None,
@@ -97,7 +151,8 @@ impl Lore {
         stack
     }
 
-    fn committed_stack(&self) -> Result<Stack> {
+    /// Git has no earlier state of a lockfile that it ignores, so both stacks go by the manifest.
+    fn committed_and_present(&self) -> Result<[Stack; 2]> {
         let no_commit = || {
             Error::new("there is no commit to compare with")
                 .with_hint("name the new version, as in `stacklore impact npm:express@5`")
@@ -108,11 +163,32 @@ impl Lore {
             .ok_or_else(no_commit)?;
         let new = git.run(&["ls-files", "-z", "--others", "--exclude-standard"]).unwrap_or_default();
         let differs: BTreeSet<&str> = changed.split('\0').chain(new.split('\0')).collect();
+        let ignored = git
+            .run(&["ls-files", "-z", "--others", "--ignored", "--exclude-standard", "--directory"])
+            .unwrap_or_default();
+        let ignored: BTreeSet<&str> = ignored.split('\0').collect();
+        let present = |path: &str| (ignored.contains(path) && !differs.contains(path)).then_some(None);
         let committed = |path: &str| {
-            differs.contains(path).then(|| git.run(&["cat-file", "blob", &format!("HEAD:{path}")]))
+            differs
+                .contains(path)
+                .then(|| git.run(&["cat-file", "blob", &format!("HEAD:{path}")]))
+                .or(present(path))
         };
-        Ok(detect::with_other_texts(&self.detection_request(Reach::Direct), &committed).stack)
+        let request = self.detection_request(Reach::Direct);
+        let (before, after) =
+            (detect::with_other_texts(&request, &committed), detect::with_other_texts(&request, &present));
+        self.warn(after.warnings);
+        Ok([before.stack, after.stack])
     }
+}
+
+fn names<'s>(stack: &'s Stack, members: &Members) -> BTreeSet<&'s str> {
+    members.iter().filter_map(|at| stack.members.get(at)).map(String::as_str).collect()
+}
+
+/// The members in which a lesson's scopes hold. None, if it has no scope.
+fn holds_in<'s>(stack: &'s Stack, lesson: &Judged) -> BTreeSet<&'s str> {
+    lesson.fit.members.as_ref().map(|members| names(stack, members)).unwrap_or_default()
 }
 
 /// A bare `1.2` means more in a Cargo or Go requirement than in a scope, and `=1.2` does not.

@@ -28,6 +28,7 @@ mod setup;
 mod stale;
 mod standing;
 mod starter;
+mod steps;
 mod suggest;
 mod tools;
 mod upkeep;

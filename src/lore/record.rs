@@ -201,7 +201,7 @@ impl Lore {
         let merged = |old: &[String], new: Vec<String>| {
             old.iter().cloned().chain(new.into_iter().filter(|item| !old.contains(item))).collect()
         };
-        let filled = Content {
+        let mut filled = Content {
             body: new.body.or(old.body.clone()),
             error: new.error.or(old.error.clone()),
             supersedes: new.supersedes.filter(|&id| id != found.entry.id).or(old.supersedes),
@@ -209,6 +209,9 @@ impl Lore {
             tags: merged(&old.tags, new.tags),
             ..old.clone()
         };
+        if found.space.layer().is_project() && filled.files != old.files {
+            filled.sketches = self.sketches(&filled.files);
+        }
         let changes = filled.changes_from(old);
         if changes.is_empty() || (found.space == Space::Global && !self.changes_global()) {
             return Ok(());

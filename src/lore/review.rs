@@ -9,7 +9,7 @@ use super::promote::distilled_family;
 use super::{Lore, Promotion, Standing, Written};
 use crate::error::{Error, Result};
 use crate::index::Space;
-use crate::model::{Aim, Content, Entry, Fields, Id, Named, Op, Reach, State, Status};
+use crate::model::{Aim, Content, Entry, Fields, Id, Layer, Named, Op, Reach, State, Status};
 use crate::project::Known;
 use crate::recall;
 
@@ -61,7 +61,7 @@ impl Lore {
         let (queue, projects) = (layers.shelf(Space::Review), layers.known_projects()?);
         let mut entries = Vec::new();
         for card in queue.cards_from(b"")?.iter().filter(|card| card.status == Status::Proposed) {
-            entries.push(proposal_for_review(queue.entry_of(card)?, &projects));
+            entries.push(proposal_for_review(&layers, queue.entry_of(card)?, &projects)?);
         }
         entries.sort_by_key(|reviewed| reviewed.entry.changed);
         entries.extend(self.needing_upkeep(&layers)?);
@@ -235,7 +235,21 @@ fn original_of(layers: &Layers, proposal: &Entry) -> Result<Option<Found>> {
     Ok(None)
 }
 
-fn proposal_for_review(proposal: Entry, projects: &[Known]) -> Reviewed {
+impl Layers<'_> {
+    /// A proposal, in the layer where approving it takes effect.
+    pub(super) fn proposal_standing(&self, proposal: Entry) -> Result<Standing> {
+        let layer = match (aim_of(&proposal), proposal.content.origin, proposal.project) {
+            (Some(Aim::Activate), ..) => Layer::Private,
+            (Some(Aim::Revise), Some(origin), Some(project)) if self.origin(origin)?.is_none() => {
+                self.shelf(Space::Private(project)).card(origin)?.map_or(Layer::Repo, |_| Layer::Private)
+            }
+            _ => Layer::Global,
+        };
+        Ok(Standing { layer, ..Standing::alone(Found { space: Space::Review, entry: proposal }) })
+    }
+}
+
+fn proposal_for_review(layers: &Layers, proposal: Entry, projects: &[Known]) -> Result<Reviewed> {
     let project = projects.iter().find(|project| Some(project.id) == proposal.project);
     let who = format!("{} in {}", proposal.author, project.map_or("a project", |project| &project.name));
     let (aim, content) = (aim_of(&proposal), &proposal.content);
@@ -248,6 +262,8 @@ fn proposal_for_review(proposal: Entry, projects: &[Known]) -> Reviewed {
         _ => format!("proposed by {who}"),
     };
     let needs_scope = aim == Some(Aim::Offer);
-    let entry = Standing::alone(Found { space: Space::Review, entry: proposal });
-    Reviewed { needs_scope, ..Reviewed::new(Concern::Proposal, reason, entry) }
+    Ok(Reviewed {
+        needs_scope,
+        ..Reviewed::new(Concern::Proposal, reason, layers.proposal_standing(proposal)?)
+    })
 }

@@ -1,5 +1,6 @@
 //! Staleness: an entry whose files are gone, or mostly rewritten, since it was written or confirmed.
 
+use std::cell::OnceCell;
 use std::collections::BTreeMap;
 use std::fs::{self, File};
 use std::io::Read;
@@ -9,6 +10,7 @@ use super::Lore;
 use super::layers::Layers;
 use crate::error::Result;
 use crate::files;
+use crate::git::Changed;
 use crate::index::Space;
 use crate::likeness::{self, MISSING};
 use crate::model::{Entry, Kind, Stale, Status, Time, path_of};
@@ -19,9 +21,28 @@ const EXAMINED: u64 = 256 << 10;
 impl Lore {
     /// How each of an entry's files now looks. Folders have no sketch.
     pub(super) fn sketches(&self, files: &[String]) -> BTreeMap<String, String> {
-        let sketch =
-            |path: &str| if self.is_there(path) { self.sketch(path) } else { Some(MISSING.to_owned()) };
+        let sketch = |path: &str| {
+            if self.is_there(path) {
+                self.text_of(path).map(|text| likeness::sketch(&text))
+            } else {
+                Some(MISSING.to_owned())
+            }
+        };
         paths(files).filter_map(|path| Some((path.to_owned(), sketch(path)?))).collect()
+    }
+
+    /// `files`, with each that git knows to have been renamed under its new name. `moves` is
+    /// filled when one is first found gone.
+    pub(super) fn renamed(&self, files: &[String], moves: &OnceCell<Vec<Changed>>) -> Vec<String> {
+        let renamed = |file: &String| {
+            let path = Some(path_of(file)).filter(|path| !self.is_there(path))?;
+            let git = self.project.git.as_ref()?;
+            let now = moves.get_or_init(|| git.moves()).iter().fold(path, |name, moved| {
+                if moved.renamed_from.as_deref() == Some(name) { &moved.path } else { name }
+            });
+            self.is_there(now).then(|| self.gate.text(now) + &file[path.len()..])
+        };
+        files.iter().map(|file| renamed(file).unwrap_or_else(|| file.clone())).collect()
     }
 
     fn is_there(&self, path: &str) -> bool {
@@ -33,25 +54,26 @@ impl Lore {
         stays_inside.then(|| fs::symlink_metadata(self.project.root.join(path)).ok())?
     }
 
-    fn sketch(&self, path: &str) -> Option<String> {
+    fn text_of(&self, path: &str) -> Option<String> {
         let real = files::inside(&self.project.root, path.as_ref()).ok().filter(|real| real.is_file())?;
         let mut bytes = Vec::new();
         File::open(real).and_then(|file| file.take(EXAMINED).read_to_end(&mut bytes)).ok()?;
-        Some(likeness::sketch(&files::decode(bytes)))
+        Some(files::decode(bytes))
     }
 
     /// `confirmed` has the sketches from when the user last said that it holds.
     fn staleness(&self, entry: &Entry, confirmed: &BTreeMap<String, String>) -> Option<Stale> {
         let of_file = |path: &str| {
-            let Some(metadata) = self.metadata(path) else {
-                return confirmed.get(path).is_none_or(|sketch| sketch != MISSING).then_some(Stale::Gone);
-            };
-            let then =
-                confirmed.get(path).or(entry.content.sketches.get(path)).filter(|it| *it != MISSING)?;
+            let then = confirmed.get(path).or(entry.content.sketches.get(path));
+            if then.is_some_and(|sketch| sketch == MISSING) {
+                return None;
+            }
+            let Some(metadata) = self.metadata(path) else { return Some(Stale::Gone) };
+            let then = then?;
             // File times lag the clock by a tick. A file that is older than the entry need not be read.
             let modified = Time::from_timestamp(metadata.modified().ok()?.try_into().ok()?);
-            let is_rewritten =
-                modified >= entry.created.minus_millis(20) && !likeness::are_alike(then, &self.sketch(path)?);
+            let is_rewritten = modified >= entry.created.minus_millis(20)
+                && !likeness::survives_in(then, &self.text_of(path)?);
             is_rewritten.then_some(Stale::Rewritten)
         };
         let stale: Vec<Stale> = paths(&entry.content.files).filter_map(of_file).collect();

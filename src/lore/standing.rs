@@ -121,6 +121,9 @@ impl Layers<'_> {
 
     /// How `found` stands at `place`. What does not apply there is judged as if it did.
     pub fn standing(&self, found: Found, place: &Place) -> Result<Standing> {
+        if found.space == Space::Review {
+            return self.proposal_standing(found.entry);
+        }
         for place in [place, &Place { reach: None, ..place.clone() }] {
             let all = self.judge_some([found.entry.id], place)?;
             let judged = all.iter().find(|it| it.card.id == found.entry.id && it.space == found.space);

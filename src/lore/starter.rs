@@ -6,8 +6,9 @@ use std::path::Path;
 
 use super::Lore;
 use crate::catalog::{Catalog, StarterLesson};
+use crate::error::{Error, Result};
 use crate::index::{Snapshot, Space};
-use crate::model::{Content, Event, Id, Op, STARTER, Time, one_line};
+use crate::model::{Content, Event, Id, Op, STARTER, Time, excerpt, one_line};
 
 const CACHE_KIND: &str = "starter";
 
@@ -34,21 +35,55 @@ impl Lore {
 
     /// One of the user's lessons replaces a built-in one with the same id.
     fn index_starter_lessons(&self, stamp: u64) -> Snapshot {
-        let (mut events, mut warnings) = (BTreeMap::new(), Vec::new());
         let builtin = self.config.starter.then(Catalog::builtin);
         let lessons = builtin.iter().flat_map(Catalog::files).flat_map(|file| &file.lessons);
-        events.extend(lessons.map(event).map(|event| (event.entry, event)));
-        for file in self.own_stacks().parse() {
-            let file = file.inspect_err(|error| {
-                warnings.push(self.gate.text(&self.home.stacks().join(error.to_string()).to_string_lossy()))
-            });
-            let own = file
-                .iter()
-                .flat_map(|file| &file.lessons)
-                .map(|lesson| self.gate.event(event(lesson)).into_event());
-            events.extend(own.map(|event| (event.entry, event)));
-        }
+        let (own, flaws) = self.own_lessons();
+        let events: BTreeMap<Id, Event> =
+            lessons.map(event).chain(own).map(|event| (event.entry, event)).collect();
+        let warnings: Vec<String> = flaws.iter().map(Error::to_string).collect();
         Snapshot::build(events.into_values().map(|event| (Space::Starter, event)), &warnings, stamp)
+    }
+
+    /// Warns of what is wrong in the user's stack files.
+    pub fn check_own_stacks(&self) {
+        self.warn(self.own_lessons().1.iter().map(Error::to_string));
+    }
+
+    /// The sound lessons of the user's stack files, and why each other lesson or file is left out.
+    pub(super) fn own_lessons(&self) -> (Vec<Event>, Vec<Error>) {
+        let (mut events, mut flaws, mut taken) = (Vec::new(), Vec::new(), BTreeMap::new());
+        for file in self.own_stacks().parse() {
+            let Ok(file) = file.map_err(|error| flaws.push(error)) else { continue };
+            for lesson in &file.lessons {
+                match self.own_event(lesson, taken.get(&lesson.id)) {
+                    Ok(event) => {
+                        taken.insert(lesson.id.clone(), file.name.clone());
+                        events.push(event);
+                    }
+                    Err(error) => flaws.push(error.at(format!(
+                        "{}.toml: lesson `{}` is left out",
+                        file.name,
+                        excerpt(&lesson.id, 80)
+                    ))),
+                }
+            }
+        }
+        let located = |error: Error| {
+            Error::new(self.gate.text(&self.home.stacks().join(error.message()).to_string_lossy()))
+                .with_hint(self.gate.text(error.hint().unwrap_or("correct the stack file")))
+        };
+        (events, flaws.into_iter().map(located).collect())
+    }
+
+    /// `taken_in` is the stack whose file has an earlier lesson with its id.
+    fn own_event(&self, lesson: &StarterLesson, taken_in: Option<&String>) -> Result<Event> {
+        if let Some(stack) = taken_in {
+            return Err(Error::new(format!("an earlier one in {stack}.toml has its id"))
+                .with_hint("give it an id of its own"));
+        }
+        self.scopes(&lesson.scopes)?;
+        let event = self.gate.event(event(lesson)).into_event();
+        Content::from_fields(event.set.clone())?.check_sizes().map(|()| event)
     }
 }
 

@@ -48,6 +48,7 @@ fn a_convention_waits_for_review_and_is_proposed_once() {
     assert!(repo.texts(&["review"]).is_empty());
     let proposed = repo.json(&["backfill"])["conventions"].clone();
     assert!(repo.ok(&["review"]).contains(evidence) && !repo.ok(&["context"]).contains(evidence));
+    assert_eq!(repo.json(&["review"])["entries"][0]["layer"], "private");
     repo.ok(&["approve", proposed[0]["id"].as_str().unwrap()]);
     repo.ok(&["reject", proposed[1]["id"].as_str().unwrap()]);
     assert_eq!(repo.texts(&["context"]), [proposed[0]["text"].as_str().unwrap()]);
@@ -162,4 +163,71 @@ fn little_or_no_history_is_said_plainly() {
     let shallow = sandbox.folder("shallow");
     assert!(shallow.run(&["learn"]).ok().stderr.contains("shallow"));
     assert!(!entries(&shallow, "fix")[0].to_string().contains("db.rs"));
+}
+
+#[test]
+fn a_fix_is_reverted_whatever_number_its_pull_request_has() {
+    for learns_between in [false, true] {
+        let repo = started_repo(&Sandbox::new());
+        repo.write("db.rs", "pool").commit("fix: pool size (#12)");
+        learns_between.then(|| added(&repo));
+        repo.write("db.rs", "start").commit("Revert \"fix: pool size\" (#13)");
+        assert_eq!(added(&repo), 1);
+        assert_eq!(repo.texts(&["context"]), ["fix: pool size (reverted)"]);
+    }
+}
+
+/// Runs `story` once with the hook, and once with only `learn`. It is given a way to ask what is shown.
+fn with_and_without_the_hook(story: impl Fn(&Folder, &dyn Fn() -> Vec<String>)) {
+    for has_hook in [true, false] {
+        let repo = started_repo(&Sandbox::new());
+        has_hook.then(|| repo.ok(&["init", "--private"]));
+        story(&repo, &|| {
+            (!has_hook).then(|| added(&repo));
+            let shown = repo.texts(&["context"]);
+            assert!(repo.ok(&["learn"]).contains("Nothing new"), "{shown:?}");
+            shown
+        });
+    }
+}
+
+#[test]
+fn a_reapply_retires_the_failed_attempt_until_it_is_reverted_again() {
+    with_and_without_the_hook(|repo, shown| {
+        repo.write("new.rs", "pool").commit("Fix the pool");
+        assert_eq!(shown(), ["Fix the pool"]);
+        for text in ["Fix the pool (reverted)", "Fix the pool"].repeat(2) {
+            repo.git(&["revert", "--no-edit", "HEAD"]);
+            assert_eq!(shown(), [text]);
+            assert!(!repo.ok(&["context"]).contains("stale"));
+        }
+    });
+}
+
+#[test]
+fn an_entry_follows_an_amend_until_a_person_edits_it() {
+    with_and_without_the_hook(|repo, shown| {
+        let amend = |subject| {
+            repo.git(&["commit", "-qa", "--amend", "-m", subject]);
+            shown()
+        };
+        repo.write("db.rs", "pool").commit("fix: wrong wording");
+        assert_eq!(shown(), ["fix: wrong wording"]);
+        assert!(amend("feat: not a fix").is_empty());
+        assert_eq!(amend("fix: right wording"), ["fix: right wording"]);
+        repo.ok(&["edit", entries(repo, "fix")[0]["id"].as_str().unwrap(), "--text", "mine"]);
+        assert_eq!(amend("feat: not a fix"), ["mine"]);
+    });
+}
+
+#[test]
+fn the_hook_follows_an_amend_of_both_the_subject_and_the_diff() {
+    let repo = started_repo(&Sandbox::new());
+    repo.ok(&["init", "--private"]);
+    repo.write("db.rs", "one").commit("fix: one");
+    for (subject, shown) in [("fix: two", &["fix: two"][..]), ("feat: three", &[])] {
+        repo.write("db.rs", subject).git(&["commit", "-qa", "--amend", "-m", subject]);
+        assert_eq!(added(&repo), 0);
+        assert_eq!(repo.texts(&["context"]), shown);
+    }
 }

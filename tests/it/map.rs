@@ -153,3 +153,24 @@ fn a_link_leads_neither_a_read_nor_a_write_out_of_the_project() {
     app.ok(&["map", "--out", "../outside/MAP.md"]);
     assert!(outside.read("MAP.md").starts_with("# Map of app"));
 }
+
+#[test]
+fn a_dash_for_the_file_prints_the_markdown() {
+    let repo = Sandbox::new().cargo_repo("app", &[]);
+    for command in ["map", "summary"] {
+        repo.ok(&[command, "--out", "../out.md"]);
+        assert_eq!(repo.ok(&[command, "--out", "-"]), repo.read("../out.md"));
+    }
+    assert!(!repo.has("-"));
+}
+
+#[test]
+fn a_marker_reaches_only_the_members_below_its_own_folder() {
+    let repo = Sandbox::new().repo("shop");
+    repo.write("apps/web/package.json", "{}").write("docs/uv.toml", "");
+    let web = repo.sub("apps/web");
+    web.ok(&["add", "about uv", "--scope", "stack:uv"]);
+    assert_eq!((repo.texts(&["context"]).len(), web.texts(&["context"]).len()), (1, 0));
+    repo.write("apps/uv.toml", "");
+    assert_eq!(web.texts(&["context"]), ["about uv"]);
+}

@@ -98,3 +98,17 @@ fn lessons_worth_promoting_come_with_their_evidence() {
     assert_eq!(here.texts(&["review"]), ["Met twice"]);
     assert!(here.texts(&["context"]).contains(&"axum wants braces".to_owned()));
 }
+
+#[test]
+fn a_proposal_shows_the_layer_where_it_takes_effect() {
+    let user = Sandbox::new();
+    let (here, agent, other) = two_repos(&user);
+    here.ok(&["init"]);
+    user.configure("approval = 'all'");
+    for layer in ["private", "repo", "global"] {
+        let id = here.id(&["add", layer, &format!("--{layer}")]);
+        let proposal = agent.json(&["edit", &id, "--text", "better"]);
+        assert_eq!([&proposal["layer"], &other.json(&["review"])["entries"][0]["layer"]], [layer, layer]);
+        here.ok(&["reject", proposal["id"].as_str().unwrap()]);
+    }
+}

@@ -71,3 +71,31 @@ fn the_manuals_stack_file_loads_and_a_broken_one_warns() {
     assert!(context.stdout.contains("mine") && context.stdout.contains("no longer implicit"), "{context:?}");
     assert!(context.stderr.contains("bad.toml:2: "), "{context:?}");
 }
+
+#[test]
+fn what_is_wrong_in_a_stack_file_is_named_and_costs_no_other_lesson() {
+    let user = Sandbox::new();
+    let (repo, stacks) = (user.repo("app"), user.folder("store/stacks"));
+    let lesson = |id: &str, text: &str| format!("[[lesson]]\nid = '{id}'\ntext = '{text}'\n");
+    let sound = format!("name = 'a'\nmarkers = ['a.yaml']\n{}", lesson("one", "first"));
+    stacks.write("a.toml", &sound);
+    assert!(repo.write("a.yaml", "").ok(&["doctor"]).contains("your stack files are valid"));
+    let flawed = [lesson("one", "second"), lesson("long", &"word ".repeat(2000)), lesson("typo", "third")];
+    stacks
+        .write("a.toml", sound + &flawed.concat() + "scopes = ['stack:acmee']")
+        .write("b.toml", format!("name = 'b'\n{}", lesson("one", "fourth")))
+        .write("c.toml", "name = ");
+    assert_eq!(repo.texts(&["list", "--all"]), ["first"]);
+    let doctor = repo.run(&["doctor"]).stdout;
+    for said in [doctor, repo.run(&["detect"]).ok().stderr, repo.run(&["context"]).ok().stderr] {
+        for flaw in [
+            "a.toml: lesson `one` is left out: an earlier one in a.toml",
+            "b.toml: lesson `one` is left out: an earlier one in a.toml",
+            "the limit is 4000",
+            "`stack:acmee`: the catalog has no such stack",
+            "c.toml:1: ",
+        ] {
+            assert!(said.contains(flaw), "{flaw}: {said}");
+        }
+    }
+}

@@ -97,3 +97,97 @@ fn impact_lists_what_starts_and_stops_before_and_after_a_bump() {
         assert_eq!(impact["changes"][0], json!({"subject": "cargo:axum", "from": "0.7.9", "to": to}));
     }
 }
+
+#[test]
+fn impact_goes_by_the_manifest_when_git_ignores_the_lockfile() {
+    let repo = Sandbox::new().cargo_repo("app", &[("axum", "0.7.9")]);
+    let manifest = |version| format!("[package]\nname = 'app'\n[dependencies]\naxum = '{version}'");
+    repo.ok(&["add", "new", "--scope", "axum@>=0.8"]);
+    repo.write("Cargo.toml", manifest("0.7")).write(".gitignore", "Cargo.lock").commit("start");
+    assert_eq!(repo.ok(&["impact"]), "No direct dependency changes.\n");
+    repo.lock_cargo(&[("axum", "0.8.4")]);
+    let impact = repo.write("Cargo.toml", manifest("0.8")).json(&["impact"]);
+    assert_eq!(impact["changes"][0], json!({"subject": "cargo:axum", "from": "0.7", "to": "0.8"}));
+    assert_eq!(impact["starts"][0]["text"], "new");
+}
+
+#[test]
+fn impact_names_the_members_in_which_a_lesson_starts_or_stops() {
+    let repo = Sandbox::new().repo("shop");
+    let express = |version| json!({"dependencies": {"express": version}}).to_string();
+    repo.write("apps/web/package.json", express("5.1.0")).write("apps/api/package.json", express("4.18.0"));
+    repo.ok(&["add", "new", "--scope", "npm:express@>=5"]);
+    repo.commit("start");
+    let said = repo.ok(&["impact", "npm:express@5"]);
+    assert!(
+        said.contains("4.18.0 -> 5 in apps/api\n") && said.contains("Start to apply in apps/api\n"),
+        "{said}"
+    );
+    repo.write("apps/web/package.json", express("4.18.0")).write("apps/api/package.json", express("5.1.0"));
+    let impact = repo.json(&["impact"]);
+    assert_eq!(
+        json!([impact["starts"][0]["members"], impact["stops"][0]["members"]]),
+        json!([["apps/api"], ["apps/web"]])
+    );
+}
+
+#[test]
+fn merge_refuses_what_is_no_lesson_and_what_would_reach_less_far() {
+    let repo = Sandbox::new().cargo_repo("app", &[("sqlx", "0.8.6")]);
+    repo.ok(&["init"]);
+    let [private, shared, global] =
+        ["--private", "--repo", "--global"].map(|layer| repo.id(&["add", &layer[2..], layer]));
+    let (issue, scoped) = (repo.id(&["issue", "open"]), repo.id(&["add", "scoped", "--scope", "sqlx"]));
+    for (kept, other) in [(&shared, &issue), (&issue, &shared)] {
+        assert!(repo.fails(&["merge", kept, other]).contains("only lessons"));
+    }
+    for (kept, other) in
+        [(&private, &global), (&private, &shared), (&shared, &global), (&global, &shared), (&scoped, &global)]
+    {
+        assert!(repo.fails(&["merge", kept, other]).contains("may not reach"));
+    }
+    repo.ok(&["merge", &scoped, &private]);
+    repo.ok(&["merge", &global, &scoped]);
+    assert_eq!(repo.texts(&["context"]).len(), 3);
+}
+
+#[test]
+fn a_file_that_is_yet_to_be_written_or_has_only_grown_is_not_stale() {
+    let repo = Sandbox::new().repo("app");
+    repo.ok(&["note", "planned", "--file", "src/new.js"]);
+    repo.ok(&["decision", "repeated"]);
+    repo.ok(&["decision", "repeated", "--file", "src/new.js"]);
+    repo.write("old.js", lines(0..30)).ok(&["decision", "grown", "--file", "old.js"]);
+    assert!(!repo.write("old.js", lines(0..90)).ok(&["list"]).contains("stale"));
+}
+
+#[test]
+fn review_names_a_renamed_file_and_confirm_moves_the_entry() {
+    for layer in ["--private", "--repo"] {
+        let repo = Sandbox::new().repo("app");
+        repo.ok(&["init"]);
+        let id = repo.write("a.js", lines(0..30)).id(&["decision", "moved", "--file", "a.js:3", layer]);
+        repo.commit("start");
+        for (old, new) in [("a.js", "b.js"), ("b.js", "c.js")] {
+            repo.git(&["mv", old, new]);
+            repo.commit("move");
+        }
+        assert!(repo.ok(&["review"]).contains("a.js:3 is now c.js:3"));
+        let entry = repo.json(&["confirm", &id]);
+        assert_eq!(json!([entry["files"], entry["stale"]]), json!([["c.js:3"], null]));
+    }
+}
+
+/// util-linux's `script` gives `review` a terminal.
+#[cfg(target_os = "linux")]
+#[test]
+fn superseding_in_review_keeps_what_the_entry_is_about() {
+    let repo = Sandbox::new().repo("app");
+    repo.write("db.js", "pool").write("src/main.js", "");
+    let old = repo.json(&["decision", "old", "--file", "db.js:3", "--error", "Error: the pool is closed"]);
+    std::fs::remove_file(repo.path.join("db.js")).unwrap();
+    let review = format!("'{}' -C src review", env!("CARGO_BIN_EXE_stacklore"));
+    crate::sandbox::Run::of(repo.program("script").args(["-qec", &review, "/dev/null"]), b"unew\n").ok();
+    let new = &repo.json(&["list"])["entries"][0];
+    assert_eq!(json!([new["text"], new["files"], new["error"]]), json!(["new", ["db.js:3"], old["error"]]));
+}

@@ -4,6 +4,7 @@ use std::process::Command;
 
 use super::{Finding, Health, Treatment};
 use crate::agents::instructions;
+use crate::catalog::OwnStacks;
 use crate::error::{Error, Result};
 use crate::lore::{InjectMode, Lore};
 use crate::store::{NEWER_RELEASE, Store};
@@ -16,6 +17,17 @@ pub fn config(lore: &Lore, _: Treatment) -> Vec<Finding> {
         }
         Err(error) => vec![Finding::failed("config", &error)],
     }
+}
+
+pub fn stacks(lore: &Lore, _: Treatment) -> Vec<Finding> {
+    let (own, unreadable) = OwnStacks::read(&lore.home.stacks());
+    let mut findings: Vec<_> =
+        unreadable.into_iter().map(|it| Finding::new("stacks", Health::Failed, it)).collect();
+    findings.extend(lore.own_lessons().1.iter().map(|error| Finding::failed("stacks", error)));
+    if findings.is_empty() && own.parse().next().is_some() {
+        findings.push(Finding::new("stacks", Health::Ok, "your stack files are valid"));
+    }
+    findings
 }
 
 pub fn cache(lore: &Lore, treatment: Treatment) -> Vec<Finding> {

@@ -11,8 +11,16 @@ use super::Lore;
 use crate::error::{Error, Result};
 
 /// In the order of the report. To add a check, add a function.
-const CHECKS: [fn(&Lore, Treatment) -> Vec<Finding>; 7] =
-    [data::config, data::cache, data::store, data::overlay, data::block, wiring::git_hooks, wiring::agents];
+const CHECKS: [fn(&Lore, Treatment) -> Vec<Finding>; 8] = [
+    data::config,
+    data::stacks,
+    data::cache,
+    data::store,
+    data::overlay,
+    data::block,
+    wiring::git_hooks,
+    wiring::agents,
+];
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Treatment {

@@ -1,0 +1,251 @@
+//! The entries for reverts and fixes, kept in line with a history that is amended and reapplied.
+
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use super::batch::Batch;
+use super::layers::{Found, Layers};
+use super::{Learned, Lore};
+use crate::error::Result;
+use crate::index::{Card, Space};
+use crate::learn::{Step, Steps, Trace, is_same_change};
+use crate::likeness::MISSING;
+use crate::model::{
+    Content, Event, Fate, Fields, Id, Kind, LEARN, Op, Outcome, Status, Time, excerpt, is_within, one_line,
+};
+use crate::{overlay, system};
+
+/// How much of a commit an entry keeps.
+const SUBJECT_CHARS: usize = 200;
+const REASON_CHARS: usize = 200;
+const BODY_CHARS: usize = 1000;
+const FILES: usize = 8;
+const PATH_BYTES: usize = 512;
+/// What follows the subject in an attempt's text.
+const REVERTED: &str = " (reverted";
+
+impl Lore {
+    /// `amended` is the hash that the one commit in `steps` had before.
+    pub(super) fn keep_steps(
+        &self,
+        batch: &mut Batch,
+        steps: &Steps,
+        amended: Option<&str>,
+        learned: &mut Learned,
+    ) -> Result<()> {
+        let (layers, now) = (batch.layers, system::now());
+        let recorded = Recorded::read(layers)?;
+        let traces: Vec<Trace> = steps.found.iter().map(|step| Trace::of(&step.commit)).collect();
+        let all = || traces.iter().chain(&steps.others);
+        let amended = match amended.zip(all().next()) {
+            Some((hash, trace)) => recorded.made_from(hash, trace.written)?,
+            None => None,
+        };
+        // The entries whose commit is still there under its own words.
+        let unchanged: FxHashSet<usize> = all().filter_map(|trace| recorded.by_words(trace)).collect();
+        let (mut standing, mut added) = (FxHashSet::default(), FxHashSet::default());
+        for (step, trace) in steps.found.iter().zip(&traces) {
+            let own = recorded.by_words(trace).or(amended);
+            if let Some(at) = own.or_else(|| recorded.by_diff(trace)) {
+                let card = &recorded.cards[at].1;
+                let is_reworded = is_dated(card, trace.written) && !unchanged.contains(&at);
+                let is_back = card.status != Status::Active && card.kind == Some(step.kind);
+                if (own.is_some() || is_reworded || is_back) && standing.insert(at) {
+                    learned.updated += usize::from(self.follow_commit(batch, &recorded.found(at)?, step)?);
+                }
+                // A change that is reverted for the second time has the diff of the first.
+                standing.extend((step.kind == Kind::Attempt).then_some(at));
+                continue;
+            }
+            let id = step_id(layers.identity.id(), trace);
+            let is_new = !halves_of(id).iter().any(|half| added.contains(half));
+            let Some(mut content) = is_new.then(|| self.content_of_step(step)).flatten() else { continue };
+            added.extend(halves_of(id));
+            if step.kind == Kind::Attempt {
+                let subject = self.line(&step.subject, SUBJECT_CHARS);
+                let files = content.files.join("\n");
+                let fix = recorded.newest(Kind::Fix, &subject, |_, card| card.files == files)?;
+                content.supersedes = fix.map(|at| recorded.cards[at].1.id);
+                learned.attempts += 1;
+            } else {
+                learned.fixes += 1;
+            }
+            let event = Event::new(id, Op::Add, step.commit.written.min(now), LEARN);
+            batch.push(layers.private(), event.setting(content.to_fields()))?;
+        }
+
+        let reworded = steps.others.iter().filter_map(|trace| {
+            recorded.by_diff(trace).filter(|&at| is_dated(&recorded.cards[at].1, trace.written))
+        });
+        let mut retired: FxHashSet<usize> =
+            reworded.chain(amended).filter(|at| !unchanged.contains(at)).collect();
+        for (subject, when) in &steps.reapplied {
+            let is_earlier =
+                |at, card: &Card| !standing.contains(&at) && card.changed.minus_millis(999) <= *when;
+            retired.extend(recorded.newest(Kind::Attempt, &self.line(subject, SUBJECT_CHARS), is_earlier)?);
+        }
+        for &at in retired.difference(&standing) {
+            let found = recorded.found(at)?;
+            if found.entry.status == Status::Active && is_untouched(layers, &found)? {
+                change(batch, &found, Op::Withdraw, Fields::new())?;
+                learned.updated += 1;
+            }
+        }
+        Ok(())
+    }
+
+    /// Makes an entry say what its commit now says. Returns whether it changed.
+    fn follow_commit(&self, batch: &mut Batch, found: &Found, step: &Step) -> Result<bool> {
+        let (old, is_withdrawn) = (&found.entry.content, found.entry.fate == Fate::Withdrawn);
+        if (is_from(old, &step.commit.hash) && !is_withdrawn) || !is_untouched(batch.layers, found)? {
+            return Ok(false);
+        }
+        let Some(content) = self.content_of_step(step) else { return Ok(false) };
+        let supersedes = old.supersedes.filter(|_| step.kind == Kind::Attempt);
+        let changes = Content { supersedes, ..content }.changes_from(old);
+        if !changes.is_empty() {
+            change(batch, found, Op::Edit, changes)?;
+        }
+        if is_withdrawn {
+            change(batch, found, Op::Restore, Fields::new())?;
+        }
+        Ok(true)
+    }
+
+    /// `None` if nothing of its subject can be shown.
+    fn content_of_step(&self, step: &Step) -> Option<Content> {
+        let subject = Some(self.line(&step.subject, SUBJECT_CHARS)).filter(|subject| !subject.is_empty())?;
+        let (reason, is_attempt) = (self.gate.text(&step.reason), step.kind == Kind::Attempt);
+        let text = match (is_attempt, reason.is_empty()) {
+            (false, _) => subject,
+            (true, true) => format!("{subject}{REVERTED})"),
+            (true, false) => format!("{subject}{REVERTED}: {})", excerpt(&one_line(&reason), REASON_CHARS)),
+        };
+        let is_in_text = is_attempt && reason.chars().count() <= REASON_CHARS;
+        let reason = if is_in_text { String::new() } else { excerpt(&reason, BODY_CHARS) };
+        let files = step.commit.files.iter().filter(|path| !is_within(path, overlay::FOLDER));
+        let files =
+            files.map(|path| self.gate.text(path)).filter(|path| (1..=PATH_BYTES).contains(&path.len()));
+        let files: Vec<String> = files.take(FILES).collect();
+        let deleted = files.iter().filter(|path| step.commit.deleted.contains(path));
+        Some(Content {
+            kind: step.kind.into(),
+            text,
+            body: Some(format!("{reason}\n\n{}", source(&step.commit.hash)).trim_start().to_owned()),
+            sketches: deleted.map(|path| (path.clone(), MISSING.to_owned())).collect(),
+            files,
+            outcome: is_attempt.then(|| Outcome::Failed.into()),
+            ..Content::default()
+        })
+    }
+
+    /// Secrets go before the cut, since the gate would not know half of one.
+    fn line(&self, text: &str, chars: usize) -> String {
+        excerpt(&one_line(&self.gate.text(text)), chars)
+    }
+}
+
+/// The private entries, and the commits that they may stand for. An entry is its place in `cards`.
+struct Recorded<'l> {
+    layers: &'l Layers<'l>,
+    cards: Vec<(Space, Card<'l>)>,
+    halves: FxHashMap<Half, usize>,
+}
+
+impl<'l> Recorded<'l> {
+    fn read(layers: &'l Layers<'l>) -> Result<Self> {
+        let mut cards = Vec::new();
+        for shelf in layers.private_shelves() {
+            shelf.each_card(|card| cards.push((shelf.space, card)))?;
+        }
+        let halves =
+            cards.iter().enumerate().flat_map(|(at, (_, card))| halves_of(card.id).map(|half| (half, at)));
+        Ok(Self { layers, halves: halves.collect(), cards })
+    }
+
+    fn found(&self, at: usize) -> Result<Found> {
+        let (space, card) = &self.cards[at];
+        Ok(Found { space: *space, entry: self.layers.shelf(*space).entry_of(card)? })
+    }
+
+    fn by_words(&self, trace: &Trace) -> Option<usize> {
+        self.by_half(|project| halves_of(id_by_words(project, trace))[0])
+    }
+
+    fn by_diff(&self, trace: &Trace) -> Option<usize> {
+        self.by_half(|project| halves_of(step_id(project, trace))[1])
+    }
+
+    fn by_half(&self, half_in: impl Fn(Id) -> Half) -> Option<usize> {
+        self.layers.identity.ids.iter().find_map(|&project| self.halves.get(&half_in(project)).copied())
+    }
+
+    fn made_from(&self, hash: &str, written: Time) -> Result<Option<usize>> {
+        for (at, (_, card)) in self.cards.iter().enumerate() {
+            if card.learned && is_dated(card, written) && is_from(&self.found(at)?.entry.content, hash) {
+                return Ok(Some(at));
+            }
+        }
+        Ok(None)
+    }
+
+    /// The last attempt or fix that is about the change with this subject.
+    fn newest(
+        &self,
+        kind: Kind,
+        subject: &str,
+        is_wanted: impl Fn(usize, &Card) -> bool,
+    ) -> Result<Option<usize>> {
+        let mut cards: Vec<(usize, &Card)> = self.cards.iter().map(|(_, card)| card).enumerate().collect();
+        cards.retain(|&(at, card)| card.learned && card.kind == Some(kind) && is_wanted(at, card));
+        cards.sort_by_key(|(_, card)| std::cmp::Reverse((card.changed, card.status == Status::Active)));
+        for (at, _) in cards {
+            let text = self.found(at)?.entry.content.text;
+            if is_same_change(text.split(REVERTED).next().unwrap_or_default(), subject) {
+                return Ok(Some(at));
+            }
+        }
+        Ok(None)
+    }
+}
+
+/// What someone has edited, forgotten, restored or voted on is theirs.
+fn is_untouched(layers: &Layers, found: &Found) -> Result<bool> {
+    Ok(layers.shelf(found.space).events(found.entry.id)?.iter().all(|event| event.by == LEARN))
+}
+
+/// Stamped just after the entry's last event, so that it keeps its commit's date.
+fn change(batch: &mut Batch, found: &Found, op: Op, set: Fields) -> Result<()> {
+    batch.push(found.space, Event::new(found.entry.id, op, found.entry.latest.next(), LEARN).setting(set))
+}
+
+/// Whether it is from the second in which a commit was written.
+fn is_dated(card: &Card, written: Time) -> bool {
+    (card.changed.minus_millis(999)..=card.changed).contains(&written)
+}
+
+fn source(hash: &str) -> String {
+    format!("From commit {}.", hash.get(..12).unwrap_or_default())
+}
+
+fn is_from(content: &Content, hash: &str) -> bool {
+    content.body.as_ref().is_some_and(|body| body.ends_with(&source(hash)))
+}
+
+type Half = [u8; Id::LEN / 2];
+
+/// Half of the id comes from the commit's date and subject, and half from its diff, and either half
+/// tells that the change is known.
+fn step_id(project: Id, trace: &Trace) -> Id {
+    let by_words = id_by_words(project, trace);
+    let by_diff =
+        trace.diff.map_or(by_words, |diff| Id::derive(&[LEARN, project.as_str(), &diff.to_string()]));
+    Id::parse([halves_of(by_words)[0], halves_of(by_diff)[1]].concat()).unwrap_or(by_words)
+}
+
+fn id_by_words(project: Id, trace: &Trace) -> Id {
+    Id::derive(&[LEARN, project.as_str(), &trace.written.to_string(), &trace.subject])
+}
+
+fn halves_of(id: Id) -> [Half; 2] {
+    [0, Id::LEN / 2].map(|start| std::array::from_fn(|at| id.as_bytes()[start + at]))
+}
