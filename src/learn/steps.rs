@@ -18,9 +18,10 @@ pub struct Step {
     pub commit: Commit,
 }
 
-/// What a commit is known by, since its hash does not outlive an amend or a rebase.
+/// What a commit is known by, also after an amend or a rebase has changed its hash.
 #[derive(Debug)]
 pub struct Trace {
+    pub hash: String,
     pub written: Time,
     pub subject: String,
     pub diff: Option<u64>,
@@ -28,7 +29,12 @@ pub struct Trace {
 
 impl Trace {
     pub fn of(commit: &Commit) -> Self {
-        Self { written: commit.written, subject: commit.subject.clone(), diff: commit.diff }
+        Self {
+            hash: commit.hash.clone(),
+            written: commit.written,
+            subject: commit.subject.clone(),
+            diff: commit.diff,
+        }
     }
 }
 

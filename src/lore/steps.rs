@@ -37,14 +37,15 @@ impl Lore {
         let traces: Vec<Trace> = steps.found.iter().map(|step| Trace::of(&step.commit)).collect();
         let all = || traces.iter().chain(&steps.others);
         let amended = match amended.zip(all().next()) {
-            Some((hash, trace)) => recorded.made_from(hash, trace.written)?,
+            Some((hash, trace)) => recorded.dated(trace.written, |it| is_from(it, hash))?,
             None => None,
         };
         // The entries whose commit is still there under its own words.
-        let unchanged: FxHashSet<usize> = all().filter_map(|trace| recorded.by_words(trace)).collect();
+        let own = all().map(|trace| recorded.own(trace)).collect::<Result<Vec<_>>>()?;
+        let unchanged: FxHashSet<usize> = own.iter().flatten().copied().collect();
         let (mut standing, mut added) = (FxHashSet::default(), FxHashSet::default());
-        for (step, trace) in steps.found.iter().zip(&traces) {
-            let own = recorded.by_words(trace).or(amended);
+        for ((step, trace), own) in steps.found.iter().zip(&traces).zip(own) {
+            let own = own.or(amended);
             if let Some(at) = own.or_else(|| recorded.by_diff(trace)) {
                 let card = &recorded.cards[at].1;
                 let is_reworded = is_dated(card, trace.written) && !unchanged.contains(&at);
@@ -147,6 +148,7 @@ impl Lore {
 /// The private entries, and the commits that they may stand for. An entry is its place in `cards`.
 struct Recorded<'l> {
     layers: &'l Layers<'l>,
+    /// Oldest first.
     cards: Vec<(Space, Card<'l>)>,
     halves: FxHashMap<Half, usize>,
 }
@@ -157,6 +159,7 @@ impl<'l> Recorded<'l> {
         for shelf in layers.private_shelves() {
             shelf.each_card(|card| cards.push((shelf.space, card)))?;
         }
+        cards.sort_by_key(|(_, card)| card.changed);
         let halves =
             cards.iter().enumerate().flat_map(|(at, (_, card))| halves_of(card.id).map(|half| (half, at)));
         Ok(Self { layers, halves: halves.collect(), cards })
@@ -167,8 +170,12 @@ impl<'l> Recorded<'l> {
         Ok(Found { space: *space, entry: self.layers.shelf(*space).entry_of(card)? })
     }
 
-    fn by_words(&self, trace: &Trace) -> Option<usize> {
-        self.by_half(|project| halves_of(id_by_words(project, trace))[0])
+    /// The entry of this very commit. One that has followed an amend has an id from before it.
+    fn own(&self, trace: &Trace) -> Result<Option<usize>> {
+        match self.by_half(|project| halves_of(id_by_words(project, trace))[0]) {
+            None => self.dated(trace.written, |it| is_from(it, &trace.hash) || it.text == trace.subject),
+            known => Ok(known),
+        }
     }
 
     fn by_diff(&self, trace: &Trace) -> Option<usize> {
@@ -179,9 +186,10 @@ impl<'l> Recorded<'l> {
         self.layers.identity.ids.iter().find_map(|&project| self.halves.get(&half_in(project)).copied())
     }
 
-    fn made_from(&self, hash: &str, written: Time) -> Result<Option<usize>> {
-        for (at, (_, card)) in self.cards.iter().enumerate() {
-            if card.learned && is_dated(card, written) && is_from(&self.found(at)?.entry.content, hash) {
+    fn dated(&self, written: Time, is_it: impl Fn(&Content) -> bool) -> Result<Option<usize>> {
+        let first = self.cards.partition_point(|(_, card)| card.changed < written);
+        for at in (first..self.cards.len()).take_while(|&at| is_dated(&self.cards[at].1, written)) {
+            if self.cards[at].1.learned && is_it(&self.found(at)?.entry.content) {
                 return Ok(Some(at));
             }
         }

@@ -183,8 +183,8 @@ fn review_names_a_renamed_file_and_confirm_moves_the_entry() {
 #[test]
 fn superseding_in_review_keeps_what_the_entry_is_about() {
     let repo = Sandbox::new().repo("app");
-    repo.write("db.js", "pool").write("src/main.js", "");
-    let old = repo.json(&["decision", "old", "--file", "db.js:3", "--error", "Error: the pool is closed"]);
+    repo.write("db.js", "pool").write("src/main.js", "").write("log", "Error: the pool is closed");
+    let old = repo.json(&["decision", "old", "--file", "db.js:3", "--error-file", "log"]);
     std::fs::remove_file(repo.path.join("db.js")).unwrap();
     let review = format!("'{}' -C src review", env!("CARGO_BIN_EXE_stacklore"));
     crate::sandbox::Run::of(repo.program("script").args(["-qec", &review, "/dev/null"]), b"unew\n").ok();
