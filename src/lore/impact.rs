@@ -129,7 +129,8 @@ impl Lore {
         let users = here.uses(scope.subject.as_str()).map(|row| row.members.intersection(&here.members));
         let members = users.reduce(|all, members| all.union(&members)).unwrap_or(here.members.clone());
         let is_there = |row: &&Component| {
-            let version = row.version.as_deref().and_then(Version::parse);
+            let least = row.requirement.as_deref().map(|it| it.trim_start_matches(['=', '^', '~']));
+            let version = row.version.as_deref().or(least).and_then(Version::parse);
             scope.range.as_ref().zip(version).is_some_and(|(range, version)| range.contains(&version))
         };
         let members = here

@@ -123,6 +123,7 @@ fn impact_names_the_members_in_which_a_lesson_starts_or_stops() {
         said.contains("4.18.0 -> 5 in apps/api\n") && said.contains("Start to apply in apps/api\n"),
         "{said}"
     );
+    assert!(!said.contains("apps/web"), "{said}");
     repo.write("apps/web/package.json", express("4.18.0")).write("apps/api/package.json", express("5.1.0"));
     let impact = repo.json(&["impact"]);
     assert_eq!(
