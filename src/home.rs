@@ -13,6 +13,7 @@ use crate::files::{self, MIB};
 use crate::model::excerpt;
 use crate::session::Sessions;
 use crate::store::Store;
+use crate::sync::Link;
 use crate::tally::Tally;
 
 /// Where the user's store, cache and settings are.
@@ -61,6 +62,15 @@ impl Home {
         Sessions::new(self.cache.join("sessions"))
     }
 
+    pub fn link(&self) -> Link {
+        Link::new(self.data.join("sync"))
+    }
+
+    /// Where `sync` keeps its copy of the remote. It is in the cache, so a purge clears it.
+    pub fn mirrors(&self) -> PathBuf {
+        self.cache.join("mirrors")
+    }
+
     pub fn stacks(&self) -> PathBuf {
         self.config.join("stacks")
     }
@@ -87,7 +97,8 @@ impl Home {
     pub fn config(&self) -> Result<(Config, Vec<String>)> {
         let path = self.config.join("config.toml");
         let (config, shown): (Config, _) = (read_settings(&path, &path.to_string_lossy())?, path.display());
-        let warnings = unknown_keys(&config.unknown, shown, "starter, approval, tokens and hooks_off");
+        let warnings =
+            unknown_keys(&config.unknown, shown, "starter, approval, tokens, hooks_off and sync_sessions");
         Ok((config, warnings))
     }
 }
@@ -99,6 +110,8 @@ pub struct Config {
     pub starter: bool,
     pub approval: Approval,
     pub tokens: usize,
+    /// Whether `sync` uploads the summaries of sessions, which hold prompts.
+    pub sync_sessions: bool,
     /// The folders in which hooks do nothing. `~` is the home folder.
     hooks_off: Vec<PathBuf>,
     #[serde(flatten)]
@@ -111,6 +124,7 @@ impl Default for Config {
             starter: true,
             approval: Approval::Global,
             tokens: 2000,
+            sync_sessions: false,
             hooks_off: Vec::new(),
             unknown: toml::Table::new(),
         }

@@ -49,6 +49,7 @@ mod search;
 mod session;
 mod shell;
 mod store;
+mod sync;
 mod system;
 mod tally;
 mod terms;

@@ -8,7 +8,7 @@ use serde_json::{Value, json};
 use crate::entries::{KNOWN_ERROR, KNOWN_LESSON, package};
 use crate::process::{self, Cost, Input};
 use crate::programs::Programs;
-use crate::site::{LARGE, MONOREPO, PLAIN, Site, WRITTEN};
+use crate::site::{LARGE, MONOREPO, PLAIN, REMOTE, Site, WRITTEN};
 use crate::{Result, repo};
 
 /// stacklore caches nothing about a file that is younger than a tick of the file system's clock.
@@ -43,6 +43,7 @@ pub enum Program {
     /// Claude Code's hook, with the fields of its event.
     Hook(fn() -> Value),
     Server,
+    Sync,
     Peer(&'static [&'static str]),
     PeerServer,
     Floor,
@@ -53,6 +54,8 @@ pub enum Program {
 enum Change {
     Lockfile,
     Overlay,
+    TenLessons,
+    NewRemote,
 }
 
 const CONTEXT: &[&str] = &["context", "--tokens", "2000"];
@@ -63,7 +66,7 @@ const NOTE: &str = "The staging database is reset every night";
 #[rustfmt::skip]
 pub fn all() -> Vec<Row> {
     use Goal::{AtMostTimes, HalfTheMemory, TimesFaster};
-    use Program::{Floor, Hook, Peer, PeerServer, Server, Stacklore};
+    use Program::{Floor, Hook, Peer, PeerServer, Server, Stacklore, Sync};
 
     let saying = |program, words| Run { site: PLAIN, program, says: Some(words), after: None };
     let silent = |program| Run { site: PLAIN, program, says: None, after: None };
@@ -73,6 +76,7 @@ pub fn all() -> Vec<Row> {
     let (start, recall) = (saying(Hook(session_start), "## Gotchas"), saying(Hook(failed_command), KNOWN_LESSON));
     let (floor, peer_note) = (silent(Floor), writing(Peer(&["note", NOTE])));
     let after = |change| Run { site: WRITTEN, after: Some(change), ..context };
+    let syncing = |change, words| Run { site: LARGE, after: Some(change), ..saying(Sync, words) };
     [
         ("`context --tokens 2000`", context, peer_context, TimesFaster(60.0)),
         ("the session-start hook", start, peer_context, TimesFaster(60.0)),
@@ -90,6 +94,7 @@ pub fn all() -> Vec<Row> {
         ("`context` in a monorepo", Run { site: MONOREPO, ..context }, context, AtMostTimes(3.0)),
         ("`context` with ten times the data", Run { site: LARGE, ..context }, context, AtMostTimes(3.0)),
         ("recall with ten times the data", Run { site: LARGE, ..recall }, recall, AtMostTimes(3.0)),
+        ("`sync` of ten new lessons among 100,000", syncing(Change::TenLessons, "Synced"), syncing(Change::NewRemote, "Synced"), AtMostTimes(0.1)),
         ("peak memory of `context`", context, peer_context, HalfTheMemory),
         ("peak memory of the hook that recalls", recall, peer_context, HalfTheMemory),
         ("peak memory of the MCP server", server, peer_server, HalfTheMemory),
@@ -140,6 +145,8 @@ impl Run {
                 Change::Overlay => {
                     process::finish(self.site.command(&programs.stacklore).args(["note", NOTE]))?
                 }
+                Change::TenLessons => self.site.add_lessons(programs, 10)?,
+                Change::NewRemote => self.site.new_remote()?,
             }
             std::thread::sleep(SETTLE);
         }
@@ -159,6 +166,7 @@ impl Run {
             Program::Stacklore(args) => (&programs.stacklore, args, nothing),
             Program::Hook(event) => (&programs.stacklore, &["hook", "claude"], self.in_new_session(event())),
             Program::Server => (&programs.stacklore, &["mcp"], Input::Handshake),
+            Program::Sync => (&programs.stacklore, &["sync", REMOTE], nothing),
             Program::Peer(args) => (&programs.pjm, args, nothing),
             Program::PeerServer => (&programs.pjm_mcp, &["--root", "."], Input::Handshake),
             Program::Floor => (&programs.floor, &[], nothing),

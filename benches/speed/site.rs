@@ -30,6 +30,9 @@ pub const LARGE: Site = Site { name: "large", lessons: 100_000, events: 10_000, 
 /// For the rows that change things. Its repo is put back before each.
 pub const WRITTEN: Site = Site { name: "written", ..PLAIN };
 
+/// The sync remote, from a site's repo.
+pub const REMOTE: &str = "../remote.git";
+
 impl Site {
     fn path(self, name: &str) -> PathBuf {
         programs::folder().join(self.name).join(name)
@@ -101,6 +104,25 @@ impl Site {
         repo::write(&self.path("home/.projectmem/global/library_gotchas.jsonl"), gotchas)?;
         repo::write(&self.path("lessons.jsonl"), lines(lessons.into_iter()))?;
         finish(self.command(&programs.stacklore).arg("import").arg(self.path("lessons.jsonl")))
+    }
+
+    /// Adds lessons on a package that the repo does not use.
+    pub fn add_lessons(self, programs: &Programs, count: usize) -> Result {
+        if !self.repo().join(REMOTE).exists() {
+            self.new_remote()?;
+        }
+        (0..count).try_for_each(|_| {
+            let text = format!("Lesson {}", fastrand::u64(..));
+            finish(self.command(&programs.stacklore).args(["add", &text, "--scope", "npm:unused"]))
+        })
+    }
+
+    /// An empty sync remote, of which nothing is cached.
+    pub fn new_remote(self) -> Result {
+        for folder in [self.repo().join(REMOTE), self.path("home/stacklore/cache")] {
+            let _ = fs::remove_dir_all(folder);
+        }
+        self.git(&["init", "--quiet", "--bare", REMOTE])
     }
 
     /// Takes back what earlier rows wrote in the repo.

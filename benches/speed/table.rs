@@ -15,6 +15,7 @@ pub fn measure(row: &Row, programs: &Programs) -> Result<String> {
     let (name, rounds) = match row.baseline.program {
         Program::Peer(_) | Program::PeerServer => ("projectmem", 11),
         Program::Floor => ("the floor", 101),
+        Program::Sync => ("the first sync", 5),
         _ => ("the plain case", 51),
     };
     row.ours.site.reset()?;
@@ -46,6 +47,7 @@ fn median(costs: &[Cost], quantity: fn(&Cost) -> f64) -> f64 {
 fn verdict(goal: Goal, share: f64) -> String {
     let (cells, most) = match goal {
         Goal::TimesFaster(times) => (format!("{:.0}× faster | {times}× faster", 1.0 / share), 1.0 / times),
+        Goal::AtMostTimes(times) if times < 1.0 => (format!("{share:.3}× | at most {times}×"), times),
         Goal::AtMostTimes(times) => (format!("{share:.1}× | at most {times}×"), times),
         Goal::HalfTheMemory => (format!("{share:.2}× | at most 0.5×"), 0.5),
     };

@@ -1,9 +1,9 @@
-//! `import` and `export`.
+//! `import`.
 
 use std::io::{self, IsTerminal, Read};
 use std::path::PathBuf;
 
-use clap::{Args, ValueEnum};
+use clap::Args;
 
 use super::AnyLayer;
 use super::render::counted;
@@ -69,25 +69,4 @@ fn read_lines(source: &mut dyn Read) -> io::Result<String> {
         }
     }
     Ok(files::decode(bytes))
-}
-
-#[derive(Args)]
-pub struct Export {
-    /// The format to write
-    #[arg(long, value_enum, default_value_t = Format::Jsonl)]
-    format: Format,
-}
-
-#[derive(Clone, Copy, ValueEnum)]
-enum Format {
-    /// Every entry with its history, which `import` reads back
-    Jsonl,
-}
-
-impl Export {
-    pub fn run(self, lore: &Lore, terminal: &Terminal) -> Result<()> {
-        match self.format {
-            Format::Jsonl => terminal.raw(&lore.export()?),
-        }
-    }
 }

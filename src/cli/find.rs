@@ -25,14 +25,17 @@ pub struct Filters {
     #[arg(long)]
     kind: Option<Kind>,
     /// active, proposed, rejected, forgotten, superseded, muted or any
-    #[arg(long, default_value = "active")]
-    status: Wanted,
+    #[arg(long)]
+    status: Option<Wanted>,
     /// Only entries about this package or stack
     #[arg(long)]
     scope: Option<String>,
     /// Only entries with this tag
     #[arg(long)]
     tag: Option<String>,
+    /// Only this project's entries that were written on this branch
+    #[arg(long, value_name = "NAME")]
+    branch: Option<String>,
     /// Only entries changed since then, like 7d or 2026-01-31
     #[arg(long, value_name = "WHEN", value_parser = moment)]
     since: Option<Time>,
@@ -46,11 +49,17 @@ pub struct Filters {
 
 impl Filters {
     pub fn or_limit(self, default: usize) -> Filter {
-        let Self { layer, kind, status, scope, tag, since, limit, all } = self;
+        self.or(default, Wanted::Shown)
+    }
+
+    /// With these defaults for the limit and the status.
+    pub fn or(self, default: usize, wanted: Wanted) -> Filter {
+        let Self { layer, kind, status, scope, tag, branch, since, limit, all } = self;
         Filter {
             layer,
             kind,
-            status,
+            status: status.unwrap_or(wanted),
+            branch,
             scope,
             tag,
             since,

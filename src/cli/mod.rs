@@ -4,17 +4,20 @@ mod connect;
 mod curate;
 mod deliver;
 mod exchange;
+mod export;
 mod find;
 mod impact;
 mod learn;
 mod overview;
 mod precheck;
+mod projects;
 mod record;
 mod render;
 mod review;
 mod search;
 mod serve;
 mod set_up;
+mod sync;
 mod terminal;
 mod watch;
 
@@ -137,8 +140,12 @@ enum Command {
     Learn(learn::Learn),
     /// Read entries from a JSONL file
     Import(exchange::Import),
-    /// Write the global layer and this project's entries as JSONL
-    Export(exchange::Export),
+    /// Write entries as JSONL, JSON, CSV or a Markdown handoff
+    Export(export::Export),
+    /// Carry your global and private entries between machines, through a git remote
+    Sync(sync::Sync),
+    /// List, link and prune the known projects
+    Projects(projects::Projects),
 
     /// Serve the lessons to an agent over MCP, on stdin and stdout
     Mcp(serve::Mcp),
@@ -221,6 +228,8 @@ impl Command {
             Self::Learn(learn) => learn.run(lore, terminal),
             Self::Import(import) => import.run(lore, terminal),
             Self::Export(export) => export.run(lore, terminal),
+            Self::Sync(sync) => sync.run(lore, terminal),
+            Self::Projects(projects) => projects.run(lore, terminal),
         }
         .map(|()| ExitCode::SUCCESS)
     }

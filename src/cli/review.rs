@@ -1,6 +1,6 @@
 //! `review`, `approve` and `reject`.
 
-use std::io::{self, IsTerminal, Write};
+use std::io::{self, IsTerminal};
 
 use clap::Args;
 use console::{Key, Term};
@@ -94,11 +94,12 @@ fn ask_about(item: &Reviewed, lore: &Lore, terminal: &Terminal) -> Result<bool> 
             }
             Key::Char('c') => lore.vote(&ids[0], Vote::Confirm).map(|written| vec![written]),
             Key::Char('f') => lore.forget(&ids[0]).map(|written| vec![written]),
-            Key::Char('u') => ask("What holds now? ")
+            Key::Char('u') => terminal
+                .ask("What holds now? ")
                 .and_then(|text| lore.supersede(&item.entry, &text))
                 .map(|written| vec![written]),
             Key::Char('m') => item.repeats.iter().map(|kept| lore.merge(kept.as_str(), &ids[0])).collect(),
-            Key::Char('a') => promotion(item).and_then(|promotion| lore.approve(&ids, &promotion)),
+            Key::Char('a') => promotion(item, terminal).and_then(|promotion| lore.approve(&ids, &promotion)),
             Key::Char('r') => lore.reject(&ids),
             Key::Char('k') => lore.keep_in_project(&ids[0]).map(|written| vec![written]),
             Key::Char('e') => {
@@ -118,23 +119,15 @@ fn ask_about(item: &Reviewed, lore: &Lore, terminal: &Terminal) -> Result<bool> 
     }
 }
 
-fn promotion(item: &Reviewed) -> Result<Promotion> {
+fn promotion(item: &Reviewed, terminal: &Terminal) -> Result<Promotion> {
     if !item.needs_scope {
         return Ok(Promotion::AsItIs);
     }
-    Ok(match ask("Where does it hold? A scope, or * for every project: ")?.trim() {
+    Ok(match terminal.ask("Where does it hold? A scope, or * for every project: ")?.trim() {
         "" => Promotion::AsItIs,
         "*" => Promotion::Everywhere,
         scope => Promotion::Under(vec![scope.to_owned()]),
     })
-}
-
-fn ask(question: &str) -> Result<String> {
-    let mut typed = String::new();
-    write!(io::stderr(), "{question}")
-        .and_then(|()| io::stdin().read_line(&mut typed))
-        .map_err(unreadable)?;
-    Ok(typed)
 }
 
 fn unreadable(cause: io::Error) -> Error {

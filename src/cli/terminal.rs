@@ -91,6 +91,16 @@ impl Terminal {
         notices.into_iter().for_each(|notice| self.aside(Page::default().line(notice)));
     }
 
+    /// Only for when stdin is a terminal.
+    pub fn ask(&self, question: &str) -> Result<String> {
+        let mut typed = String::new();
+        self.aside(Page::default().plain(question));
+        io::stdin()
+            .read_line(&mut typed)
+            .map_err(|cause| Error::io("read", "the terminal".as_ref(), &cause))?;
+        Ok(typed)
+    }
+
     pub fn warn(&self, warnings: Vec<String>) {
         for warning in warnings {
             self.aside(

@@ -4,6 +4,7 @@
 mod changes;
 mod hooks;
 mod log;
+mod mirror;
 mod pulls;
 
 use std::fs;
@@ -14,6 +15,7 @@ use std::time::SystemTime;
 pub use changes::FormerNames;
 pub use hooks::{HookChange, HookState};
 pub use log::{Commit, Span};
+pub use mirror::{Ancestry, BRANCH, Blob, Mirror};
 pub use pulls::PullRequest;
 
 use crate::files::{self, MIB};

@@ -33,7 +33,7 @@ pub enum Space {
     Repo,
     /// What agents propose for the global layer, each under the id of its original.
     Review,
-    /// Mutes, and votes on entries that live outside the store. It has events and no entries.
+    /// Mutes, links between projects, and votes on entries that live outside the store. It has events and no entries.
     Marks,
 }
 

@@ -35,8 +35,7 @@ impl Lore {
         // A sandbox may leave only the overlay writable, so this fails only what goes to the store.
         let writer = self.home.store().write();
         let (layers, unwritable) = (self.layers()?, writer.as_ref().err().cloned());
-        let mut batch =
-            Batch { lore: self, layers: &layers, unwritable, mask: OnceCell::new(), events: Vec::new() };
+        let mut batch = self.batch(&layers, unwritable);
         let decided = decide(&mut batch)?;
         let (shared, own): (Vec<_>, Vec<_>) =
             batch.events.into_iter().partition(|(space, _)| *space == Space::Repo);
@@ -52,6 +51,10 @@ impl Lore {
             let change = Change { events: own, rows };
             writer.as_ref().map_err(Error::clone)?.commit(&change)?;
             change.purges().then(|| self.clear_cache()).transpose()?;
+        } else if let (Ok(writer), false) = (&writer, shared.is_empty()) {
+            // The overlay takes the write whether or not the project can be put on record.
+            let rows = identity.register(&self.project, self.gate)?;
+            let _ = (!rows.is_empty()).then(|| writer.commit(&Change { rows, ..Change::default() }));
         }
         let shared: Vec<Clean> = shared.into_iter().map(|(_, event)| event).collect();
         appender.as_mut().map(|appender| appender.append(&shared)).transpose()?;
@@ -60,13 +63,29 @@ impl Lore {
 
     /// Runs `decide`, and writes nothing.
     pub(super) fn rehearse<T>(&self, decide: impl FnOnce(&mut Batch) -> Result<T>) -> Result<T> {
-        decide(&mut Batch {
-            lore: self,
-            layers: &self.layers()?,
-            unwritable: None,
-            mask: OnceCell::new(),
-            events: Vec::new(),
-        })
+        decide(&mut self.batch(&self.layers()?, None))
+    }
+
+    /// Commits what `decide` gives, for a change that is no one project's. Returns whether it purged.
+    pub(super) fn write_store(&self, decide: impl FnOnce(&Layers) -> Result<Change>) -> Result<bool> {
+        let writer = self.home.store().write()?;
+        let change = decide(&self.layers()?)?;
+        if !change.events.is_empty() || !change.rows.is_empty() {
+            writer.commit(&change)?;
+        }
+        change.purges().then(|| self.clear_cache()).transpose().map(|purged| purged.is_some())
+    }
+
+    /// Puts this project on record, and gives its id.
+    pub(super) fn register(&self) -> Result<Id> {
+        self.write_store(|layers| {
+            Ok(Change { rows: layers.identity.register(&self.project, self.gate)?, ..Change::default() })
+        })?;
+        Ok(self.layers()?.identity.id())
+    }
+
+    pub(super) fn batch<'b>(&'b self, layers: &'b Layers<'b>, unwritable: Option<Error>) -> Batch<'b> {
+        Batch { lore: self, layers, unwritable, mask: OnceCell::new(), events: Vec::new() }
     }
 }
 
@@ -79,6 +98,10 @@ impl Batch<'_> {
     /// An event that names this project, as votes, mutes and proposals do.
     pub fn event_here(&self, id: Id, op: Op, seen: Time) -> Event {
         Event { project: Some(self.layers.identity.id()), ..self.event(id, op, seen) }
+    }
+
+    pub fn into_change(self) -> Change {
+        Change { events: self.events, rows: Vec::new() }
     }
 
     pub fn check_store_is_writable(&self) -> Result<()> {
@@ -95,6 +118,7 @@ impl Batch<'_> {
         };
         let others = self.layers.known_projects()?.into_iter().filter(|known| !ids.contains(&known.id));
         let (names, roots): (Vec<_>, Vec<_>) = others.map(|known| (known.name, known.root)).unzip();
+        let roots: Vec<_> = roots.into_iter().flatten().collect();
         let names = names.into_iter().filter(|name| *name != project.name() && !is_package(name));
         Ok(self.mask.get_or_init(|| Mask::new(&project.root, names, &roots)))
     }
@@ -138,11 +162,23 @@ impl Batch<'_> {
 
     /// Adds one event to an entry that exists.
     pub fn change(&mut self, found: &Found, op: Op, set: Fields) -> Result<()> {
-        self.push(found.space, self.event(found.entry.id, op, found.entry.latest).setting(set))
+        let (id, layers) = (found.entry.id, self.layers);
+        let (mut spaces, mut seen) = (vec![found.space], found.entry.latest);
+        // A project that has several ids may hold the entry under each.
+        for shelf in layers.same_layer(found.space).filter(|shelf| shelf.space != found.space) {
+            if let Some(twin) =
+                shelf.entry(id)?.filter(|_| layers.private_shelves().any(|it| it.space == found.space))
+            {
+                spaces.push(shelf.space);
+                seen = seen.max(twin.latest);
+            }
+        }
+        let event = self.event(id, op, seen).setting(set);
+        spaces.into_iter().try_for_each(|space| self.push(space, event.clone()))
     }
 
-    /// Mutes or unmutes a family in one project.
-    pub fn mute_in(&mut self, family: Id, project: Id, op: Op) -> Result<()> {
+    /// Mutes a family in one project, links another project to it, or undoes either.
+    pub fn mark_in(&mut self, family: Id, project: Id, op: Op) -> Result<()> {
         let event = self.event(family, op, self.last_mark(family)?);
         self.push(Space::Marks, Event { project: Some(project), ..event })
     }

@@ -229,7 +229,7 @@ impl Lore {
                 Mute::Off => (Op::Unmute, "Unmuted"),
             };
             for &project in &batch.layers.identity.ids {
-                batch.mute_in(found.entry.family(), project, op)?;
+                batch.mark_in(found.entry.family(), project, op)?;
             }
             let summary = format!(
                 "{verb} {} {} for you in this project.",

@@ -2,12 +2,12 @@
 
 use std::cell::OnceCell;
 
-use rustc_hash::FxHashSet;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::Lore;
 use crate::error::{Error, Result};
 use crate::index::{Card, Shelf, Snapshot, Space, Tables};
-use crate::model::{Entry, Fate, Id, excerpt};
+use crate::model::{Entry, Fate, Id, Layer, Status, excerpt};
 use crate::project::{Identity, Known, known_projects};
 use crate::resolve::{self, Judged, Marks, Place};
 use crate::store::Reader;
@@ -63,7 +63,7 @@ impl Layers<'_> {
             Space::Starter => {
                 self.starter.get_or_init(|| Some(lore.starter_snapshot())).as_ref().map(|it| it as _)
             }
-            _ => self.store.as_ref().map(|it| it as _),
+            _ => self.tables(),
         };
         Shelf::new(space, tables)
     }
@@ -88,6 +88,11 @@ impl Layers<'_> {
             .into_iter()
             .map(|space| self.shelf(space))
             .chain(self.project_shelves())
+    }
+
+    /// The store, if there is one.
+    pub fn tables(&self) -> Option<&dyn Tables> {
+        self.store.as_ref().map(|it| it as _)
     }
 
     pub fn known_projects(&self) -> Result<Vec<Known>> {
@@ -234,6 +239,9 @@ impl Layers<'_> {
 
     fn judge<'t>(&'t self, mut all: Vec<Judged<'t>>, place: &Place) -> Result<Vec<Judged<'t>>> {
         drop_forgeries(&mut all);
+        if self.identity.ids.len() > 1 {
+            drop_twins(&mut all);
+        }
         let mut held_origins = FxHashSet::default();
         for origin in all.iter().filter_map(|it| it.card.follows) {
             held_origins.extend(self.origin(origin)?.map(|_| origin));
@@ -263,4 +271,16 @@ fn drop_forgeries(all: &mut Vec<Judged>) {
     if !taken.is_empty() {
         all.retain(|it| !is_shared(it) || !taken.contains(&it.card.id));
     }
+}
+
+/// Two machines that learn or import the same thing give it one id, each under its own id for the project.
+fn drop_twins(all: &mut Vec<Judged>) {
+    let weight = |it: &Judged| (it.card.status != Status::Active, it.card.changed, it.space);
+    let mut best = FxHashMap::default();
+    for judged in all.iter().filter(|it| it.space.layer() == Layer::Private) {
+        best.entry(judged.card.id)
+            .and_modify(|best| *best = weight(judged).max(*best))
+            .or_insert(weight(judged));
+    }
+    all.retain(|it| it.space.layer() != Layer::Private || best.get(&it.card.id) == Some(&weight(it)));
 }

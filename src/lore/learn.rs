@@ -102,13 +102,12 @@ impl Lore {
         }
         let mut met: FxHashSet<Half> = cards.iter().flat_map(|(_, card)| halves_of(card.id)).collect();
         for step in steps {
-            let mut known_as =
-                layers.identity.ids.iter().flat_map(|&project| halves_of(step_id(project, step)));
-            if known_as.any(|half| met.contains(&half)) {
+            let id = step_id(step);
+            if halves_of(id).iter().any(|half| met.contains(half)) {
                 continue;
             }
             let Some(mut content) = self.content_of_step(step) else { continue };
-            let id = step_id(layers.identity.id(), step);
+
             met.extend(halves_of(id));
             if step.kind == Kind::Attempt {
                 content.supersedes =
@@ -197,10 +196,10 @@ type Half = [u8; Id::LEN / 2];
 
 /// A commit's hash does not outlive an amend or a rebase. So half of the id comes from its date
 /// and subject, and half from its diff, and either half tells that the change is known.
-fn step_id(project: Id, Step { commit, .. }: &Step) -> Id {
-    let by_words = Id::derive(&[LEARN, project.as_str(), &commit.written.to_string(), &commit.subject]);
-    let by_diff =
-        commit.diff.map_or(by_words, |diff| Id::derive(&[LEARN, project.as_str(), &diff.to_string()]));
+/// It is the same on every machine, so a sync does not double it.
+fn step_id(Step { commit, .. }: &Step) -> Id {
+    let by_words = Id::derive(&[LEARN, &commit.written.to_string(), &commit.subject]);
+    let by_diff = commit.diff.map_or(by_words, |diff| Id::derive(&[LEARN, &diff.to_string()]));
     Id::parse([halves_of(by_words)[0], halves_of(by_diff)[1]].concat()).unwrap_or(by_words)
 }
 

@@ -21,6 +21,8 @@ pub struct Filter {
     pub status: Wanted,
     pub scope: Option<String>,
     pub tag: Option<String>,
+    /// The branch that a project's entry was written on.
+    pub branch: Option<String>,
     pub since: Option<Time>,
     pub limit: Option<usize>,
     /// Lifts the stack filter.
@@ -91,7 +93,7 @@ impl<'f> Sieve<'f> {
     }
 
     fn passes_card(&self, layers: &Layers, space: Space, card: &Card) -> Result<bool> {
-        let Filter { layer, kind, since, tag, .. } = self.filter;
+        let Filter { layer, kind, since, tag, branch, .. } = self.filter;
         let passes = layer.is_none_or(|layer| layer == space.layer())
             && kind.is_none_or(|kind| Some(kind) == card.kind)
             && since.is_none_or(|since| card.changed >= since)
@@ -99,13 +101,24 @@ impl<'f> Sieve<'f> {
                 .scope
                 .as_ref()
                 .is_none_or(|wanted| card.scopes.lines().any(|scope| is_about(scope, wanted)));
-        match tag {
-            Some(tag) if passes => {
-                let tags = layers.shelf(space).entry_of(card)?.content.tags;
-                Ok(tags.iter().any(|has| has.to_lowercase() == tag.to_lowercase()))
-            }
-            _ => Ok(passes),
+        if !passes || (tag.is_none() && branch.is_none()) {
+            return Ok(passes);
         }
+        let content = layers.shelf(space).entry_of(card)?.content;
+        let has_tag = |tag: &String| content.tags.iter().any(|has| has.to_lowercase() == tag.to_lowercase());
+        Ok(tag.as_ref().is_none_or(has_tag)
+            && (branch.is_none() || (space.layer().is_project() && content.branch == *branch)))
+    }
+
+    pub fn newest_first<'l>(&self, layers: &'l Layers, place: &Place) -> Result<Vec<Judged<'l>>> {
+        let mut passed = Vec::new();
+        for judged in layers.judge_for(place)? {
+            if self.passes(layers, &judged)? {
+                passed.push(judged);
+            }
+        }
+        passed.sort_unstable_by_key(|judged| Reverse((judged.card.changed, judged.card.id)));
+        Ok(passed)
     }
 }
 
@@ -125,13 +138,7 @@ impl Lore {
     /// The entries that pass `filter`, newest first.
     pub fn list(&self, filter: &Filter) -> Result<Listing> {
         let (sieve, layers) = (Sieve::new(filter)?, self.layers()?);
-        let mut passed = Vec::new();
-        for judged in layers.judge_for(&self.place_for(filter, Reach::Direct))? {
-            if sieve.passes(&layers, &judged)? {
-                passed.push(judged);
-            }
-        }
-        passed.sort_unstable_by_key(|judged| Reverse((judged.card.changed, judged.card.id)));
+        let passed = sieve.newest_first(&layers, &self.place_for(filter, Reach::Direct))?;
         let limit = filter.limit.unwrap_or(usize::MAX);
         let (mut entries, mut total) = (layers.standings(passed.iter().take(limit))?, passed.len());
         if let Wanted::Status(status @ (Status::Proposed | Status::Rejected)) = filter.status {

@@ -44,6 +44,9 @@ impl Lore {
                 found.entry.id.short()
             )
         }));
+        notices.extend(
+            erased.iter().any(|it| it.space != Space::Repo).then(|| self.purge_awaits_sync()).flatten(),
+        );
         let copies = match erased.len() - 1 {
             0 => String::new(),
             1 => " and its copy".to_owned(),

@@ -106,7 +106,7 @@ impl Lore {
         let prepared = batch.prepare(route.space, event.setting(content.to_fields()))?;
         let (found, recorded) = self.add_unless_repeated(batch, prepared)?;
         if let (Some(old), Space::Repo) = (old.filter(|old| old.space != Space::Repo), found.space) {
-            batch.mute_in(old.entry.family(), batch.layers.identity.id(), Op::Mute)?;
+            batch.mark_in(old.entry.family(), batch.layers.identity.id(), Op::Mute)?;
             notices.push(format!("{} is in another layer, so it is now muted here.", old.entry.id.short()));
         }
         if let Recorded::Added = recorded {

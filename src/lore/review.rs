@@ -196,7 +196,7 @@ impl Lore {
                     batch.change(&original, Op::Reject, Fields::new())?
                 }
                 // It is in the overlay of another repo, which cannot be written from here.
-                (None, Some(project)) => batch.mute_in(rejected.entry.family(), project, Op::Mute)?,
+                (None, Some(project)) => batch.mark_in(rejected.entry.family(), project, Op::Mute)?,
                 _ => {}
             }
             Ok(Done::saying(format!("Rejected {}.", rejected.entry.id.short()), rejected))

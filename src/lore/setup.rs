@@ -108,6 +108,10 @@ impl Lore {
         let hooks = self.project.git.as_ref().map(|git| git.install_hooks(&system::binary()?, effect));
         let warn = |error: &Error| self.warn([format!("no git hook was installed: {error}")]);
         let git_hooks = hooks.and_then(|hooks| hooks.inspect_err(warn).ok()).unwrap_or_default();
+        if effect == Effect::Write {
+            // All that it costs to fail is a line in `projects`.
+            let _ = self.register();
+        }
         Ok(Initialised { injected, git_hooks })
     }
 

@@ -60,6 +60,10 @@ pub struct Details {
 }
 
 impl Standing {
+    pub fn is(&self, kind: Kind) -> bool {
+        self.kind.known() == Some(kind)
+    }
+
     /// An entry that no other has a bearing on.
     pub(super) fn alone(Found { space, entry }: Found) -> Self {
         let Entry { id, content, status, fate, author, created, changed, votes, stale, .. } = entry;

@@ -71,7 +71,7 @@ fn folder_of(project: &str, working: &Path, home: &Home) -> Result<PathBuf> {
     // The project around the working folder has a name before anything is written from it.
     let here = Project::around(working, home).ok().filter(|here| here.git.is_some());
     let is_named = |name: &str| name.to_lowercase() == project.to_lowercase();
-    meant.extend(known.iter().filter(|it| is_named(&it.name)).map(|it| it.root.clone()));
+    meant.extend(known.iter().filter(|it| is_named(&it.0)).map(|it| it.1.clone()));
     if let Some(here) = here.filter(|here| is_named(&here.name())) {
         // This checkout stands for its main one, and for a package folder of the same name.
         let main = here.git.as_ref().map(|git| git.main_root());
@@ -93,20 +93,21 @@ fn folder_of(project: &str, working: &Path, home: &Home) -> Result<PathBuf> {
 }
 
 /// The known projects whose folders are still there, by name.
-fn present_projects(home: &Home) -> Result<Vec<Known>> {
+fn present_projects(home: &Home) -> Result<Vec<(String, PathBuf)>> {
     let known = home.store().read()?.map(|store| known_projects(&store)).transpose()?;
-    let mut known: Vec<Known> = known.into_iter().flatten().filter(|it| it.root.is_dir()).collect();
-    known.sort_by(|a, b| (&a.name, &a.root).cmp(&(&b.name, &b.root)));
-    known.dedup_by(|a, b| a.root == b.root);
+    let present = |it: Known| Some((it.name.clone(), it.folder()?.to_owned()));
+    let mut known: Vec<_> = known.into_iter().flatten().filter_map(present).collect();
+    known.sort();
+    known.dedup_by(|a, b| a.1 == b.1);
     Ok(known)
 }
 
-fn how_to_choose(known: &[Known]) -> String {
+fn how_to_choose(known: &[(String, PathBuf)]) -> String {
     let by_path = "call again with `project` set to the project's absolute path";
     if known.is_empty() {
         return by_path.to_owned();
     }
-    let choices = some_of(known.iter().map(|it| format!("{} ({})", it.name, it.root.display())));
+    let choices = some_of(known.iter().map(|(name, root)| format!("{name} ({})", root.display())));
     format!("{by_path}, or to one of: {choices}")
 }
 

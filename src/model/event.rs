@@ -55,6 +55,9 @@ pub enum Op {
     Dispute,
     Mute,
     Unmute,
+    /// Joins the project whose id is `entry` with `project`.
+    Link,
+    Unlink,
 }
 
 impl Event {

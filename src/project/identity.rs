@@ -4,42 +4,27 @@
 //! git folder, and the root folder's inode. A folder that answers to several ids reads them all.
 
 use std::fs;
-use std::path::{Path, PathBuf};
-
-use serde::{Deserialize, Serialize};
+use std::path::Path;
 
 use super::Project;
+use super::known::{Known, add_linked, alias_key, aliased, known_projects, origin_alias, records};
 use crate::error::Result;
 use crate::files::{self, MIB};
 use crate::gate::Gate;
-use crate::git::Repository;
 use crate::index::{Table, Tables};
-use crate::model::{Fields, Id};
+use crate::model::Id;
 use crate::store::RowChange;
 use crate::system;
 
 /// In the git folder, so that it moves with the repository and is never committed.
 const NAME_FILE: &str = "stacklore-id";
 
-/// What the store knows of a project.
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
-pub struct Known {
-    pub id: Id,
-    pub name: String,
-    /// The first folder that it was written from, for as long as that is there.
-    pub root: PathBuf,
-    /// The alias of its `origin`.
-    pub origin: Option<Id>,
-    #[serde(flatten)]
-    unknown: Fields,
-}
-
 impl Known {
     /// Whether another folder than `project`'s is still this project, under the remote on record.
     fn lives_elsewhere(&self, project: &Project) -> bool {
-        self.root != project.main_root()
+        self.root.as_deref() != Some(project.main_root())
             && self.origin.is_some()
-            && origin_alias(Repository::at(&self.root).as_ref()) == self.origin
+            && self.origin_of_folder() == self.origin
     }
 }
 
@@ -66,12 +51,7 @@ impl Identity {
     fn look_up(&mut self, project: &Project, store: &dyn Tables) -> Result<()> {
         let (origin, mut found) = (origin_alias(project.git.as_ref()), Vec::new());
         for alias in local_aliases(project).into_iter().chain(origin) {
-            let prefix = [b"a", alias.as_bytes()].concat();
-            store.scan(Table::Projects, &prefix, &mut |key, _| {
-                Id::parse(&key[prefix.len()..])
-                    .map(|id| found.push((alias, id)))
-                    .ok_or_else(|| store.damaged())
-            })?;
+            found.extend(aliased(store, alias)?.into_iter().map(|id| (alias, id)));
         }
         let mut known = Vec::new();
         for (_, id) in &found {
@@ -88,7 +68,7 @@ impl Identity {
         self.registered =
             found.iter().filter(|(_, id)| self.ids.first() == Some(id)).map(|(alias, _)| *alias).collect();
         self.record = known.into_iter().next();
-        Ok(())
+        add_linked(store, &mut self.ids)
     }
 
     pub fn id(&self) -> Id {
@@ -104,54 +84,32 @@ impl Identity {
             let _ = fs::write(file, format!("{}\n", system::random_id()?));
         }
         let (id, origin) = (self.id(), origin_alias(project.git.as_ref()));
-        let key = |alias: Id| [b"a", alias.as_bytes(), id.as_bytes()].concat();
+
         let aliases =
             local_aliases(project).into_iter().chain(origin).filter(|it| !self.registered.contains(it));
-        let mut rows: Vec<_> = aliases.map(|alias| (Table::Projects, key(alias), Some(Vec::new()))).collect();
+        let mut rows: Vec<_> =
+            aliases.map(|alias| (Table::Projects, alias_key(alias, id), Some(Vec::new()))).collect();
         if self.record.as_ref().is_some_and(|known| known.lives_elsewhere(project)) {
             return Ok(rows);
         }
-        // The old remote may be a template, whose next clone is not this project.
-        let old_origin =
-            self.record.as_ref().and_then(|known| known.origin).filter(|&old| Some(old) != origin);
-        rows.extend(old_origin.map(|alias| (Table::Projects, key(alias), None)));
         let record = Known {
             id,
             name: gate.text(&project.name()),
-            root: gate.text(&project.main_root().to_string_lossy()).into(),
+            root: Some(gate.text(&project.main_root().to_string_lossy()).into()),
             origin,
             unknown: self.record.clone().map(|known| known.unknown).unwrap_or_default(),
         };
-        if self.record.as_ref() != Some(&record) {
-            rows.push((Table::Projects, [b"p", id.as_bytes()].concat(), serde_json::to_vec(&record).ok()));
-        }
+        rows.extend(record.rows_after(self.record.as_ref()));
         Ok(rows)
     }
 }
 
-/// Every project that has been written from.
-pub fn known_projects(store: &dyn Tables) -> Result<Vec<Known>> {
-    records(store, b"")
-}
-
-fn records(store: &dyn Tables, id_prefix: &[u8]) -> Result<Vec<Known>> {
-    let mut known = Vec::new();
-    store.scan(Table::Projects, &[b"p", id_prefix].concat(), &mut |_, value| {
-        serde_json::from_slice(value).map(|record| known.push(record)).map_err(|_| store.damaged())
-    })?;
-    Ok(known)
-}
-
 /// The projects that had no remote at their last write, and have `origin` now.
 fn given_origin_later(store: &dyn Tables, origin: Id) -> Result<Vec<Known>> {
-    let has_it_now = |known: &Known| origin_alias(Repository::at(&known.root).as_ref()) == Some(origin);
+    let has_it_now = |known: &Known| known.origin_of_folder() == Some(origin);
     let known =
         known_projects(store)?.into_iter().filter(|known| known.origin.is_none() && has_it_now(known));
     Ok(known.collect())
-}
-
-fn origin_alias(git: Option<&Repository>) -> Option<Id> {
-    Some(Id::derive(&["origin", &git?.origin()?]))
 }
 
 fn local_aliases(project: &Project) -> Vec<Id> {

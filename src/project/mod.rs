@@ -1,10 +1,12 @@
 //! The project that a folder belongs to, and paths within it.
 
 mod identity;
+mod known;
 
 use std::path::{Component, Path, PathBuf};
 
-pub use identity::{Identity, Known, known_projects};
+pub use identity::Identity;
+pub use known::{Known, add_linked, known_projects, links, rows_to_forget};
 
 use crate::detect::{self, Walk};
 use crate::error::{Error, Result};

@@ -14,6 +14,7 @@ mod doctor;
 mod durability;
 mod encodings;
 mod exchange;
+mod export;
 #[cfg(unix)]
 mod git_hooks;
 mod hooks;
@@ -39,6 +40,8 @@ mod secrets;
 mod setup;
 mod starter;
 mod store;
+#[cfg(unix)]
+mod sync;
 mod upkeep;
 mod watch;
 #[cfg(unix)]

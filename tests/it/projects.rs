@@ -99,3 +99,60 @@ fn repos_that_start_from_one_template_part_when_they_get_their_own_remotes() {
     assert_eq!(repos[1].texts(&["list"]), ["blog after", "blog before"]);
     assert_eq!(copy.texts(&["list"]), ["in the copy"]);
 }
+
+#[test]
+fn projects_are_listed_linked_and_pruned() {
+    let user = Sandbox::new();
+    let (api, old, empty) =
+        (user.cargo_repo("api", &[("axum", "0.8.4")]), user.repo("old"), user.repo("empty"));
+    api.ok(&["init"]);
+    api.ok(&["note", "shared"]);
+    old.ok(&["note", "from the old folder"]);
+    empty.ok(&["add", "For every project", "--global"]);
+    let names = |args: &[&str]| {
+        let projects = api.json(args)["projects"].take();
+        projects
+            .as_array()
+            .unwrap()
+            .iter()
+            .map(|it| it["name"].as_str().unwrap().to_owned())
+            .collect::<Vec<_>>()
+    };
+    assert_eq!(names(&["projects"]), ["api", "empty", "old"]);
+    let listed = &api.json(&["projects"])["projects"][0];
+    assert_eq!(
+        (&listed["repo"], &listed["private"], &listed["current"]),
+        (&1.into(), &0.into(), &true.into())
+    );
+    assert!(listed["stacks"].as_array().unwrap().contains(&"axum 0.8.4".into()), "{listed}");
+
+    assert_eq!(names(&["projects", "prune", "--dry-run"]), ["empty"]);
+    assert_eq!(names(&["projects", "prune"]), ["empty"]);
+    assert_eq!(names(&["projects"]), ["api", "old"]);
+    assert_eq!(empty.texts(&["list"]), ["For every project"]);
+
+    assert!(api.with_env("CLAUDECODE", 1).fails(&["projects", "link", "old"]).contains("only a person"));
+    assert!(api.fails(&["projects", "link", "nowhere"]).contains("neither"));
+    assert_eq!(names(&["projects", "link", "old"]), ["api"]);
+    api.ok(&["note", "from the new folder", "--private"]);
+    for folder in [&api, &old] {
+        assert_eq!(
+            folder.texts(&["list", "--layer", "private"]),
+            ["from the new folder", "from the old folder"]
+        );
+    }
+    assert_eq!(names(&["projects", "unlink", "old", "api"]), ["api", "old"]);
+    assert_eq!(old.texts(&["list", "--layer", "private"]), ["from the old folder"]);
+}
+
+#[test]
+fn a_project_with_only_a_mute_or_a_forgotten_entry_is_not_empty() {
+    let user = Sandbox::new();
+    let (muting, forgetting) = (user.repo("muting"), user.repo("forgetting"));
+    muting.ok(&["mute", &muting.id(&["add", "Noise", "--global"])]);
+    let forgotten = forgetting.id(&["note", "Gone for now"]);
+    forgetting.ok(&["forget", &forgotten]);
+    assert!(muting.ok(&["projects", "prune"]).contains("Pruned 0"));
+    assert!(muting.texts(&["list"]).is_empty());
+    assert_eq!(forgetting.json(&["restore", &forgotten])["text"], "Gone for now");
+}

@@ -2,7 +2,7 @@
 
 use crate::gate::printable;
 use crate::lore::Standing;
-use crate::model::{Layer, excerpt, one_line};
+use crate::model::{Layer, Status, excerpt, one_line};
 use crate::packet::{inert, scope_label};
 
 const MAX_CHARS: usize = 300;
@@ -17,8 +17,12 @@ pub enum Markup {
 }
 
 impl Markup {
-    pub(super) fn text(self, text: &str) -> String {
-        let line = short_line(text);
+    pub fn text(self, text: &str) -> String {
+        self.text_within(text, MAX_CHARS)
+    }
+
+    fn text_within(self, text: &str, chars: usize) -> String {
+        let line = excerpt(&one_line(&printable(text)), chars);
         if self == Self::Plain {
             return inert(&line);
         }
@@ -35,12 +39,17 @@ impl Markup {
     }
 
     /// A path or a command.
-    pub(super) fn code(self, text: &str) -> String {
+    pub fn code(self, text: &str) -> String {
         if text.contains(['`', '<']) { self.text(text) } else { format!("`{}`", short_line(text)) }
     }
 
     /// `axum >=0.8, src/main.rs: The text. (failed, 2026-01-31) [k3f9x2ab]`
-    pub(super) fn entry(self, entry: &Standing) -> String {
+    pub fn entry(self, entry: &Standing) -> String {
+        self.entry_within(entry, MAX_CHARS)
+    }
+
+    /// With at most `chars` of its text.
+    pub fn entry_within(self, entry: &Standing, chars: usize) -> String {
         // A global lesson's files are those of the project that it came from.
         let files = entry.files.iter().filter(|_| entry.layer.is_project()).cloned();
         let labels = entry.scopes.iter().map(|scope| scope_label(scope)).chain(files).take(MAX_LABELS);
@@ -48,12 +57,13 @@ impl Markup {
         let marks = [
             entry.outcome.as_ref().map(|outcome| self.text(&outcome.to_string())),
             (entry.disputes > 0).then(|| "disputed".to_owned()),
+            (entry.status != Status::Active).then(|| entry.status.to_string()),
             Some(entry.layer.to_string()),
             (entry.layer != Layer::Starter).then(|| entry.created.date()),
         ];
         let marks = marks.into_iter().flatten().collect::<Vec<_>>().join(", ");
         let colon = if label.is_empty() { "" } else { ": " };
-        format!("{label}{colon}{} ({marks}) [{}]", self.text(&entry.text), entry.id.short())
+        format!("{label}{colon}{} ({marks}) [{}]", self.text_within(&entry.text, chars), entry.id.short())
     }
 }
 
@@ -62,7 +72,7 @@ fn short_line(text: &str) -> String {
 }
 
 /// A heading and its rows, out of `total`. Empty when there are none.
-pub(super) fn part(title: &str, rows: impl Iterator<Item = String>, total: usize) -> String {
+pub fn part(title: &str, rows: impl Iterator<Item = String>, total: usize) -> String {
     let mut rows: Vec<String> = rows.collect();
     if total > rows.len() {
         rows.push(format!("and {} more", total - rows.len()));

@@ -6,7 +6,7 @@ mod summary;
 
 use std::path::{Component, Path, PathBuf};
 
-pub use markup::Markup;
+pub use markup::{Markup, part};
 use serde::Serialize;
 
 use super::{Lore, Standing};

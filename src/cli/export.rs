@@ -1,0 +1,53 @@
+//! `export`.
+
+use clap::{Args, ValueEnum};
+
+use super::find::Filters;
+use super::render::counted;
+use super::terminal::Terminal;
+use crate::error::Result;
+use crate::lore::{Filter, Lore, Wanted};
+
+#[derive(Args)]
+pub struct Export {
+    /// The format to write [default: jsonl]
+    #[arg(long, value_enum)]
+    format: Option<Format>,
+    #[command(flatten)]
+    filters: Filters,
+}
+
+#[derive(Clone, Copy, PartialEq, ValueEnum)]
+enum Format {
+    /// Entries of every status with their history, which `import` reads back
+    Jsonl,
+    /// Active entries, as `list --json` gives them
+    Json,
+    /// Active entries, for a spreadsheet
+    Csv,
+    /// What applies to this project or one --branch, for a handoff
+    #[value(alias = "md")]
+    Markdown,
+}
+
+impl Export {
+    pub fn run(self, lore: &Lore, terminal: &Terminal) -> Result<()> {
+        let format = self.format.unwrap_or(if terminal.json { Format::Json } else { Format::Jsonl });
+        let filter = self.filters.or(0, if format == Format::Jsonl { Wanted::Any } else { Wanted::Shown });
+        let filter = Filter { all: filter.all || format != Format::Markdown, ..filter };
+        match format {
+            Format::Jsonl => terminal.raw(&lore.export_events(&filter)?),
+            Format::Json => Terminal::new(true).result(&lore.export(&filter)?, |_, _| {}),
+            Format::Csv => terminal.raw(&lore.export_csv(&filter)?),
+            Format::Markdown => {
+                let handoff = lore.handoff(&filter)?;
+                if handoff.private > 0 {
+                    let count =
+                        counted(handoff.private, "private or global entry", "private or global entries");
+                    terminal.say([format!("It holds {count}; `--layer repo` gives only what the team has.")]);
+                }
+                terminal.raw(&handoff.text)
+            }
+        }
+    }
+}

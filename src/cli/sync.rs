@@ -1,0 +1,79 @@
+//! `sync`.
+
+use std::io::{self, IsTerminal};
+
+use clap::Args;
+
+use super::render::counted;
+use super::terminal::{Page, Terminal};
+use crate::error::{Error, Result};
+use crate::lore::{Lore, Preview};
+
+#[derive(Args)]
+pub struct Sync {
+    /// A private git repository; it is remembered
+    url: Option<String>,
+    /// Say what the remote would hold, and do nothing
+    #[arg(long)]
+    dry_run: bool,
+    /// Do not ask before the first upload
+    #[arg(long, short)]
+    yes: bool,
+}
+
+impl Sync {
+    pub fn run(self, lore: &Lore, terminal: &Terminal) -> Result<()> {
+        let remote = lore.remote(self.url.as_deref())?;
+        if self.dry_run {
+            return terminal.result(&lore.preview_sync(&remote)?, describe);
+        }
+        if remote.is_new {
+            let mut page = Page::default();
+            describe(&mut page, &lore.preview_sync(&remote)?);
+            terminal.aside(&page);
+            let asks = !self.yes && io::stdin().is_terminal();
+            if asks && !terminal.ask("Go on? [y/N] ")?.trim().to_lowercase().starts_with('y') {
+                return Err(Error::new("nothing was uploaded").with_hint("answer `y` to go on"));
+            }
+        }
+        let synced = lore.sync(&remote)?;
+        terminal.result(&synced, |page, synced| {
+            page.line(match (synced.sent, synced.received) {
+                (0, 0) => format!("Up to date with {}.", synced.remote),
+                (sent, received) => {
+                    format!("Synced with {}: sent {}, received {received}.", synced.remote, entries(sent, ""))
+                }
+            });
+        })?;
+        terminal.say(&synced.notices);
+        Ok(())
+    }
+}
+
+fn entries(count: usize, kind: &str) -> String {
+    counted(count, &format!("{kind}entry"), &format!("{kind}entries"))
+}
+
+fn describe(page: &mut Page, preview: &Preview) {
+    page.line(format!("This will be uploaded to {}, unencrypted, so keep it private:", preview.remote));
+    page.line(format!("  {}", entries(preview.global, "global ")));
+    let of = if preview.projects.is_empty() {
+        String::new()
+    } else {
+        format!(" of {}", preview.projects.join(", "))
+    };
+    page.line(format!("  {}{of}", entries(preview.private, "private ")));
+    if preview.sessions > 0 {
+        page.line(format!(
+            "  among them {}, with prompts",
+            counted(preview.sessions, "session summary", "session summaries")
+        ));
+    }
+    page.line(format!(
+        "  {}, your mutes and votes, and every entry's history",
+        counted(preview.proposals, "proposal", "proposals")
+    ));
+    if preview.sessions == 0 {
+        page.line("Prompts and session summaries stay on this machine, unless `sync_sessions` is set.");
+    }
+}

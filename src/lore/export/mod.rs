@@ -1,0 +1,58 @@
+//! Exports. Each has the entries that pass `list`'s filters, oldest first.
+
+mod handoff;
+mod table;
+
+use serde_json::{Value, json};
+
+use super::layers::Layers;
+use super::list::Sieve;
+use super::{Filter, Listing, Lore, Standing};
+use crate::error::Result;
+use crate::index::Space;
+use crate::model::{Layer, MAX_LINE, Reach};
+
+impl Lore {
+    /// The entries, and how many older ones the limit left out. Starter lessons come only when asked for.
+    fn exported(&self, layers: &Layers, filter: &Filter) -> Result<(Vec<(Standing, Space)>, usize)> {
+        let mut passed = Sieve::new(filter)?.newest_first(layers, &self.place_for(filter, Reach::Direct))?;
+        passed.retain(|it| it.space != Space::Starter || filter.layer == Some(Layer::Starter));
+        let omitted = passed.split_off(filter.limit.unwrap_or(usize::MAX).min(passed.len())).len();
+        let mut entries: Vec<_> =
+            layers.standings(&passed)?.into_iter().zip(passed.iter().map(|it| it.space)).collect();
+        entries.sort_by_key(|(entry, _)| (entry.created, entry.id));
+        Ok((entries, omitted))
+    }
+
+    pub fn export(&self, filter: &Filter) -> Result<Listing> {
+        let (entries, omitted) = self.exported(&self.layers()?, filter)?;
+        Ok(Listing { entries: entries.into_iter().map(|(entry, _)| entry).collect(), omitted })
+    }
+
+    /// JSONL: an entry a line, each with its events, so that an import loses no history.
+    pub fn export_events(&self, filter: &Filter) -> Result<String> {
+        let layers = self.layers()?;
+        let mut lines = String::new();
+        for (entry, space) in self.exported(&layers, filter)?.0 {
+            let mut line = json!(entry);
+            let (mut len, mut events) = (line.to_string().len(), Vec::new());
+            let mut end_line = |mut line: Value, events: Vec<Value>| {
+                line["events"] = events.into();
+                lines.extend([&*line.to_string(), "\n"]);
+            };
+            for event in layers.shelf(space).events(entry.id)? {
+                // A history that is too long for one line goes on in lines that have no text.
+                let size = event.to_line().len() + 1;
+                if len + size > MAX_LINE - 1024 {
+                    let rest = json!({"id": entry.id, "layer": entry.layer});
+                    end_line(std::mem::replace(&mut line, rest), std::mem::take(&mut events));
+                    len = 0;
+                }
+                len += size;
+                events.push(json!(event));
+            }
+            end_line(line, events);
+        }
+        Ok(lines)
+    }
+}
