@@ -24,6 +24,7 @@ mod churn;
 mod cli;
 mod detect;
 mod error;
+mod exchange;
 mod files;
 #[cfg(fuzzing)]
 pub mod fuzzing;

@@ -5,26 +5,49 @@ use std::path::PathBuf;
 
 use clap::{Args, ValueEnum};
 
-use super::AnyLayer;
 use super::render::counted;
 use super::terminal::{Terminal, read_input};
+use super::{AnyLayer, adopted};
 use crate::error::{Error, Result};
-use crate::files::{self, MIB};
-use crate::lore::Lore;
+use crate::exchange::Tool;
+use crate::files::{self, Effect, MIB};
+use crate::lore::{Adoption, Lore};
 use crate::model::MAX_LINE;
 
 const MAX_IMPORT: u64 = 1024 * MIB;
 
 #[derive(Args)]
 pub struct Import {
-    /// What `export` wrote, or one entry a line as {"text": "…", "scopes": […]}; - or nothing for stdin
+    /// What `export` wrote, or one entry a line as {"text": "…", "scopes": […]}; - or nothing for stdin.
+    /// With --from: that tool's file or folder, or nothing to look where it keeps its data
     path: Option<PathBuf>,
+    /// Read another tool's memory (forgemind is unverified), or the bullets of a Markdown file
+    #[arg(long, value_enum, value_name = "TOOL", conflicts_with = "global")]
+    from: Option<Tool>,
+    /// Take the records of the project that was in this folder as this project's
+    #[arg(long, value_name = "FOLDER", requires = "from")]
+    was: Option<PathBuf>,
+    /// Say what --from would import, and write nothing
+    #[arg(long, requires = "from")]
+    dry_run: bool,
     #[command(flatten)]
     layer: AnyLayer,
 }
 
 impl Import {
     pub fn run(self, lore: &Lore, terminal: &Terminal) -> Result<()> {
+        if let Some(tool) = self.from {
+            let done = lore.adopt(Adoption {
+                tool,
+                path: self.path.as_deref(),
+                was: self.was.as_deref(),
+                destination: self.layer.destination(),
+                effect: if self.dry_run { Effect::DryRun } else { Effect::Write },
+            })?;
+            terminal.result(&done, adopted::report)?;
+            terminal.say(&done.notices);
+            return Ok(());
+        }
         let piped = || (!io::stdin().is_terminal()).then(|| "-".into());
         let path = self
             .path

@@ -1,5 +1,6 @@
 //! The command line: parse, call one use case, print.
 
+mod adopted;
 mod connect;
 mod curate;
 mod deliver;
@@ -135,7 +136,7 @@ enum Command {
     /// Propose conventions, and record reverts and fixes, from the git history
     #[command(visible_alias = "backfill")]
     Learn(learn::Learn),
-    /// Read entries from a JSONL file
+    /// Read entries from a JSONL file, or from another tool's memory
     Import(exchange::Import),
     /// Write the global layer and this project's entries as JSONL
     Export(exchange::Export),

@@ -61,17 +61,21 @@ impl Init {
         terminal.say(&done.injected.notices);
         let has_news = !self.dry_run.dry_run && done.injected.changed_files().next().is_some();
         terminal.say(has_news.then_some("Commit .stacklore/ and these files to share them with your team."));
+        terminal.say(&done.import_offer);
         Ok(())
     }
 
     fn run_private(self, lore: &Lore, terminal: &Terminal) -> Result<()> {
         let packet = lore.context(&ContextRequest::default())?;
         let entries = counted(packet.entries.len() + packet.omitted, "entry applies", "entries apply");
-        terminal.result(&lore.init(Sharing::Private, self.dry_run.effect())?, |page, done| {
+        let done = lore.init(Sharing::Private, self.dry_run.effect())?;
+        terminal.result(&done, |page, done| {
             git_hooks(page, done, self.dry_run);
             page.line("No tracked file changes. Without an overlay, this project's entries stay private.");
             page.line(format!("{entries} here; `stacklore wrap AGENT` starts an agent with them."));
-        })
+        })?;
+        terminal.say(&done.import_offer);
+        Ok(())
     }
 }
 

@@ -75,7 +75,7 @@ impl Lore {
         Ok(scope)
     }
 
-    fn subject_named(&self, name: &str, typed: &str) -> Result<Subject> {
+    pub(super) fn subject_named(&self, name: &str, typed: &str) -> Result<Subject> {
         let place = self.here(Reach::Transitive);
         let is_named = |subject: &Subject| match subject.ecosystem() {
             Some(ecosystem) => *subject == Subject::package(ecosystem, name),

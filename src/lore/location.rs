@@ -4,11 +4,9 @@ use std::path::Path;
 
 use super::{Destination, Draft, Lore, Written};
 use crate::error::Result;
-use crate::model::{Kind, excerpt, path_of};
+use crate::model::{Kind, excerpt, lesson_in, path_of};
 
 const MAX_CHARS: usize = 200;
-/// projectmem's users open a note with one of these to make it a lesson.
-const LESSON_PREFIXES: [&str; 3] = ["gotcha", "lesson", "warning"];
 
 /// A location, as far as it is a file of this project, and as words where it says more.
 #[derive(Debug, Default)]
@@ -53,9 +51,4 @@ impl Lore {
         draft.tags.extend(words);
         self.record(&draft, destination)
     }
-}
-
-fn lesson_in(note: &str) -> Option<&str> {
-    let (prefix, lesson) = note.split_once(':')?;
-    LESSON_PREFIXES.iter().any(|known| prefix.trim().eq_ignore_ascii_case(known)).then_some(lesson)
 }

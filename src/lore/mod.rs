@@ -1,5 +1,6 @@
 //! The use cases. They are the only writers, and they return values for a front end to word.
 
+mod adopt;
 mod batch;
 mod context;
 mod curate;
@@ -36,6 +37,7 @@ mod watch;
 use std::cell::{OnceCell, RefCell};
 use std::path::Path;
 
+pub use adopt::{Account, Adopted, Adoption, Verdict};
 pub use context::{ContextRequest, Packet};
 pub use curate::{Edit, Mute, Vote};
 pub use doctor::{Diagnosis, Health, Probe, Treatment};

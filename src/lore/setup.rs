@@ -29,6 +29,8 @@ pub struct Initialised {
     #[serde(flatten)]
     pub injected: Injected,
     pub git_hooks: Vec<HookChange>,
+    /// How to import another tool's memory that was found here.
+    pub import_offer: Option<String>,
 }
 
 /// Which agents `setup` is for.
@@ -108,7 +110,7 @@ impl Lore {
         let hooks = self.project.git.as_ref().map(|git| git.install_hooks(&system::binary()?, effect));
         let warn = |error: &Error| self.warn([format!("no git hook was installed: {error}")]);
         let git_hooks = hooks.and_then(|hooks| hooks.inspect_err(warn).ok()).unwrap_or_default();
-        Ok(Initialised { injected, git_hooks })
+        Ok(Initialised { injected, git_hooks, import_offer: self.import_offer() })
     }
 
     /// Registers the MCP server and the hooks in each agent's user-level settings.

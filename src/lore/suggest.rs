@@ -31,6 +31,15 @@ impl Lore {
     }
 }
 
+/// Whether `name` occurs in `text`, and only as an ordinary word.
+pub(super) fn is_mere_word_in(text: &str, name: &str) -> bool {
+    let lower = text.to_ascii_lowercase();
+    lower.split(|c: char| !c.is_alphanumeric()).any(|word| word == name)
+        && is_word(name)
+        && !lower.starts_with(&format!("{name} "))
+        && !mentions(text, &lower, name, || false)
+}
+
 /// The ways in which people write a subject's name, in lower case.
 fn spellings(subject: &Subject) -> Vec<String> {
     let name = subject.name().to_ascii_lowercase();

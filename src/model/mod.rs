@@ -40,3 +40,12 @@ pub fn is_within(path: &str, folder: &str) -> bool {
 pub fn one_line(text: &str) -> String {
     text.split_whitespace().collect::<Vec<_>>().join(" ")
 }
+
+/// The lesson in a note that opens with `gotcha:` or the like, as projectmem's users write one.
+pub fn lesson_in(note: &str) -> Option<&str> {
+    let (prefix, lesson) = note.split_once(':')?;
+    ["gotcha", "lesson", "warning"]
+        .iter()
+        .any(|known| prefix.trim().eq_ignore_ascii_case(known))
+        .then_some(lesson)
+}

@@ -17,6 +17,8 @@ mod exchange;
 #[cfg(unix)]
 mod git_hooks;
 mod hooks;
+mod import_projectmem;
+mod import_tools;
 mod inject;
 mod instructions;
 #[cfg(unix)]

@@ -18,6 +18,7 @@ use crate::error::{Error, Result};
 use crate::files;
 #[cfg(fuzzing)]
 pub use block::fuzz as fuzz_block;
+pub use block::{BEGIN, END};
 use block::{Document, Place};
 use choice::Target;
 

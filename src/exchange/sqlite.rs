@@ -1,0 +1,92 @@
+//! Tables of a SQLite database, as JSON. SQLite writes beside a database even to read it, so it
+//! gets a copy, with the write-ahead log that holds the newest rows.
+
+use std::fs::{self, File};
+use std::io::{self, Read};
+use std::path::{Path, PathBuf};
+
+use rusqlite::Connection;
+use rusqlite::types::ValueRef;
+use serde_json::Value;
+
+use crate::error::{Error, Result};
+use crate::files::{self, Stamp};
+use crate::model::Fields;
+
+const PARTS: [&str; 3] = ["", "-wal", "-journal"];
+const TRIES: usize = 5;
+
+pub fn is_database(path: &Path) -> bool {
+    let mut header = [0; 16];
+    path.is_file()
+        && File::open(path).and_then(|mut file| file.read_exact(&mut header)).is_ok()
+        && header == *b"SQLite format 3\0"
+}
+
+/// An object with an array of rows for each of `names` that the database has.
+pub fn tables(path: &Path, names: &[&str]) -> Result<Value> {
+    let scratch = tempfile::tempdir().map_err(|cause| Error::io("copy", path, &cause))?;
+    let copy = copy_into(path, scratch.path()).map_err(|cause| Error::io("copy", path, &cause))?;
+    read(&copy, names).map_err(|cause| {
+        Error::new(format!("cannot read {}: {cause}", path.display()))
+            .with_hint("check that the tool that wrote it still opens it")
+    })
+}
+
+fn copy_into(path: &Path, scratch: &Path) -> io::Result<PathBuf> {
+    let real = dunce::canonicalize(path)?;
+    let part = |base: &Path, suffix: &str| {
+        let mut name = base.as_os_str().to_owned();
+        name.push(suffix);
+        PathBuf::from(name)
+    };
+    let stamps = || {
+        PARTS.map(|it| {
+            fs::metadata(part(&real, it)).ok().filter(fs::Metadata::is_file).map(|it| Stamp::of(&it))
+        })
+    };
+    for round in 0..TRIES {
+        let (before, copy) = (stamps(), scratch.join(round.to_string()).join("copy"));
+        for (suffix, _) in PARTS.iter().zip(&before).filter(|(_, stamp)| stamp.is_some()) {
+            if let Some(mut from) = files::optional(File::open(part(&real, suffix)))? {
+                io::copy(
+                    &mut from,
+                    &mut files::open_private(&part(&copy, suffix), File::options().write(true))?,
+                )?;
+            }
+        }
+        if stamps() == before {
+            return Ok(copy);
+        }
+    }
+    Err(io::Error::other("it keeps changing; stop the tool that writes to it"))
+}
+
+fn read(path: &Path, names: &[&str]) -> rusqlite::Result<Value> {
+    let (database, mut tables) = (Connection::open(path)?, Fields::new());
+    let mut exists = database.prepare("SELECT 1 FROM sqlite_master WHERE type = 'table' AND name = ?1")?;
+    for &name in names {
+        if !exists.exists([name])? {
+            continue;
+        }
+        let mut select = database.prepare(&format!("SELECT * FROM {name}"))?;
+        let columns: Vec<String> = select.column_names().into_iter().map(str::to_owned).collect();
+        let rows = select.query_map([], |row| {
+            let wanted = columns.iter().enumerate().filter(|(_, column)| !column.starts_with("embedding"));
+            wanted
+                .map(|(at, column)| Ok((column.clone(), json(row.get_ref(at)?))))
+                .collect::<Result<Fields, _>>()
+        })?;
+        tables.insert(name.to_owned(), rows.collect::<Result<Value, _>>()?);
+    }
+    Ok(tables.into())
+}
+
+fn json(value: ValueRef) -> Value {
+    match value {
+        ValueRef::Integer(number) => number.into(),
+        ValueRef::Real(number) => number.into(),
+        ValueRef::Text(bytes) => String::from_utf8_lossy(bytes).into(),
+        ValueRef::Null | ValueRef::Blob(_) => Value::Null,
+    }
+}

@@ -1,0 +1,95 @@
+//! What became of each record.
+
+use std::path::PathBuf;
+
+use serde::Serialize;
+
+use super::Adoption;
+use crate::exchange::{Item, Tool};
+use crate::files::Effect;
+use crate::gate::Gate;
+use crate::model::{Id, Kind, Layer, excerpt, one_line};
+
+/// `read` is the sum of the four counts after it.
+#[derive(Debug, Serialize)]
+pub struct Adopted {
+    pub from: Tool,
+    pub dry_run: bool,
+    pub sources: Vec<PathBuf>,
+    pub read: usize,
+    pub added: usize,
+    pub proposed: usize,
+    pub known: usize,
+    pub skipped: usize,
+    pub records: Vec<Account>,
+    pub notices: Vec<String>,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Verdict {
+    Added,
+    Proposed,
+    Known,
+    Skipped,
+}
+
+/// One record's line in the report.
+#[derive(Debug, Serialize)]
+pub struct Account {
+    /// The file, and the line or the tool's id.
+    pub source: String,
+    pub kind: Option<Kind>,
+    pub text: Option<String>,
+    pub result: Verdict,
+    pub reason: Option<String>,
+    /// The entries that it became: several for a lesson of several stacks.
+    pub ids: Vec<Id>,
+    pub layer: Option<Layer>,
+    /// The project that it went to, unless that is this one.
+    pub project: Option<PathBuf>,
+    /// What of it could not be kept.
+    pub remarks: Vec<String>,
+}
+
+impl Account {
+    /// It counts as skipped until it is shelved.
+    pub(super) fn of(gate: Gate, file: &str, item: &Item) -> Self {
+        let record = item.record.as_ref().ok();
+        let place = excerpt(&one_line(&gate.text(&item.place)), 60);
+        Self {
+            source: if place.is_empty() { file.to_owned() } else { format!("{file}:{place}") },
+            kind: record.map(|record| record.kind),
+            text: record.map(|record| excerpt(&one_line(&gate.text(&record.text)), 80)),
+            result: Verdict::Skipped,
+            reason: None,
+            ids: Vec::new(),
+            layer: None,
+            project: None,
+            remarks: Vec::new(),
+        }
+    }
+}
+
+impl Adopted {
+    pub(super) fn new(
+        request: Adoption,
+        sources: Vec<PathBuf>,
+        records: Vec<Account>,
+        notices: Vec<String>,
+    ) -> Self {
+        let count = |verdict| records.iter().filter(|account| account.result == verdict).count();
+        Self {
+            from: request.tool,
+            dry_run: request.effect == Effect::DryRun,
+            sources,
+            read: records.len(),
+            added: count(Verdict::Added),
+            proposed: count(Verdict::Proposed),
+            known: count(Verdict::Known),
+            skipped: count(Verdict::Skipped),
+            records,
+            notices,
+        }
+    }
+}
