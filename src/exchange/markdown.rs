@@ -6,6 +6,9 @@ use super::{Audience, Item, Record};
 use crate::agents::instructions::{BEGIN, END};
 use crate::model::{Kind, one_line};
 
+/// The markers of the block in which projectmem tells an agent how to call it.
+const BRIDGE: &str = " projectmem bridge ";
+
 pub fn bullets(text: &str) -> Vec<Item> {
     read(text, |tag| matches!(tag, Tag::Item))
 }
@@ -17,6 +20,7 @@ pub fn prose(text: &str) -> Vec<Item> {
 
 fn read(text: &str, is_wanted: impl Fn(&Tag) -> bool) -> Vec<Item> {
     let (mut items, mut heading, mut is_ours) = (Vec::new(), None, false);
+    let mut is_bridge = false;
     // How far the text has been taken, and how far its lines have been counted.
     let (mut taken, mut counted, mut line) = (0, 0, 1);
     for (event, range) in Parser::new_ext(text, Options::ENABLE_YAML_STYLE_METADATA_BLOCKS).into_offset_iter()
@@ -26,7 +30,8 @@ fn read(text: &str, is_wanted: impl Fn(&Tag) -> bool) -> Vec<Item> {
             Event::Html(html) | Event::InlineHtml(html) if html.contains(BEGIN) || html.contains(END) => {
                 is_ours = !html.contains(END);
             }
-            Event::Start(Tag::Heading { .. }) if !is_ours => {
+            Event::Html(html) if html.contains(BRIDGE) => is_bridge = html.contains(">>>"),
+            Event::Start(Tag::Heading { .. }) if !is_ours && !is_bridge => {
                 heading = source.lines().next().map(|title| title.trim_matches(['#', ' ']));
             }
             Event::Start(tag) if is_wanted(&tag) && range.start >= taken && !is_ours => {
@@ -34,7 +39,11 @@ fn read(text: &str, is_wanted: impl Fn(&Tag) -> bool) -> Vec<Item> {
                 (counted, taken) = (range.start, range.end);
                 let own = source.split(BEGIN).next().unwrap_or_default().trim();
                 let own = if matches!(tag, Tag::Item) { without_marker(own) } else { own };
-                items.push(Item { place: line.to_string(), record: convention(own, heading) });
+                items.push(if is_bridge {
+                    Item::skipped(line, "it tells an agent how to use projectmem")
+                } else {
+                    Item { place: line.to_string(), record: convention(own, heading) }
+                });
             }
             _ => {}
         }

@@ -3,11 +3,11 @@
 use rustc_hash::FxHashMap;
 use serde_json::Value;
 
-use super::record::paragraphs;
 use super::row::{Row, each};
 use super::{Audience, Item, Library, Owner, Record, markdown};
 use crate::model::{Kind, lesson_in, path_of};
 
+const BACKFILL_NOTES: [&str; 2] = ["Auto-backfilled", "Created during backfill"];
 const CONFLICT_MARKERS: [&str; 4] = ["<<<<<<<", "=======", ">>>>>>>", "|||||||"];
 
 /// `None` if the text is not projectmem's.
@@ -28,6 +28,7 @@ pub fn read(text: &str) -> Option<Vec<Item>> {
         let record = match serde_json::from_str::<Value>(line) {
             Ok(row) if row.get("gotcha").is_some() => Ok(gotcha(&row)),
             Ok(row) if row.get("pattern").is_some() => Ok(pattern(&row)),
+            Ok(row) if is_snooze(&row) => Err("it only logs a snooze of projectmem's warnings".to_owned()),
             Ok(row) if row.get("summary").is_some() => Ok(log.event(&row)),
             Ok(_) => Err("it is no event, gotcha or pattern".to_owned()),
             Err(_) => Err("the line is not JSON; mend it and import again".to_owned()),
@@ -35,6 +36,10 @@ pub fn read(text: &str) -> Option<Vec<Item>> {
         items.push(Item { place: number.to_string(), record });
     }
     (items.is_empty() || items.iter().any(|item| item.record.is_ok())).then_some(items)
+}
+
+fn is_snooze(row: &Value) -> bool {
+    row["type"] == "note" && row.text("summary").is_some_and(|it| it.starts_with("precheck warnings snoozed"))
 }
 
 /// The user's prose, as proposals.
@@ -59,7 +64,7 @@ impl Log {
             key = format!("{key}-{count}");
         }
         let (word, lesson) = (row.text("type").unwrap_or_default(), lesson_in(&summary).map(str::trim));
-        let (kind, tag) = match word.as_str() {
+        let (kind, tag) = match word.to_lowercase().as_str() {
             "issue" => (Kind::Issue, None),
             "attempt" => (Kind::Attempt, None),
             "fix" => (Kind::Fix, None),
@@ -70,26 +75,20 @@ impl Log {
         };
         let lesson = lesson.filter(|_| kind == Kind::Gotcha).map(str::to_owned);
         let (notes, location) = (row.text("notes"), row.text("location"));
-        let is_captured = row["auto_captured"] == true
-            || (kind == Kind::Issue
-                && row.text("issue_id").is_some_and(|number| number.starts_with("legacy_")))
-            || notes.as_ref().is_some_and(|notes| notes.starts_with("Auto-backfilled"));
-        let is_snooze = kind == Kind::Note && summary.starts_with("precheck warnings ");
+        let is_backfill = |notes: &String| BACKFILL_NOTES.iter().any(|start| notes.starts_with(start));
+        let is_captured = row["auto_captured"] == true || notes.as_ref().is_some_and(is_backfill);
+        let commit = row.text("git_commit").map(|hash| format!("commit:{hash}"));
         let issue = row.text("issue_id").and_then(|number| self.link(number, kind, &key, &location));
         Record {
             key,
-            audience: match (is_captured, is_snooze) {
-                (true, _) => Audience::FromGit,
-                (_, true) => Audience::Private,
-                _ => Audience::Team,
-            },
+            audience: if is_captured { Audience::FromGit } else { Audience::Team },
             kind,
             family: lesson.clone(),
             text: lesson.unwrap_or(summary),
-            body: paragraphs([("", notes), ("Commit: ", row.text("git_commit"))]),
+            body: notes,
             files: row.texts("files"),
             location,
-            tags: tag.into_iter().chain(is_captured.then(|| "captured".to_owned())).collect(),
+            tags: [tag, is_captured.then(|| "captured".to_owned()), commit].into_iter().flatten().collect(),
             outcome: row.text("outcome").and_then(|word| word.parse().ok()),
             created: row.time("timestamp"),
             issue,

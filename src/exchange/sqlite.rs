@@ -70,7 +70,7 @@ fn read(path: &Path, names: &[&str]) -> rusqlite::Result<Value> {
             continue;
         }
         let mut select = database.prepare(&format!("SELECT * FROM {name}"))?;
-        let columns: Vec<String> = select.column_names().into_iter().map(str::to_owned).collect();
+        let columns: Vec<String> = select.column_names().map(str::to_owned).collect();
         let rows = select.query_map([], |row| {
             let wanted = columns.iter().enumerate().filter(|(_, column)| !column.starts_with("embedding"));
             wanted

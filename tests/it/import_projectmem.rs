@@ -40,11 +40,13 @@ fn every_event_of_a_week_arrives_with_its_date_outcome_files_and_links() {
     let repo = week(&sandbox);
     assert!(repo.run(&["init"]).ok().stderr.contains("stacklore import --from projectmem"));
     let report = repo.json(IMPORT);
-    assert_eq!(counts(&report), [28, 1, 0, 1]);
+    assert_eq!(counts(&report), [27, 1, 0, 2]);
 
     let events: Vec<Value> = EVENTS.lines().map(|line| serde_json::from_str(line).unwrap()).collect();
     let id_of = |at: Option<usize>| at.map_or(Value::Null, |at| report["records"][at]["ids"][0].clone());
-    for (at, event) in events.iter().enumerate() {
+    let snooze = events.len() - 1;
+    assert!(report["records"][snooze]["reason"].as_str().unwrap().contains("snooze"));
+    for (at, event) in events[..snooze].iter().enumerate() {
         let entry = repo.json(&["show", id_of(Some(at)).as_str().unwrap()]);
         let summary = event["summary"].as_str().unwrap();
         assert_eq!(entry["text"], summary.trim_start_matches("gotcha: "));
@@ -57,14 +59,14 @@ fn every_event_of_a_week_arrives_with_its_date_outcome_files_and_links() {
         let issue =
             events[..at].iter().position(|it| it["type"] == "issue" && it["issue_id"] == event["issue_id"]);
         assert_eq!(entry["issue"], id_of(issue), "{summary}");
-        let is_automatic = at < 3 || event["auto_captured"] == true || summary.starts_with("precheck");
+        let is_automatic = at < 3 || event["auto_captured"] == true;
         assert_eq!(entry["layer"], if is_automatic { "private" } else { "repo" }, "{summary}");
     }
     let entry = |text| entry(&repo, &report, text);
     assert_eq!(entry("Keep the pool")["superseded_by"], entry("Pool size comes")["id"]);
     let (pool, refunds) = (entry("Pool runs dry"), entry("Refunds are"));
     assert_eq!((&pool["state"], &pool["files"]), (&json!("fixed"), &json!(["src/db.rs:12"])));
-    assert_eq!((&refunds["state"], &refunds["tags"]), (&json!("open"), &json!(["Refund.total"])));
+    assert_eq!((&refunds["state"], &refunds["tags"][0]), (&json!("open"), &json!("Refund.total")));
     assert_eq!(repo.ok(&["context"]).matches("panics on colon captures").count(), 1);
     assert_eq!(repo.read(LOG), EVENTS);
 }
@@ -84,7 +86,8 @@ fn global_lessons_show_only_where_their_library_and_range_hold() {
     assert!(old.contains("async_trait") && !new.contains("async_trait"));
     assert!(new.contains("failing test") && !new.contains("a second time"));
     let proposal = &plain.json(&["review"])["entries"][0];
-    assert_eq!(plain.json(&["approve", proposal["id"].as_str().unwrap()])["layer"], "global");
+    plain.ok(&["approve", proposal["id"].as_str().unwrap()]);
+    assert!(packet("new", "0.8.4").contains("a second time") && !plain.ok(&["context"]).contains("second"));
 
     let worker = sandbox.repo("worker");
     worker.write("requirements.txt", "celery==5.4.0\n");
@@ -109,9 +112,9 @@ fn a_later_import_adds_only_what_is_new_and_brings_nothing_back() {
     repo.ok(&["init"]);
     let new = json!({"type": "fix", "summary": "Round half to even", "issue_id": "0003"});
     repo.write(LOG, format!("{EVENTS}{new}\n"));
-    assert_eq!(counts(&repo.json(IMPORT)), [1, 0, 26, 4]);
+    assert_eq!(counts(&repo.json(IMPORT)), [1, 0, 25, 5]);
     assert_eq!(entry(&repo, &report, "Refunds are")["state"], "fixed");
-    assert_eq!(counts(&repo.json(IMPORT)), [0, 0, 27, 4]);
+    assert_eq!(counts(&repo.json(IMPORT)), [0, 0, 26, 5]);
 }
 
 #[test]
@@ -120,7 +123,7 @@ fn neither_a_file_in_a_repository_nor_an_agent_reaches_the_global_layer() {
     let repo = week(&sandbox);
     repo.write("team/patterns.jsonl", PATTERNS);
     assert_eq!(counts(&repo.json(&[IMPORT, &["team"]].concat())), [2, 0, 0, 0]);
-    assert_eq!(counts(&repo.with_env("CLAUDECODE", 1).json(IMPORT)), [22, 7, 0, 1]);
+    assert_eq!(counts(&repo.with_env("CLAUDECODE", 1).json(IMPORT)), [21, 7, 0, 2]);
     assert!(repo.texts(&["list", "--all", "--layer", "global"]).is_empty());
 }
 

@@ -115,16 +115,17 @@ fn bullets_become_proposals_but_for_code_and_our_own_block() {
     repo.write("AGENTS.md", rules).ok(&["init"]);
     repo.ok(&["decision", "Sessions live in Postgres"]);
     repo.ok(&["inject"]);
-    repo.write("AGENTS.md", repo.read("AGENTS.md") + "\n* Small commits\n");
+    let bridge = "<!-- >>> projectmem bridge >>> -->\n- Call pjm\n<!-- <<< projectmem bridge <<< -->";
+    repo.write("AGENTS.md", format!("{}\n{bridge}\n* Small commits\n", repo.read("AGENTS.md")));
     assert!(repo.read("AGENTS.md").contains("Postgres"));
 
     let report = repo.json(&["import", "--from", "markdown"]);
-    assert_eq!(counts(&report), [0, 3, 0, 1]);
+    assert_eq!(counts(&report), [0, 3, 0, 2]);
     let first = entry(&repo, &report, "Use");
     assert_eq!([&first["text"], &first["body"]], ["Use `just`, never make", "- also in CI"]);
     assert!(!repo.ok(&["context"]).contains("never make"));
     repo.ok(&["approve", first["id"].as_str().unwrap()]);
     repo.ok(&["reject", entry(&repo, &report, "No unwrap")["id"].as_str().unwrap()]);
     assert!(repo.ok(&["context"]).contains("never make"));
-    assert_eq!(counts(&repo.json(&["import", "--from", "markdown"])), [0, 0, 2, 2]);
+    assert_eq!(counts(&repo.json(&["import", "--from", "markdown"])), [0, 0, 2, 3]);
 }

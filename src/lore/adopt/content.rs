@@ -27,7 +27,8 @@ impl Lore {
             body.truncate(body.floor_char_boundary(BODY_BYTES));
             remarks.push("its body was cut at 60 KiB".to_owned());
         }
-        let Location { file, words } = record.location.as_ref().map(|it| self.locate(it)).unwrap_or_default();
+        let Location { file, words } =
+            record.location.as_ref().map(|it| self.file_or_symbol(it)).unwrap_or_default();
         // A lesson for every project has no files.
         let listed = record.files.iter().filter(|_| record.owner != Owner::User);
         let listed = listed.map(|file| from_folder(file, &record.owner));
@@ -50,6 +51,16 @@ impl Lore {
         let draft =
             Draft { kind: record.kind, text, body, files, tags, outcome: record.outcome, ..Draft::default() };
         Ok(Content { branch: record.branch.clone(), ..self.content_of(&draft)? })
+    }
+
+    /// `Refund.total` is spelled like a file, but for the length of its ending.
+    fn file_or_symbol(&self, typed: &str) -> Location {
+        let is_member =
+            !typed.contains(['/', ':']) && typed.rsplit_once('.').is_some_and(|(_, end)| end.len() > 4);
+        if is_member && !self.project.working_folder().join(typed).exists() {
+            return Location { file: None, words: Some(typed.to_owned()) };
+        }
+        self.locate(typed)
     }
 }
 
