@@ -1,5 +1,6 @@
 //! The command line: parse, call one use case, print.
 
+mod adopted;
 mod connect;
 mod curate;
 mod deliver;
@@ -138,7 +139,7 @@ enum Command {
     /// Propose conventions, and record reverts and fixes, from the git history
     #[command(visible_alias = "backfill")]
     Learn(learn::Learn),
-    /// Read entries from a JSONL file
+    /// Read entries from a JSONL file, or from another tool's memory
     Import(exchange::Import),
     /// Write entries as JSONL, JSON, CSV or a Markdown handoff
     Export(export::Export),

@@ -29,6 +29,8 @@ pub struct Initialised {
     #[serde(flatten)]
     pub injected: Injected,
     pub git_hooks: Vec<HookChange>,
+    /// How to import another tool's memory that was found here.
+    pub import_offer: Option<String>,
 }
 
 /// Which agents `setup` is for.
@@ -112,7 +114,7 @@ impl Lore {
             // All that it costs to fail is a line in `projects`.
             let _ = self.register();
         }
-        Ok(Initialised { injected, git_hooks })
+        Ok(Initialised { injected, git_hooks, import_offer: self.import_offer() })
     }
 
     /// Registers the MCP server and the hooks in each agent's user-level settings.

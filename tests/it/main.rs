@@ -18,6 +18,8 @@ mod export;
 #[cfg(unix)]
 mod git_hooks;
 mod hooks;
+mod import_projectmem;
+mod import_tools;
 mod inject;
 mod instructions;
 #[cfg(unix)]
