@@ -1,6 +1,6 @@
 //! The clock, the source of randomness and our own path, which the model does without.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use crate::error::{Error, Result};
 use crate::model::{Id, Time};
@@ -25,4 +25,12 @@ pub fn binary() -> Result<String> {
     path.into_os_string().into_string().map_err(|path| {
         Error::new(format!("{} is not valid Unicode", path.display())).with_hint("move the program elsewhere")
     })
+}
+
+/// Whether `binary` is in a Python environment that is itself in a cache, as under `uvx` and `pipx run`.
+/// uv tags its lasting environments as caches too, so only a tag above the environment counts.
+pub fn is_in_tool_cache(binary: &Path) -> bool {
+    let mut folders = binary.ancestors().skip(2);
+    folders.next().is_some_and(|environment| environment.join("pyvenv.cfg").is_file())
+        && folders.any(|folder| folder.join("CACHEDIR.TAG").is_file())
 }

@@ -10,6 +10,7 @@ mod learn;
 mod overview;
 mod precheck;
 mod record;
+mod reference;
 mod render;
 mod review;
 mod search;
@@ -140,6 +141,11 @@ enum Command {
     /// Write the global layer and this project's entries as JSONL
     Export(exchange::Export),
 
+    /// Print the script that completes commands and options in a shell
+    Completions(reference::Completions),
+    /// Print the man page; read it with `stacklore man | man -l -`
+    Man,
+
     /// Serve the lessons to an agent over MCP, on stdin and stdout
     Mcp(serve::Mcp),
     /// Answer an agent's event, given as its own JSON on stdin; `setup` registers this
@@ -167,6 +173,8 @@ impl Command {
         let open = match &self {
             // The server opens a project for each call, and none to start.
             Self::Mcp(mcp) => return mcp.run(folder).map(|()| ExitCode::SUCCESS),
+            Self::Completions(completions) => return completions.run(terminal).map(|()| ExitCode::SUCCESS),
+            Self::Man => return reference::man(terminal).map(|()| ExitCode::SUCCESS),
             Self::Setup(_) | Self::Uninstall(_) | Self::Doctor(_) => Lore::open_for_repair,
             _ => Lore::open,
         };
@@ -205,8 +213,8 @@ impl Command {
             Self::Review => review::run(lore, terminal),
             Self::Approve(approve) => approve.run(lore, terminal),
             Self::Reject(many) => terminal.written_all(&lore.reject(&many.ids)?),
-            // A hook is answered before these arguments are parsed, and the server in `start`.
-            Self::Hook { .. } | Self::Mcp(_) => Ok(()),
+            // A hook is answered before these arguments are parsed, and the others in `start`.
+            Self::Hook { .. } | Self::Mcp(_) | Self::Completions(_) | Self::Man => Ok(()),
             Self::Edit(edit) => written(edit.run(lore)?),
             Self::Forget(forget) => written(forget.run(lore)?),
             Self::Restore(one) => written(lore.restore(&one.id)?),

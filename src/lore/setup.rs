@@ -98,6 +98,18 @@ impl Wiring {
 }
 
 impl Lore {
+    /// Our path, with a warning if it will not last: a hook whose binary is gone says nothing.
+    pub(super) fn binary_to_register(&self) -> Result<String> {
+        let binary = system::binary()?;
+        self.warn(system::is_in_tool_cache(binary.as_ref()).then(|| {
+            format!(
+                "{binary} is in a cache, and hooks and servers that name it stop when that is cleaned. \
+                 Install stacklore with `uv tool install` or `pipx install`, then run `stacklore doctor --repair`"
+            )
+        }));
+        Ok(binary)
+    }
+
     /// Sets this project up. Without git hooks the rest still works, so their failure only warns.
     pub fn init(&self, sharing: Sharing, effect: Effect) -> Result<Initialised> {
         let mode = if effect == Effect::DryRun { InjectMode::DryRun } else { InjectMode::Write };
@@ -105,7 +117,8 @@ impl Lore {
             Sharing::Team(agents) => self.start_overlay(agents, mode)?,
             Sharing::Private => Injected::default(),
         };
-        let hooks = self.project.git.as_ref().map(|git| git.install_hooks(&system::binary()?, effect));
+        let hooks =
+            self.project.git.as_ref().map(|git| git.install_hooks(&self.binary_to_register()?, effect));
         let warn = |error: &Error| self.warn([format!("no git hook was installed: {error}")]);
         let git_hooks = hooks.and_then(|hooks| hooks.inspect_err(warn).ok()).unwrap_or_default();
         Ok(Initialised { injected, git_hooks })
@@ -113,7 +126,7 @@ impl Lore {
 
     /// Registers the MCP server and the hooks in each agent's user-level settings.
     pub fn setup(&self, clients: Clients, effect: Effect) -> Result<Wiring> {
-        let (binary, mut done) = (system::binary()?, Wiring::default());
+        let (binary, mut done) = (self.binary_to_register()?, Wiring::default());
         let known = || Agent::ALL.into_iter().filter(|agent| agent.can_be_set_up());
         let (agents, unknown): (Vec<Agent>, _) = match clients {
             Clients::All => (known().collect(), None),

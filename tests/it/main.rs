@@ -31,6 +31,7 @@ mod precheck;
 mod projects;
 mod recall;
 mod record;
+mod reference;
 mod review;
 mod sandbox;
 mod search;

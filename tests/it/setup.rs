@@ -197,3 +197,20 @@ fn any_other_client_gets_a_config_to_copy() {
     assert_eq!(config["mcpServers"]["stacklore"]["command"], BINARY);
     assert!(files_in(&home.path).is_empty());
 }
+
+#[test]
+fn a_binary_in_a_tool_cache_is_registered_with_a_warning() {
+    let sandbox = Sandbox::new();
+    let (home, repo) = (home(&sandbox), sandbox.repo("app"));
+    let binary = sandbox.copy_of_binary("uv/environment/bin");
+    let uv = sandbox.folder("uv");
+    uv.write("environment/pyvenv.cfg", "").write("environment/CACHEDIR.TAG", "");
+    assert!(!home.run_with(&binary, &["setup", "claude"]).ok().stderr.contains("in a cache"));
+
+    uv.write("CACHEDIR.TAG", "");
+    for (folder, args) in [(&home, &["setup", "claude"][..]), (&repo, &["init"]), (&repo, &["doctor"])] {
+        let said = folder.run_with(&binary, args).stderr;
+        assert_eq!(said.matches("`uv tool install`").count(), 1, "{args:?}: {said}");
+    }
+    assert!(home.read(".claude.json").contains(binary.to_str().unwrap()));
+}

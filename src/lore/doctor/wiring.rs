@@ -8,7 +8,6 @@ use crate::error::{Error, Result};
 use crate::files::{self, Effect};
 use crate::git::HookState;
 use crate::lore::Lore;
-use crate::system;
 
 const REPAIR: &str = "run `stacklore doctor --repair`";
 
@@ -16,7 +15,7 @@ const REPAIR: &str = "run `stacklore doctor --repair`";
 pub fn git_hooks(lore: &Lore, treatment: Treatment) -> Vec<Finding> {
     let Some(git) = &lore.project.git else { return Vec::new() };
     let examine = |HookState { hook, binary }| -> Result<Finding> {
-        let (check, ours) = (format!("git {hook}"), system::binary()?);
+        let (check, ours) = (format!("git {hook}"), lore.binary_to_register()?);
         Ok(match binary {
             None => Finding::new(&check, Health::Note, "the hook is not installed")
                 .with_hint("run `stacklore init --private`, which changes no tracked file"),
@@ -36,7 +35,7 @@ pub fn git_hooks(lore: &Lore, treatment: Treatment) -> Vec<Finding> {
 }
 
 pub fn agents(lore: &Lore, treatment: Treatment) -> Vec<Finding> {
-    let binary = match system::binary() {
+    let binary = match lore.binary_to_register() {
         Ok(binary) => binary,
         Err(error) => return vec![Finding::failed("agents", &error)],
     };

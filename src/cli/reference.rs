@@ -1,0 +1,88 @@
+//! `completions` and `man`, made from the same declarations as `--help`.
+
+use std::io;
+
+use clap::{Args, Command, CommandFactory};
+use clap_complete::Shell;
+use clap_mangen::Man;
+use clap_mangen::roff::{Roff, roman};
+
+use super::Cli;
+use super::terminal::Terminal;
+use crate::error::{Error, Result};
+
+#[derive(Args)]
+pub struct Completions {
+    /// The shell that will load the script
+    shell: Shell,
+}
+
+impl Completions {
+    pub fn run(&self, terminal: &Terminal) -> Result<()> {
+        let mut script = Vec::new();
+        clap_complete::generate(self.shell, &mut Cli::command(), "stacklore", &mut script);
+        terminal.raw(&String::from_utf8_lossy(&script))
+    }
+}
+
+/// Prints one page that holds every command, where `clap_mangen` alone makes a page for each.
+pub fn man(terminal: &Terminal) -> Result<()> {
+    let page = man_page().map_err(|cause| Error::new(format!("cannot make the man page: {cause}")))?;
+    terminal.raw(&page)
+}
+
+fn man_page() -> io::Result<String> {
+    let mut cli = Cli::command().disable_help_subcommand(true);
+    // A command has no arguments until it is built.
+    cli.build();
+    let man = Man::new(cli.clone()).title("STACKLORE").date("\"\"").manual("User Commands");
+    let mut page = String::new();
+    for render in [
+        Man::render_title,
+        Man::render_name_section,
+        Man::render_synopsis_section,
+        Man::render_options_section,
+    ] {
+        page += &section(&man, render)?;
+    }
+    page += ".SH COMMANDS\n";
+    for command in cli.get_subcommands().filter(|command| !command.is_hide_set()) {
+        page += &subsection(command)?;
+    }
+    let mut examples = Roff::new();
+    examples.control("SH", ["EXAMPLES"]).control("nf", []);
+    for line in super::EXAMPLES.lines().skip(1) {
+        examples.text([roman(line.trim())]);
+    }
+    examples.control("fi", []);
+    // Some formatters would curl the quotes, and the examples could not be pasted.
+    let examples = examples.to_roff().replace('\'', r"\(aq").replace('`', r"\(ga");
+    Ok(page + &examples)
+}
+
+fn subsection(command: &Command) -> io::Result<String> {
+    // What every command takes is listed once, at the top.
+    let own = command.clone().mut_args(|arg| {
+        let is_common = arg.is_global_set() || arg.get_id() == "help";
+        if is_common { arg.hide(true) } else { arg }
+    });
+    let man = Man::new(own);
+    let body = |render| -> io::Result<String> {
+        let section = section(&man, render)?;
+        let lines = section.split_inclusive('\n');
+        Ok(lines.skip_while(|line| !line.starts_with(".SH")).skip(1).collect())
+    };
+    Ok(format!(
+        ".SS {}\n{}.PP\n{}{}",
+        command.get_name_and_visible_aliases().join(", "),
+        body(Man::render_synopsis_section)?,
+        body(Man::render_description_section)?,
+        body(Man::render_options_section)?,
+    ))
+}
+
+fn section(man: &Man, render: fn(&Man, &mut dyn io::Write) -> io::Result<()>) -> io::Result<String> {
+    let mut bytes = Vec::new();
+    render(man, &mut bytes)?;
+    Ok(String::from_utf8_lossy(&bytes).into_owned())
+}
