@@ -35,7 +35,7 @@ fn man_page() -> io::Result<String> {
     let mut cli = Cli::command().disable_help_subcommand(true);
     // A command has no arguments until it is built.
     cli.build();
-    let man = Man::new(cli.clone()).title("STACKLORE").date("\"\"").manual("User Commands");
+    let man = manual(cli.clone()).title("STACKLORE").date("\"\"").manual("User Commands");
     let mut page = String::new();
     for render in [
         Man::render_title,
@@ -66,7 +66,7 @@ fn subsection(command: &Command) -> io::Result<String> {
         let is_common = arg.is_global_set() || arg.get_id() == "help";
         if is_common { arg.hide(true) } else { arg }
     });
-    let man = Man::new(own);
+    let man = manual(own);
     let body = |render| -> io::Result<String> {
         let section = section(&man, render)?;
         let lines = section.split_inclusive('\n');
@@ -79,6 +79,12 @@ fn subsection(command: &Command) -> io::Result<String> {
         body(Man::render_description_section)?,
         body(Man::render_options_section)?,
     ))
+}
+
+/// The synopsis is that of `--help`, since `clap_mangen`'s own leaves out the options' values.
+fn manual(mut command: Command) -> Man {
+    let usage = command.render_usage().to_string();
+    Man::new(command.override_usage(usage.trim_start_matches("Usage: ").to_owned()))
 }
 
 fn section(man: &Man, render: fn(&Man, &mut dyn io::Write) -> io::Result<()>) -> io::Result<String> {
