@@ -33,6 +33,7 @@ mod recall;
 mod record;
 mod reference;
 mod review;
+#[cfg_attr(not(unix), allow(dead_code))] // Parts of it serve only the tests for Unix.
 mod sandbox;
 mod search;
 mod secrets;
