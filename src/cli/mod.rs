@@ -13,6 +13,7 @@ mod overview;
 mod precheck;
 mod projects;
 mod record;
+mod reference;
 mod render;
 mod review;
 mod search;
@@ -148,6 +149,11 @@ enum Command {
     /// List, link and prune the known projects
     Projects(projects::Projects),
 
+    /// Print the script that completes commands and options in a shell
+    Completions(reference::Completions),
+    /// Print the man page; read it with `stacklore man | man -l -`
+    Man,
+
     /// Serve the lessons to an agent over MCP, on stdin and stdout
     Mcp(serve::Mcp),
     /// Answer an agent's event, given as its own JSON on stdin; `setup` registers this
@@ -175,6 +181,8 @@ impl Command {
         let open = match &self {
             // The server opens a project for each call, and none to start.
             Self::Mcp(mcp) => return mcp.run(folder).map(|()| ExitCode::SUCCESS),
+            Self::Completions(completions) => return completions.run(terminal).map(|()| ExitCode::SUCCESS),
+            Self::Man => return reference::man(terminal).map(|()| ExitCode::SUCCESS),
             Self::Setup(_) | Self::Uninstall(_) | Self::Doctor(_) => Lore::open_for_repair,
             _ => Lore::open,
         };
@@ -213,8 +221,8 @@ impl Command {
             Self::Review => review::run(lore, terminal),
             Self::Approve(approve) => approve.run(lore, terminal),
             Self::Reject(many) => terminal.written_all(&lore.reject(&many.ids)?),
-            // A hook is answered before these arguments are parsed, and the server in `start`.
-            Self::Hook { .. } | Self::Mcp(_) => Ok(()),
+            // A hook is answered before these arguments are parsed, and the others in `start`.
+            Self::Hook { .. } | Self::Mcp(_) | Self::Completions(_) | Self::Man => Ok(()),
             Self::Edit(edit) => written(edit.run(lore)?),
             Self::Forget(forget) => written(forget.run(lore)?),
             Self::Restore(one) => written(lore.restore(&one.id)?),

@@ -18,6 +18,7 @@ fn json_has_the_active_entries_of_every_stack_and_takes_the_filters_of_list() {
     assert_eq!(texts(&["--limit", "1"]), ["Kept"]);
     assert!(!texts(&["--layer", "starter"]).is_empty());
     assert_eq!(app.ok(&["export", "--kind", "note"]).lines().count(), 2);
+    assert!(app.pipe(&["import"], app.ok(&["export", "--format", "json"])).stderr.contains("--format jsonl"));
 }
 
 #[test]

@@ -105,10 +105,6 @@ impl Lore {
         })
     }
 
-    fn in_folder(&self, folder: &Path) -> Result<Self> {
-        Self::open(self.home.clone(), folder, self.author.clone())
-    }
-
     /// The root of the repository that `file` may have come with.
     fn repository_holding(&self, file: &Path) -> Option<PathBuf> {
         [file.to_owned(), real(file)].iter().find_map(|file| {
