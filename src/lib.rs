@@ -24,6 +24,7 @@ mod churn;
 mod cli;
 mod detect;
 mod error;
+mod exchange;
 mod files;
 #[cfg(fuzzing)]
 pub mod fuzzing;
@@ -49,6 +50,7 @@ mod search;
 mod session;
 mod shell;
 mod store;
+mod sync;
 mod system;
 mod tally;
 mod terms;

@@ -1,20 +1,25 @@
 //! The command line: parse, call one use case, print.
 
+mod adopted;
 mod connect;
 mod curate;
 mod deliver;
 mod exchange;
+mod export;
 mod find;
 mod impact;
 mod learn;
 mod overview;
 mod precheck;
+mod projects;
 mod record;
+mod reference;
 mod render;
 mod review;
 mod search;
 mod serve;
 mod set_up;
+mod sync;
 mod terminal;
 mod watch;
 
@@ -135,10 +140,19 @@ enum Command {
     /// Propose conventions, and record reverts and fixes, from the git history
     #[command(visible_alias = "backfill")]
     Learn(learn::Learn),
-    /// Read entries from a JSONL file
+    /// Read entries from a JSONL file, or from another tool's memory
     Import(exchange::Import),
-    /// Write the global layer and this project's entries as JSONL
-    Export(exchange::Export),
+    /// Write entries as JSONL, JSON, CSV or a Markdown handoff
+    Export(export::Export),
+    /// Carry your global and private entries between machines, through a git remote
+    Sync(sync::Sync),
+    /// List, link and prune the known projects
+    Projects(projects::Projects),
+
+    /// Print the script that completes commands and options in a shell
+    Completions(reference::Completions),
+    /// Print the man page; read it with `stacklore man | man -l -`
+    Man,
 
     /// Serve the lessons to an agent over MCP, on stdin and stdout
     Mcp(serve::Mcp),
@@ -167,6 +181,8 @@ impl Command {
         let open = match &self {
             // The server opens a project for each call, and none to start.
             Self::Mcp(mcp) => return mcp.run(folder).map(|()| ExitCode::SUCCESS),
+            Self::Completions(completions) => return completions.run(terminal).map(|()| ExitCode::SUCCESS),
+            Self::Man => return reference::man(terminal).map(|()| ExitCode::SUCCESS),
             Self::Setup(_) | Self::Uninstall(_) | Self::Doctor(_) => Lore::open_for_repair,
             _ => Lore::open,
         };
@@ -205,8 +221,8 @@ impl Command {
             Self::Review => review::run(lore, terminal),
             Self::Approve(approve) => approve.run(lore, terminal),
             Self::Reject(many) => terminal.written_all(&lore.reject(&many.ids)?),
-            // A hook is answered before these arguments are parsed, and the server in `start`.
-            Self::Hook { .. } | Self::Mcp(_) => Ok(()),
+            // A hook is answered before these arguments are parsed, and the others in `start`.
+            Self::Hook { .. } | Self::Mcp(_) | Self::Completions(_) | Self::Man => Ok(()),
             Self::Edit(edit) => written(edit.run(lore)?),
             Self::Forget(forget) => written(forget.run(lore)?),
             Self::Restore(one) => written(lore.restore(&one.id)?),
@@ -221,6 +237,8 @@ impl Command {
             Self::Learn(learn) => learn.run(lore, terminal),
             Self::Import(import) => import.run(lore, terminal),
             Self::Export(export) => export.run(lore, terminal),
+            Self::Sync(sync) => sync.run(lore, terminal),
+            Self::Projects(projects) => projects.run(lore, terminal),
         }
         .map(|()| ExitCode::SUCCESS)
     }

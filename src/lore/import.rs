@@ -140,6 +140,10 @@ impl Lore {
             }
             return Ok(Some(Item::History { layer, text: line.text, events }));
         }
+        if line.text.is_none() && line.unknown.contains_key("entries") {
+            return Err(Error::new("this is a listing, which has no history")
+                .with_hint("export with `--format jsonl`, and import that"));
+        }
         if let Some(key) = ["scope", "file", "tag"].into_iter().find(|key| line.unknown.contains_key(*key)) {
             return Err(bad(format!("`{key}` is spelled `{key}s`, and is a list")));
         }

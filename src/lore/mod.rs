@@ -1,5 +1,6 @@
 //! The use cases. They are the only writers, and they return values for a front end to word.
 
+mod adopt;
 mod batch;
 mod context;
 mod curate;
@@ -18,6 +19,7 @@ mod list;
 mod location;
 mod overview;
 mod precheck;
+mod projects;
 mod promote;
 mod purge;
 mod recall;
@@ -30,6 +32,7 @@ mod standing;
 mod starter;
 mod steps;
 mod suggest;
+mod sync;
 mod tools;
 mod upkeep;
 mod watch;
@@ -37,6 +40,7 @@ mod watch;
 use std::cell::{OnceCell, RefCell};
 use std::path::Path;
 
+pub use adopt::{Account, Adopted, Adoption, Verdict};
 pub use context::{ContextRequest, Packet};
 pub use curate::{Edit, Mute, Vote};
 pub use doctor::{Diagnosis, Health, Probe, Treatment};
@@ -50,11 +54,13 @@ pub use learn::{Learned, Sources};
 pub use list::{Filter, Listing, Wanted};
 pub use location::Location;
 pub use overview::{Markup, Overview};
+pub use projects::{Profiles, Tie};
 pub use promote::Promotion;
 pub use record::{Destination, Written};
 pub use review::{Concern, Reviewed};
 pub use setup::{Clients, Initialised, Sharing, Wiring};
 pub use standing::{Details, Standing};
+pub use sync::Preview;
 pub use watch::{WatchEvent, WatchStatus};
 
 use crate::catalog::OwnStacks;

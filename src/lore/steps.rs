@@ -57,7 +57,7 @@ impl Lore {
                 standing.extend((step.kind == Kind::Attempt).then_some(at));
                 continue;
             }
-            let id = step_id(layers.identity.id(), trace);
+            let id = step_id(trace);
             let is_new = !halves_of(id).iter().any(|half| added.contains(half));
             let Some(mut content) = is_new.then(|| self.content_of_step(step)).flatten() else { continue };
             added.extend(halves_of(id));
@@ -159,6 +159,8 @@ impl<'l> Recorded<'l> {
         for shelf in layers.private_shelves() {
             shelf.each_card(|card| cards.push((shelf.space, card)))?;
         }
+        let mut seen = FxHashSet::default();
+        cards.retain(|(_, card)| seen.insert(card.id));
         cards.sort_by_key(|(_, card)| card.changed);
         let halves =
             cards.iter().enumerate().flat_map(|(at, (_, card))| halves_of(card.id).map(|half| (half, at)));
@@ -172,18 +174,14 @@ impl<'l> Recorded<'l> {
 
     /// The entry of this very commit. One that has followed an amend has an id from before it.
     fn own(&self, trace: &Trace) -> Result<Option<usize>> {
-        match self.by_half(|project| halves_of(id_by_words(project, trace))[0]) {
+        match self.halves.get(&halves_of(id_by_words(trace))[0]).copied() {
             None => self.dated(trace.written, |it| is_from(it, &trace.hash) || it.text == trace.subject),
             known => Ok(known),
         }
     }
 
     fn by_diff(&self, trace: &Trace) -> Option<usize> {
-        self.by_half(|project| halves_of(step_id(project, trace))[1])
-    }
-
-    fn by_half(&self, half_in: impl Fn(Id) -> Half) -> Option<usize> {
-        self.layers.identity.ids.iter().find_map(|&project| self.halves.get(&half_in(project)).copied())
+        self.halves.get(&halves_of(step_id(trace))[1]).copied()
     }
 
     fn dated(&self, written: Time, is_it: impl Fn(&Content) -> bool) -> Result<Option<usize>> {
@@ -223,7 +221,15 @@ fn is_untouched(layers: &Layers, found: &Found) -> Result<bool> {
 
 /// Stamped just after the entry's last event, so that it keeps its commit's date.
 fn change(batch: &mut Batch, found: &Found, op: Op, set: Fields) -> Result<()> {
-    batch.push(found.space, Event::new(found.entry.id, op, found.entry.latest.next(), LEARN).setting(set))
+    let (id, layers) = (found.entry.id, batch.layers);
+    let event = Event::new(id, op, found.entry.latest.next(), LEARN).setting(set);
+    // A project that has several ids may hold the entry under each.
+    for shelf in layers.private_shelves() {
+        if shelf.card(id)?.is_some() {
+            batch.push(shelf.space, event.clone())?;
+        }
+    }
+    Ok(())
 }
 
 /// Whether it is from the second in which a commit was written.
@@ -242,16 +248,15 @@ fn is_from(content: &Content, hash: &str) -> bool {
 type Half = [u8; Id::LEN / 2];
 
 /// Half of the id comes from the commit's date and subject, and half from its diff, and either half
-/// tells that the change is known.
-fn step_id(project: Id, trace: &Trace) -> Id {
-    let by_words = id_by_words(project, trace);
-    let by_diff =
-        trace.diff.map_or(by_words, |diff| Id::derive(&[LEARN, project.as_str(), &diff.to_string()]));
+/// tells that the change is known. It is the same on every machine, so a sync does not double it.
+fn step_id(trace: &Trace) -> Id {
+    let by_words = id_by_words(trace);
+    let by_diff = trace.diff.map_or(by_words, |diff| Id::derive(&[LEARN, &diff.to_string()]));
     Id::parse([halves_of(by_words)[0], halves_of(by_diff)[1]].concat()).unwrap_or(by_words)
 }
 
-fn id_by_words(project: Id, trace: &Trace) -> Id {
-    Id::derive(&[LEARN, project.as_str(), &trace.written.to_string(), &trace.subject])
+fn id_by_words(trace: &Trace) -> Id {
+    Id::derive(&[LEARN, &trace.written.to_string(), &trace.subject])
 }
 
 fn halves_of(id: Id) -> [Half; 2] {

@@ -14,9 +14,12 @@ mod doctor;
 mod durability;
 mod encodings;
 mod exchange;
+mod export;
 #[cfg(unix)]
 mod git_hooks;
 mod hooks;
+mod import_projectmem;
+mod import_tools;
 mod inject;
 mod instructions;
 #[cfg(unix)]
@@ -31,7 +34,9 @@ mod precheck;
 mod projects;
 mod recall;
 mod record;
+mod reference;
 mod review;
+#[cfg_attr(not(unix), allow(dead_code))] // Parts of it serve only the tests for Unix.
 mod sandbox;
 mod search;
 mod secrets;
@@ -39,6 +44,8 @@ mod secrets;
 mod setup;
 mod starter;
 mod store;
+#[cfg(unix)]
+mod sync;
 mod upkeep;
 mod watch;
 #[cfg(unix)]
