@@ -3,8 +3,8 @@
 use std::env;
 use std::path::{Path, PathBuf};
 
-use serde::Deserialize;
 use serde::de::DeserializeOwned;
+use serde::{Deserialize, Deserializer, Serialize};
 
 use crate::cache::Cache;
 use crate::churn::Churn;
@@ -97,8 +97,13 @@ impl Home {
     pub fn config(&self) -> Result<(Config, Vec<String>)> {
         let path = self.config.join("config.toml");
         let (config, shown): (Config, _) = (read_settings(&path, &path.to_string_lossy())?, path.display());
-        let warnings =
-            unknown_keys(&config.unknown, shown, "starter, approval, tokens, hooks_off and sync_sessions");
+        let mut warnings = unknown_keys(
+            &config.unknown,
+            &shown,
+            "starter, approval, tokens, hooks_off, sync_sessions and [score]",
+        );
+        let of_score = "minutes_per_fix, minutes_per_warning, tokens_per_fix, tokens_per_warning, dollars_per_hour and dollars_per_million_tokens";
+        warnings.extend(unknown_keys(&config.score.unknown, &shown, of_score));
         Ok((config, warnings))
     }
 }
@@ -112,6 +117,7 @@ pub struct Config {
     pub tokens: usize,
     /// Whether `sync` uploads the summaries of sessions, which hold prompts.
     pub sync_sessions: bool,
+    score: ScoreTable,
     /// The folders in which hooks do nothing. `~` is the home folder.
     hooks_off: Vec<PathBuf>,
     #[serde(flatten)]
@@ -125,6 +131,7 @@ impl Default for Config {
             approval: Approval::Global,
             tokens: 2000,
             sync_sessions: false,
+            score: ScoreTable::default(),
             hooks_off: Vec::new(),
             unknown: toml::Table::new(),
         }
@@ -132,6 +139,10 @@ impl Default for Config {
 }
 
 impl Config {
+    pub fn assumptions(&self) -> Assumptions {
+        self.score.assumptions
+    }
+
     pub fn has_hooks_off_in(&self, folder: &Path) -> bool {
         let expanded = |path: &PathBuf| match path.strip_prefix("~").ok().zip(env::home_dir()) {
             Some((rest, home)) => home.join(rest),
@@ -142,6 +153,50 @@ impl Config {
             .filter_map(|path| dunce::canonicalize(expanded(path)).ok())
             .any(|off| folder.starts_with(off))
     }
+}
+
+#[derive(Debug, Clone, Default, Deserialize)]
+struct ScoreTable {
+    #[serde(flatten)]
+    assumptions: Assumptions,
+    #[serde(flatten)]
+    unknown: toml::Table,
+}
+
+/// What the score's estimates rest on.
+#[derive(Debug, Clone, Copy, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Assumptions {
+    #[serde(deserialize_with = "amount")]
+    pub minutes_per_fix: f64,
+    #[serde(deserialize_with = "amount")]
+    pub minutes_per_warning: f64,
+    #[serde(deserialize_with = "amount")]
+    pub tokens_per_fix: f64,
+    #[serde(deserialize_with = "amount")]
+    pub tokens_per_warning: f64,
+    #[serde(deserialize_with = "amount")]
+    pub dollars_per_hour: f64,
+    #[serde(deserialize_with = "amount")]
+    pub dollars_per_million_tokens: f64,
+}
+
+impl Default for Assumptions {
+    fn default() -> Self {
+        Self {
+            minutes_per_fix: 10.0,
+            minutes_per_warning: 5.0,
+            tokens_per_fix: 10_000.0,
+            tokens_per_warning: 3000.0,
+            dollars_per_hour: 50.0,
+            dollars_per_million_tokens: 3.0,
+        }
+    }
+}
+
+fn amount<'de, D: Deserializer<'de>>(deserializer: D) -> Result<f64, D::Error> {
+    let number = Some(f64::deserialize(deserializer)?).filter(|number| (0.0..=1e9).contains(number));
+    number.ok_or_else(|| serde::de::Error::custom("expected a number from 0 to a billion"))
 }
 
 /// Where an agent's lesson waits for a person.

@@ -1,13 +1,13 @@
 //! A private count of what was delivered, and of whether it helped. It holds ids and no text.
 
-use std::fs::OpenOptions;
+use std::fs::{self, OpenOptions};
 use std::io::Write;
 use std::path::PathBuf;
 use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
 
-use crate::files;
+use crate::files::{self, MIB};
 use crate::model::{Id, Time};
 
 const KEPT_FOR: Duration = Duration::from_secs(400 * 24 * 3600);
@@ -32,6 +32,10 @@ pub enum Occasion {
     File,
     Error,
     Dependency,
+    /// A failed attempt or an open issue on a file.
+    Warning,
+    /// The agent looked for them.
+    Search,
     /// A command passed after these entries were recalled for its error.
     Passed,
     /// The agent was asked to record a cause.
@@ -54,6 +58,19 @@ impl Tally {
             OpenOptions::new().append(true),
         );
         let _ = file.and_then(|mut file| file.write_all(line.as_bytes()));
+    }
+
+    /// The counts of one project from `since` on. A line that cannot be read is passed over.
+    pub fn read(&self, folder: Id, since: Time) -> Vec<Count> {
+        let months = fs::read_dir(&self.0).into_iter().flatten().flatten();
+        let months = months.filter(|month| *month.file_name().to_string_lossy() >= *since.month());
+        let mut counts: Vec<Count> = Vec::new();
+        for text in months.filter_map(|month| files::read_text(&month.path(), 1024 * MIB).ok()) {
+            let lines = text.lines().filter(|line| line.contains(folder.as_str()));
+            counts.extend(lines.filter_map(|line| serde_json::from_str(line).ok()));
+        }
+        counts.retain(|count| count.folder == folder && count.at >= since);
+        counts
     }
 
     pub fn sweep(&self) {

@@ -12,6 +12,7 @@ use crate::agents::launch;
 use crate::error::Result;
 use crate::lore::{ContextRequest, Lore, Packet};
 use crate::model::{Time, excerpt, one_line};
+use crate::tally::Occasion;
 
 /// How many withheld entries `--explain` words. JSON has them all.
 const MAX_EXPLAINED: usize = 100;
@@ -43,6 +44,7 @@ impl Context {
 
     pub fn run(self, lore: &Lore, terminal: &Terminal) -> Result<()> {
         let packet = lore.context(&self.request(None))?;
+        lore.printed(Occasion::Start, &packet.entries);
         if packet.text.is_empty() && packet.omitted > 0 && !terminal.json {
             let entries = counted(packet.omitted, "entry applies", "entries apply");
             terminal.say([format!("{entries} here, and none fits in {} tokens.", packet.budget)]);
@@ -107,6 +109,7 @@ impl Wrap {
         let mut explained = Page::default();
         explanation(&mut explained, &packet);
         terminal.aside(&explained);
+        lore.delivered(Occasion::Start, &packet.entries, packet.tokens);
         let code = launch.run()?;
         if self.agent == "clipboard" && !packet.text.is_empty() {
             terminal.say([format!("Copied {} tokens to the clipboard.", packet.tokens)]);

@@ -16,6 +16,7 @@ mod record;
 mod reference;
 mod render;
 mod review;
+mod score;
 mod search;
 mod serve;
 mod set_up;
@@ -95,6 +96,8 @@ enum Command {
     Map(overview::Output),
     /// Show the state of this project's memory
     Summary(overview::Output),
+    /// Grade what the memory was seen to do here
+    Score(score::Score),
     /// Note bursts of edits to one file, for `precheck` to mention
     Watch(watch::Watch),
     /// Show the lessons that start and stop applying with an upgrade
@@ -212,6 +215,7 @@ impl Command {
             Self::Detect(detect) => detect.run(lore, terminal),
             Self::Map(output) => output.run(&lore.map()?, lore, terminal),
             Self::Summary(output) => output.run(&lore.summary()?, lore, terminal),
+            Self::Score(score) => score.run(lore, terminal),
             Self::Watch(watch) => watch.run(lore, terminal),
             Self::Promote(promote) => written(promote.run(lore)?),
             Self::Demote(one) => written(lore.demote(&one.id)?),

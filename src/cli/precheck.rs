@@ -8,6 +8,7 @@ use super::render::{HEADING, counted};
 use super::terminal::Terminal;
 use crate::error::{Error, Result};
 use crate::lore::Lore;
+use crate::tally::Occasion;
 
 #[derive(Args)]
 pub struct Precheck {
@@ -22,6 +23,7 @@ pub struct Precheck {
 impl Precheck {
     pub fn run(self, lore: &Lore, terminal: &Terminal) -> Result<ExitCode> {
         let check = lore.precheck(&self.files)?;
+        lore.printed(Occasion::Warning, &check.entries);
         terminal.result(&check, |page, check| {
             if !check.entries.is_empty() || !check.churn.is_empty() {
                 page.styled(HEADING, "stacklore knows of trouble in these files:").plain("\n");

@@ -10,6 +10,7 @@ use super::terminal::{Terminal, read_input};
 use crate::error::{Error, Result};
 use crate::lore::Lore;
 use crate::output;
+use crate::tally::Occasion;
 
 #[derive(Args)]
 pub struct Search {
@@ -27,6 +28,7 @@ impl Search {
         if listing.entries.is_empty() && !terminal.json {
             terminal.say([nothing("Nothing matches", filter.all)]);
         }
+        lore.printed(Occasion::Search, &listing.entries);
         terminal.result(&listing, render::listing)
     }
 }
@@ -49,6 +51,7 @@ impl Recall {
         if listing.entries.is_empty() && !terminal.json {
             terminal.say([nothing("No lesson or fixed issue has this error", self.all)]);
         }
+        lore.printed(Occasion::Error, &listing.entries);
         let issues =
             listing.entries.iter().map(|entry| entry.state.map(|_| lore.remedies(entry.id)).transpose());
         let remedies = issues.collect::<Result<Vec<_>>>()?;

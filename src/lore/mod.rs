@@ -25,6 +25,7 @@ mod purge;
 mod recall;
 mod record;
 mod review;
+mod score;
 mod search;
 mod setup;
 mod stale;

@@ -6,6 +6,7 @@ use super::reply::{MAX_BYTES, Reply};
 use super::tool::{Effect, Tool};
 use crate::lore::{ContextRequest, Destination, Draft, Edit, Filter, Listing, Location, Vote};
 use crate::model::MAX_TEXT_CHARS;
+use crate::tally::Occasion;
 
 pub const TOOLS: &[Tool] = &[
     GET_CONTEXT,
@@ -46,7 +47,7 @@ const GET_CONTEXT: Tool = Tool {
             (0, 0) if !lore.is_in_project() => Reply::saying("This folder is no project. Pass `project`."),
             (0, 0) => Reply::saying("Nothing is recorded for this project or its stack yet."),
             (0, _) => Reply::saying("No entry fits the budget. Raise `tokens`."),
-            _ => Reply::within(packet.budget, packet.text),
+            _ => Reply::within(packet.budget, packet.text).delivering(lore, Occasion::Start, &packet.entries),
         })
     },
 };
@@ -59,7 +60,8 @@ const GET_GLOBAL_GOTCHAS: Tool = Tool {
     effect: Effect::Reads,
     run: |lore, arguments| {
         let found = lore.library_lessons(arguments.text("library"), MAX_LIMIT)?;
-        Ok(entries::listing("Lessons from earlier work.", &found, "No lesson is known for that here."))
+        Ok(entries::listing("Lessons from earlier work.", &found, "No lesson is known for that here.")
+            .delivering(lore, Occasion::Search, &found.entries))
     },
 };
 
@@ -78,7 +80,11 @@ const RECALL_ERROR: Tool = Tool {
             found.entries.extend(std::iter::once(entry).chain(remedies.into_iter().flatten()));
         }
         let unknown = "This error is not known. Once you find its cause, call add_gotcha with the `error`.";
-        Ok(entries::listing("This error was met before.", &found, unknown))
+        Ok(entries::listing("This error was met before.", &found, unknown).delivering(
+            lore,
+            Occasion::Error,
+            &found.entries,
+        ))
     },
 };
 
@@ -122,7 +128,8 @@ const SEARCH_EVENTS: Tool = Tool {
         let limit = arguments.number("limit").or(Some(DEFAULT_LIMIT));
         let filter = Filter { limit, all: !lore.is_in_project(), ..Filter::default() };
         let found = lore.search(arguments.required("query"), &filter)?;
-        Ok(entries::listing("Entries that match.", &found, "Nothing matches. Try fewer or other words."))
+        Ok(entries::listing("Entries that match.", &found, "Nothing matches. Try fewer or other words.")
+            .delivering(lore, Occasion::Search, &found.entries))
     },
 };
 

@@ -8,11 +8,13 @@ use super::{INSTRUCTIONS, entries};
 use crate::error::Result;
 use crate::lore::{Draft, Listing, Lore, Markup, Overview};
 use crate::model::Kind;
+use crate::tally::Occasion;
 
 pub const TOOLS: &[Tool] = &[
     GET_INSTRUCTIONS,
     GET_SUMMARY,
     GET_PROJECT_MAP,
+    GET_SCORE,
     GET_ISSUE,
     PRECHECK_FILE,
     LOG_ISSUE,
@@ -52,6 +54,14 @@ const GET_PROJECT_MAP: Tool = Tool {
     },
 };
 
+const GET_SCORE: Tool = Tool {
+    name: "get_score",
+    description: "What this memory was seen to do here, its grade, and what would raise it.",
+    parameters: &[],
+    effect: Effect::Reads,
+    run: |lore, _| Ok(Reply::saying(lore.score(None)?.text())),
+};
+
 const GET_ISSUE: Tool = Tool {
     name: "get_issue",
     description: "Read an issue with its attempts and its fix.",
@@ -71,7 +81,8 @@ const PRECHECK_FILE: Tool = Tool {
         let (churn, found) = (check.churn_text(), Listing { entries: check.entries, omitted: 0 });
         let clear = "No warnings: this file has no failed attempt and no open issue.";
         let heading = format!("Earlier trouble with this file.\n{churn}");
-        Ok(entries::listing(heading.trim_end(), &found, if churn.is_empty() { clear } else { &heading }))
+        Ok(entries::listing(heading.trim_end(), &found, if churn.is_empty() { clear } else { &heading })
+            .delivering(lore, Occasion::Warning, &found.entries))
     },
 };
 

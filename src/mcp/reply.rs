@@ -2,8 +2,10 @@
 
 use crate::error::Error;
 use crate::gate::printable;
+use crate::lore::{Lore, Standing};
 use crate::model::{excerpt, one_line};
 use crate::packet::{Size, inert};
+use crate::tally::Occasion;
 
 /// Gemini CLI cuts a result at 40,000 characters, and the others a little later.
 pub const MAX_BYTES: usize = 39_000;
@@ -26,6 +28,13 @@ impl Reply {
 
     pub fn saying(text: impl Into<String>) -> Self {
         Self::within(TOKENS, text)
+    }
+
+    /// Notes in the tally that it hands over those of `entries` that it has room for.
+    pub fn delivering(self, lore: &Lore, occasion: Occasion, entries: &[Standing]) -> Self {
+        let shown = entries.iter().take_while(|entry| self.text.contains(entry.id.short())).count();
+        lore.delivered(occasion, &entries[..shown], Size::of(&self.text).tokens);
+        self
     }
 
     pub fn warning_of(self, warnings: Vec<String>) -> Self {

@@ -53,6 +53,7 @@ async def call_project(call):
     packet = await call("get_context")
     assert new in packet and note in packet and old not in packet
     assert new in await call("get_summary")
+    assert "errors recalled" in await call("get_score")
     assert "cargo test" in await call("get_project_map")
 
 

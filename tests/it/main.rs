@@ -38,6 +38,8 @@ mod reference;
 mod review;
 #[cfg_attr(not(unix), allow(dead_code))] // Parts of it serve only the tests for Unix.
 mod sandbox;
+#[cfg(unix)]
+mod score;
 mod search;
 mod secrets;
 #[cfg(unix)]

@@ -15,7 +15,7 @@ use crate::packet::{Frame, Packed, Packer, Section, Size};
 use crate::resolve::{Focus, Judged, Place};
 use crate::session::Session;
 use crate::system;
-use crate::tally::{Count, Occasion};
+use crate::tally::Occasion;
 
 /// The most that one message in mid-session may cost.
 const MESSAGE_TOKENS: usize = 400;
@@ -119,12 +119,6 @@ impl Lore {
             || is_off_in(&self.project.root)
             || is_off_in(self.project.main_root())
     }
-
-    fn count(&self, occasion: Occasion, entries: Vec<Id>, tokens: usize) {
-        let folder = Id::derive(&[&self.project.main_root().to_string_lossy()]);
-        let agent = self.author.name().to_owned();
-        self.home.tally().add(&Count { at: system::now(), folder, agent, occasion, entries, tokens });
-    }
 }
 
 impl Turn<'_> {
@@ -216,7 +210,14 @@ impl Turn<'_> {
         if !ids.is_empty() {
             self.session.given.extend(packed.entries.iter().map(|(judged, _)| judged.card.family()));
             self.reply.for_model += &packed.text;
-            self.lore.count(occasion, ids.clone(), packed.tokens);
+            let is_dead_end =
+                |judged: &Judged| occasion == Occasion::File && judged.card.kind == Some(Kind::Attempt);
+            let mut counted: Vec<_> =
+                packed.entries.iter().map(|(it, _)| (is_dead_end(it), it.card.id)).collect();
+            // The score knows a warning by its first entry.
+            counted.sort_by_key(|(is_dead_end, _)| !is_dead_end);
+            let occasion = if counted[0].0 { Occasion::Warning } else { occasion };
+            self.lore.count(occasion, counted.into_iter().map(|(_, id)| id).collect(), packed.tokens);
         }
         ids
     }

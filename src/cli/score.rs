@@ -1,0 +1,38 @@
+//! `score`.
+
+use clap::{Args, ValueEnum};
+
+use super::find::moment;
+use super::terminal::Terminal;
+use crate::error::Result;
+use crate::lore::Lore;
+use crate::model::Time;
+
+#[derive(Args)]
+pub struct Score {
+    /// How to print it
+    #[arg(long, value_enum, default_value_t = Format::Text)]
+    format: Format,
+    /// Count from then on, like 7d or 2026-01-31 [default: 30d]
+    #[arg(long, value_name = "WHEN", value_parser = moment)]
+    since: Option<Time>,
+}
+
+#[derive(Clone, Copy, PartialEq, ValueEnum)]
+enum Format {
+    Text,
+    Json,
+    /// A line of Markdown for a README
+    Badge,
+}
+
+impl Score {
+    pub fn run(self, lore: &Lore, terminal: &Terminal) -> Result<()> {
+        Terminal::new(terminal.json || self.format == Format::Json).result(
+            &lore.score(self.since)?,
+            |page, score| {
+                page.plain(if self.format == Format::Badge { score.badge() } else { score.text() });
+            },
+        )
+    }
+}

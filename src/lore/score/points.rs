@@ -1,0 +1,114 @@
+//! From the tally to points. Each part counts days or different entries, so repeating one thing earns nothing.
+
+use std::collections::BTreeSet;
+
+use serde::Serialize;
+
+use crate::tally::{Count, Occasion};
+
+const GRADES: [(u32, &str); 10] = [
+    (95, "A+"),
+    (90, "A"),
+    (85, "A-"),
+    (80, "B+"),
+    (75, "B"),
+    (70, "B-"),
+    (65, "C+"),
+    (60, "C"),
+    (55, "C-"),
+    (40, "D"),
+];
+
+#[derive(Debug, Serialize)]
+pub struct Part {
+    pub name: &'static str,
+    /// What `count` counts.
+    pub measure: &'static str,
+    pub count: usize,
+    /// The count that earns all of `possible`.
+    pub target: usize,
+    pub points: u32,
+    pub possible: u32,
+    #[serde(skip)]
+    advice: &'static str,
+}
+
+/// `delivered` different entries are in `counts`, of which `doubted` are now stale or disputed.
+pub fn parts(counts: &[Count], delivered: usize, doubted: usize) -> Vec<Part> {
+    let days =
+        BTreeSet::from_iter(counts.iter().filter(|it| !it.entries.is_empty()).map(|it| it.at.date())).len();
+    let different = |occasion| {
+        let counts = counts.iter().filter(|it| it.occasion == occasion);
+        BTreeSet::from_iter(counts.filter_map(|it| it.entries.first())).len()
+    };
+    let part = |name, measure, count: usize, target: usize, possible: u32, advice| Part {
+        points: (count.min(target) * possible as usize / target.max(1)) as u32,
+        name,
+        measure,
+        count,
+        target,
+        possible,
+        advice,
+    };
+    vec![
+        part(
+            "reach",
+            "days with a delivery",
+            days,
+            10,
+            30,
+            if days == 0 {
+                "Run `stacklore setup`, so that your agents get what is known."
+            } else {
+                "Keep working with the hooks on; `stacklore doctor` checks them."
+            },
+        ),
+        part(
+            "recall",
+            "different errors recalled",
+            different(Occasion::Error),
+            4,
+            20,
+            "Record a lesson with its error (`stacklore add --error-file`), so that it comes back with that error.",
+        ),
+        part(
+            "fixes",
+            "different errors that passed after their lesson",
+            different(Occasion::Passed),
+            3,
+            30,
+            "Say in each lesson what to do, and not only what went wrong. Only the hooks see a command pass.",
+        ),
+        part(
+            "warnings",
+            "different dead ends warned of",
+            different(Occasion::Warning),
+            2,
+            10,
+            "Record what did not work with its file (`stacklore attempt --file`), so that it is not tried again.",
+        ),
+        part(
+            "soundness",
+            "delivered entries that are neither stale nor disputed",
+            delivered - doubted.min(delivered),
+            delivered,
+            10,
+            if doubted > 0 {
+                "Run `stacklore review`, to confirm or supersede the stale entries."
+            } else {
+                ""
+            },
+        ),
+    ]
+}
+
+pub fn grade(score: u32) -> &'static str {
+    GRADES.iter().find(|(least, _)| score >= *least).map_or("F", |(_, grade)| grade)
+}
+
+pub fn advice(parts: &[Part]) -> Vec<String> {
+    let mut short: Vec<&Part> =
+        parts.iter().filter(|it| it.points < it.possible && !it.advice.is_empty()).collect();
+    short.sort_by_key(|it| std::cmp::Reverse(it.possible - it.points));
+    short.iter().map(|it| format!("Up to {} points: {}", it.possible - it.points, it.advice)).collect()
+}
