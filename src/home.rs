@@ -10,7 +10,7 @@ use crate::cache::Cache;
 use crate::churn::Churn;
 use crate::error::{Error, Result};
 use crate::files::{self, MIB};
-use crate::model::excerpt;
+use crate::model::{Id, excerpt};
 use crate::session::Sessions;
 use crate::store::Store;
 use crate::sync::Link;
@@ -60,6 +60,10 @@ impl Home {
     /// In the cache too, for the same reason.
     pub fn sessions(&self) -> Sessions {
         Sessions::new(self.cache.join("sessions"))
+    }
+
+    pub fn code_index(&self, root: &Path) -> PathBuf {
+        self.cache.join(format!("code/{}.db", Id::derive(&[&root.to_string_lossy()])))
     }
 
     pub fn link(&self) -> Link {

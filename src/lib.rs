@@ -22,6 +22,7 @@ mod cache;
 mod catalog;
 mod churn;
 mod cli;
+mod code;
 mod detect;
 mod error;
 mod exchange;
@@ -55,6 +56,7 @@ mod system;
 mod tally;
 mod terms;
 mod tokens;
+mod tree;
 mod watch;
 
 pub use api::{Packet, Stacklore, Withheld};

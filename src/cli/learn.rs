@@ -1,7 +1,5 @@
 //! `learn`.
 
-use std::io::{self, IsTerminal, Write};
-
 use clap::Args;
 
 use super::render::{self, counted};
@@ -34,10 +32,10 @@ impl Learn {
         let sources = if self.prs { Sources::GitAndPullRequests } else { Sources::Git };
         let learned = lore.learn(sources, self.dry_run.effect(), |commits| {
             if commits.is_multiple_of(PROGRESS_STEP) {
-                show_progress(&format!("Reading commits: {commits}"));
+                terminal.progress(&format!("Reading commits: {commits}"));
             }
         });
-        show_progress("");
+        terminal.progress("");
         terminal.result(&learned?, |page, learned| self.report(page, learned))
     }
 
@@ -74,12 +72,5 @@ impl Learn {
         if self.dry_run.effect() == Effect::Write {
             page.line("A convention reaches agents once you approve it in `stacklore review`.");
         }
-    }
-}
-
-/// Writes over the line before, on a terminal only.
-fn show_progress(line: &str) {
-    if io::stderr().is_terminal() {
-        let _ = write!(io::stderr(), "\r{line:<32}\r");
     }
 }

@@ -1,6 +1,7 @@
 //! The command line: parse, call one use case, print.
 
 mod adopted;
+mod code;
 mod connect;
 mod curate;
 mod deliver;
@@ -96,6 +97,8 @@ enum Command {
     Map(overview::Output),
     /// Show the state of this project's memory
     Summary(overview::Output),
+    /// Index this project's source, for `search --code`
+    Index(code::Index),
     /// Grade what the memory was seen to do here
     Score(score::Score),
     /// Note bursts of edits to one file, for `precheck` to mention
@@ -216,6 +219,7 @@ impl Command {
             Self::Map(output) => output.run(&lore.map()?, lore, terminal),
             Self::Summary(output) => output.run(&lore.summary()?, lore, terminal),
             Self::Score(score) => score.run(lore, terminal),
+            Self::Index(index) => index.run(lore, terminal),
             Self::Watch(watch) => watch.run(lore, terminal),
             Self::Promote(promote) => written(promote.run(lore)?),
             Self::Demote(one) => written(lore.demote(&one.id)?),

@@ -17,6 +17,9 @@ pub struct Search {
     /// Words, identifiers or part of an error
     #[arg(required = true)]
     words: Vec<String>,
+    /// Search the project's source, which `index` has read, and not its entries
+    #[arg(long, conflicts_with_all = ["layer", "kind", "status", "scope", "tag", "branch", "since", "all"])]
+    code: bool,
     #[command(flatten)]
     filters: Filters,
 }
@@ -24,6 +27,9 @@ pub struct Search {
 impl Search {
     pub fn run(self, lore: &Lore, terminal: &Terminal) -> Result<()> {
         let filter = self.filters.or_limit(10);
+        if self.code {
+            return super::code::search(&self.words.join(" "), filter.limit, lore, terminal);
+        }
         let listing = lore.search(&self.words.join(" "), &filter)?;
         if listing.entries.is_empty() && !terminal.json {
             terminal.say([nothing("Nothing matches", filter.all)]);

@@ -91,6 +91,13 @@ impl Terminal {
         notices.into_iter().for_each(|notice| self.aside(Page::default().line(notice)));
     }
 
+    /// Writes over the line before, on a terminal only.
+    pub fn progress(&self, line: &str) {
+        if io::stderr().is_terminal() {
+            let _ = write!(io::stderr(), "\r{line:<48}\r");
+        }
+    }
+
     /// Only for when stdin is a terminal.
     pub fn ask(&self, question: &str) -> Result<String> {
         let mut typed = String::new();

@@ -2,6 +2,7 @@
 
 mod adopt;
 mod batch;
+mod code;
 mod context;
 mod curate;
 mod doctor;
@@ -42,6 +43,7 @@ use std::cell::{OnceCell, RefCell};
 use std::path::Path;
 
 pub use adopt::{Account, Adopted, Adoption, Verdict};
+pub use code::{CodeHit, Reading};
 pub use context::{ContextRequest, Packet};
 pub use curate::{Edit, Mute, Vote};
 pub use doctor::{Diagnosis, Health, Probe, Treatment};

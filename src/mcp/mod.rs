@@ -1,5 +1,6 @@
 //! The MCP server: parse a tool call, call one use case, word the reply.
 
+mod code;
 mod entries;
 mod lessons;
 mod parameter;
@@ -17,8 +18,11 @@ struct Set {
     tools: &'static [Tool],
 }
 
-const SETS: &[Set] =
-    &[Set { name: "lessons", tools: lessons::TOOLS }, Set { name: "project", tools: project::TOOLS }];
+const SETS: &[Set] = &[
+    Set { name: "lessons", tools: lessons::TOOLS },
+    Set { name: "project", tools: project::TOOLS },
+    Set { name: "code", tools: code::TOOLS },
+];
 
 pub const DEFAULT_SETS: [&str; 2] = ["lessons", "project"];
 const EVERY_SET: &str = "all";

@@ -27,6 +27,7 @@ pub enum Shape {
     /// A whole number from the first to the second.
     Between(u64, u64),
     List,
+    Flag,
 }
 
 impl Parameter {
@@ -44,6 +45,7 @@ impl Parameter {
             Shape::Line(most) => json!({"type": "string", "maxLength": most}),
             Shape::OneOf(words) => json!({"type": "string", "enum": words}),
             Shape::Between(least, most) => json!({"type": "integer", "minimum": least, "maximum": most}),
+            Shape::Flag => json!({"type": "boolean"}),
             Shape::List => json!({"type": "array", "items": {"type": "string"}}),
         };
         schema["description"] = self.description.into();
@@ -67,6 +69,7 @@ impl Shape {
                 let number: u64 = text()?.trim().trim_end_matches(".0").parse().ok()?;
                 (least..=most).contains(&number).then(|| number.into())
             }
+            (Self::Flag, _) => value.as_bool().or_else(|| text()?.trim().parse().ok()).map(Value::from),
             (Self::List, Value::Array(items)) => items.iter().all(Value::is_string).then(|| value.clone()),
             (Self::List, _) => {
                 let text = value.as_str()?;
@@ -81,6 +84,7 @@ impl Shape {
             Self::Line(most) => format!("a string of at most {most} characters"),
             Self::OneOf(words) => format!("one of {}", words.join(", ")),
             Self::Between(least, most) => format!("a whole number from {least} to {most}"),
+            Self::Flag => "true or false".to_owned(),
             Self::List => "a list of strings".to_owned(),
         }
     }
@@ -144,6 +148,10 @@ impl Arguments {
 
     pub fn number(&self, name: &str) -> Option<usize> {
         self.0.get(name)?.as_u64()?.try_into().ok()
+    }
+
+    pub fn flag(&self, name: &str) -> bool {
+        self.0.get(name) == Some(&Value::Bool(true))
     }
 
     pub fn list(&self, name: &str) -> Option<Vec<String>> {

@@ -138,9 +138,9 @@ const ADD_NOTE: Tool = Tool {
 /// As many items of each part as fit, so that no part hides the others.
 fn overview(overview: &impl Overview) -> Reply {
     // No item takes fewer than ten tokens.
-    let limits: Vec<usize> = (1..=reply::TOKENS / 10).collect();
-    let page = |limit| reply::framed(&overview.text(Markup::Plain, limit));
-    Reply::saying(page(limits.partition_point(|&limit| reply::fits(&page(limit), reply::TOKENS))))
+    Reply::most_of(reply::TOKENS / 10, reply::TOKENS, |limit| {
+        reply::framed(&overview.text(Markup::Plain, limit))
+    })
 }
 
 /// Each tool declares its share of these arguments, and the check has refused the rest.

@@ -26,6 +26,12 @@ impl Reply {
         Self { text: cut(text.into(), tokens), tokens, warnings: Vec::new() }
     }
 
+    /// The `page` with as many of `count` items as fit in `tokens`.
+    pub fn most_of(count: usize, tokens: usize, page: impl Fn(usize) -> String) -> Self {
+        let counts: Vec<usize> = (1..=count).collect();
+        Self::within(tokens, page(counts.partition_point(|&count| fits(&page(count), tokens))))
+    }
+
     pub fn saying(text: impl Into<String>) -> Self {
         Self::within(TOKENS, text)
     }
@@ -60,7 +66,15 @@ impl Reply {
 
 pub fn failure(error: &Error) -> String {
     // The use cases word their hints for the command line.
-    cut(line(&error.to_string().replace("`-C DIR`", "`project`")), TOKENS)
+    cut(
+        line(
+            &error
+                .to_string()
+                .replace("`-C DIR`", "`project`")
+                .replace("`stacklore index`", "index_codebase"),
+        ),
+        TOKENS,
+    )
 }
 
 /// Someone else's text as one harmless line.

@@ -1,6 +1,7 @@
 """The official MCP SDK's client calls every tool."""
 
 import asyncio
+import json
 import re
 
 import jsonschema
@@ -57,6 +58,13 @@ async def call_project(call):
     assert "cargo test" in await call("get_project_map")
 
 
+async def call_code(call):
+    assert "Files in the index" in await call("index_codebase", force=True)
+    assert "Cargo.toml:" in await call("search_code", query="axum", limit=3)
+    assert json.loads(await call("export_memory_graph", limit=20))["edges"]
+    assert "Deleted" in await call("delete_codebase_index")
+
+
 @pytest.mark.parametrize("handshake", ["auto", "legacy"])
 def test_every_listed_tool_is_called(user, handshake):
     async def session():
@@ -67,6 +75,7 @@ def test_every_listed_tool_is_called(user, handshake):
             call = Calls(client, (await client.list_tools()).tools)
             await call_lessons(call, user.error)
             await call_project(call)
+            await call_code(call)
             assert (await client.call_tool("add_note", {})).is_error
             assert call.called == set(call.schemas)
 

@@ -2,6 +2,7 @@
 
 #[cfg(unix)]
 mod clones;
+mod code;
 mod command_line;
 mod context;
 mod curate;

@@ -19,10 +19,11 @@ fn tokens(text: &str) -> usize {
 fn the_tool_list_is_plain_described_and_cheap() {
     let sandbox = Sandbox::fresh();
     let mut client = Client::start(&sandbox.repo("app"));
-    let mut tools = client.tools();
-    for tool in &tools {
+    let tools = client.tools();
+    for tool in &Client::named("test", &sandbox.repo("app"), &["--tools", "all"]).tools() {
         let (name, schema) = (tool["name"].as_str().unwrap(), &tool["inputSchema"]);
-        let reads = ["get_", "search_", "recall_", "precheck_"].iter().any(|verb| name.starts_with(verb));
+        let reads =
+            ["get_", "search_", "recall_", "precheck_", "export_"].iter().any(|verb| name.starts_with(verb));
         assert_eq!(tool["annotations"]["readOnlyHint"], reads, "{name}");
         assert!(schema["properties"]["project"].is_object(), "{name}");
         for property in schema["properties"].as_object().unwrap().values() {
@@ -30,11 +31,6 @@ fn the_tool_list_is_plain_described_and_cheap() {
         }
         assert!(["$ref", "anyOf", "oneOf"].iter().all(|word| !schema.to_string().contains(word)));
         assert!(include_str!("../../docs/mcp.md").contains(&format!("| `{name}` |")), "{name}");
-    }
-    // Room is kept for `get_score`, which takes no argument of its own.
-    let like = tools.iter().find(|tool| tool["name"] == "precheck_file").unwrap().clone();
-    if tools.iter().all(|tool| tool["name"] != "get_score") {
-        tools.push(like);
     }
     let cost = tokens(&Value::from(tools).to_string());
     assert!(cost <= 3000, "{cost}");

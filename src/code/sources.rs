@@ -1,0 +1,143 @@
+//! Which files go into the index, and their text.
+
+use std::collections::VecDeque;
+use std::fs;
+use std::path::Path;
+use std::time::SystemTime;
+
+use serde::Serialize;
+use xxhash_rust::xxh3::xxh3_64;
+
+use crate::files::{self, MIB, Stamp};
+use crate::gate::Gate;
+use crate::tree::Tree;
+
+const MOST_FILES: usize = 200_000;
+/// Nobody writes lines that are this long on average.
+const GENERATED_LINE: usize = 1000;
+
+/// Files that exist to hold secrets, which redaction cannot be trusted to find.
+const SECRET_NAMES: [&str; 16] = [
+    ".env",
+    ".envrc",
+    ".netrc",
+    "_netrc",
+    ".npmrc",
+    ".pypirc",
+    ".pgpass",
+    ".htpasswd",
+    ".git-credentials",
+    ".dev.vars",
+    "credentials",
+    "kubeconfig",
+    "id_rsa",
+    "id_dsa",
+    "id_ecdsa",
+    "id_ed25519",
+];
+const SECRET_ENDINGS: [&str; 12] = [
+    ".env",
+    ".pem",
+    ".key",
+    ".p8",
+    ".p12",
+    ".pfx",
+    ".ppk",
+    ".jks",
+    ".keystore",
+    ".tfvars",
+    ".tfstate",
+    ".tfstate.backup",
+];
+/// With one of these endings, a file named for secrets or credentials holds them.
+const DATA_ENDINGS: [&str; 7] = [".json", ".yaml", ".yml", ".toml", ".ini", ".properties", ".txt"];
+const GENERATED_ENDINGS: [&str; 8] =
+    [".lock", "-lock.json", "-lock.yaml", "go.sum", ".min.js", ".min.css", ".js.map", ".css.map"];
+
+pub struct Source {
+    /// From the root.
+    pub path: String,
+    /// `None` for a file that is so new that its next change might not show.
+    pub stamp: Option<i64>,
+}
+
+/// Why a file is not in the index.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Omission {
+    Binary = 1,
+    Secret,
+    Generated,
+    Large,
+    Unreadable,
+}
+
+impl Omission {
+    pub const ALL: [Self; 5] = [Self::Binary, Self::Secret, Self::Generated, Self::Large, Self::Unreadable];
+
+    pub fn word(self) -> &'static str {
+        ["binary", "secret", "generated", "over 1 MiB", "unreadable"][self as usize - 1]
+    }
+}
+
+/// The project's own regular files, shallow ones first, and whether there were too many to list.
+pub fn sources(mut tree: Tree) -> (Vec<Source>, bool) {
+    let (mut found, mut queue, now) = (Vec::new(), VecDeque::from([tree.root.to_owned()]), SystemTime::now());
+    while let Some(folder) = queue.pop_front() {
+        tree.enter(&folder);
+        for item in fs::read_dir(folder).into_iter().flatten().flatten() {
+            let (path, Ok(kind)) = (item.path(), item.file_type()) else { continue };
+            if found.len() + queue.len() >= MOST_FILES {
+                return (found, true);
+            } else if kind.is_dir() {
+                // Build tools mark their output so.
+                let is_own = tree.is_own_folder(&path) && !path.join("CACHEDIR.TAG").exists();
+                queue.extend(is_own.then_some(path));
+            } else if kind.is_file() && !tree.is_ignored(&path, false) {
+                let stamp =
+                    item.metadata().ok().map(|it| Stamp::of(&it)).filter(|stamp| stamp.is_settled(now));
+                let stamp =
+                    stamp.and_then(|it| postcard::to_stdvec(&it).ok()).map(|bytes| xxh3_64(&bytes) as i64);
+                found.extend(tree.name_of(&path).map(|path| Source { path, stamp }));
+            }
+        }
+    }
+    (found, false)
+}
+
+impl Source {
+    /// Its text, once that has passed the gate. Every line keeps its number.
+    pub fn text(&self, root: &Path, gate: Gate) -> Result<String, Omission> {
+        let name = self.path.rsplit('/').next().unwrap_or_default().to_lowercase();
+        if holds_secrets(&name) {
+            return Err(Omission::Secret);
+        }
+        if GENERATED_ENDINGS.iter().any(|ending| name.ends_with(ending)) {
+            return Err(Omission::Generated);
+        }
+        let text = files::read_text(&root.join(&self.path), MIB).map_err(|cause| {
+            if cause.kind() == std::io::ErrorKind::FileTooLarge {
+                Omission::Large
+            } else {
+                Omission::Unreadable
+            }
+        })?;
+        let lines = text.lines().count();
+        if text.contains('\0') || text.matches('\u{fffd}').count() > 8 + text.len() / 20 {
+            return Err(Omission::Binary);
+        }
+        if text.len() > GENERATED_LINE * (lines + 4) {
+            return Err(Omission::Generated);
+        }
+        // A secret that spans lines is a private key.
+        Some(gate.text(&text)).filter(|clean| clean.lines().count() == lines).ok_or(Omission::Secret)
+    }
+}
+
+fn holds_secrets(name: &str) -> bool {
+    let ends = |endings: &[&str]| endings.iter().any(|ending| name.ends_with(ending));
+    SECRET_NAMES.contains(&name)
+        || name.starts_with(".env.")
+        || ends(&SECRET_ENDINGS)
+        || (ends(&DATA_ENDINGS) && (name.contains("secret") || name.contains("credential")))
+}

@@ -1,0 +1,73 @@
+//! Which folders and files are the project's own, by its ignore files.
+//!
+//! The `ignore` crate's walk would open an ignore file wherever a clone's link leads, so only its matcher is used.
+
+use std::path::{Path, PathBuf};
+
+use ignore::gitignore::Gitignore;
+use rustc_hash::FxHashMap;
+
+use crate::detect::{SKIPPED, ignore_rules};
+use crate::files::{self, MIB};
+
+/// The later file wins.
+pub const IGNORE_FILES: [&str; 2] = [".gitignore", ".ignore"];
+
+pub struct Tree<'a> {
+    pub root: &'a Path,
+    /// The rules of each entered folder that has any.
+    own: FxHashMap<PathBuf, Gitignore>,
+    exclude: Gitignore,
+    /// The checkout's and the user's rules, which any ignore file overrides.
+    outer: [Gitignore; 2],
+}
+
+impl<'a> Tree<'a> {
+    pub fn new(root: &'a Path, exclude: &[String]) -> Self {
+        let checkout =
+            files::real_path(&root.join(".git/info/exclude")).ok().filter(|it| it.starts_with(root));
+        let checkout = checkout.and_then(|path| files::read_text(&path, MIB).ok()).unwrap_or_default();
+        Self {
+            root,
+            own: FxHashMap::default(),
+            exclude: ignore_rules(exclude.iter().map(String::as_str)),
+            outer: [ignore_rules(checkout.lines()), Gitignore::global().0],
+        }
+    }
+
+    /// Reads the ignore files of `folder`, which decide on what is below it.
+    pub fn enter(&mut self, folder: &Path) {
+        let read = |name| {
+            let path = Some(folder.join(name)).filter(|path| path.symlink_metadata().is_ok())?;
+            files::read_text(&files::inside(self.root, &path).ok()?, MIB).ok()
+        };
+        match IGNORE_FILES.map(read) {
+            [None, None] => self.own.remove(folder),
+            texts => self
+                .own
+                .insert(folder.to_owned(), ignore_rules(texts.iter().flatten().flat_map(|it| it.lines()))),
+        };
+    }
+
+    /// Other repositories and virtual environments are not.
+    pub fn is_own_folder(&self, path: &Path) -> bool {
+        !self.is_ignored(path, true) && ![".git", "pyvenv.cfg"].iter().any(|sign| path.join(sign).exists())
+    }
+
+    pub fn is_ignored(&self, path: &Path, is_folder: bool) -> bool {
+        let Ok(from_root) = path.strip_prefix(self.root) else { return true };
+        let above = path.ancestors().skip(1).take(from_root.components().count());
+        let own = above.filter_map(|folder| {
+            Some(self.own.get(folder)?.matched(path.strip_prefix(folder).ok()?, is_folder))
+        });
+        let mut verdicts = own.chain(self.outer.iter().map(|rules| rules.matched(from_root, is_folder)));
+        path.file_name().is_some_and(|name| SKIPPED.iter().any(|skipped| name == *skipped))
+            || self.exclude.matched(from_root, is_folder).is_ignore()
+            || verdicts.find(|verdict| !verdict.is_none()).is_some_and(|verdict| verdict.is_ignore())
+    }
+
+    /// `path` from the root, with slashes.
+    pub fn name_of(&self, path: &Path) -> Option<String> {
+        Some(path.strip_prefix(self.root).ok()?.to_str()?.replace(std::path::MAIN_SEPARATOR, "/"))
+    }
+}
