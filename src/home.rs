@@ -6,15 +6,17 @@ use std::path::{Path, PathBuf};
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Deserializer, Serialize};
 
+use crate::branches;
 use crate::cache::Cache;
 use crate::churn::Churn;
 use crate::error::{Error, Result};
 use crate::files::{self, MIB};
 use crate::model::{Id, excerpt};
-use crate::session::Sessions;
+use crate::session::{Kept, Sessions};
 use crate::store::Store;
 use crate::sync::Link;
 use crate::tally::Tally;
+use crate::team::Sign;
 
 /// Where the user's store, cache and settings are.
 #[derive(Debug, Clone)]
@@ -64,6 +66,15 @@ impl Home {
 
     pub fn code_index(&self, root: &Path) -> PathBuf {
         self.cache.join(format!("code/{}.db", Id::derive(&[&root.to_string_lossy()])))
+    }
+
+    /// `git` is the repository's common folder.
+    pub fn branch_memory(&self, git: &Path) -> Kept<branches::Memory> {
+        Kept::open(&self.data.join(format!("branches/{}.json", Id::derive(&[&git.to_string_lossy()]))))
+    }
+
+    pub fn team_sign(&self, root: &Path) -> Sign {
+        Sign(self.data.join(format!("teams/{}", Id::derive(&[&root.to_string_lossy()]))))
     }
 
     pub fn link(&self) -> Link {

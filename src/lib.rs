@@ -18,6 +18,7 @@
 
 mod agents;
 mod api;
+mod branches;
 mod cache;
 mod catalog;
 mod churn;
@@ -54,6 +55,7 @@ mod store;
 mod sync;
 mod system;
 mod tally;
+mod team;
 mod terms;
 mod tokens;
 mod tree;

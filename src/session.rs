@@ -26,6 +26,8 @@ pub struct Session {
     pub recalled: BTreeSet<Id>,
     /// The proposals that the person has been told of.
     pub told: BTreeSet<Id>,
+    /// The messages of other agents that the model has been given.
+    pub heard: BTreeSet<Id>,
     /// Whether the packet is due again, because the context was compacted.
     pub compacted: bool,
     pub first_prompt: Option<String>,
@@ -62,6 +64,13 @@ pub struct Solved {
     pub files: Vec<String>,
 }
 
+/// A session that has not ended. An MCP server is not told which session it serves.
+#[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
+pub struct Running {
+    pub id: Id,
+    pub started: Time,
+}
+
 /// A value in a file that is locked until this is dropped. Without a file, it is only a value.
 pub struct Kept<T> {
     pub value: T,
@@ -79,6 +88,11 @@ impl Sessions {
 
     pub fn session(&self, id: Id) -> Kept<Session> {
         Kept::open(&self.0.join(format!("{id}.json")))
+    }
+
+    /// For each agent, the session in `root` that last started or got a prompt.
+    pub fn live(&self, root: &Path) -> Kept<BTreeMap<String, Running>> {
+        Kept::open(&self.0.join(format!("live-{}.json", Id::derive(&[&root.to_string_lossy()]))))
     }
 
     pub fn solved(&self, root: &Path) -> Kept<Solved> {
@@ -100,7 +114,7 @@ impl Sessions {
 }
 
 impl<T: Default + Clone + PartialEq + Serialize + DeserializeOwned> Kept<T> {
-    fn open(path: &Path) -> Self {
+    pub fn open(path: &Path) -> Self {
         let mut bytes = Vec::new();
         let mut open = || -> io::Result<File> {
             let mut file = files::open_private(path, fs::OpenOptions::new().read(true).write(true))?;

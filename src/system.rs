@@ -34,3 +34,22 @@ pub fn is_in_tool_cache(binary: &Path) -> bool {
     folders.next().is_some_and(|environment| environment.join("pyvenv.cfg").is_file())
         && folders.any(|folder| folder.join("CACHEDIR.TAG").is_file())
 }
+
+/// An id that is the same throughout this process, and no other's.
+pub fn process_id() -> Result<Id> {
+    static ID: std::sync::OnceLock<Result<Id>> = std::sync::OnceLock::new();
+    ID.get_or_init(random_id).clone()
+}
+
+/// The processes that started this one, nearest first. Linux tells a few, and other Unix systems the parent.
+pub fn ancestors() -> Vec<u32> {
+    #[cfg(unix)]
+    let parent = Some(std::os::unix::process::parent_id());
+    #[cfg(not(unix))]
+    let parent = None;
+    let parent_of = |pid: &u32| {
+        let stat = std::fs::read_to_string(format!("/proc/{pid}/stat")).ok()?;
+        stat.rsplit_once(')')?.1.split_whitespace().nth(1)?.parse().ok()
+    };
+    std::iter::successors(parent, parent_of).take(4).filter(|&pid| pid > 1).collect()
+}

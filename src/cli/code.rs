@@ -58,8 +58,6 @@ pub fn search(words: &str, limit: Option<usize>, lore: &Lore, terminal: &Termina
                     .plain("\n");
             }
         }
-        if hits.omitted > 0 {
-            page.styled(FAINT, format!("{} more: `--limit 0` shows all.", hits.omitted)).plain("\n");
-        }
+        super::render::more(page, hits.omitted);
     })
 }

@@ -21,7 +21,7 @@ pub struct Filters {
     /// starter, global, private or repo
     #[arg(long)]
     layer: Option<Layer>,
-    /// gotcha, pattern, convention, decision, issue, attempt, fix, note or session
+    /// gotcha, pattern, convention, decision, issue, attempt, fix, note, plan, task, bookmark, branch, session or change
     #[arg(long)]
     kind: Option<Kind>,
     /// active, proposed, rejected, forgotten, superseded, muted or any

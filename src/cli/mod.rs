@@ -24,6 +24,7 @@ mod set_up;
 mod sync;
 mod terminal;
 mod watch;
+mod work;
 
 use std::path::PathBuf;
 use std::process::ExitCode;
@@ -79,7 +80,7 @@ enum Command {
     /// Record what fixed an issue, which closes it
     Fix(record::Fix),
     /// Record a decision in this project
-    Decision(record::Plain),
+    Decision(record::Decision),
     /// Record a note in this project
     Note(record::Plain),
 
@@ -105,6 +106,9 @@ enum Command {
     Watch(watch::Watch),
     /// Show the lessons that start and stop applying with an upgrade
     Impact(impact::OfUpgrade),
+
+    /// Plans, tasks, bookmarks, branches, sessions, workspaces and teams
+    Work(work::Work),
 
     /// Copy a project's lesson, or a fixed issue, into the global layer
     Promote(curate::Promote),
@@ -209,7 +213,7 @@ impl Command {
             Self::Issue(issue) => written(issue.run(lore, Kind::Issue)?),
             Self::Attempt(attempt) => written(attempt.run(lore)?),
             Self::Fix(fix) => written(fix.run(lore)?),
-            Self::Decision(decision) => written(decision.run(lore, Kind::Decision)?),
+            Self::Decision(decision) => written(decision.run(lore)?),
             Self::Note(note) => written(note.run(lore, Kind::Note)?),
             Self::List(list) => list.run(lore, terminal),
             Self::Search(search) => search.run(lore, terminal),
@@ -220,6 +224,7 @@ impl Command {
             Self::Summary(output) => output.run(&lore.summary()?, lore, terminal),
             Self::Score(score) => score.run(lore, terminal),
             Self::Index(index) => index.run(lore, terminal),
+            Self::Work(work) => work.run(lore, terminal),
             Self::Watch(watch) => watch.run(lore, terminal),
             Self::Promote(promote) => written(promote.run(lore)?),
             Self::Demote(one) => written(lore.demote(&one.id)?),

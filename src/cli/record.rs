@@ -89,6 +89,26 @@ impl Plain {
 }
 
 #[derive(Args)]
+pub struct Decision {
+    /// Why it was taken
+    #[arg(long, value_name = "TEXT")]
+    reason: Option<String>,
+    /// An option that was turned down
+    #[arg(long = "alternative", value_name = "TEXT")]
+    alternatives: Vec<String>,
+    #[command(flatten)]
+    entry: Plain,
+}
+
+impl Decision {
+    pub fn run(self, lore: &Lore) -> Result<Written> {
+        let Self { reason, alternatives, entry } = self;
+        let draft = Draft { reason, alternatives, ..entry.fields.draft(lore, Kind::Decision)? };
+        lore.record(&draft, entry.layer.or(Destination::Project))
+    }
+}
+
+#[derive(Args)]
 pub struct Fix {
     /// Its issue [default: this branch's newest open one]
     #[arg(long, value_name = "ID")]
@@ -106,13 +126,13 @@ impl Fix {
 #[derive(Args)]
 #[group(multiple = false)]
 pub struct OutcomeFlags {
-    /// The attempt did not work
+    /// It did not work
     #[arg(long)]
     failed: bool,
-    /// The attempt worked
+    /// It worked
     #[arg(long)]
     worked: bool,
-    /// The attempt helped, and was not enough
+    /// It helped, and was not enough
     #[arg(long)]
     partial: bool,
 }

@@ -34,6 +34,8 @@ fn words(page: &mut Page, entry: &Standing) {
     let marks = [
         entry.outcome.as_ref().map(ToString::to_string),
         entry.state.map(|state| state.to_string()),
+        entry.progress.as_ref().map(ToString::to_string),
+        entry.link.clone().filter(|link| *link != entry.text),
         (entry.status != Status::Active).then(|| entry.status.to_string()),
         entry.muted.then(|| "muted".to_owned()),
         entry.stale.map(|why| format!("stale: {why}")),
@@ -47,8 +49,12 @@ fn words(page: &mut Page, entry: &Standing) {
 
 pub fn listing(page: &mut Page, listing: &Listing) {
     listing.entries.iter().for_each(|entry| row(page, entry));
-    if listing.omitted > 0 {
-        page.styled(FAINT, format!("{} more: `--limit 0` shows all.", listing.omitted)).plain("\n");
+    more(page, listing.omitted);
+}
+
+pub fn more(page: &mut Page, omitted: usize) {
+    if omitted > 0 {
+        page.styled(FAINT, format!("{omitted} more: `--limit 0` shows all.")).plain("\n");
     }
 }
 
@@ -78,6 +84,12 @@ pub fn details(page: &mut Page, Details { entry, withheld, related, history }: &
         ("outcome", entry.outcome.as_ref().map(ToString::to_string)),
         ("state", entry.state.map(|state| state.to_string())),
         ("written", Some(format!("{} by {}{branch}", entry.created.date(), entry.author))),
+        ("workspace", entry.workspace.clone()),
+        ("progress", entry.progress.as_ref().map(ToString::to_string)),
+        ("link", entry.link.clone()),
+        ("started", entry.started.map(|time| time.to_string())),
+        ("ended", entry.ended.map(|time| time.to_string())),
+        ("length", entry.minutes.map(|minutes| format!("{minutes} min"))),
         ("copy of", short(entry.origin)),
         ("supersedes", short(entry.supersedes)),
         ("issue", short(entry.issue)),

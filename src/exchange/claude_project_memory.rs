@@ -6,7 +6,7 @@ use serde_json::Value;
 use super::record::paragraphs;
 use super::row::Row;
 use super::{Audience, Item, Owner, Record};
-use crate::model::Kind;
+use crate::model::{Kind, Progress, SUMMARY};
 
 type Reader = fn(&Value) -> Vec<Record>;
 
@@ -53,9 +53,14 @@ fn common(row: &Value, kind: Kind, text: &str) -> Record {
     }
 }
 
-/// Work that has no kind of its own is a private note with a tag.
-fn work(row: &Value, tag: &str, text: &str) -> Record {
-    Record { audience: Audience::Private, tags: vec![tag.to_owned()], ..common(row, Kind::Note, text) }
+fn work(row: &Value, kind: Kind, text: &str) -> Record {
+    let progress = row.text("status").map(|status| match status.replace('-', "_").as_str() {
+        "completed" | "done" | "cancelled" | "abandoned" => Progress::Done,
+        "in_progress" | "active" => Progress::Begun,
+        "blocked" => Progress::Blocked,
+        _ => Progress::Todo,
+    });
+    Record { audience: Audience::Private, progress, ..common(row, kind, text) }
 }
 
 fn note(row: &Value) -> Vec<Record> {
@@ -83,33 +88,33 @@ fn error(row: &Value) -> Vec<Record> {
 }
 
 fn task(row: &Value) -> Vec<Record> {
-    let body = paragraphs([
-        ("", row.text("details")),
-        ("Status: ", row.text("status")),
-        ("Assigned to: ", row.text("assignedTo")),
-    ]);
-    vec![Record { body, ..work(row, "task", "title") }]
+    let body = paragraphs([("", row.text("details")), ("Assigned to: ", row.text("assignedTo"))]);
+    vec![Record { body, ..work(row, Kind::Task, "title") }]
 }
 
 fn plan(row: &Value) -> Vec<Record> {
-    let step = |step: &Value| Some(format!("- {} ({})", step.text("description")?, step.text("status")?));
-    let steps = row.rows("steps").iter().filter_map(step).reduce(|all, step| format!("{all}\n{step}"));
-    let (body, plan) =
-        (paragraphs([("Status: ", row.text("status")), ("", steps)]), work(row, "plan", "summary"));
+    let step = |step: &Value| {
+        let mark =
+            if work(step, Kind::Task, "description").progress == Some(Progress::Done) { 'x' } else { ' ' };
+        Some(format!("[{mark}] {}", step.text("description")?))
+    };
+    let body = row.rows("steps").iter().filter_map(step).reduce(|all, step| format!("{all}\n{step}"));
+    let plan = work(row, Kind::Plan, "summary");
     vec![Record { key: format!("plan/{}", plan.text), body, ..plan }]
 }
 
 fn bookmark(row: &Value) -> Vec<Record> {
     let line = row.text("line").map(|line| format!(":{line}")).unwrap_or_default();
     let files = row.text("file").map(|file| file + &line).into_iter().collect();
-    vec![Record { files, ..work(row, "bookmark", "label") }]
+    vec![Record { files, ..work(row, Kind::Bookmark, "label") }]
 }
 
 fn session(row: &Value) -> Vec<Record> {
-    vec![Record { audience: Audience::Private, ..common(row, Kind::Session, "summary") }]
+    vec![Record { tags: vec![SUMMARY.to_owned()], ..work(row, Kind::Session, "summary") }]
 }
 
 fn purpose(name: &str, branch: &Value) -> Option<Record> {
-    let text = format!("Branch {name}: {}", branch.text("purpose")?);
-    Some(Record { key: format!("branch/{name}"), text, ..work(branch, "branch", "purpose") })
+    let link = branch.text("linkedPR");
+    let text = branch.text("purpose").or(link.clone())?;
+    Some(Record { key: format!("branch/{name}"), text, link, ..work(branch, Kind::Branch, "purpose") })
 }

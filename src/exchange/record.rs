@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use crate::model::{Kind, Outcome, Time};
+use crate::model::{Kind, Outcome, Progress, Time};
 
 /// One thing in a source: a record, or the reason why it is none.
 #[derive(Debug)]
@@ -70,6 +70,8 @@ pub struct Record {
     pub location: Option<String>,
     pub tags: Vec<String>,
     pub outcome: Option<Outcome>,
+    pub progress: Option<Progress>,
+    pub link: Option<String>,
     pub created: Option<Time>,
     pub branch: Option<String>,
     /// Keys of other records.

@@ -1,7 +1,6 @@
 //! The history: commits as one streamed `git log` gives them, and the names of branches.
 
-use std::fs::File;
-use std::io::{BufRead, BufReader, Read, Seek, SeekFrom};
+use std::io::{BufRead, BufReader};
 use std::process::Stdio;
 
 use jiff::Timestamp;
@@ -60,10 +59,7 @@ pub enum Rewrite {
 impl Repository {
     /// From the head's log. `None` for a new commit, and where git keeps no such file.
     pub fn last_rewrite(&self) -> Option<Rewrite> {
-        let (mut log, mut tail) = (File::open(self.folder.join("logs/HEAD")).ok()?, Vec::new());
-        log.seek(SeekFrom::Start(log.metadata().ok()?.len().saturating_sub(LOG_TAIL))).ok()?;
-        log.take(LOG_TAIL).read_to_end(&mut tail).ok()?;
-        let tail = String::from_utf8_lossy(&tail);
+        let tail = super::refs::tail(&self.folder.join("logs/HEAD"), LOG_TAIL);
         let (hashes, action) = tail.lines().last()?.split_once('\t')?;
         if action.starts_with("commit (amend)") {
             return Some(Rewrite::Amend(hashes.split(' ').next()?.to_owned()));
@@ -74,8 +70,7 @@ impl Repository {
     /// Hands over the commits that lead to the head, newest first.
     pub fn each_commit(&self, span: Span, take: impl FnMut(Commit)) -> Result<()> {
         let mut git = self.command(&LOG);
-        // A partial clone would otherwise go to the network for what it lacks.
-        git.env("GIT_NO_LAZY_FETCH", "1").stdout(Stdio::piped());
+        git.stdout(Stdio::piped());
         if span == Span::LastCommit {
             // Ordering would walk the whole history first.
             git.arg("--no-walk");

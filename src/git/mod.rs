@@ -4,8 +4,11 @@
 mod changes;
 mod hooks;
 mod log;
+mod merges;
 mod mirror;
 mod pulls;
+mod refs;
+mod state;
 
 use std::fs;
 use std::path::{Path, PathBuf};
@@ -17,6 +20,9 @@ pub use hooks::{HookChange, HookState};
 pub use log::{Commit, Rewrite, Span};
 pub use mirror::{Ancestry, BRANCH, Blob, Mirror};
 pub use pulls::PullRequest;
+pub use refs::Tip;
+use refs::is_commit;
+pub use state::GitState;
 
 use crate::files::{self, MIB};
 
@@ -91,6 +97,8 @@ impl Repository {
         let mut git = Command::new("git");
         // A file monitor is a command that the repository's config names.
         git.args(["--no-optional-locks", "--literal-pathspecs", "-c", "core.fsmonitor=false"]).args(args);
+        // A partial clone would otherwise go to the network for what it lacks.
+        git.env("GIT_NO_LAZY_FETCH", "1");
         git.current_dir(&self.root).stdin(Stdio::null()).stderr(Stdio::null());
         git
     }

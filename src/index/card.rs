@@ -2,7 +2,9 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::model::{Entry, Id, Kind, LEARN, Named, Outcome, STARTER, Status, Time, one_line, path_of};
+use crate::model::{
+    Entry, Id, Kind, LEARN, Named, Outcome, Progress, STARTER, Status, Time, one_line, path_of,
+};
 use crate::tokens;
 
 /// An entry without its text. A list is one string, an item a line.
@@ -19,6 +21,10 @@ pub struct Card<'a> {
     pub versions: &'a str,
     /// Paths, without line numbers.
     pub files: &'a str,
+    /// Those that it stays with, or empty.
+    pub branch: &'a str,
+    pub workspace: &'a str,
+    pub progress: Option<Progress>,
     family: Option<Id>,
     pub follows: Option<Id>,
     pub supersedes: Option<Id>,
@@ -41,6 +47,7 @@ impl<'a> Card<'a> {
         let has_no_range =
             |pair: &String| content.scopes.iter().any(|s| Some(s.as_str()) == subject_of(pair));
         let versions = learned.chain(entry.votes.confirmed_on.iter().cloned()).filter(has_no_range);
+        let follows_line = content.kind.known().is_some_and(Kind::follows_its_line) && entry.author != LEARN;
         let card = Card {
             id: entry.id,
             kind: content.kind.known(),
@@ -50,6 +57,9 @@ impl<'a> Card<'a> {
             scopes: &list(content.scopes.iter()),
             versions: &list(versions),
             files: &list(content.files.iter().map(|file| path_of(file))),
+            branch: content.branch.as_deref().filter(|_| follows_line && !entry.carried).unwrap_or_default(),
+            workspace: content.workspace.as_deref().filter(|_| follows_line).unwrap_or_default(),
+            progress: content.progress.as_ref().and_then(Named::known),
             family: content.family,
             follows: entry.follows,
             supersedes: content.supersedes,

@@ -86,6 +86,9 @@ pub enum Table {
     Meta,
     /// `a`, an alias and a project's id: nothing. `p` and a project's id: its record, as JSON.
     Projects,
+    /// Local, expiring state, which has no backup. `t` and a project's id: its team, as JSON. `w` and a
+    /// hash of a checkout's folder: the name of its workspace.
+    State,
 }
 
 /// The rows of [`Table::Index`]: the rest of the key, and the value.

@@ -9,7 +9,7 @@ use crate::gate::Clean;
 use crate::index::Space;
 use crate::model::{self, Content, Entry, Event, Fields, Id, Op, Time};
 use crate::overlay::Mask;
-use crate::store::Change;
+use crate::store::{Change, Writer};
 use crate::system;
 
 /// The events that one use case has decided on.
@@ -32,9 +32,22 @@ pub struct Prepared {
 impl Lore {
     /// Runs `decide`, and commits its events if it succeeds.
     pub(super) fn write<T>(&self, decide: impl FnOnce(&mut Batch) -> Result<T>) -> Result<T> {
+        self.write_seeing(Layers::on_every_line, decide)
+    }
+
+    /// [`Self::write`], for a use case that sees only this branch and workspace.
+    pub(super) fn write_on_this_line<T>(&self, decide: impl FnOnce(&mut Batch) -> Result<T>) -> Result<T> {
+        self.write_seeing(Layers::on_this_line, decide)
+    }
+
+    fn write_seeing<'l, T>(
+        &'l self,
+        view: fn(Layers<'l>) -> Layers<'l>,
+        decide: impl FnOnce(&mut Batch) -> Result<T>,
+    ) -> Result<T> {
         // A sandbox may leave only the overlay writable, so this fails only what goes to the store.
         let writer = self.home.store().write();
-        let (layers, unwritable) = (self.layers()?, writer.as_ref().err().cloned());
+        let (layers, unwritable) = (view(self.layers()?), writer.as_ref().err().cloned());
         let mut batch = self.batch(&layers, unwritable);
         let decided = decide(&mut batch)?;
         let (shared, own): (Vec<_>, Vec<_>) =
@@ -51,6 +64,7 @@ impl Lore {
             let change = Change { events: own, rows };
             writer.as_ref().map_err(Error::clone)?.commit(&change)?;
             change.purges().then(|| self.clear_cache()).transpose()?;
+            self.note_tip();
         } else if let (Ok(writer), false) = (&writer, shared.is_empty()) {
             // The overlay takes the write whether or not the project can be put on record.
             let rows = identity.register(&self.project, self.gate)?;
@@ -68,7 +82,15 @@ impl Lore {
 
     /// Commits what `decide` gives, for a change that is no one project's. Returns whether it purged.
     pub(super) fn write_store(&self, decide: impl FnOnce(&Layers) -> Result<Change>) -> Result<bool> {
-        let writer = self.home.store().write()?;
+        self.commit(&self.home.store().write()?, decide)
+    }
+
+    /// [`Self::write_store`], for what is not worth waiting for another writer.
+    pub(super) fn write_store_if_free(&self, decide: impl FnOnce(&Layers) -> Result<Change>) -> Result<()> {
+        self.home.store().try_write().map(|writer| self.commit(&writer, decide)).transpose().map(drop)
+    }
+
+    fn commit(&self, writer: &Writer, decide: impl FnOnce(&Layers) -> Result<Change>) -> Result<bool> {
         let change = decide(&self.layers()?)?;
         if !change.events.is_empty() || !change.rows.is_empty() {
             writer.commit(&change)?;

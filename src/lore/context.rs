@@ -9,14 +9,12 @@ use super::layers::Layers;
 use super::{Lore, Standing};
 use crate::error::Result;
 use crate::model::{Id, Kind, Members, Reach, Scope, State, Time, path_of};
-use crate::packet::{Frame, Packer, Section, Size};
-use crate::resolve::{Focus, Judged, Misfit, Place, Rank, Withheld};
-use crate::search;
+use crate::packet::{self, Frame, Packer, Size};
+use crate::resolve::{Focus, Judged, Misfit, Place, Withheld};
+use crate::{search, system};
 
 /// How many files are looked at to see whether they have changed.
 const MAX_CHANGED_CHECKS: usize = 64;
-/// How many entries from the git history a section holds. There can be thousands.
-const MAX_LEARNED: usize = 3;
 
 #[derive(Debug, Clone, Default)]
 pub struct ContextRequest {
@@ -64,7 +62,7 @@ impl Lore {
             place.members =
                 paths.iter().fold(Members::default(), |all, path| all.union(&place.stack.members_at(path)));
         }
-        let layers = self.layers()?;
+        let layers = self.layers()?.on_this_line();
         let all = if request.explain { layers.judge_all(&place)? } else { layers.judge_for(&place)? };
         let words = match &request.query {
             Some(words) => search::scores(&Vec::from_iter(layers.shelves()), words)?,
@@ -74,14 +72,12 @@ impl Lore {
         let is_recent = |judged: &Judged| {
             judged.card.is_lesson() || request.since.is_none_or(|it| judged.card.changed >= it)
         };
-        let wanted = all.iter().filter(|judged| judged.is_shown() && is_recent(judged));
-        let mut ranked: Vec<_> =
-            wanted.filter_map(|judged| Some((judged, Section::of(judged)?, focus.rank(judged)))).collect();
-        keep_best_learned(&mut ranked);
+        let ranked = packet::contenders(all.iter().filter(|judged| is_recent(judged)), &focus, system::now());
+        let news = self.news(&layers, &ranked)?;
 
         let budget = request.tokens.unwrap_or(self.config.tokens);
         let limit = Size { tokens: budget, bytes: request.bytes.unwrap_or(usize::MAX) };
-        let packed = Packer { frame: Frame::PACKET, limit, place: &place, ranked: &ranked }
+        let packed = Packer { frame: Frame::PACKET, limit, place: &place, ranked: &ranked, news: &news }
             .pack(|it| layers.entry(it))?;
         let withheld =
             request.explain.then(|| self.explain(&layers, &all, &packed.ids().collect(), &place, is_recent));
@@ -137,6 +133,8 @@ impl Lore {
         let withholding = |judged: &Judged| {
             let otherwise = match (is_recent(judged), judged.card.learned) {
                 (false, _) => "it is older than `--recent`",
+                _ if packet::has_expired(judged, system::now()) => "it was finished over 30 days ago",
+                _ if judged.card.kind == Some(Kind::Session) => "it is not the last session, or does not fit",
                 (true, true) => "there is room for only a few entries from the git history",
                 (true, false) => "it does not fit the budget",
             };
@@ -161,6 +159,15 @@ impl Lore {
             Some(Withheld::Copy(shown)) => {
                 format!("it is the same entry as {}, which stands in for it", shown.short())
             }
+            Some(Withheld::Elsewhere) => {
+                let line = [("branch", judged.card.branch), ("workspace", judged.card.workspace)];
+                let line =
+                    line.iter().filter(|it| !it.1.is_empty()).map(|(what, name)| format!("{what} {name}"));
+                format!(
+                    "it stays with {}",
+                    line.reduce(|a, b| format!("{a} and {b}")).unwrap_or("the default workspace".to_owned())
+                )
+            }
             Some(Withheld::Muted) => "it is muted in this project".to_owned(),
             Some(Withheld::Misfit(Misfit::Apart)) => {
                 format!("no one member has all of {}", judged.card.scopes.replace('\n', " and "))
@@ -172,7 +179,7 @@ impl Lore {
                 }
             }
             None if judged.state == Some(State::Fixed) => "the issue is fixed".to_owned(),
-            None if judged.card.kind == Some(Kind::Session) => "it is the summary of a session".to_owned(),
+            None if judged.card.kind == Some(Kind::Change) => "it is a routine change".to_owned(),
             None => return judged.card.kind.is_none().then(|| "its kind is from a newer release".to_owned()),
         })
     }
@@ -193,17 +200,6 @@ impl Lore {
             [] => format!("this project does not use {name}"),
             rows if rows.iter().any(is_direct) => format!("only other members of this project use {name}"),
             _ => format!("{name} is not a direct dependency here"),
-        }
-    }
-}
-
-fn keep_best_learned(ranked: &mut Vec<(&Judged, Section, Rank)>) {
-    for section in [Section::Failed, Section::Fixes] {
-        let is_learned = |it: &(&Judged, Section, Rank)| it.0.card.learned && it.1 == section;
-        let mut ranks: Vec<Rank> = ranked.iter().filter(|it| is_learned(it)).map(|it| it.2).collect();
-        if ranks.len() > MAX_LEARNED {
-            let (_, &mut best_left_out, _) = ranks.select_nth_unstable_by(MAX_LEARNED, |a, b| b.cmp(a));
-            ranked.retain(|it| !is_learned(it) || it.2 > best_left_out);
         }
     }
 }

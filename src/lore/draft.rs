@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use super::{Lore, echo};
 use crate::error::{Error, Result};
-use crate::model::{Content, Kind, Outcome, Reach, Scope, Subject, excerpt, one_line};
+use crate::model::{Content, Kind, Outcome, Progress, Reach, Scope, Subject, excerpt, one_line};
 use crate::output;
 use crate::resolve::version_here;
 
@@ -19,6 +19,9 @@ pub struct Draft {
     pub tags: Vec<String>,
     pub error: Option<String>,
     pub outcome: Option<Outcome>,
+    /// Why a decision was taken, and what was turned down. Both go into the body.
+    pub reason: Option<String>,
+    pub alternatives: Vec<String>,
     /// Ids, whole or short.
     pub supersedes: Option<String>,
     pub issue: Option<String>,
@@ -27,11 +30,18 @@ pub struct Draft {
 impl Lore {
     /// The content of `draft`, less what needs the layers (the ids) and the time of writing.
     pub(super) fn content_of(&self, draft: &Draft) -> Result<Content> {
-        draft.body.iter().chain([&draft.text]).try_for_each(|text| echo::refuse_packet(text))?;
+        let reason = draft.reason.iter().map(|reason| ("Why", reason));
+        let reasons = reason
+            .chain(draft.alternatives.iter().map(|it| ("Instead of", it)))
+            .filter(|it| !it.1.trim().is_empty());
+        let reasons = reasons.map(|(label, text)| format!("{label}: {}\n", one_line(text)));
+        let whole_body: String = reasons.chain(draft.body.clone()).collect();
+        [&whole_body, &draft.text].into_iter().try_for_each(|text| echo::refuse_packet(text))?;
         let content = Content {
             kind: draft.kind.into(),
             text: text(&draft.text)?,
-            body: draft.body.as_deref().and_then(body),
+            body: body(&whole_body),
+            progress: matches!(draft.kind, Kind::Task | Kind::Plan).then(|| Progress::Todo.into()),
             scopes: self.scopes(&draft.scopes)?,
             files: self.files(&draft.files)?,
             tags: tags(&draft.tags),

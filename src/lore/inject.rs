@@ -257,5 +257,5 @@ fn pack_block<'j, 't>(
     let ranked: Vec<_> =
         lessons.filter_map(|judged| Some((judged, Section::of(judged)?, focus.rank(judged)))).collect();
     let limit = Size { tokens: budget.saturating_sub(Size::of(MARKERS).tokens + 2), bytes: usize::MAX };
-    Packer { frame: BLOCK, limit, place, ranked: &ranked }.pack(read)
+    Packer { frame: BLOCK, limit, place, ranked: &ranked, news: &[] }.pack(read)
 }

@@ -6,8 +6,9 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::Lore;
 use crate::error::{Error, Result};
-use crate::index::{Card, Shelf, Snapshot, Space, Tables};
+use crate::index::{Card, Shelf, Snapshot, Space, Table, Tables};
 use crate::model::{Entry, Fate, Id, Layer, Status, excerpt};
+use crate::overlay::Overlay;
 use crate::project::{Identity, Known, known_projects};
 use crate::resolve::{self, Judged, Marks, Place};
 use crate::store::Reader;
@@ -20,6 +21,8 @@ pub struct Layers<'l> {
     pub(super) lore: &'l Lore,
     store: Option<Reader>,
     pub identity: Identity,
+    /// Whether entries of other branches and workspaces are withheld.
+    follows_line: bool,
     overlay: OnceCell<Option<Snapshot>>,
     starter: OnceCell<Option<Snapshot>>,
 }
@@ -35,7 +38,14 @@ impl Lore {
     pub(super) fn layers(&self) -> Result<Layers<'_>> {
         let store = self.home.store().read()?;
         let identity = Identity::of(&self.project, store.as_ref().map(|store| store as &dyn Tables))?;
-        Ok(Layers { lore: self, store, identity, overlay: OnceCell::new(), starter: OnceCell::new() })
+        Ok(Layers {
+            lore: self,
+            store,
+            identity,
+            follows_line: false,
+            overlay: OnceCell::new(),
+            starter: OnceCell::new(),
+        })
     }
 
     /// The overlay alone, as a teammate with an empty store would see it.
@@ -44,6 +54,7 @@ impl Lore {
         Ok(Layers {
             lore: self,
             store: None,
+            follows_line: false,
             identity,
             overlay: OnceCell::new(),
             starter: OnceCell::from(None),
@@ -52,6 +63,26 @@ impl Lore {
 }
 
 impl Layers<'_> {
+    /// The same view, in which what stays with another branch or workspace is withheld.
+    pub fn on_this_line(self) -> Self {
+        Self { follows_line: true, ..self }
+    }
+
+    pub fn on_every_line(self) -> Self {
+        Self { follows_line: false, ..self }
+    }
+
+    /// A row of local state.
+    pub fn state(&self, key: &[u8]) -> Result<Option<&[u8]>> {
+        let mut row = None;
+        let mut keep = |_, value| {
+            row = Some(value);
+            Ok(())
+        };
+        self.tables().map(|store| store.scan(Table::State, key, &mut keep)).transpose()?;
+        Ok(row)
+    }
+
     pub fn private(&self) -> Space {
         Space::Private(self.identity.id())
     }
@@ -69,6 +100,10 @@ impl Layers<'_> {
     }
 
     fn open_overlay(&self) -> Option<Snapshot> {
+        let commit = self.lore.viewed.as_ref().and_then(|viewed| viewed.commit.as_ref());
+        if let Some((git, commit)) = self.lore.project.git.as_ref().zip(commit) {
+            return Some(Overlay::snapshot_at(git, commit, self.lore.gate));
+        }
         let snapshot = self.lore.overlay()?.snapshot(&self.lore.home.cache(), self.lore.gate);
         self.lore.warn(snapshot.warnings());
         Some(snapshot)
@@ -246,7 +281,8 @@ impl Layers<'_> {
         for origin in all.iter().filter_map(|it| it.card.follows) {
             held_origins.extend(self.origin(origin)?.map(|_| origin));
         }
-        resolve::resolve(&mut all, &held_origins, place, &self.marks()?);
+        let line = self.follows_line.then(|| self.lore.line_of_work(self, &all)).transpose()?;
+        resolve::resolve(&mut all, &held_origins, place, &self.marks()?, line.as_ref());
         Ok(all)
     }
 

@@ -38,6 +38,7 @@ mod sync;
 mod tools;
 mod upkeep;
 mod watch;
+mod work;
 
 use std::cell::{OnceCell, RefCell};
 use std::path::Path;
@@ -57,7 +58,7 @@ pub use learn::{Learned, Sources};
 pub use list::{Filter, Listing, Wanted};
 pub use location::Location;
 pub use overview::{Markup, Overview};
-pub use projects::{Profiles, Tie};
+pub use projects::{Profile, Profiles, Tie};
 pub use promote::Promotion;
 pub use record::{Destination, Written};
 pub use review::{Concern, Reviewed};
@@ -65,6 +66,7 @@ pub use setup::{Clients, Initialised, Sharing, Wiring};
 pub use standing::{Details, Standing};
 pub use sync::Preview;
 pub use watch::{WatchEvent, WatchStatus};
+pub use work::{Carried, PlanChange, Report, TaskChange, sent_to};
 
 use crate::catalog::OwnStacks;
 use crate::detect::{self, Request, Subjects};
@@ -114,6 +116,7 @@ pub struct Lore {
     author: Author,
     channel: Channel,
     gate: Gate,
+    viewed: Option<work::Viewed>,
     settings: OnceCell<Settings>,
     own_stacks: OnceCell<OwnStacks>,
     stacks: [OnceCell<Stack>; 2],
@@ -145,6 +148,7 @@ impl Lore {
             project: Project::around(folder, &home)?,
             gate: if keep_secrets { Gate::KeepSecrets } else { Gate::Redact },
             channel: Channel::Command,
+            viewed: None,
             settings: OnceCell::new(),
             own_stacks: OnceCell::new(),
             stacks: Default::default(),

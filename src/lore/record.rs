@@ -101,7 +101,12 @@ impl Lore {
                 destination = Destination::Private;
             }
         }
+        let workspace = batch.layers.workspace()?.filter(|_| draft.kind.follows_its_line());
+        if workspace.is_some() && destination == Destination::Project {
+            destination = Destination::Private;
+        }
         let route = self.route(batch.layers, &content, destination)?;
+        content.workspace = workspace.filter(|_| route.space.layer() == Layer::Private);
         let event = batch.event(system::random_id()?, route.op, Time::default());
         let prepared = batch.prepare(route.space, event.setting(content.to_fields()))?;
         let (found, recorded) = self.add_unless_repeated(batch, prepared)?;
@@ -136,6 +141,7 @@ impl Lore {
         let in_project = match destination {
             Destination::Private => layers.private(),
             Destination::Repo => Space::Repo,
+            _ if content.kind.known().is_some_and(Kind::is_work) => layers.private(),
             _ => self.overlay().map_or(layers.private(), |_| Space::Repo),
         };
         let (space, op, aim) = if !self.only_proposes() || !content.is_lesson() {
@@ -170,6 +176,14 @@ impl Lore {
                     .all(|judged| judged.card.id != it.entry.id || judged.status() != Status::Superseded)
             });
         }
+        // What was decided on another line of work may not show on this one.
+        let line = |it: &Content| it.is(Kind::Decision).then(|| (it.branch.clone(), it.workspace.clone()));
+        repeats.retain(|it| {
+            let shows_here = it.space.layer() != Layer::Private
+                || it.entry.carried
+                || line(&it.entry.content) == line(&prepared.entry.content);
+            shows_here || it.entry.status != Status::Active || self.is_on_trunk(&it.entry.content)
+        });
         let stands = |it: &Found| {
             it.entry.status == Status::Active || (is_agent && it.entry.status == Status::Proposed)
         };

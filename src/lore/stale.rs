@@ -45,7 +45,7 @@ impl Lore {
         files.iter().map(|file| renamed(file).unwrap_or_else(|| file.clone())).collect()
     }
 
-    fn is_there(&self, path: &str) -> bool {
+    pub(super) fn is_there(&self, path: &str) -> bool {
         self.metadata(path).is_some()
     }
 
@@ -84,7 +84,13 @@ impl Lore {
 impl Layers<'_> {
     /// `entry` with its staleness. Only a project's entries have files here.
     pub fn examined(&self, space: Space, mut entry: Entry) -> Result<Entry> {
-        if !space.layer().is_project() || entry.status != Status::Active || entry.content.is(Kind::Session) {
+        let is_history = entry.content.is(Kind::Session) || entry.content.is(Kind::Change);
+        // The files of a branch that is not checked out cannot be looked at.
+        if !space.layer().is_project()
+            || entry.status != Status::Active
+            || is_history
+            || self.lore.viewed.is_some()
+        {
             return Ok(entry);
         }
         entry.stale = self.lore.staleness(&entry, &entry.votes.sketches);

@@ -9,7 +9,7 @@ use super::layers::{Found, Layers};
 use crate::error::Result;
 use crate::index::Space;
 use crate::model::{
-    Entry, Event, Fate, Fields, Id, Kind, Layer, Named, Outcome, Reach, Stale, State, Status, Time,
+    Entry, Event, Fate, Fields, Id, Kind, Layer, Named, Outcome, Progress, Reach, Stale, State, Status, Time,
 };
 use crate::resolve::{Judged, Marks, Place, Withheld};
 
@@ -36,6 +36,18 @@ pub struct Standing {
     pub issue: Option<Id>,
     pub outcome: Option<Named<Outcome>>,
     pub state: Option<State>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub workspace: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub progress: Option<Named<Progress>>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub link: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub started: Option<Time>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub ended: Option<Time>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub minutes: Option<i64>,
     pub confirmations: u32,
     pub disputes: u32,
     /// Why it may no longer be true.
@@ -64,6 +76,10 @@ impl Standing {
         self.kind.known() == Some(kind)
     }
 
+    pub fn is_done(&self) -> bool {
+        self.progress == Some(Progress::Done.into())
+    }
+
     /// An entry that no other has a bearing on.
     pub(super) fn alone(Found { space, entry }: Found) -> Self {
         let Entry { id, content, status, fate, author, created, changed, votes, stale, .. } = entry;
@@ -89,6 +105,12 @@ impl Standing {
             superseded_by: None,
             issue: content.issue,
             outcome: content.outcome,
+            workspace: content.workspace,
+            progress: content.progress,
+            link: content.link,
+            started: content.started,
+            ended: content.ended,
+            minutes: content.ended.zip(content.started).map(|(ended, started)| ended.minutes_since(started)),
             confirmations: votes.confirmations,
             disputes: votes.disputes,
             stale: stale.or((votes.disputes > 0).then_some(Stale::Disputed)),
@@ -152,7 +174,7 @@ impl Lore {
     }
 
     pub fn show(&self, id: &str) -> Result<Details> {
-        let (layers, place) = (self.layers()?, self.here(Reach::Direct));
+        let (layers, place) = (self.layers()?.on_this_line(), self.here(Reach::Direct));
         let found = layers.find(id)?;
         let (id, content) = (found.entry.id, &found.entry.content);
         let named = [Some(id), content.supersedes, content.issue, content.origin].into_iter().flatten();
@@ -160,6 +182,7 @@ impl Lore {
             Some(judged) => self.reason(judged, &place),
             None => (found.space == Space::Review).then(|| format!("it is {}", found.entry.status)),
         };
+        let layers = layers.on_every_line();
         let mut others = layers.judge_some(named, &Place { reach: None, ..place })?;
         others.retain(|judged| judged.card.id != id);
         others.sort_by_key(|judged| judged.card.changed);

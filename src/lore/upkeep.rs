@@ -22,7 +22,13 @@ const MOST_COMPARED: usize = 2000;
 impl Lore {
     pub(super) fn needing_upkeep(&self, layers: &Layers) -> Result<Vec<Reviewed>> {
         let mut shown = layers.judge_for(&self.here(Reach::Direct))?;
-        shown.retain(|it| it.is_shown() && !matches!(Section::of(it), None | Some(Section::Fixes)));
+        shown.retain(|it| {
+            it.is_shown()
+                && !matches!(
+                    Section::of(it),
+                    None | Some(Section::Fixes | Section::Finished | Section::LastSession)
+                )
+        });
         shown.sort_by_key(|it| std::cmp::Reverse((it.card.changed, it.card.id)));
         let may_be_stale =
             |it: &&Judged| it.card.disputed || (it.space.layer().is_project() && !it.card.files.is_empty());

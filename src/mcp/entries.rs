@@ -18,6 +18,8 @@ fn row(entry: &Standing) -> String {
     let marks = [
         entry.outcome.as_ref().map(ToString::to_string),
         entry.state.map(|state| state.to_string()),
+        entry.progress.as_ref().map(ToString::to_string),
+        entry.link.clone().filter(|link| *link != entry.text),
         (entry.status != Status::Active).then(|| entry.status.to_string()),
         (entry.disputes > 0).then(|| "disputed".to_owned()),
         (entry.layer == Layer::Repo).then(|| "from the repo".to_owned()),
@@ -69,6 +71,9 @@ pub fn details(Details { entry, withheld, related, .. }: &Details) -> Reply {
         ("state", entry.state.map(|state| state.to_string())),
         ("outcome", entry.outcome.as_ref().map(ToString::to_string)),
         ("written", Some(format!("{} by {}", entry.created.date(), entry.author))),
+        ("progress", entry.progress.as_ref().map(ToString::to_string)),
+        ("branch", entry.branch.clone().filter(|_| entry.layer.is_project())),
+        ("link", entry.link.clone()),
         ("votes", (entry.confirmations + entry.disputes > 0).then_some(votes)),
         ("scopes", list(&entry.scopes)),
         ("learned on", list(&versions)),

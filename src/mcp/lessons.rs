@@ -22,7 +22,9 @@ pub const TOOLS: &[Tool] = &[
 pub const LINE: Shape = Shape::Line(MAX_TEXT_CHARS);
 pub const ERROR: Parameter = Parameter::optional("error", Shape::Text, "Raw error output, to recall it by");
 
-const ID: Parameter = Parameter::required("id", Shape::Text, "The entry's id");
+pub const BUDGET: Parameter =
+    Parameter::optional("tokens", Shape::Between(50, 20_000), "Budget; default 2000");
+pub const ID: Parameter = Parameter::required("id", Shape::Text, "The entry's id");
 const LESSON_KINDS: Shape = Shape::OneOf(&["gotcha", "pattern", "convention", "decision"]);
 const DEFAULT_LIMIT: usize = 10;
 const MAX_LIMIT: usize = 100;
@@ -31,10 +33,7 @@ const GET_CONTEXT: Tool = Tool {
     name: "get_context",
     description: "Lessons for this project's dependency versions, with its decisions, open issues and \
                   failed attempts. Call when a task starts.",
-    parameters: &[
-        Parameter::optional("tokens", Shape::Between(50, 20_000), "Budget; default 2000"),
-        Parameter::optional("focus", Shape::Text, "File, folder or keywords to put first"),
-    ],
+    parameters: &[BUDGET, Parameter::optional("focus", Shape::Text, "File, folder or keywords to put first")],
     effect: Effect::Reads,
     run: |lore, arguments| {
         let tokens = arguments.number("tokens");

@@ -7,7 +7,9 @@ mod parameter;
 mod project;
 mod reply;
 mod server;
+mod team;
 mod tool;
+mod work;
 
 pub use server::serve;
 use tool::Tool;
@@ -21,6 +23,8 @@ struct Set {
 const SETS: &[Set] = &[
     Set { name: "lessons", tools: lessons::TOOLS },
     Set { name: "project", tools: project::TOOLS },
+    Set { name: "work", tools: work::TOOLS },
+    Set { name: "team", tools: team::TOOLS },
     Set { name: "code", tools: code::TOOLS },
 ];
 

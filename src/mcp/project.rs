@@ -122,6 +122,8 @@ const ADD_DECISION: Tool = Tool {
         Parameter::required("summary", LINE, "One line: the choice and why"),
         LOCATION,
         Parameter::optional("supersedes", Shape::Text, "Id of the decision it replaces"),
+        Parameter::optional("reason", Shape::Text, "Why, at more length"),
+        Parameter::optional("alternatives", Shape::List, "Options turned down"),
     ],
     effect: Effect::Writes,
     run: |lore, arguments| record(lore, Kind::Decision, arguments),
@@ -136,7 +138,7 @@ const ADD_NOTE: Tool = Tool {
 };
 
 /// As many items of each part as fit, so that no part hides the others.
-fn overview(overview: &impl Overview) -> Reply {
+pub fn overview(overview: &impl Overview) -> Reply {
     // No item takes fewer than ten tokens.
     Reply::most_of(reply::TOKENS / 10, reply::TOKENS, |limit| {
         reply::framed(&overview.text(Markup::Plain, limit))
@@ -152,6 +154,8 @@ fn record(lore: &Lore, kind: Kind, arguments: &Arguments) -> Result<Reply> {
         outcome: arguments.word("outcome")?,
         issue: arguments.owned("issue_id"),
         supersedes: arguments.owned("supersedes"),
+        reason: arguments.owned("reason"),
+        alternatives: arguments.list("alternatives").unwrap_or_default(),
         ..Draft::default()
     };
     Ok(entries::written(&lore.record_at(draft, arguments.text("location"))?))

@@ -58,6 +58,7 @@ impl Tool {
             if self.effect == Effect::Writes {
                 lore.require_project()?;
             }
+            lore.heartbeat();
             Ok((self.run)(&lore, &arguments)?.warning_of(lore.take_warnings()))
         })
     }

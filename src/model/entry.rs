@@ -2,13 +2,11 @@
 
 use std::collections::BTreeMap;
 use std::fmt;
-use std::str::FromStr;
 
-use serde::de::{DeserializeOwned, IntoDeserializer, value};
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use super::{Fields, Id, Time, Votes};
+use super::{Aim, Fields, Id, Kind, Named, Outcome, Progress, Status, Time, Votes};
 use crate::error::{Error, Result};
 
 pub const MAX_TEXT_CHARS: usize = 4000;
@@ -17,157 +15,15 @@ const MAX_SCOPES: usize = 16;
 const MAX_LIST: usize = 256;
 const MAX_ITEM_BYTES: usize = 1024;
 
+/// The tag of a session whose text is a summary, and not its first prompt.
+pub const SUMMARY: &str = "summary";
+
 /// The author of whatever no agent wrote.
 pub const PERSON: &str = "person";
 /// The author of the lessons that ship with the binary.
 pub const STARTER: &str = "starter";
 /// The author of what was found in the git history.
 pub const LEARN: &str = "learn";
-
-/// A word that this release knows, or one from a newer release, kept as it is.
-#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(untagged)]
-pub enum Named<T> {
-    Known(T),
-    Unknown(String),
-}
-
-impl<T: Copy> Named<T> {
-    pub fn known(&self) -> Option<T> {
-        match self {
-            Self::Known(known) => Some(*known),
-            Self::Unknown(_) => None,
-        }
-    }
-}
-
-impl<T> From<T> for Named<T> {
-    fn from(known: T) -> Self {
-        Self::Known(known)
-    }
-}
-
-impl<T: Default> Default for Named<T> {
-    fn default() -> Self {
-        Self::Known(T::default())
-    }
-}
-
-impl<T: Serialize> fmt::Display for Named<T> {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.pad(&word_for(self))
-    }
-}
-
-fn word_for(value: &impl Serialize) -> String {
-    serde_json::to_value(value).ok().and_then(|word| word.as_str().map(str::to_owned)).unwrap_or_default()
-}
-
-fn from_word<T: DeserializeOwned>(word: &str, what: &str) -> Result<T> {
-    T::deserialize(word.trim().to_lowercase().into_deserializer())
-        .map_err(|cause: value::Error| Error::usage(cause.to_string().replace("variant", what)))
-}
-
-/// Lets an enum be printed and parsed as the word that it has in JSON.
-macro_rules! words {
-    ($($type:ty: $what:literal),*) => {$(
-        impl fmt::Display for $type {
-            fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-                f.pad(&word_for(self))
-            }
-        }
-
-        impl FromStr for $type {
-            type Err = Error;
-
-            fn from_str(word: &str) -> Result<Self> {
-                from_word(word, $what)
-            }
-        }
-    )*};
-}
-
-words!(Kind: "kind", Outcome: "outcome", Status: "status", Layer: "layer", State: "state");
-
-#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(rename_all = "lowercase")]
-pub enum Kind {
-    #[default]
-    Gotcha,
-    Pattern,
-    Convention,
-    Decision,
-    Issue,
-    Attempt,
-    Fix,
-    Note,
-    /// The summary of an agent's session.
-    Session,
-}
-
-impl Kind {
-    /// Only a lesson may leave its project.
-    pub fn is_lesson(self) -> bool {
-        matches!(self, Self::Gotcha | Self::Pattern | Self::Convention | Self::Decision)
-    }
-}
-
-/// How an attempt went.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(rename_all = "lowercase")]
-pub enum Outcome {
-    Failed,
-    Worked,
-    Partial,
-}
-
-/// What an agent's proposal asks for.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(rename_all = "lowercase")]
-pub enum Aim {
-    /// To be a global lesson.
-    Promote,
-    /// The same, once a person has said where it holds.
-    Offer,
-    /// To be shown in its own project.
-    Activate,
-    /// To replace the content of the global lesson that is its origin.
-    Revise,
-}
-
-/// Where an issue stands. It is fixed while an active fix names it.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(rename_all = "lowercase")]
-pub enum State {
-    Open,
-    Fixed,
-}
-
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(rename_all = "lowercase")]
-pub enum Status {
-    Active,
-    Proposed,
-    Rejected,
-    Forgotten,
-    /// Found by the resolver, and never by the fold: it lasts only while the newer entry applies.
-    Superseded,
-}
-
-#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
-#[serde(rename_all = "lowercase")]
-pub enum Layer {
-    Starter,
-    Global,
-    Private,
-    Repo,
-}
-
-impl Layer {
-    pub fn is_project(self) -> bool {
-        matches!(self, Self::Private | Self::Repo)
-    }
-}
 
 /// The fields that events set.
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
@@ -186,6 +42,15 @@ pub struct Content {
     pub issue: Option<Id>,
     pub outcome: Option<Named<Outcome>>,
     pub branch: Option<String>,
+    /// `None` in the default one.
+    pub workspace: Option<String>,
+    pub progress: Option<Named<Progress>>,
+    /// A branch's pull request.
+    pub link: Option<String>,
+    /// A session's span, and the commit that it ended on.
+    pub started: Option<Time>,
+    pub ended: Option<Time>,
+    pub commit: Option<String>,
     /// What each scope's subject resolved to when this was written.
     pub versions: BTreeMap<String, String>,
     /// How each file looked when this was written, to tell when it has gone stale.
@@ -235,6 +100,10 @@ impl Content {
 
     pub fn is_lesson(&self) -> bool {
         self.kind.known().is_some_and(Kind::is_lesson)
+    }
+
+    pub fn is_done(&self) -> bool {
+        self.progress == Some(Progress::Done.into())
     }
 
     /// Equal for two lessons of which one only repeats the other.
@@ -316,6 +185,8 @@ pub struct Entry {
     pub fate: Fate,
     /// The origin of an injected copy that nobody has edited.
     pub follows: Option<Id>,
+    /// Whether its branch was merged, so that it no longer stays there.
+    pub carried: bool,
     pub author: String,
     /// The project that a proposal came from.
     pub project: Option<Id>,
@@ -336,6 +207,12 @@ impl Entry {
 
     /// What a copy of this entry in another layer holds.
     pub fn copy(&self) -> Content {
-        Content { origin: Some(self.id), family: Some(self.family()), aim: None, ..self.content.clone() }
+        Content {
+            origin: Some(self.id),
+            family: Some(self.family()),
+            aim: None,
+            workspace: None,
+            ..self.content.clone()
+        }
     }
 }

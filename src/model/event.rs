@@ -51,6 +51,8 @@ pub enum Op {
     Approve,
     Reject,
     Purge,
+    /// Frees an entry from its branch, which was merged.
+    Carry,
     Confirm,
     Dispute,
     Mute,

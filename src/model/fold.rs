@@ -40,6 +40,7 @@ pub fn fold(events: Vec<Event>) -> Option<Entry> {
         status: Status::Active,
         fate: Fate::Ordinary,
         follows: None,
+        carried: events.iter().any(|event| event.is(Op::Carry)),
         author: first.by.clone(),
         project: first.project,
         created: first.at,

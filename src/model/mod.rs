@@ -9,11 +9,9 @@ mod scope;
 mod stack;
 mod time;
 mod version;
+mod words;
 
-pub use entry::{
-    Aim, Content, Entry, Fate, Kind, LEARN, Layer, MAX_TEXT_CHARS, Named, Outcome, PERSON, STARTER, Stale,
-    State, Status, path_of,
-};
+pub use entry::{Content, Entry, Fate, LEARN, MAX_TEXT_CHARS, PERSON, STARTER, SUMMARY, Stale, path_of};
 pub use event::{Event, Fields, MAX_LINE, Op};
 pub use fold::{Votes, fold, in_order};
 pub use id::Id;
@@ -22,6 +20,7 @@ pub use scope::{Ecosystem, Scope, Subject};
 pub use stack::{Component, Members, Reach, Stack};
 pub use time::Time;
 pub use version::Version;
+pub use words::{Aim, Kind, Layer, Named, Outcome, Progress, Role, State, Status};
 
 /// The first `limit` characters of `text`, with `…` if there were more.
 pub fn excerpt(text: &str, limit: usize) -> String {

@@ -19,6 +19,18 @@ impl Time {
         Self(timestamp.as_millisecond())
     }
 
+    pub const LAST: Self = Self(i64::MAX);
+
+    /// A time that sorts the other way round.
+    pub fn reversed(self) -> Self {
+        Self(self.0.saturating_neg())
+    }
+
+    /// To the nearest minute.
+    pub fn minutes_since(self, earlier: Self) -> i64 {
+        self.0.saturating_sub(earlier.0).max(0).saturating_add(30_000) / 60_000
+    }
+
     /// The least time after this one.
     pub fn next(self) -> Self {
         Self(self.0.saturating_add(1))

@@ -12,6 +12,7 @@ use crate::cache::Cache;
 use crate::error::{Error, Result};
 use crate::files::{self, MIB};
 use crate::gate::Gate;
+use crate::git::Repository;
 use crate::index::{Origin, Shelf, Snapshot, Space};
 use crate::model::{Event, MAX_LINE, Op};
 
@@ -40,6 +41,13 @@ impl Overlay {
             snapshot.save(cache, CACHE_KIND, &self.root);
         }
         snapshot
+    }
+
+    /// The overlay as `commit` has it.
+    pub fn snapshot_at(git: &Repository, commit: &str, gate: Gate) -> Snapshot {
+        let lines = git.lines_below(commit, &format!("{}/events", super::FOLDER));
+        let events = lines.lines().filter_map(|line| event_in(line, gate).ok()?);
+        Snapshot::build(events.map(|event| (Space::Repo, event)), &[], 0)
     }
 
     /// `cached` with the lines that were added since. `None` if anything else has happened to the

@@ -1,6 +1,6 @@
 //! One entry as one line of a packet.
 
-use crate::model::{Entry, Kind, Members, Outcome, Scope, one_line};
+use crate::model::{Content, Entry, Kind, Members, Outcome, Progress, SUMMARY, Scope, Time, one_line};
 use crate::resolve::{self, Judged, Place};
 
 const MAX_NAMED: usize = 4;
@@ -13,7 +13,8 @@ pub(super) fn text(judged: &Judged, entry: &Entry, place: &Place) -> String {
         label += &format!(" (in {members})");
     }
     // A global lesson's files are those of the project that it came from.
-    if judged.space.layer().is_project() && !content.files.is_empty() {
+    let is_session = content.is(Kind::Session);
+    if judged.space.layer().is_project() && !content.files.is_empty() && !is_session {
         label += &format!("{}{}", if label.is_empty() { "" } else { ", " }, some_of(content.files.iter()));
     }
     let mut remarks = Vec::new();
@@ -23,7 +24,17 @@ pub(super) fn text(judged: &Judged, entry: &Entry, place: &Place) -> String {
         remarks.extend(learned.map(|version| format!("learned on {} {version}", scope_label(subject))));
     }
     remarks.extend(judged.card.disputed.then(|| "disputed".to_owned()));
-    remarks.extend((judged.card.outcome == Some(Outcome::Partial)).then(|| "partly worked".to_owned()));
+    if is_session {
+        remarks.extend(session_remarks(&entry.author, entry.created, content));
+    } else {
+        remarks.extend((judged.card.outcome == Some(Outcome::Partial)).then(|| "partly worked".to_owned()));
+    }
+    let progress = judged
+        .card
+        .progress
+        .filter(|it| *it == Progress::Blocked || (*it == Progress::Begun && content.is(Kind::Task)));
+    remarks.extend(progress.map(|it| it.to_string()));
+    remarks.extend(content.link.clone().filter(|link| *link != content.text));
     if matches!(judged.card.kind, Some(Kind::Attempt | Kind::Issue | Kind::Fix)) {
         remarks.push(entry.created.date());
     }
@@ -31,6 +42,19 @@ pub(super) fn text(judged: &Judged, entry: &Entry, place: &Place) -> String {
     let label = if label.is_empty() { label } else { label + ": " };
     let remarks = if remarks.is_empty() { String::new() } else { format!(" ({})", remarks.join("; ")) };
     one_line(&format!("{label}{}{remarks} [{}]", content.text, entry.id.short()))
+}
+
+/// Who worked when and for how long, how it went, and on which files.
+pub fn session_remarks(agent: &str, created: Time, session: &Content) -> Vec<String> {
+    let minutes = session.ended.zip(session.started).map(|(ended, started)| ended.minutes_since(started));
+    let length = minutes.map(|minutes| format!(", {minutes} min")).unwrap_or_default();
+    let remarks = [
+        (!session.tags.iter().any(|tag| tag == SUMMARY)).then(|| "its first prompt".to_owned()),
+        Some(format!("{agent}, {}{length}", session.ended.unwrap_or(created).date())),
+        session.outcome.as_ref().map(ToString::to_string),
+        (!session.files.is_empty()).then(|| format!("changed {}", some_of(session.files.iter()))),
+    ];
+    remarks.into_iter().flatten().collect()
 }
 
 /// `cargo:axum@>=0.8` as `axum >=0.8`.
@@ -65,6 +89,13 @@ fn some_of(names: impl Iterator<Item = impl AsRef<str>>) -> String {
 
 /// A line that can neither close the packet's frame nor be a heading.
 pub fn inert(line: &str) -> String {
+    let line = unframed(line);
+    let is_heading = line.starts_with('#') && line.trim_start_matches('#').starts_with(' ');
+    if is_heading { format!("\\{line}") } else { line }
+}
+
+/// A line that can neither open nor close the packet's frame.
+pub fn unframed(line: &str) -> String {
     let mut pieces = line.split('<');
     let mut inert = pieces.next().unwrap_or_default().to_owned();
     for piece in pieces {
@@ -73,7 +104,5 @@ pub fn inert(line: &str) -> String {
             name.get(.."stacklore".len()).is_some_and(|name| name.eq_ignore_ascii_case("stacklore"));
         inert.extend([if is_frame { "&lt;" } else { "<" }, piece]);
     }
-    let is_heading = inert.starts_with('#') && inert.trim_start_matches('#').starts_with(' ');
-    let inert = inert.replace(['\u{2028}', '\u{2029}'], " ");
-    if is_heading { format!("\\{inert}") } else { inert }
+    inert.replace(['\u{2028}', '\u{2029}'], " ")
 }

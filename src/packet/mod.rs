@@ -1,16 +1,18 @@
 //! The packer: ranked entries to a text that stays within its budget.
 
+mod choice;
 mod line;
 mod section;
 
 use std::collections::BinaryHeap;
 use std::ops::{Add, AddAssign};
 
-pub use line::{inert, scope_label};
+pub use choice::{contenders, has_expired};
+pub use line::{inert, scope_label, session_remarks, unframed};
 pub use section::Section;
 
 use crate::error::Result;
-use crate::model::{Entry, Id};
+use crate::model::{Entry, Id, one_line};
 use crate::resolve::{Judged, Place, Rank};
 use crate::tokens;
 
@@ -20,6 +22,8 @@ const LEAST_AROUND_TEXT: usize = 5;
 const MAX_MISSES: usize = 32;
 const MAX_PUT_BACK: usize = 64;
 const MAX_STACK_ITEMS: usize = 12;
+/// The percentage of a budget that work in progress may take, where there are lessons too.
+const WORK_SHARE: usize = 40;
 
 /// A size, or a limit to one.
 #[derive(Debug, Clone, Copy, Default)]
@@ -107,6 +111,8 @@ pub struct Packer<'p, 'j, 't> {
     pub limit: Size,
     pub place: &'p Place<'p>,
     pub ranked: &'p [(&'j Judged<'t>, Section, Rank)],
+    /// Lines on what has happened in git, which come with the work that they bear on.
+    pub news: &'p [String],
 }
 
 impl<'j, 't> Packer<'_, 'j, 't> {
@@ -149,7 +155,11 @@ impl<'j, 't> Packer<'_, 'j, 't> {
         let (mut lines, mut stack, mut misses) = (Vec::new(), Vec::new(), 0);
         let shortest =
             self.ranked.iter().map(|(judged, ..)| usize::from(judged.card.tokens)).min().unwrap_or(0);
-        let mut put_back = 0;
+        let (mut put_back, has_lessons) = (0, self.ranked.iter().any(|(_, section, _)| !section.is_work()));
+        let inside = self.limit.tokens.saturating_sub(used.tokens);
+        let mut work_room = if has_lessons { inside.saturating_mul(WORK_SHARE) / 100 } else { inside };
+        let news = Size::of(&self.news());
+        (used, work_room) = (used + news, work_room.saturating_sub(news.tokens));
         while let Some((mut rank, at)) = next(&mut queues).or_else(|| oversized.pop()) {
             let (judged, section, _) = self.ranked[at];
             let reserved = if lines.len() + 1 < self.ranked.len() { used + footer } else { used };
@@ -157,6 +167,8 @@ impl<'j, 't> Packer<'_, 'j, 't> {
             if room < shortest || misses > MAX_MISSES {
                 break;
             }
+            let room =
+                if section.is_work() { room.min(work_room.saturating_sub(LEAST_AROUND_TEXT)) } else { room };
             if room < judged.card.tokens.into() {
                 continue;
             }
@@ -174,8 +186,20 @@ impl<'j, 't> Packer<'_, 'j, 't> {
             line.stack.retain(|item| !stack.contains(item));
             line.stack.truncate(MAX_STACK_ITEMS - stack.len());
             let queue = &mut queues[section as usize];
-            let size = self.size_of(&line, queue.spent == 0, stack.is_empty());
-            if (reserved + size).is_within(self.limit) {
+            let mut size = self.size_of(&line, queue.spent == 0, stack.is_empty());
+            if section == Section::Plan {
+                // A plan's steps are the plan, so they do not wait for room that is left over.
+                let steps = self.body(&line.entry, work_room / 2);
+                let with_steps = size + Size::of(&steps);
+                if with_steps.tokens <= work_room / 2 && (reserved + with_steps).is_within(self.limit) {
+                    (size, line.body) = (with_steps, steps);
+                }
+            }
+            if section.is_work() && size.tokens > work_room {
+                // What is left is too little for a line, and no miss of the lessons'.
+                work_room = if work_room < 8 * LEAST_AROUND_TEXT { 0 } else { work_room };
+            } else if (reserved + size).is_within(self.limit) {
+                work_room -= if section.is_work() { size.tokens } else { 0 };
                 used += size;
                 queue.spent += size.tokens;
                 stack.extend(line.stack.iter().cloned());
@@ -207,19 +231,30 @@ impl<'j, 't> Packer<'_, 'j, 't> {
     }
 
     fn add_bodies(&self, lines: &mut [Line], mut used: Size) {
-        for line in lines {
-            let Some(body) = &line.entry.content.body else { continue };
-            // No text has more than some hundred bytes to a token, which spares counting a hopeless one.
-            if body.len() / 128 >= self.limit.tokens.saturating_sub(used.tokens) {
-                continue;
-            }
-            let rows = body.lines().map(str::trim_end).filter(|row| !row.is_empty());
-            let body: String = rows.map(|row| format!("  | {}\n", (self.frame.escape)(row))).collect();
+        for line in lines.iter_mut().filter(|line| line.body.is_empty()) {
+            let body = self.body(&line.entry, self.limit.tokens.saturating_sub(used.tokens));
             let with_body = used + Size::of(&body);
             if with_body.is_within(self.limit) {
                 (used, line.body) = (with_body, body);
             }
         }
+    }
+
+    /// The rows of an entry's body. There are none if it cannot fit in `tokens`.
+    fn body(&self, entry: &Entry, tokens: usize) -> String {
+        // No text has more than some hundred bytes to a token, which spares counting a hopeless one.
+        let body = entry.content.body.as_deref().filter(|body| body.len() / 128 < tokens).unwrap_or_default();
+        let rows = body.lines().map(str::trim_end).filter(|row| !row.is_empty());
+        rows.map(|row| format!("  | {}\n", (self.frame.escape)(row))).collect()
+    }
+
+    /// The section of news, if it takes no more than its part of the budget.
+    fn news(&self) -> String {
+        let rows = self.news.iter().map(|row| format!("- {}\n", (self.frame.escape)(&one_line(row))));
+        let section = format!("{} In git\n{}", self.frame.heading, rows.collect::<String>());
+        let is_wanted =
+            !self.news.is_empty() && self.ranked.iter().any(|(_, section, _)| section.resumes_work());
+        if is_wanted && tokens::count(&section) <= self.limit.tokens / 8 { section } else { String::new() }
     }
 
     fn heading(&self, section: Section) -> String {
@@ -234,9 +269,11 @@ impl<'j, 't> Packer<'_, 'j, 't> {
             text += &format!(" Stack: {}.", stack.join(", "));
         }
         text.push('\n');
+        let last_work = order.iter().rfind(|&&at| lines[at].section.resumes_work());
         for section in order.chunk_by(|&a, &b| lines[a].section == lines[b].section) {
             text += &self.heading(lines[section[0]].section);
             section.iter().for_each(|&at| text.extend([&*lines[at].text, &lines[at].body]));
+            text.extend((section.last() == last_work).then(|| self.news()));
         }
         if lines.len() < self.ranked.len() {
             text += &footer(self.ranked.len() - lines.len());
@@ -265,7 +302,7 @@ fn next(queues: &mut [Queue]) -> Option<(Rank, usize)> {
     open.max_by_key(claim)?.0.waiting.pop()
 }
 
-/// Places in `lines`, by section and then by rank. The section with the best match comes first.
+/// Places in `lines`, by section and then by rank. The work to pick up comes first, and then the section with the best match.
 fn reading_order(lines: &[Line]) -> Vec<usize> {
     let mut best = [0; Section::ALL.len()];
     lines
@@ -274,7 +311,12 @@ fn reading_order(lines: &[Line]) -> Vec<usize> {
     let mut order: Vec<usize> = (0..lines.len()).collect();
     order.sort_by_key(|&at| {
         let section = lines[at].section as usize;
-        (std::cmp::Reverse(best[section]), section, std::cmp::Reverse(lines[at].rank))
+        (
+            !lines[at].section.resumes_work() && lines[at].section != Section::Purpose,
+            std::cmp::Reverse(best[section]),
+            section,
+            std::cmp::Reverse(lines[at].rank),
+        )
     });
     order
 }

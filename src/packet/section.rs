@@ -1,10 +1,14 @@
 //! The sections of a packet, and which entry goes in which.
 
-use crate::model::{Kind, Outcome, State};
+use crate::model::{Kind, Outcome, Progress, State};
 use crate::resolve::Judged;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Section {
+    Purpose,
+    Plan,
+    Tasks,
+    LastSession,
     Gotchas,
     OwnGotchas,
     Failed,
@@ -16,10 +20,16 @@ pub enum Section {
     Patterns,
     Fixes,
     Notes,
+    Bookmarks,
+    Finished,
 }
 
 impl Section {
-    pub const ALL: [Self; 11] = [
+    pub const ALL: [Self; 17] = [
+        Self::Purpose,
+        Self::Plan,
+        Self::Tasks,
+        Self::LastSession,
         Self::Gotchas,
         Self::OwnGotchas,
         Self::Failed,
@@ -31,9 +41,11 @@ impl Section {
         Self::Patterns,
         Self::Fixes,
         Self::Notes,
+        Self::Bookmarks,
+        Self::Finished,
     ];
 
-    /// `None` for what has no place in a packet: a fixed issue, a session, or a kind from a newer release.
+    /// `None` for what has no place in a packet: a fixed issue, a routine change, or a kind from a newer release.
     pub fn of(judged: &Judged) -> Option<Self> {
         let own = judged.space.layer().is_project() && judged.card.follows.is_none();
         Some(match judged.card.kind? {
@@ -49,7 +61,13 @@ impl Section {
             Kind::Attempt if judged.card.outcome != Some(Outcome::Worked) => Self::Failed,
             Kind::Attempt | Kind::Fix => Self::Fixes,
             Kind::Note => Self::Notes,
-            Kind::Session => return None,
+            Kind::Plan | Kind::Task if judged.card.progress == Some(Progress::Done) => Self::Finished,
+            Kind::Plan => Self::Plan,
+            Kind::Task => Self::Tasks,
+            Kind::Branch => Self::Purpose,
+            Kind::Session => Self::LastSession,
+            Kind::Bookmark => Self::Bookmarks,
+            Kind::Change => return None,
         })
     }
 
@@ -66,20 +84,35 @@ impl Section {
             Self::Patterns => "Patterns",
             Self::Fixes => "What worked in this repo",
             Self::Notes => "Notes",
+            Self::Purpose => "This branch",
+            Self::Plan => "Plan",
+            Self::Tasks => "Open tasks",
+            Self::LastSession => "Last session",
+            Self::Bookmarks => "Bookmarks",
+            Self::Finished => "Finished",
         }
+    }
+
+    /// Whether it says where the work stopped.
+    pub fn resumes_work(self) -> bool {
+        matches!(self, Self::Plan | Self::Tasks | Self::LastSession)
+    }
+
+    pub fn is_work(self) -> bool {
+        self.resumes_work() || matches!(self, Self::Purpose | Self::Bookmarks | Self::Finished)
     }
 
     /// Its part of a budget that all sections compete for.
     pub fn share(self) -> usize {
         match self {
             Self::Gotchas => 6,
-            Self::OwnGotchas | Self::Failed | Self::OwnDecisions => 3,
+            Self::OwnGotchas | Self::Failed | Self::OwnDecisions | Self::Tasks => 3,
             Self::OpenIssues
             | Self::Decisions
             | Self::OwnConventions
             | Self::Conventions
             | Self::Patterns => 2,
-            Self::Fixes | Self::Notes => 1,
+            _ => 1,
         }
     }
 }

@@ -2,11 +2,13 @@
 //! withheld. It does no I/O.
 
 mod fit;
+mod line;
 mod rank;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
 pub use fit::{Fit, Misfit, Place, version_here};
+pub use line::Line;
 pub use rank::{Focus, Rank};
 
 use crate::index::{Card, Space};
@@ -29,6 +31,8 @@ pub enum Withheld {
     /// That one is shown in its place.
     Copy(Id),
     Muted,
+    /// It stays with another branch or workspace.
+    Elsewhere,
 }
 
 /// A candidate and the verdict on it.
@@ -66,10 +70,16 @@ impl Marks {
 }
 
 /// Judges each candidate. Its copies, and whatever supersedes or fixes it, must be among them.
-/// An injected copy gives way to its origin, if that is among `held_origins`.
-pub fn resolve(all: &mut [Judged], held_origins: &FxHashSet<Id>, place: &Place, marks: &Marks) {
+/// An injected copy gives way to its origin, if that is among `held_origins`. With no `line`, every one counts.
+pub fn resolve(
+    all: &mut [Judged],
+    held_origins: &FxHashSet<Id>,
+    place: &Place,
+    marks: &Marks,
+    line: Option<&Line>,
+) {
     let mut matcher = fit::Matcher::new(place);
-    for Judged { card, fit, withheld, .. } in all.iter_mut() {
+    for Judged { card, space, fit, withheld, .. } in all.iter_mut() {
         let votes = marks.votes.get(&card.id);
         if let Some(votes) = votes {
             card.confirmed = card.confirmed.saturating_add(votes.confirmed_in.len() as u16);
@@ -79,6 +89,11 @@ pub fn resolve(all: &mut [Judged], held_origins: &FxHashSet<Id>, place: &Place, 
         (*fit, misfit) = matcher.fit(card, votes);
         let origin = card.follows.filter(|origin| held_origins.contains(origin));
         *withheld = match card.status {
+            Status::Active
+                if space.layer().is_project() && line.is_some_and(|it| !it.holds(*space, card)) =>
+            {
+                Some(Withheld::Elsewhere)
+            }
             Status::Active => misfit.map(Withheld::Misfit).or(origin.map(Withheld::Copy)),
             other => Some(Withheld::Inactive(other)),
         };

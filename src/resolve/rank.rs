@@ -4,7 +4,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::Judged;
 use crate::index::Space;
-use crate::model::{Id, Time, is_within};
+use crate::model::{Id, Kind, Progress, Time, is_within};
 
 /// A named file outweighs any words, and words outweigh a file that merely changed.
 const NAMED_FILE: u32 = 1 << 24;
@@ -50,9 +50,14 @@ impl Focus<'_> {
             focus: words + card.files.lines().map(|file| self.of_file(file)).max().unwrap_or(0),
             is_users_own: *space != Space::Starter && !card.shipped,
             is_undoubted: !card.disputed && fit.other_line.is_none(),
-            specificity: fit.specificity,
+            specificity: fit.specificity + u8::from(card.progress == Some(Progress::Begun)),
             confirmed: card.confirmed,
-            changed: card.changed,
+            // Tasks are done in the order that they were made.
+            changed: if card.kind == Some(Kind::Task) && card.progress != Some(Progress::Done) {
+                card.changed.reversed()
+            } else {
+                card.changed
+            },
             id: card.id,
         }
     }

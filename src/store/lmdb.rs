@@ -12,11 +12,12 @@ use crate::error::Result;
 use crate::files::MIB;
 use crate::index::{self, Table};
 
-pub const TABLES: [(Table, &str); 4] = [
+pub const TABLES: [(Table, &str); 5] = [
     (Table::Events, "events"),
     (Table::Index, "index"),
     (Table::Meta, "meta"),
     (Table::Projects, "projects"),
+    (Table::State, "state"),
 ];
 
 pub const FORMAT_KEY: &[u8] = b"format";
@@ -55,9 +56,9 @@ impl Lmdb {
             return Ok(None);
         }
         let opened = env.open_databases_and_commit(env.read_txn()?, |opener, txn| {
-            let [events, index, meta, projects] =
+            let [events, index, meta, projects, state] =
                 TABLES.map(|(_, name)| opener.open_database(txn, Some(name)));
-            heed::Result::Ok(CommitOrAbort::<_, ()>::Commit([events?, index?, meta?, projects?]))
+            heed::Result::Ok(CommitOrAbort::<_, ()>::Commit([events?, index?, meta?, projects?, state?]))
         })?;
         let tables: Option<Vec<Database>> = opened.unwrap_commit().into_iter().collect();
         Ok(tables.and_then(|tables| tables.try_into().ok()).map(|tables| Self { env, tables, _exposed }))
@@ -67,12 +68,12 @@ impl Lmdb {
     pub fn create(file: &Path, size: u64) -> heed::Result<Self> {
         let env = open_env(file, Access::Write, size)?;
         let created = env.create_databases_and_commit(env.write_txn()?, |opener, txn| {
-            let [events, index, meta, projects] =
+            let [events, index, meta, projects, state] =
                 TABLES.map(|(_, name)| opener.create_database::<Bytes, Bytes>(txn, Some(name)));
             let meta = meta?;
             meta.put(txn, FORMAT_KEY, FORMAT.to_string().as_bytes())?;
             meta.put(txn, INDEX_KEY, index::VERSION.to_string().as_bytes())?;
-            heed::Result::Ok(CommitOrAbort::<_, ()>::Commit([events?, index?, meta, projects?]))
+            heed::Result::Ok(CommitOrAbort::<_, ()>::Commit([events?, index?, meta, projects?, state?]))
         })?;
         Ok(Self { tables: created.unwrap_commit(), env, _exposed: None })
     }

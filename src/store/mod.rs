@@ -65,7 +65,8 @@ impl Store {
         Ok(Writer::new(self.clone(), lock.map_err(|cause| self.cannot("write to", &cause))?))
     }
 
-    fn try_write(&self) -> Option<Writer> {
+    /// `None` if another writer is at work.
+    pub fn try_write(&self) -> Option<Writer> {
         let lock = self.lock_file(WRITE_LOCK).ok()?;
         lock.try_lock().ok().map(|()| Writer::new(self.clone(), lock))
     }

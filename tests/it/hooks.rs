@@ -287,7 +287,7 @@ fn the_end_of_a_session_stores_one_private_summary_and_no_secret() {
     );
     assert!(summary["files"].as_array().unwrap().contains(&json!("src/lib.rs")));
     assert!(files_holding(&user.store(), &key).is_empty());
-    assert_eq!(repo.git(&["status", "--porcelain"]) + &repo.ok(&["context"]), "");
+    assert_eq!(repo.git(&["status", "--porcelain"]), "");
 }
 
 #[test]

@@ -69,10 +69,10 @@ fn claude_project_memory_gives_each_record_once_whatever_branches_repeat_it() {
     assert_eq!(counts(&report), [11, 0, 0, 0]);
     assert_eq!(entry(&repo, &report, "Pool runs")["state"], "fixed");
     assert_eq!(entry(&repo, &report, "CORS")["state"], "open");
-    for (tag, text) in
+    for (kind, text) in
         [("task", "Write a load test"), ("plan", "Ship order cancellation"), ("bookmark", "Route table")]
     {
-        assert_eq!(repo.texts(&["list", "--layer", "private", "--tag", tag]), [text]);
+        assert_eq!(repo.texts(&["list", "--layer", "private", "--kind", kind]), [text]);
     }
     data.write("b.json", "{\"projectPath\": ");
     assert_eq!(counts(&repo.json(&import)), [0, 0, 11, 1]);

@@ -100,7 +100,12 @@ fn a_long_history_does_not_flood_a_packet() {
     let repo = Sandbox::new().repo("api");
     history(&repo, (0..100).map(|n| format!("fix: close leak {n}")));
     assert_eq!(repo.json(&["learn"])["fixes"], 100);
-    assert_eq!(repo.texts(&["context"]), [99, 98, 97].map(|n| format!("fix: close leak {n}")));
+    // They are over 30 days old.
+    assert!(repo.texts(&["context"]).is_empty());
+    assert_eq!(
+        repo.texts(&["context", "--query", "leak"]),
+        [99, 98, 97].map(|n| format!("fix: close leak {n}"))
+    );
     assert!(repo.texts(&["context", "--focus", "f1.rs"]).contains(&"fix: close leak 91".to_owned()));
 }
 

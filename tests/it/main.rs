@@ -1,5 +1,6 @@
 //! Behaviour, through the real binary.
 
+mod branches;
 #[cfg(unix)]
 mod clones;
 mod code;
@@ -49,7 +50,9 @@ mod starter;
 mod store;
 #[cfg(unix)]
 mod sync;
+mod team;
 mod upkeep;
 mod watch;
+mod work;
 #[cfg(unix)]
 mod wrap;

@@ -122,7 +122,7 @@ fn a_large_memory_is_bounded_and_every_part_reaches_the_reply() {
     );
     assert_eq!(app.json(&["summary"])["notes"]["omitted"], 15);
     let reply = Client::start(&app).ok("get_summary", json!({}));
-    assert!(reply.contains("## Lessons") && reply.ends_with(" more\n</stacklore>\n"), "{reply}");
+    assert!(reply.contains("## Lessons") && reply.ends_with("uncommitted\n</stacklore>\n"), "{reply}");
     assert_eq!(reply.matches("</stacklore>").count(), 1);
 }
 

@@ -22,8 +22,9 @@ fn the_tool_list_is_plain_described_and_cheap() {
     let tools = client.tools();
     for tool in &Client::named("test", &sandbox.repo("app"), &["--tools", "all"]).tools() {
         let (name, schema) = (tool["name"].as_str().unwrap(), &tool["inputSchema"]);
-        let reads =
-            ["get_", "search_", "recall_", "precheck_", "export_"].iter().any(|verb| name.starts_with(verb));
+        let reads = ["get_", "search_", "recall_", "precheck_", "export_", "list_", "current_", "switch_"]
+            .iter()
+            .any(|verb| name.starts_with(verb));
         assert_eq!(tool["annotations"]["readOnlyHint"], reads, "{name}");
         assert!(schema["properties"]["project"].is_object(), "{name}");
         for property in schema["properties"].as_object().unwrap().values() {

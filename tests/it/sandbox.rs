@@ -123,6 +123,24 @@ impl Folder {
         folder
     }
 
+    /// The same folder with a clock that is off by `offset`, like `+11m`. `None` without libfaketime.
+    pub fn skewed(&self, offset: &str) -> Option<Self> {
+        let found =
+            self.program("faketime").args(["-m", "-f", "+0", "printenv", "LD_PRELOAD"]).output().ok()?;
+        let preloaded = self.with_env("LD_PRELOAD", String::from_utf8_lossy(&found.stdout).trim());
+        Some(preloaded.with_env("FAKETIME", offset).with_env("NO_FAKE_STAT", 1))
+    }
+
+    /// Sends one event to an agent's hook, and gives what the model is told.
+    #[track_caller]
+    pub fn hook(&self, agent: &str, session: &str, mut event: Value) -> String {
+        (event["session_id"], event["cwd"]) = (session.into(), serde_json::json!(self.path));
+        let run = self.with_env("STACKLORE_DEBUG", 1).pipe(&["hook", agent], event.to_string()).ok();
+        assert_eq!(run.stderr, "");
+        let answer: Value = serde_json::from_str(&run.stdout).unwrap_or_default();
+        answer["hookSpecificOutput"]["additionalContext"].as_str().unwrap_or_default().to_owned()
+    }
+
     pub fn write(&self, name: &str, content: impl AsRef<[u8]>) -> &Self {
         let path = self.path.join(name);
         fs::create_dir_all(path.parent().unwrap()).unwrap();

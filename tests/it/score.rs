@@ -7,21 +7,14 @@ use crate::sandbox::{Folder, Sandbox};
 
 const ERROR: &str = "error: Path segments must not start with `:`. For capture groups, use `{capture}`.";
 
-fn hook(repo: &Folder, session: &str, mut event: Value) {
-    (event["session_id"], event["cwd"]) = (session.into(), json!(repo.path));
-    repo.pipe(&["hook", "claude"], event.to_string()).ok();
-}
-
 fn fail_and_pass(repo: &Folder, session: &str) {
     let input = json!({"command": "cargo test"});
-    hook(
-        repo,
+    repo.hook("claude",
         session,
         json!({"hook_event_name": "PostToolUseFailure", "tool_name": "Bash", "tool_input": input, "error": ERROR}),
     );
     let response = json!({"stdout": "test result: ok. 1 passed", "stderr": ""});
-    hook(
-        repo,
+    repo.hook("claude",
         session,
         json!({"hook_event_name": "PostToolUse", "tool_name": "Bash", "tool_input": input, "tool_response": response}),
     );
@@ -61,8 +54,7 @@ fn what_hooks_tools_and_commands_deliver_is_counted_for_its_project_and_repeats_
 
     fail_and_pass(&repo, "two");
     let read = json!({"file_path": repo.path.join("src/db.rs")});
-    hook(
-        &repo,
+    repo.hook("claude",
         "two",
         json!({"hook_event_name": "PostToolUse", "tool_name": "Read", "tool_input": read, "tool_response": {}}),
     );

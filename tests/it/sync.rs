@@ -47,17 +47,6 @@ fn everything(folder: &Folder) -> Value {
     folder.json(&["list", "--all", "--status", "any", "--limit", "0"])["entries"].take()
 }
 
-/// The folder with a clock that is off, where libfaketime is installed.
-fn skewed(folder: Folder, offset: &str) -> Folder {
-    let found = folder.program("faketime").args(["-f", "+0", "printenv", "LD_PRELOAD"]).output();
-    match found.ok().map(|output| String::from_utf8_lossy(&output.stdout).trim().to_owned()) {
-        Some(library) => {
-            folder.with_env("LD_PRELOAD", library).with_env("FAKETIME", offset).with_env("NO_FAKE_STAT", 1)
-        }
-        None => folder,
-    }
-}
-
 fn sync_and_kill(folder: &Folder, remote: &Folder, after: Duration) {
     let mut command = folder.program(BINARY);
     command.args(["sync", url(remote)]).stdout(Stdio::null()).stderr(Stdio::null());
@@ -73,7 +62,8 @@ fn three_machines_with_skewed_clocks_and_killed_syncs_end_alike_and_lose_nothing
     let clones: Vec<Folder> = machines
         .iter()
         .zip(["+0", "+400d", "-30d"])
-        .map(|(it, offset)| skewed(checkout(it, "shop"), offset))
+        .map(|(it, offset)| (checkout(it, "shop"), offset))
+        .map(|(clone, offset)| clone.skewed(offset).unwrap_or(clone))
         .collect();
     let (mut texts, mut forgotten) = (BTreeMap::<String, Vec<String>>::new(), Vec::new());
     for step in 0..120 {
@@ -141,14 +131,8 @@ fn the_first_run_says_what_goes_and_prompts_stay_unless_asked_for() {
     let (shop, key) = (checkout(&machine, "shop"), ["ghp_", "x7Kq2mVb9LpZ4tRw8NcY3hJd6FsA1gUe5oXi"].concat());
     shop.with_env("STACKLORE_NO_REDACT", 1).ok(&["add", &format!("Deploy with {key}"), "--global"]);
     shop.ok(&["note", "A private note"]);
-    for event in [
-        json!({"hook_event_name": "UserPromptSubmit", "prompt": "My prompt"}),
-        json!({"hook_event_name": "SessionEnd"}),
-    ] {
-        let mut event = event;
-        (event["session_id"], event["cwd"]) = ("one".into(), json!(shop.path));
-        shop.pipe(&["hook", "claude"], event.to_string()).ok();
-    }
+    shop.hook("claude", "one", json!({"hook_event_name": "UserPromptSubmit", "prompt": "My prompt"}));
+    shop.hook("claude", "one", json!({"hook_event_name": "SessionEnd"}));
     assert!(shop.fails(&["sync"]).contains("stacklore sync URL"));
     assert!(shop.with_env("CLAUDECODE", 1).fails(&["sync", url(&remote)]).contains("only a person"));
     assert_eq!(shop.json(&["sync", url(&remote), "--dry-run"])["sessions_kept"], 1);

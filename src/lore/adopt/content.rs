@@ -50,7 +50,12 @@ impl Lore {
         }
         let draft =
             Draft { kind: record.kind, text, body, files, tags, outcome: record.outcome, ..Draft::default() };
-        Ok(Content { branch: record.branch.clone(), ..self.content_of(&draft)? })
+        let (content, link) = (
+            self.content_of(&draft)?,
+            record.link.as_deref().map(|link| excerpt(&self.gate.text(link), HEAD_CHARS)),
+        );
+        let progress = content.progress.clone().map(|todo| record.progress.map_or(todo, Into::into));
+        Ok(Content { branch: record.branch.clone(), progress, link, ..content })
     }
 
     /// `Refund.total` is spelled like a file, but for the length of its ending.

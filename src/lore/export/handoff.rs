@@ -17,6 +17,9 @@ type Heading = (&'static str, fn(&Standing) -> bool);
 
 /// In the order of the page. An entry is under the first heading that takes it.
 const HEADINGS: &[Heading] = &[
+    ("Branches", |it| it.is(Kind::Branch)),
+    ("Plans", |it| it.is(Kind::Plan) && !it.is_done()),
+    ("Open tasks", |it| it.is(Kind::Task) && !it.is_done()),
     ("Open issues", |it| it.state == Some(State::Open)),
     ("Decisions", |it| it.is(Kind::Decision)),
     ("Gotchas", |it| it.is(Kind::Gotcha)),
@@ -25,13 +28,18 @@ const HEADINGS: &[Heading] = &[
     ("Fixed issues", |it| it.is(Kind::Issue)),
     ("Other attempts and fixes", |it| it.is(Kind::Attempt) || it.is(Kind::Fix)),
     ("Notes", |it| it.is(Kind::Note)),
+    ("Bookmarks", |it| it.is(Kind::Bookmark)),
+    ("Finished", Standing::is_done),
+    ("Changes", |it| it.is(Kind::Change)),
     ("Sessions", |it| it.is(Kind::Session)),
     ("Other entries", |_| true),
 ];
 
 impl Lore {
     pub fn handoff(&self, filter: &Filter) -> Result<Handoff> {
-        let mut entries = self.export(filter)?.entries;
+        // A branch's overlay is in its own commits.
+        let there = filter.branch.as_ref().and_then(|branch| self.on_branch(branch).ok());
+        let mut entries = there.as_ref().unwrap_or(self).export(filter)?.entries;
         // A session's text is a prompt, which is handed on only when asked for.
         entries.retain(|it| filter.kind.is_some() || !it.is(Kind::Session));
         let private = entries.iter().filter(|it| matches!(it.layer, Layer::Private | Layer::Global)).count();

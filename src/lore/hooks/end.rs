@@ -4,8 +4,7 @@ use std::collections::BTreeSet;
 
 use super::Turn;
 use crate::error::Result;
-use crate::lore::layers::Found;
-use crate::model::{Content, Kind, Op, Status, Time};
+use crate::model::{Content, Time};
 use crate::overlay;
 
 const MOST_FILES: usize = 200;
@@ -17,42 +16,27 @@ impl Turn<'_> {
         let lore = self.lore;
         lore.home.sessions().sweep();
         lore.home.tally().sweep();
-        // No one waits for this hook, so it is where backups rotate.
-        self.keep_summary().and(lore.home.store().back_up_if_due())
+        let mut live = lore.home.sessions().live(&lore.project.root);
+        live.value.retain(|_, running| running.id != self.id);
+        live.save();
+        // No one waits for this hook, so it is where merges are written down and backups rotate.
+        self.keep_summary().and(lore.record_merges()).and(lore.home.store().back_up_if_due())
     }
 
     fn keep_summary(&self) -> Result<()> {
         let (lore, id) = (self.lore, self.id);
         let mut files = self.changed_since(self.session.started.unwrap_or_default());
         files.extend(self.session.edited.iter().cloned());
-        if self.session.first_prompt.is_none() && files.is_empty() {
+        let is_saved = || lore.session(id.as_str()).is_ok();
+        if self.session.first_prompt.is_none() && files.is_empty() && !is_saved() {
             return Ok(());
         }
-        let content = Content {
-            kind: Kind::Session.into(),
-            text: self
-                .session
-                .first_prompt
-                .clone()
-                .unwrap_or_else(|| "A session with no prompt on record".to_owned()),
-            files: files.into_iter().take(MOST_FILES).collect(),
-            branch: lore.project.branch(),
-            ..Content::default()
-        };
-        // An agent may end one session twice, and a resumed one ends again.
-        lore.write(|batch| {
-            let space = batch.layers.private();
-            let Some(entry) = batch.layers.shelf(space).entry(id)? else {
-                return batch
-                    .push(space, batch.event(id, Op::Add, Time::default()).setting(content.to_fields()));
-            };
-            let changes =
-                Content { files: content.files, ..entry.content.clone() }.changes_from(&entry.content);
-            if changes.is_empty() || entry.status != Status::Active {
-                return Ok(());
-            }
-            batch.change(&Found { space, entry }, Op::Edit, changes)
-        })
+        let prompt = self.session.first_prompt.as_deref().unwrap_or("A session with no prompt on record");
+        let files = files.into_iter().take(MOST_FILES).collect();
+        // The agent may have saved its own summary, and a resumed session ends again.
+        let text = |old: String| if old.is_empty() { prompt.to_owned() } else { old };
+        lore.keep_session(id, self.session.started, |old| Content { text: text(old.text), files, ..old })
+            .map(drop)
     }
 
     /// The files that were written since `moment`, of those that the agent edited or git sees as changed.

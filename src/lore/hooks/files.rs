@@ -38,7 +38,7 @@ impl Turn<'_> {
         let imported: Vec<&Subject> =
             subjects.filter(|it| imports.iter().any(|imports| imports.has(it))).collect();
 
-        let layers = lore.layers()?;
+        let layers = lore.layers()?.on_this_line();
         if imported.is_empty() && !has_entry_on(&layers, &paths)? {
             return Ok(());
         }

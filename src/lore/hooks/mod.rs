@@ -3,6 +3,7 @@
 mod command;
 mod end;
 mod files;
+mod mail;
 mod start;
 
 use super::Lore;
@@ -13,7 +14,7 @@ use crate::model::{Entry, Id, Kind, Reach, State, excerpt, one_line};
 use crate::output;
 use crate::packet::{Frame, Packed, Packer, Section, Size};
 use crate::resolve::{Focus, Judged, Place};
-use crate::session::Session;
+use crate::session::{Running, Session};
 use crate::system;
 use crate::tally::Occasion;
 
@@ -108,6 +109,10 @@ impl Lore {
             tokens_left: MESSAGE_TOKENS,
         };
         turn.answer()?;
+        if !matches!(call.moment, Moment::End | Moment::Compacting) {
+            // The lessons are not lost over the team's trouble.
+            self.warn(turn.mail().err().map(|error| error.to_string()));
+        }
         let reply = turn.reply;
         kept.save();
         Ok(reply)
@@ -128,6 +133,12 @@ impl Turn<'_> {
             && matches!(moment, Moment::Prompt(_) | Moment::Files { .. } | Moment::Command { .. })
         {
             self.start(Opening::Compacted)?;
+        }
+        if matches!(moment, Moment::Start(_) | Moment::Prompt(_)) {
+            let mut live = self.lore.home.sessions().live(&self.lore.project.root);
+            let running = Running { id: self.id, started: self.session.started.unwrap_or_default() };
+            live.value.insert(self.call.agent.name().to_owned(), running);
+            live.save();
         }
         match moment {
             Moment::Start(opening) => self.start(*opening),
@@ -157,9 +168,11 @@ impl Turn<'_> {
         if output::shows_failure(&prompt) {
             self.recall(&layers, &prompt)?;
         }
-        let place = lore.here(Reach::Direct);
+        let (layers, place) = (layers.on_this_line(), lore.here(Reach::Direct));
         let mut matches = layers.matching_strongly(&prompt, &place)?;
-        matches.retain(|judged| self.is_new(judged) && Section::of(judged).is_some());
+        matches.retain(|judged| {
+            self.is_new(judged) && Section::of(judged).is_some_and(|it| it != Section::LastSession)
+        });
         matches.truncate(MOST_MATCHES);
         self.give(&layers, &place, &matches, &in_order(&matches), Occasion::Prompt).map(drop)
     }
@@ -200,7 +213,8 @@ impl Turn<'_> {
             bytes: self.call.bytes.saturating_sub(self.reply.for_model.len()),
         };
         let packed =
-            Packer { frame: Frame { opening, ..Frame::PACKET }, limit, place, ranked: &ranked }.pack(read)?;
+            Packer { frame: Frame { opening, ..Frame::PACKET }, limit, place, ranked: &ranked, news: &[] }
+                .pack(read)?;
         self.tokens_left -= packed.tokens;
         Ok(self.deliver(packed, occasion))
     }

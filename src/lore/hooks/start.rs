@@ -8,9 +8,10 @@ use crate::error::Result;
 use crate::files::{self, MIB};
 use crate::index::Space;
 use crate::lore::layers::Layers;
-use crate::model::{Id, Reach, Status, one_line};
+use crate::model::{Id, Kind, Reach, Status, one_line};
 use crate::packet::{self, Frame, Packer, Section, Size};
 use crate::resolve::{Focus, Judged};
+use crate::system;
 use crate::tally::Occasion;
 
 impl Turn<'_> {
@@ -22,16 +23,19 @@ impl Turn<'_> {
             session.recalled.clear();
         }
         self.changed_packages();
-        let (layers, place) = (lore.layers()?, lore.here(Reach::Direct));
+        let (layers, place) = (lore.layers()?.on_this_line(), lore.here(Reach::Direct));
         let all = layers.judge_for(&place)?;
         let elsewhere = self.given_elsewhere(&layers, &all, opening)?;
         self.session.given.extend(elsewhere);
 
         let focus = Focus { changed: lore.changed_files(&all), ..Focus::default() };
-        let shown = all.iter().filter(|judged| judged.is_shown());
-        let ranked: Vec<_> = shown.filter_map(|it| Some((it, Section::of(it)?, focus.rank(it)))).collect();
+        // A resumed session knows how it went.
+        let others =
+            all.iter().filter(|it| opening != Opening::Resumed || it.card.kind != Some(Kind::Session));
+        let ranked = packet::contenders(others, &focus, system::now());
+        let news = lore.news(&layers, &ranked)?;
         let limit = Size { tokens: lore.config.tokens, bytes: self.call.bytes };
-        let packer = Packer { frame: Frame::PACKET, limit, place: &place, ranked: &ranked };
+        let packer = Packer { frame: Frame::PACKET, limit, place: &place, ranked: &ranked, news: &news };
         let mut packed = packer.pack(|judged| layers.entry(judged))?;
         // What the agent has is taken out of the packet. Filling the gap would double the budget.
         if packed.entries.iter().any(|(judged, _)| !self.is_new(judged)) {

@@ -2,8 +2,8 @@
 
 use crate::gate::printable;
 use crate::lore::Standing;
-use crate::model::{Layer, Status, excerpt, one_line};
-use crate::packet::{inert, scope_label};
+use crate::model::{Content, Layer, Status, excerpt, one_line};
+use crate::packet::{inert, scope_label, session_remarks};
 
 const MAX_CHARS: usize = 300;
 const MAX_LABELS: usize = 4;
@@ -48,6 +48,14 @@ impl Markup {
         self.entry_within(entry, MAX_CHARS)
     }
 
+    /// `The text. (claude, 2026-01-31, 35 min; worked; changed src/db.rs) [k3f9x2ab]`
+    pub fn session(self, entry: &Standing) -> String {
+        let Standing { files, tags, outcome, started, ended, .. } = entry.clone();
+        let content = Content { files, tags, outcome, started, ended, ..Content::default() };
+        let remarks = session_remarks(&entry.author, entry.created, &content).join("; ");
+        format!("{} ({}) [{}]", self.text(&entry.text), self.text(&remarks), entry.id.short())
+    }
+
     /// With at most `chars` of its text.
     pub fn entry_within(self, entry: &Standing, chars: usize) -> String {
         // A global lesson's files are those of the project that it came from.
@@ -56,6 +64,8 @@ impl Markup {
         let label = labels.map(|label| self.code(&label)).collect::<Vec<_>>().join(", ");
         let marks = [
             entry.outcome.as_ref().map(|outcome| self.text(&outcome.to_string())),
+            entry.progress.as_ref().map(|progress| self.text(&progress.to_string())),
+            entry.link.as_ref().filter(|link| **link != entry.text).map(|link| self.text(link)),
             (entry.disputes > 0).then(|| "disputed".to_owned()),
             (entry.status != Status::Active).then(|| entry.status.to_string()),
             Some(entry.layer.to_string()),

@@ -10,12 +10,16 @@ use super::{Markup, Overview};
 use crate::error::Result;
 use crate::index::Space;
 use crate::lore::layers::Layers;
+use crate::lore::work::Checkout;
 use crate::lore::{Listing, Lore, Standing};
 use crate::model::{Kind, Layer, Reach, State, Status};
+use crate::overlay;
+use crate::packet::Section;
 use crate::resolve::Judged;
 
 const LISTED: usize = 10;
 const ATTEMPTS_LISTED: usize = 3;
+const COMMITS_READ: usize = 100;
 
 #[derive(Debug, Serialize)]
 pub struct Summary {
@@ -29,6 +33,18 @@ pub struct Summary {
     pub lessons: Listing,
     /// How many proposals wait for review, from every project.
     pub proposals: usize,
+    pub plan: Listing,
+    pub tasks: Listing,
+    /// `None` without git.
+    pub git: Option<Checkout>,
+    pub touched: Vec<Touched>,
+}
+
+/// A file, and in how many sessions, reported changes and recent commits it was changed.
+#[derive(Debug, Serialize)]
+pub struct Touched {
+    pub file: String,
+    pub times: usize,
 }
 
 #[derive(Debug, Serialize)]
@@ -46,7 +62,7 @@ pub struct OpenIssue {
 
 impl Lore {
     pub fn summary(&self) -> Result<Summary> {
-        let layers = self.layers()?;
+        let (git, layers) = (self.checkout()?, self.layers()?.on_this_line());
         let mut shown = layers.judge_for(&self.here(Reach::Direct))?;
         shown.retain(Judged::is_shown);
         shown.sort_unstable_by_key(|it| Reverse((!it.card.shipped, it.card.changed, it.card.id)));
@@ -63,7 +79,25 @@ impl Lore {
             notes: newest(|it| it.card.kind == Some(Kind::Note))?,
             lessons: newest(|it| it.card.is_lesson() && !is_own_decision(it))?,
             proposals: proposals.iter().filter(|card| card.status == Status::Proposed).count(),
+            plan: first_of(&layers, &shown, 1, |it| Section::of(it) == Some(Section::Plan))?,
+            tasks: newest(|it| Section::of(it) == Some(Section::Tasks))?,
+            touched: self.most_touched(&shown),
+            git,
         })
+    }
+
+    fn most_touched(&self, shown: &[Judged]) -> Vec<Touched> {
+        let committed = self.project.git.as_ref().map(|git| git.touched(COMMITS_READ)).unwrap_or_default();
+        let reports = shown.iter().filter(|it| matches!(it.card.kind, Some(Kind::Session | Kind::Change)));
+        let mut times = BTreeMap::<&str, usize>::new();
+        for file in reports.flat_map(|it| it.card.files.lines()).chain(committed.iter().map(String::as_str)) {
+            *times.entry(file).or_default() += 1;
+        }
+        let mut files = Vec::from_iter(times);
+        files.sort_by_key(|&(_, times)| Reverse(times));
+        let is_there = |file: &str| !file.starts_with(overlay::FOLDER) && self.is_there(file);
+        let files = files.into_iter().filter(|(file, _)| is_there(file)).take(LISTED);
+        files.map(|(file, times)| Touched { file: self.gate.text(file), times }).collect()
     }
 }
 
@@ -109,8 +143,10 @@ impl OpenIssue {
 }
 
 impl Summary {
-    fn listings(&self) -> [(&'static str, &Listing); 4] {
+    fn listings(&self) -> [(&'static str, &Listing); 6] {
         [
+            ("Plan", &self.plan),
+            ("Open tasks", &self.tasks),
             ("Decisions", &self.decisions),
             ("Recent fixes", &self.fixes),
             ("Notes", &self.notes),
@@ -136,7 +172,10 @@ impl Overview for Summary {
             text +=
                 &part(title, entries.iter().take(limit).map(|it| markup.entry(it)), entries.len() + omitted);
         }
-        text
+        text += &part("Git", self.git.iter().flat_map(|git| git.rows(markup)), 0);
+        let touched =
+            self.touched.iter().take(limit).map(|it| format!("{} ({})", markup.code(&it.file), it.times));
+        text + &part("Most touched files", touched, 0)
     }
 
     fn entries(&self) -> impl Iterator<Item = &Standing> {

@@ -1,0 +1,120 @@
+//! `work plan`, `work task` and `work bookmark`.
+
+use clap::Subcommand;
+use serde_json::json;
+
+use super::show;
+use crate::cli::render;
+use crate::cli::terminal::Terminal;
+use crate::error::Result;
+use crate::lore::{Listing, Lore, Markup, PlanChange, TaskChange};
+use crate::model::{Kind, Progress};
+
+#[derive(Subcommand, Default)]
+pub enum Plan {
+    /// Show the plan with the tasks and bookmarks
+    #[default]
+    Show,
+    /// Begin the plan, or change it
+    #[command(arg_required_else_help = true)]
+    Set {
+        /// One line
+        summary: Option<String>,
+        /// A step, in place of those that it has; one that opens with [x] is done
+        #[arg(long = "step", value_name = "TEXT")]
+        steps: Vec<String>,
+    },
+    /// Mark the plan as finished
+    Done,
+}
+
+impl Plan {
+    pub fn run(self, lore: &Lore, terminal: &Terminal) -> Result<()> {
+        let change = match self {
+            Self::Show => return show(&lore.board()?, terminal),
+            Self::Set { summary, steps } => {
+                PlanChange { summary, steps: Some(steps).filter(|it| !it.is_empty()), progress: None }
+            }
+            Self::Done => PlanChange { progress: Some(Progress::Done), ..PlanChange::default() },
+        };
+        terminal.written(&lore.update_plan(&change)?)
+    }
+}
+
+#[derive(Subcommand, Default)]
+pub enum Task {
+    /// List this branch's tasks
+    #[default]
+    List,
+    /// Add a task
+    Add {
+        title: String,
+        /// More than fits in the title
+        #[arg(long, value_name = "TEXT")]
+        details: Option<String>,
+    },
+    /// Change a task
+    Update {
+        id: String,
+        /// todo, in_progress, blocked or done
+        #[arg(long)]
+        status: Option<Progress>,
+        /// The new title
+        #[arg(long, value_name = "TEXT")]
+        title: Option<String>,
+        /// The new details
+        #[arg(long, value_name = "TEXT")]
+        details: Option<String>,
+    },
+    /// Mark a task as finished
+    Done { id: String },
+}
+
+impl Task {
+    pub fn run(self, lore: &Lore, terminal: &Terminal) -> Result<()> {
+        terminal.written(&match self {
+            Self::List => {
+                let tasks = lore.board()?.tasks;
+                terminal.say((tasks.is_empty() && !terminal.json).then_some("No tasks on this branch."));
+                return terminal.result(&json!({"entries": tasks, "omitted": 0}), |page, _| {
+                    tasks.iter().for_each(|task| _ = page.line(task.text(Markup::Plain)));
+                });
+            }
+            Self::Add { title, details } => lore.add_task(&title, details.as_deref())?,
+            Self::Update { id, status, title, details } => {
+                lore.update_task(&id, &TaskChange { title, details, progress: status })?
+            }
+            Self::Done { id } => lore
+                .update_task(&id, &TaskChange { progress: Some(Progress::Done), ..TaskChange::default() })?,
+        })
+    }
+}
+
+#[derive(Subcommand, Default)]
+pub enum Bookmark {
+    /// List the bookmarks
+    #[default]
+    List,
+    /// Add a bookmark
+    Add {
+        #[arg(value_name = "PATH[:LINE]")]
+        place: String,
+        label: String,
+    },
+    /// Forget a bookmark
+    Remove { id: String },
+}
+
+impl Bookmark {
+    pub fn run(self, lore: &Lore, terminal: &Terminal) -> Result<()> {
+        match self {
+            Self::List => {
+                let entries = lore.board()?.bookmarks;
+                terminal.say((entries.is_empty() && !terminal.json).then_some("No bookmarks here."));
+                terminal.result(&Listing { entries, omitted: 0 }, render::listing)
+            }
+            Self::Add { place, label } => terminal.written(&lore.add_bookmark(&place, &label)?),
+            Self::Remove { id } => terminal.written(&lore.remove(&id, Kind::Bookmark)?),
+        }
+    }
+}

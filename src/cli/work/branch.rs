@@ -1,0 +1,79 @@
+//! `work branch`.
+
+use clap::Subcommand;
+
+use crate::cli::set_up::DryRun;
+use crate::cli::terminal::Terminal;
+use crate::error::Result;
+use crate::files::Effect;
+use crate::lore::{Carried, ContextRequest, Lore};
+
+#[derive(Subcommand, Default)]
+pub enum Branch {
+    /// List the branches that have private entries
+    #[default]
+    List,
+    /// Print a branch's packet, without a checkout
+    Show {
+        name: String,
+        /// The budget, in tokens
+        #[arg(short, long, value_name = "N")]
+        tokens: Option<usize>,
+    },
+    /// Say what a branch is for
+    Purpose {
+        text: String,
+        /// Another branch than this one
+        #[arg(long, value_name = "NAME")]
+        branch: Option<String>,
+    },
+    /// Link a branch to its pull request
+    Link {
+        /// Its URL or its number
+        url: String,
+        /// Another branch than this one
+        #[arg(long, value_name = "NAME")]
+        branch: Option<String>,
+    },
+    /// Carry a branch's decisions, notes and errors over, where its merge was not noticed
+    Carry { name: String },
+    /// Forget what belonged to deleted branches, less what a merge has carried over
+    Prune {
+        /// Only these, though this clone may never have had them
+        names: Vec<String>,
+        #[command(flatten)]
+        dry_run: DryRun,
+    },
+}
+
+impl Branch {
+    pub fn run(self, lore: &Lore, terminal: &Terminal) -> Result<()> {
+        let settled =
+            |done: Carried, effect| terminal.result(&done, |page, it| _ = page.plain(it.text(effect)));
+        match self {
+            Self::List => terminal.result(&lore.branch_notes()?, |page, notes| {
+                notes.branches.iter().for_each(|note| _ = page.line(note.text()));
+            }),
+            Self::Show { name, tokens } => {
+                let packet = lore
+                    .on_branch(&name)?
+                    .context(&ContextRequest { tokens, ..ContextRequest::default() })?;
+                terminal.say(
+                    (packet.text.is_empty() && !terminal.json)
+                        .then_some("Nothing is recorded for that branch."),
+                );
+                terminal.result(&packet, |page, packet| _ = page.plain(&packet.text))
+            }
+            Self::Purpose { text, branch } => {
+                terminal.written(&lore.describe_branch(branch.as_deref(), Some(&text), None)?)
+            }
+            Self::Link { url, branch } => {
+                terminal.written(&lore.describe_branch(branch.as_deref(), None, Some(&url))?)
+            }
+            Self::Carry { name } => settled(lore.carry_branch(&name)?, Effect::Write),
+            Self::Prune { names, dry_run } => {
+                settled(lore.prune_branches(&names, dry_run.effect())?, dry_run.effect())
+            }
+        }
+    }
+}

@@ -1,0 +1,96 @@
+//! `work`.
+
+mod board;
+mod branch;
+mod session;
+mod team;
+
+use clap::{Args, Subcommand};
+
+use super::render::{self, counted};
+use super::terminal::Terminal;
+use crate::error::Result;
+use crate::lore::{Lore, Markup, Overview};
+
+#[derive(Args)]
+pub struct Work {
+    #[command(subcommand)]
+    part: Option<Part>,
+}
+
+#[derive(Subcommand)]
+enum Part {
+    /// Show or change this branch's plan
+    Plan(Action<board::Plan>),
+    /// List, add and update tasks
+    Task(Action<board::Task>),
+    /// Mark places in files
+    Bookmark(Action<board::Bookmark>),
+    /// Describe branches, read another's context, and prune the deleted ones
+    Branch(Action<branch::Branch>),
+    /// List, show, save and delete agents' sessions
+    Session(Action<session::Session>),
+    /// Keep lines of work apart within a project
+    Workspace(Action<Workspace>),
+    /// Register agents, pass messages, and assign and claim tasks
+    Team(team::Team),
+    /// Forget this branch's private plan, tasks, bookmarks and notes
+    Clear {
+        /// Bring back what was cleared last
+        #[arg(long)]
+        undo: bool,
+    },
+}
+
+// With no action, a part shows what it has.
+#[derive(Args)]
+struct Action<T: Subcommand> {
+    #[command(subcommand)]
+    action: Option<T>,
+}
+
+#[derive(Subcommand)]
+enum Workspace {
+    /// List the workspaces with their numbers of entries
+    List,
+    /// Use this one in this checkout; a new name makes one, and `default` goes back
+    Select { name: String },
+}
+
+impl Work {
+    pub fn run(self, lore: &Lore, terminal: &Terminal) -> Result<()> {
+        match self.part {
+            None => show(&lore.board()?, terminal),
+            Some(Part::Plan(plan)) => plan.action.unwrap_or_default().run(lore, terminal),
+            Some(Part::Task(task)) => task.action.unwrap_or_default().run(lore, terminal),
+            Some(Part::Bookmark(bookmark)) => bookmark.action.unwrap_or_default().run(lore, terminal),
+            Some(Part::Branch(branch)) => branch.action.unwrap_or_default().run(lore, terminal),
+            Some(Part::Session(session)) => session.action.unwrap_or_default().run(lore, terminal),
+            Some(Part::Team(team)) => team.run(lore, terminal),
+            Some(Part::Workspace(workspace)) => {
+                let workspaces = match workspace.action {
+                    Some(Workspace::Select { name }) => lore.select_workspace(&name)?,
+                    _ => lore.workspaces()?,
+                };
+                terminal.result(&workspaces, |page, it| _ = page.plain(it.text()))
+            }
+            Some(Part::Clear { undo }) => {
+                let entries = if undo { lore.unclear_work()? } else { lore.clear_work()? };
+                terminal.result(&serde_json::json!({"entries": entries}), |page, _| {
+                    let count = counted(entries.len(), "entry", "entries");
+                    page.line(format!("{} {count}.", if undo { "Restored" } else { "Cleared" }));
+                    entries.iter().for_each(|entry| render::row(page.plain("  "), entry));
+                })?;
+                terminal.say(
+                    (!undo && !entries.is_empty())
+                        .then_some("`stacklore work clear --undo` brings them back."),
+                );
+                Ok(())
+            }
+        }
+    }
+}
+
+fn show(overview: &impl Overview, terminal: &Terminal) -> Result<()> {
+    terminal.result(overview, |page, it| _ = page.plain(it.text(Markup::Plain, usize::MAX)))
+}

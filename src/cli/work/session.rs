@@ -1,0 +1,72 @@
+//! `work session`.
+
+use clap::Subcommand;
+
+use crate::cli::record::OutcomeFlags;
+use crate::cli::render;
+use crate::cli::terminal::Terminal;
+use crate::error::Result;
+use crate::lore::{Lore, Markup};
+use crate::model::Kind;
+
+const LISTED: usize = 20;
+
+#[derive(Subcommand)]
+pub enum Session {
+    /// List the sessions, newest first
+    List {
+        /// The most to give; 0 for no limit
+        #[arg(long, value_name = "N", default_value_t = LISTED)]
+        limit: usize,
+    },
+    /// Show a session with its changed files
+    Show { id: String },
+    /// Keep this summary of the running session, in place of its first prompt
+    Save {
+        /// What was done and what is next; lines after the first are its body
+        summary: String,
+        #[command(flatten)]
+        outcome: OutcomeFlags,
+    },
+    /// Forget a session
+    Delete {
+        id: String,
+        /// Erase its text for good
+        #[arg(long)]
+        purge: bool,
+    },
+}
+
+impl Default for Session {
+    fn default() -> Self {
+        Self::List { limit: LISTED }
+    }
+}
+
+impl Session {
+    pub fn run(self, lore: &Lore, terminal: &Terminal) -> Result<()> {
+        match self {
+            Self::List { limit } => {
+                let sessions = lore.sessions(Some(limit).filter(|&limit| limit > 0))?;
+                terminal.say(
+                    (sessions.entries.is_empty() && !terminal.json)
+                        .then_some("No sessions yet. The hooks of `stacklore setup` record them."),
+                );
+                terminal.result(&sessions, |page, sessions| {
+                    sessions.entries.iter().for_each(|it| _ = page.line(Markup::Plain.session(it)));
+                    render::more(page, sessions.omitted);
+                })
+            }
+            Self::Show { id } => {
+                terminal.result(&lore.show(lore.session(&id)?.id.as_str())?, render::details)
+            }
+            Self::Save { summary, outcome } => {
+                terminal.written(&lore.save_session(&summary, outcome.outcome())?)
+            }
+            Self::Delete { id, purge: false } => terminal.written(&lore.remove(&id, Kind::Session)?),
+            Self::Delete { id, purge: true } => {
+                terminal.written(&lore.purge(lore.session(&id)?.id.as_str())?)
+            }
+        }
+    }
+}

@@ -1,0 +1,68 @@
+//! `work team`.
+
+use clap::{Args, Subcommand};
+use serde_json::json;
+
+use super::show;
+use crate::cli::terminal::Terminal;
+use crate::error::Result;
+use crate::lore::{Lore, sent_to};
+use crate::model::Role;
+
+#[derive(Args)]
+pub struct Team {
+    /// The agent to speak for [default: $STACKLORE_AGENT]
+    #[arg(long = "as", value_name = "NAME", global = true)]
+    me: Option<String>,
+    #[command(subcommand)]
+    action: Option<Action>,
+}
+
+#[derive(Subcommand)]
+enum Action {
+    /// List the agents and the open tasks of every branch
+    List,
+    /// Join the team
+    Register {
+        name: String,
+        /// lead or worker
+        #[arg(long, default_value = "worker")]
+        role: Role,
+    },
+    /// Send a message
+    Send {
+        message: String,
+        /// One agent, and not all
+        #[arg(long, value_name = "NAME")]
+        to: Option<String>,
+    },
+    /// Read the unread messages
+    Inbox,
+    /// Hand a task to an agent; with none, free it
+    Assign { id: String, agent: Option<String> },
+    /// Take a task that nobody holds
+    Claim { id: String },
+}
+
+impl Team {
+    pub fn run(self, lore: &Lore, terminal: &Terminal) -> Result<()> {
+        let me = self.me.as_deref();
+        match self.action.unwrap_or(Action::List) {
+            Action::List => show(&lore.roster()?, terminal),
+            Action::Register { name, role } => show(&lore.register_agent(&name, role)?, terminal),
+            Action::Send { message, to } => {
+                let readers = lore.send_message(me, to.as_deref(), &message)?;
+                terminal.result(&json!({"to": readers}), |page, _| _ = page.line(sent_to(&readers)))
+            }
+            Action::Inbox => terminal.result(&lore.check_messages(me)?, |page, inbox| {
+                page.plain(if inbox.messages.is_empty() {
+                    "No unread messages.\n".to_owned()
+                } else {
+                    inbox.text()
+                });
+            }),
+            Action::Assign { id, agent } => terminal.written(&lore.assign_task(me, &id, agent.as_deref())?),
+            Action::Claim { id } => terminal.written(&lore.claim_task(me, &id)?),
+        }
+    }
+}

@@ -1,0 +1,85 @@
+//! How a work tree stands: its branch, its drift from upstream, and what is not committed.
+
+use serde::Serialize;
+
+use super::{Repository, is_commit};
+
+#[derive(Debug, Clone, Default, Serialize)]
+pub struct GitState {
+    /// `None` on a detached head.
+    pub branch: Option<String>,
+    pub commit: Option<String>,
+    pub upstream: Option<String>,
+    /// As of the last fetch.
+    pub ahead: usize,
+    pub behind: usize,
+    /// The changed and untracked paths.
+    pub uncommitted: Vec<String>,
+}
+
+impl Repository {
+    pub fn state(&self) -> Option<GitState> {
+        let status =
+            ["status", "--porcelain=v2", "--branch", "-z", "--no-renames", "--ignore-submodules=dirty"];
+        let mut state = GitState { branch: self.branch(), ..GitState::default() };
+        for row in self.run(&status)?.split_terminator('\0') {
+            let after = |fields: usize| row.splitn(fields + 1, ' ').nth(fields).map(str::to_owned);
+            match row.split(' ').take(4).collect::<Vec<_>>()[..] {
+                ["#", "branch.oid", commit] => state.commit = is_commit(commit).then(|| commit.to_owned()),
+                ["#", "branch.upstream", name] => state.upstream = Some(name.to_owned()),
+                ["#", "branch.ab", ahead, behind] => {
+                    [state.ahead, state.behind] =
+                        [ahead, behind].map(|it| it.trim_matches(['+', '-']).parse().unwrap_or(0));
+                }
+                ["1", ..] => state.uncommitted.extend(after(8)),
+                ["u", ..] => state.uncommitted.extend(after(10)),
+                ["?", ..] => state.uncommitted.extend(after(1)),
+                _ => {}
+            }
+        }
+        Some(state)
+    }
+
+    /// The subjects of at most `most` commits that lead to the head and not to `since`, newest first.
+    pub fn subjects(&self, since: Option<&str>, most: usize) -> Vec<String> {
+        let range =
+            since.filter(|it| is_commit(it)).map_or("HEAD".to_owned(), |since| format!("{since}..HEAD"));
+        let log = self.run(&["log", "--no-show-signature", "--format=%s", &format!("-{most}"), &range, "--"]);
+        log.unwrap_or_default().lines().map(str::to_owned).collect()
+    }
+
+    /// The files of the last `commits`, each as often as it was changed.
+    pub fn touched(&self, commits: usize) -> Vec<String> {
+        let log = [
+            "-c",
+            "log.showRoot=false",
+            "log",
+            "--no-show-signature",
+            "--format=",
+            "--name-only",
+            "--no-renames",
+            "-z",
+        ];
+        let names =
+            self.run(&[&log[..], &[&format!("-{commits}"), "HEAD", "--"]].concat()).unwrap_or_default();
+        names.split('\0').map(str::trim).filter(|name| !name.is_empty()).map(str::to_owned).collect()
+    }
+
+    /// Every line of the files below `folder` in `commit`.
+    pub fn lines_below(&self, commit: &str, folder: &str) -> String {
+        let grep = [
+            "grep",
+            "-h",
+            "-a",
+            "--no-line-number",
+            "--no-column",
+            "--no-color",
+            "-e",
+            "",
+            commit,
+            "--",
+            folder,
+        ];
+        self.run(&grep).unwrap_or_default()
+    }
+}

@@ -1,0 +1,97 @@
+//! The `team` set: several agents in one project.
+
+use super::entries;
+use super::lessons::LINE;
+use super::parameter::{Parameter, Shape};
+use super::project::overview;
+use super::reply::{Reply, framed, line};
+use super::tool::{Effect, Tool};
+use super::work::TASK;
+use crate::lore::sent_to;
+use crate::model::Role;
+
+pub const TOOLS: &[Tool] =
+    &[REGISTER_AGENT, LIST_AGENTS, SEND_MESSAGE, CHECK_MESSAGES, ASSIGN_TASK, CLAIM_TASK];
+
+/// Room for the longest message in any script, since one that is cut has still been read.
+const INBOX_TOKENS: usize = 20_000;
+
+const REGISTER_AGENT: Tool = Tool {
+    name: "register_agent",
+    description: "Join this project's team. After ten minutes without a tool call you lapse, and your tasks are freed.",
+    parameters: &[
+        Parameter::required("name", Shape::Line(60), "A name that no other agent here has"),
+        Parameter::required("role", Shape::OneOf(&["lead", "worker"]), "A lead may reassign tasks"),
+    ],
+    effect: Effect::Writes,
+    run: |lore, arguments| {
+        Ok(overview(
+            &lore.register_agent(
+                arguments.required("name"),
+                arguments.word("role")?.unwrap_or(Role::Worker),
+            )?,
+        ))
+    },
+};
+
+const LIST_AGENTS: Tool = Tool {
+    name: "list_agents",
+    description: "The agents of this project, and the open tasks of every branch with who holds them.",
+    parameters: &[],
+    effect: Effect::Reads,
+    run: |lore, _| Ok(overview(&lore.roster()?)),
+};
+
+const SEND_MESSAGE: Tool = Tool {
+    name: "send_message",
+    description: "Send a message to one agent or to all.",
+    parameters: &[
+        Parameter::required("message", LINE, "What to say"),
+        Parameter::optional("to", Shape::Text, "An agent's name; default all"),
+    ],
+    effect: Effect::Writes,
+    run: |lore, arguments| {
+        Ok(Reply::saying(line(&sent_to(&lore.send_message(
+            None,
+            arguments.text("to"),
+            arguments.required("message"),
+        )?))))
+    },
+};
+
+const CHECK_MESSAGES: Tool = Tool {
+    name: "check_messages",
+    description: "Read your unread messages from other agents.",
+    parameters: &[],
+    effect: Effect::Writes,
+    run: |lore, _| {
+        let inbox = lore.check_messages(None)?;
+        Ok(if inbox.messages.is_empty() {
+            Reply::saying("No unread messages.")
+        } else {
+            Reply::within(INBOX_TOKENS, framed(&inbox.text()))
+        })
+    },
+};
+
+const ASSIGN_TASK: Tool = Tool {
+    name: "assign_task",
+    description: "Hand a task to an agent, who is told.",
+    parameters: &[TASK, Parameter::optional("agent", Shape::Text, "Its name; leave out to free the task")],
+    effect: Effect::Writes,
+    run: |lore, arguments| {
+        Ok(entries::written(&lore.assign_task(
+            None,
+            arguments.required("task_id"),
+            arguments.text("agent"),
+        )?))
+    },
+};
+
+const CLAIM_TASK: Tool = Tool {
+    name: "claim_task",
+    description: "Take a task before you start on it. It is an error if another agent holds it.",
+    parameters: &[TASK],
+    effect: Effect::Writes,
+    run: |lore, arguments| Ok(entries::written(&lore.claim_task(None, arguments.required("task_id"))?)),
+};

@@ -1,0 +1,112 @@
+//! The plan, tasks and bookmarks.
+
+use crate::lore::{PlanChange, TaskChange};
+use crate::mcp::entries;
+use crate::mcp::lessons::LINE;
+use crate::mcp::parameter::{Parameter, Shape};
+use crate::mcp::project::overview;
+use crate::mcp::reply::Reply;
+use crate::mcp::tool::{Effect, Tool};
+use crate::model::Kind;
+
+pub const TASK: Parameter = Parameter::required("task_id", Shape::Text, "The task's id");
+const STATUS: Parameter =
+    Parameter::optional("status", Shape::OneOf(&["todo", "in_progress", "blocked", "done"]), "How far it is");
+const DETAILS: Parameter = Parameter::optional("details", Shape::Text, "More than fits in the title");
+
+pub const GET_PLAN: Tool = Tool {
+    name: "get_plan",
+    description: "This branch's purpose, plan, tasks and bookmarks.",
+    parameters: &[],
+    effect: Effect::Reads,
+    run: |lore, _| Ok(overview(&lore.board()?)),
+};
+
+pub const UPDATE_PLAN: Tool = Tool {
+    name: "update_plan",
+    description: "Begin or change this branch's plan. The next session, in any agent, opens with it.",
+    parameters: &[
+        Parameter::optional("summary", LINE, "One line: the goal. A new plan needs it"),
+        Parameter::optional("steps", Shape::List, "All steps, in order; open a finished one with [x]"),
+        STATUS,
+    ],
+    effect: Effect::Writes,
+    run: |lore, arguments| {
+        let change = PlanChange {
+            summary: arguments.owned("summary"),
+            steps: arguments.list("steps"),
+            progress: arguments.word("status")?,
+        };
+        Ok(entries::written(&lore.update_plan(&change)?))
+    },
+};
+
+pub const ADD_TASK: Tool = Tool {
+    name: "add_task",
+    description: "Add a task to this branch.",
+    parameters: &[Parameter::required("title", LINE, "One line"), DETAILS],
+    effect: Effect::Writes,
+    run: |lore, arguments| {
+        Ok(entries::written(&lore.add_task(arguments.required("title"), arguments.text("details"))?))
+    },
+};
+
+pub const UPDATE_TASK: Tool = Tool {
+    name: "update_task",
+    description: "Change a task's status, title or details.",
+    parameters: &[TASK, STATUS, Parameter::optional("title", LINE, "New line"), DETAILS],
+    effect: Effect::Writes,
+    run: |lore, arguments| {
+        let change = TaskChange {
+            title: arguments.owned("title"),
+            details: arguments.owned("details"),
+            progress: arguments.word("status")?,
+        };
+        Ok(entries::written(&lore.update_task(arguments.required("task_id"), &change)?))
+    },
+};
+
+pub const ADD_BOOKMARK: Tool = Tool {
+    name: "add_bookmark",
+    description: "Mark a place in a file to come back to.",
+    parameters: &[
+        Parameter::required("file", Shape::Text, "Path, or path:line"),
+        Parameter::required("label", LINE, "What is there"),
+        Parameter::optional("line", Shape::Between(1, u32::MAX as u64), "Line number"),
+    ],
+    effect: Effect::Writes,
+    run: |lore, arguments| {
+        let file = arguments.required("file");
+        let place = arguments
+            .number("line")
+            .map_or(file.to_owned(), |line| format!("{}:{line}", crate::model::path_of(file)));
+        Ok(entries::written(&lore.add_bookmark(&place, arguments.required("label"))?))
+    },
+};
+
+pub const REMOVE_BOOKMARK: Tool = Tool {
+    name: "remove_bookmark",
+    description: "Forget a bookmark.",
+    parameters: &[Parameter::required("bookmark_id", Shape::Text, "The bookmark's id")],
+    effect: Effect::Writes,
+    run: |lore, arguments| {
+        Ok(entries::written(&lore.remove(arguments.required("bookmark_id"), Kind::Bookmark)?))
+    },
+};
+
+pub const CLEAR_CONTEXT: Tool = Tool {
+    name: "clear_context",
+    description: "Forget this branch's private plan, tasks, bookmarks and notes. Lessons and decisions stay.",
+    parameters: &[Parameter::optional("restore", Shape::Flag, "Bring back what was cleared last")],
+    effect: Effect::Writes,
+    run: |lore, arguments| {
+        Ok(Reply::saying(if arguments.flag("restore") {
+            format!("Entries restored: {}.", lore.unclear_work()?.len())
+        } else {
+            format!(
+                "Entries cleared: {}. Call this with `restore` to bring them back.",
+                lore.clear_work()?.len()
+            )
+        }))
+    },
+};

@@ -1,0 +1,97 @@
+//! Workspaces, projects and their entries.
+
+use crate::lore::{Filter, Profile};
+use crate::mcp::entries;
+use crate::mcp::lessons::ID;
+use crate::mcp::parameter::{Parameter, Shape};
+use crate::mcp::reply::{Reply, TOKENS, line};
+use crate::mcp::tool::{Effect, Tool};
+
+#[rustfmt::skip]
+const KINDS: Shape = Shape::OneOf(&[
+    "gotcha", "pattern", "convention", "decision", "issue", "attempt", "fix", "note",
+    "plan", "task", "bookmark", "branch", "session", "change",
+]);
+
+pub const LIST_WORKSPACES: Tool = Tool {
+    name: "list_workspaces",
+    description: "This project's named lines of work, with their numbers of entries. * marks the selected one.",
+    parameters: &[],
+    effect: Effect::Reads,
+    run: |lore, _| Ok(Reply::saying(lore.workspaces()?.text())),
+};
+
+pub const SELECT_WORKSPACE: Tool = Tool {
+    name: "select_workspace",
+    description: "Switch this checkout to a line of work with its own plan, tasks and notes.",
+    parameters: &[Parameter::required("name", Shape::Line(60), "A new name makes one; `default` goes back")],
+    effect: Effect::Writes,
+    run: |lore, arguments| Ok(Reply::saying(lore.select_workspace(arguments.required("name"))?.text())),
+};
+
+pub const LIST_PROJECTS: Tool = Tool {
+    name: "list_projects",
+    description: "The user's known projects, whose names and paths work as `project`.",
+    parameters: &[],
+    effect: Effect::Reads,
+    run: |lore, _| {
+        let row = |it: &Profile| {
+            let folder = it.root.as_ref().map_or("not on this machine".into(), |root| root.to_string_lossy());
+            line(&format!(
+                "- {} ({folder}): {} entries. {}",
+                it.name,
+                it.private + it.repo,
+                it.stacks.join(", ")
+            )) + "\n"
+        };
+        let rows: Vec<String> = lore.projects()?.projects.iter().map(row).collect();
+        Ok(if rows.is_empty() {
+            Reply::saying("No project is known yet.")
+        } else {
+            Reply::most_of(rows.len(), TOKENS, |count| rows[..count].concat())
+        })
+    },
+};
+
+pub const CURRENT_PROJECT: Tool = Tool {
+    name: "current_project",
+    description: "The project, branch and workspace that calls go to.",
+    parameters: &[],
+    effect: Effect::Reads,
+    run: |lore, _| {
+        lore.require_project()?;
+        let (project, workspace) = (lore.project(), lore.workspaces()?.selected);
+        let branch = project.branch().map(|branch| format!(", branch {branch}")).unwrap_or_default();
+        Ok(Reply::saying(line(&format!(
+            "{} ({}){branch}, workspace {workspace}",
+            project.name(),
+            project.root.display()
+        ))))
+    },
+};
+
+pub const LIST_ENTRIES: Tool = Tool {
+    name: "list_entries",
+    description: "The entries that apply here, of every branch, newest first.",
+    parameters: &[
+        Parameter::optional("kind", KINDS, "Only this kind"),
+        Parameter::optional("limit", Shape::Between(1, 100), "Default 20"),
+    ],
+    effect: Effect::Reads,
+    run: |lore, arguments| {
+        let filter = Filter {
+            kind: arguments.word("kind")?,
+            limit: arguments.number("limit").or(Some(20)),
+            ..Filter::default()
+        };
+        Ok(entries::listing("Entries, newest first.", &lore.list(&filter)?, "There are none."))
+    },
+};
+
+pub const FORGET_ENTRY: Tool = Tool {
+    name: "forget_entry",
+    description: "Forget one of this project's own entries. The user can restore it.",
+    parameters: &[ID],
+    effect: Effect::Writes,
+    run: |lore, arguments| Ok(entries::written(&lore.forget_own(arguments.required("id"))?)),
+};

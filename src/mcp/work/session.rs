@@ -1,0 +1,89 @@
+//! Sessions, reports and handoffs.
+
+use crate::lore::{Filter, Markup, Report};
+use crate::mcp::entries;
+use crate::mcp::parameter::{Parameter, Shape};
+use crate::mcp::reply::{Reply, TOKENS, framed};
+use crate::mcp::tool::{Effect, Tool};
+
+const HANDOFF_TOKENS: usize = 8000;
+
+pub const SAVE_CONTEXT: Tool = Tool {
+    name: "save_context",
+    description: "Save your summary of this session, which the next one opens with. Call before you stop.",
+    parameters: &[
+        Parameter::required(
+            "summary",
+            Shape::Text,
+            "First line: what was done and what is next. Then details",
+        ),
+        Parameter::optional("outcome", Shape::OneOf(&["worked", "partial", "failed"]), "How it went"),
+    ],
+    effect: Effect::Writes,
+    run: |lore, arguments| {
+        Ok(entries::written(&lore.save_session(arguments.required("summary"), arguments.word("outcome")?)?))
+    },
+};
+
+pub const RECORD_CONTEXT: Tool = Tool {
+    name: "record_context",
+    description: "Report a routine change, a design or a solution, privately. Chat is kept only if the user asks.",
+    parameters: &[
+        Parameter::required("content", Shape::Text, "One line, and then details"),
+        Parameter::optional(
+            "type",
+            Shape::OneOf(&["change", "design", "solution", "chat"]),
+            "Default change",
+        ),
+        Parameter::optional("files", Shape::List, "The files that it is about"),
+        Parameter::optional("requested", Shape::Flag, "The user asked for this to be kept"),
+    ],
+    effect: Effect::Writes,
+    run: |lore, arguments| {
+        let report = match arguments.text("type") {
+            Some("design") => Report::Design,
+            Some("solution") => Report::Solution,
+            Some("chat") => Report::Chat { requested: arguments.flag("requested") },
+            _ => Report::Change,
+        };
+        let mut written =
+            lore.report(report, arguments.required("content"), arguments.list("files").unwrap_or_default())?;
+        if report == Report::Change {
+            return Ok(Reply::saying(format!("Noted. [{}]", written.entry.id.short())));
+        }
+        written.notices.push("Tell the user that this was recorded; forget_entry undoes it.".to_owned());
+        Ok(entries::written(&written))
+    },
+};
+
+pub const EXPORT_CONTEXT: Tool = Tool {
+    name: "export_context",
+    description: "This project's memory, or one branch's, as Markdown for a handoff.",
+    parameters: &[Parameter::optional("branch", Shape::Text, "Only what was written on it")],
+    effect: Effect::Reads,
+    run: |lore, arguments| {
+        lore.require_project()?;
+        let handoff = lore.handoff(&Filter { branch: arguments.owned("branch"), ..Filter::default() })?;
+        Ok(Reply::within(
+            HANDOFF_TOKENS,
+            handoff.text.lines().map(|line| crate::packet::unframed(line) + "\n").collect::<String>(),
+        ))
+    },
+};
+
+pub const LIST_SESSIONS: Tool = Tool {
+    name: "list_sessions",
+    description: "Earlier sessions here, newest first: summary, agent, length, outcome and changed files.",
+    parameters: &[Parameter::optional("limit", Shape::Between(1, 100), "Default 10")],
+    effect: Effect::Reads,
+    run: |lore, arguments| {
+        let sessions = lore.sessions(arguments.number("limit").or(Some(10)))?.entries;
+        let rows: Vec<String> =
+            sessions.iter().map(|it| format!("- {}\n", Markup::Plain.session(it))).collect();
+        Ok(if rows.is_empty() {
+            Reply::saying("No session is recorded here.")
+        } else {
+            Reply::most_of(rows.len(), TOKENS, |count| framed(&rows[..count].concat()))
+        })
+    },
+};

@@ -1,0 +1,195 @@
+//! The words that entries are described with: kinds, statuses, layers and the like.
+
+use std::fmt;
+use std::str::FromStr;
+
+use serde::de::{DeserializeOwned, IntoDeserializer, value};
+use serde::{Deserialize, Serialize};
+
+use crate::error::{Error, Result};
+
+/// A word that this release knows, or one from a newer release, kept as it is.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(untagged)]
+pub enum Named<T> {
+    Known(T),
+    Unknown(String),
+}
+
+impl<T: Copy> Named<T> {
+    pub fn known(&self) -> Option<T> {
+        match self {
+            Self::Known(known) => Some(*known),
+            Self::Unknown(_) => None,
+        }
+    }
+}
+
+impl<T> From<T> for Named<T> {
+    fn from(known: T) -> Self {
+        Self::Known(known)
+    }
+}
+
+impl<T: Default> Default for Named<T> {
+    fn default() -> Self {
+        Self::Known(T::default())
+    }
+}
+
+impl<T: Serialize> fmt::Display for Named<T> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.pad(&word_for(self))
+    }
+}
+
+fn word_for(value: &impl Serialize) -> String {
+    serde_json::to_value(value).ok().and_then(|word| word.as_str().map(str::to_owned)).unwrap_or_default()
+}
+
+fn from_word<T: DeserializeOwned>(word: &str, what: &str) -> Result<T> {
+    T::deserialize(word.trim().to_lowercase().into_deserializer())
+        .map_err(|cause: value::Error| Error::usage(cause.to_string().replace("variant", what)))
+}
+
+/// Lets an enum be printed and parsed as the word that it has in JSON.
+macro_rules! words {
+    ($($type:ty: $what:literal),*) => {$(
+        impl fmt::Display for $type {
+            fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+                f.pad(&word_for(self))
+            }
+        }
+
+        impl FromStr for $type {
+            type Err = Error;
+
+            fn from_str(word: &str) -> Result<Self> {
+                from_word(word, $what)
+            }
+        }
+    )*};
+}
+
+words!(Kind: "kind", Outcome: "outcome", Status: "status", Layer: "layer", State: "state", Progress: "status", Role: "role");
+
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Kind {
+    #[default]
+    Gotcha,
+    Pattern,
+    Convention,
+    Decision,
+    Issue,
+    Attempt,
+    Fix,
+    Note,
+    /// The summary of an agent's session.
+    Session,
+    Plan,
+    Task,
+    Bookmark,
+    /// What a branch is for.
+    Branch,
+    /// A routine change that an agent reported.
+    Change,
+}
+
+impl Kind {
+    /// Only a lesson may leave its project.
+    pub fn is_lesson(self) -> bool {
+        matches!(self, Self::Gotcha | Self::Pattern | Self::Convention | Self::Decision)
+    }
+
+    /// Work in progress is private unless the user shares it.
+    pub fn is_work(self) -> bool {
+        matches!(self, Self::Session | Self::Plan | Self::Task | Self::Bookmark | Self::Branch | Self::Change)
+    }
+
+    /// Whether a private one stays with the branch and the workspace that it was written on.
+    pub fn follows_its_line(self) -> bool {
+        !matches!(self, Self::Gotcha | Self::Pattern | Self::Convention)
+    }
+
+    /// Whether it goes along when its branch is merged.
+    pub fn carries_over(self) -> bool {
+        !matches!(self, Self::Plan | Self::Task | Self::Branch)
+    }
+}
+
+/// How an attempt or a session went.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Outcome {
+    Failed,
+    Worked,
+    Partial,
+}
+
+/// How far a task or a plan is.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Progress {
+    Todo,
+    #[serde(rename = "in_progress")]
+    Begun,
+    Blocked,
+    Done,
+}
+
+/// An agent's part in a team.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Role {
+    Lead,
+    Worker,
+}
+
+/// What an agent's proposal asks for.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Aim {
+    /// To be a global lesson.
+    Promote,
+    /// The same, once a person has said where it holds.
+    Offer,
+    /// To be shown in its own project.
+    Activate,
+    /// To replace the content of the global lesson that is its origin.
+    Revise,
+}
+
+/// Where an issue stands. It is fixed while an active fix names it.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum State {
+    Open,
+    Fixed,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Status {
+    Active,
+    Proposed,
+    Rejected,
+    Forgotten,
+    /// Found by the resolver, and never by the fold: it lasts only while the newer entry applies.
+    Superseded,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Layer {
+    Starter,
+    Global,
+    Private,
+    Repo,
+}
+
+impl Layer {
+    pub fn is_project(self) -> bool {
+        matches!(self, Self::Private | Self::Repo)
+    }
+}

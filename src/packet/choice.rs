@@ -1,0 +1,45 @@
+//! Which of the shown entries compete for a packet.
+
+use super::Section;
+use crate::model::Time;
+use crate::resolve::{Focus, Judged, Rank};
+
+/// How long finished work stays in packets.
+const FINISHED_STAYS: usize = 30 * 24 * 3_600_000;
+/// How many entries from the git history a section holds. There can be thousands.
+const MAX_LEARNED: usize = 3;
+
+pub type Ranked<'j, 't> = (&'j Judged<'t>, Section, Rank);
+
+/// Whether an entry is finished work that is too old for a packet.
+pub fn has_expired(judged: &Judged, now: Time) -> bool {
+    judged.card.changed < now.minus_millis(FINISHED_STAYS)
+        && matches!(Section::of(judged), Some(Section::Fixes | Section::Finished | Section::LastSession))
+}
+
+/// What is asked for by file or by word has a place at any age.
+pub fn contenders<'j, 't>(
+    entries: impl Iterator<Item = &'j Judged<'t>>,
+    focus: &Focus,
+    now: Time,
+) -> Vec<Ranked<'j, 't>> {
+    let ranked =
+        entries.filter(|it| it.is_shown()).filter_map(|it| Some((it, Section::of(it)?, focus.rank(it))));
+    let mut ranked: Vec<_> =
+        ranked.filter(|(judged, _, rank)| rank.focus > 1 || !has_expired(judged, now)).collect();
+    for section in [Section::Failed, Section::Fixes] {
+        let is_learned = |it: &Ranked| it.0.card.learned && it.1 == section;
+        let mut ranks: Vec<Rank> = ranked.iter().filter(|it| is_learned(it)).map(|it| it.2).collect();
+        if ranks.len() > MAX_LEARNED {
+            let (_, &mut best_left_out, _) = ranks.select_nth_unstable_by(MAX_LEARNED, |a, b| b.cmp(a));
+            ranked.retain(|it| !is_learned(it) || it.2 > best_left_out);
+        }
+    }
+    for section in [Section::Purpose, Section::Plan, Section::LastSession] {
+        let age = |it: &Ranked| (it.0.card.changed, it.0.card.id);
+        if let Some(newest) = ranked.iter().filter(|it| it.1 == section).map(age).max() {
+            ranked.retain(|it| it.1 != section || age(it) == newest);
+        }
+    }
+    ranked
+}
