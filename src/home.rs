@@ -11,6 +11,7 @@ use crate::churn::Churn;
 use crate::error::{Error, Result};
 use crate::files::{self, MIB};
 use crate::model::excerpt;
+use crate::semantic::Models;
 use crate::session::Sessions;
 use crate::store::Store;
 use crate::sync::Link;
@@ -69,6 +70,15 @@ impl Home {
     /// Where `sync` keeps its copy of the remote. It is in the cache, so a purge clears it.
     pub fn mirrors(&self) -> PathBuf {
         self.cache.join("mirrors")
+    }
+
+    pub fn models(&self) -> Models {
+        Models::new(self.data.join("semantic.toml"), self.data.join("models"))
+    }
+
+    /// Where the model's vectors are kept. It is in the cache, so a purge clears it.
+    pub fn vectors(&self) -> PathBuf {
+        self.cache.join("vectors")
     }
 
     pub fn stacks(&self) -> PathBuf {

@@ -47,6 +47,7 @@ mod recall;
 mod redact;
 mod resolve;
 mod search;
+mod semantic;
 mod session;
 mod shell;
 mod store;

@@ -17,6 +17,7 @@ mod reference;
 mod render;
 mod review;
 mod search;
+mod semantic;
 mod serve;
 mod set_up;
 mod sync;
@@ -85,6 +86,8 @@ enum Command {
     List(find::List),
     /// Find entries by words, best first
     Search(search::Search),
+    /// Let `search` compare meanings too, with a small local model
+    Semantic(semantic::Semantic),
     /// Find the lesson or the fixed issue for the error output on stdin
     Recall(search::Recall),
     /// Show an entry with its relatives and its history
@@ -207,6 +210,7 @@ impl Command {
             Self::Note(note) => written(note.run(lore, Kind::Note)?),
             Self::List(list) => list.run(lore, terminal),
             Self::Search(search) => search.run(lore, terminal),
+            Self::Semantic(semantic) => semantic.run(lore, terminal),
             Self::Recall(recall) => recall.run(lore, terminal),
             Self::Show(one) => terminal.result(&lore.show(&one.id)?, render::details),
             Self::Detect(detect) => detect.run(lore, terminal),

@@ -23,7 +23,7 @@ pub struct Search {
 impl Search {
     pub fn run(self, lore: &Lore, terminal: &Terminal) -> Result<()> {
         let filter = self.filters.or_limit(10);
-        let listing = lore.search(&self.words.join(" "), &filter)?;
+        let listing = lore.search(&self.words.join(" "), &filter, &super::semantic::show_embedding)?;
         if listing.entries.is_empty() && !terminal.json {
             terminal.say([nothing("Nothing matches", filter.all)]);
         }

@@ -13,6 +13,7 @@ use crate::model::{Id, Reach};
 use crate::output::without_packets;
 use crate::resolve::{Judged, Place};
 use crate::search::{self, Prompt};
+use crate::terms::spellings;
 
 /// Up to this many entries are looked up one by one. For more, a scan of the cards is quicker.
 const FEW: usize = 200;
@@ -21,8 +22,17 @@ const MOST_READ: usize = 24;
 const MOST_STRONG: usize = 3;
 
 impl Lore {
+    /// The entries that pass `filter` and match `words`, best first. `progress` is told of embedding.
+    pub fn search(&self, words: &str, filter: &Filter, progress: &dyn Fn(usize, usize)) -> Result<Listing> {
+        // A model finds some meaning even in punctuation and stop words.
+        match (!spellings(words).is_empty()).then(|| self.embedder()).flatten() {
+            Some(embedder) => self.search_by_meaning(&embedder, words, filter, self.effort(progress)),
+            None => self.search_by_words(words, filter),
+        }
+    }
+
     /// The entries that pass `filter` and hold any of `words`, best first.
-    pub fn search(&self, words: &str, filter: &Filter) -> Result<Listing> {
+    pub(super) fn search_by_words(&self, words: &str, filter: &Filter) -> Result<Listing> {
         let (sieve, layers) = (Sieve::new(filter)?, self.layers()?);
         let scores = search::scores(&Vec::from_iter(layers.shelves()), words)?;
         let hits = layers.judge_hits(&scores, &self.place_for(filter, Reach::Transitive))?;

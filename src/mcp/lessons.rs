@@ -121,7 +121,7 @@ const SEARCH_EVENTS: Tool = Tool {
     run: |lore, arguments| {
         let limit = arguments.number("limit").or(Some(DEFAULT_LIMIT));
         let filter = Filter { limit, all: !lore.is_in_project(), ..Filter::default() };
-        let found = lore.search(arguments.required("query"), &filter)?;
+        let found = lore.search(arguments.required("query"), &filter, &|_, _| ())?;
         Ok(entries::listing("Entries that match.", &found, "Nothing matches. Try fewer or other words."))
     },
 };

@@ -1,0 +1,87 @@
+//! `semantic`.
+
+use clap::{Args, Subcommand};
+
+use super::terminal::{Page, Terminal, show_progress};
+use crate::error::Result;
+use crate::lore::{Lore, SemanticStatus};
+use crate::semantic::{Download, ENGLISH, MULTILINGUAL};
+
+/// Fewer texts than this are embedded before anyone wonders.
+const MANY: usize = 32;
+const MB: u64 = 1_000_000;
+
+#[derive(Args)]
+pub struct Semantic {
+    #[command(subcommand)]
+    action: Action,
+}
+
+#[derive(Subcommand)]
+enum Action {
+    /// Download a model, or take one from a folder, and search with it
+    Enable {
+        /// A BERT sentence encoder: its name on Hugging Face, or its folder
+        #[arg(default_value = ENGLISH)]
+        model: String,
+        /// Take a model for many languages (480 MB), and not the English one (91 MB)
+        #[arg(long, conflicts_with = "model")]
+        multilingual: bool,
+    },
+    /// Search by keywords alone
+    Disable {
+        /// Also delete the downloaded models and the vectors
+        #[arg(long)]
+        delete: bool,
+    },
+    /// Say whether it is on, and whether its model loads
+    Status,
+}
+
+impl Semantic {
+    pub fn run(self, lore: &Lore, terminal: &Terminal) -> Result<()> {
+        let status = match self.action {
+            Action::Enable { model, multilingual } => {
+                let model = if multilingual { MULTILINGUAL } else { &model };
+                let is_announced = std::cell::Cell::new(false);
+                let enabled = lore.enable_semantic(model, &|download| {
+                    terminal.say((!is_announced.replace(true)).then(|| format!("Downloading {model}.")));
+                    show_download(download);
+                });
+                show_progress("");
+                enabled
+            }
+            Action::Disable { delete } => lore.disable_semantic(delete),
+            Action::Status => lore.semantic_status(),
+        };
+        terminal.result(&status?, render)
+    }
+}
+
+fn show_download(Download { file, bytes, total }: Download) {
+    let total = total.map(|total| format!(" of {}", total.div_ceil(MB))).unwrap_or_default();
+    show_progress(&format!("{file}: {}{total} MB", bytes.div_ceil(MB)));
+}
+
+/// The progress of a search that has many texts to embed. The last call clears it.
+pub fn show_embedding(done: usize, total: usize) {
+    if total >= MANY {
+        show_progress(&if done < total { format!("Embedding: {done} of {total}") } else { String::new() });
+    }
+}
+
+fn render(page: &mut Page, status: &SemanticStatus) {
+    page.line(match status {
+        SemanticStatus { ready: true, .. } => "Semantic search is on.",
+        SemanticStatus { enabled: true, .. } => "Semantic search is on, but `search` uses keywords only.",
+        SemanticStatus { available: true, .. } => {
+            "Semantic search is off. `stacklore semantic enable` turns it on."
+        }
+        _ => "Semantic search is off.",
+    });
+    let folder = status.folder.as_ref().map(|folder| folder.display().to_string());
+    let folder = folder.filter(|folder| Some(folder) != status.model.as_ref());
+    for (label, value) in [("model", &status.model), ("folder", &folder), ("problem", &status.problem)] {
+        value.iter().for_each(|value| _ = page.line(format!("  {label:8} {value}")));
+    }
+}

@@ -1,0 +1,85 @@
+//! Finding entries by meaning as well as by words.
+
+use std::cmp::Reverse;
+
+use rustc_hash::FxHashMap;
+
+use super::list::Sieve;
+use super::{Filter, Listing, Lore};
+use crate::error::Result;
+use crate::index::Space;
+use crate::model::{Content, Id, Reach, Scope, Time};
+use crate::resolve::Judged;
+use crate::search;
+use crate::semantic::{Effort, Embedder, Signals, fuse};
+
+/// The ages in days at which an entry loses a part of its freshness.
+const AGES: [usize; 4] = [7, 30, 180, 730];
+const DAY_MILLIS: usize = 24 * 60 * 60 * 1000;
+
+impl Lore {
+    pub(super) fn search_by_meaning(
+        &self,
+        embedder: &Embedder,
+        words: &str,
+        filter: &Filter,
+        effort: Effort,
+    ) -> Result<Listing> {
+        let (sieve, place) = (Sieve::new(filter)?, self.place_for(filter, Reach::Transitive));
+        // The layers are closed while the model runs, since a commit waits for them.
+        let (shares, ids, texts) = {
+            let layers = self.layers()?;
+            let shares = search::shares(&Vec::from_iter(layers.shelves()), words)?;
+            let mut passed = sieve.newest_first(&layers, &place)?;
+            // If time runs out, the likeliest results have been embedded.
+            passed.sort_by_key(|it| Reverse(shares.get(&it.card.id).map(|share| share.to_bits())));
+            let texts = passed.iter().map(|it| Ok(passage(&layers.shelf(it.space).entry_of(&it.card)?.content)));
+            (shares, Vec::from_iter(passed.iter().map(|it| it.card.id)), texts.collect::<Result<Vec<_>>>()?)
+        };
+        let similarities = match embedder.similarities("entries", words, &texts, effort) {
+            Ok(similarities) => similarities,
+            Err(error) => {
+                self.warn_of_keywords_only(&error);
+                return self.search_by_words(words, filter);
+            }
+        };
+        let known: FxHashMap<Id, f32> =
+            ids.iter().zip(similarities).filter_map(|(id, it)| Some((*id, it?))).collect();
+        if known.len() < ids.len() {
+            self.warn([format!(
+                "{} of {} entries are not embedded yet, and were searched by keywords only; \
+                 each search embeds more, and the user's own `stacklore search` embeds them all",
+                ids.len() - known.len(),
+                ids.len()
+            )]);
+        }
+
+        let (layers, now) = (self.layers()?, crate::system::now());
+        let passed = sieve.newest_first(&layers, &place)?;
+        let scored = passed.iter().filter_map(|judged| {
+            let (id, standing) = (&judged.card.id, standing(judged, now));
+            let words = shares.get(id).copied().unwrap_or(0.0);
+            Some((fuse(Signals { similarity: known.get(id).copied(), words, standing })?, judged))
+        });
+        let mut scored: Vec<_> = scored.collect();
+        scored.sort_by(|a, b| b.0.total_cmp(&a.0));
+        let best = scored.iter().take(filter.limit.unwrap_or(usize::MAX));
+        Ok(Listing { omitted: scored.len() - best.len(), entries: layers.standings(best.map(|it| it.1))? })
+    }
+}
+
+/// What the model reads of an entry. Its error is left to the keywords: raw output drowns the meaning.
+fn passage(content: &Content) -> String {
+    let scopes = content.scopes.iter().filter_map(|scope| scope.parse::<Scope>().ok());
+    let names: String = scopes.map(|scope| format!("{}: ", scope.subject.name())).collect();
+    format!("{names}{}\n{}", content.text, content.body.as_deref().unwrap_or_default())
+}
+
+/// Evidence and freshness, from -1 to 1.
+fn standing(Judged { card, fit, space, .. }: &Judged, now: Time) -> f32 {
+    let confirmed = f32::from(card.confirmed) / (f32::from(card.confirmed) + 1.0);
+    let doubted = f32::from(card.disputed || fit.other_line.is_some());
+    let is_users_own = *space != Space::Starter && !card.shipped;
+    let within = AGES.iter().filter(|&days| is_users_own && card.changed >= now.minus_millis(days * DAY_MILLIS));
+    0.6 * confirmed + 0.4 * within.count() as f32 / AGES.len() as f32 - doubted
+}

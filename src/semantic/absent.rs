@@ -1,0 +1,30 @@
+//! What takes the model's place in a build without the feature `semantic`.
+
+use std::path::Path;
+
+use super::{Download, not_built_in};
+use crate::error::Result;
+
+pub enum Model {}
+
+impl Model {
+    pub fn load(_: &Path) -> Result<Self> {
+        Err(not_built_in())
+    }
+
+    pub fn fingerprint(&self) -> u64 {
+        match *self {}
+    }
+
+    pub fn dimensions(&self) -> usize {
+        match *self {}
+    }
+
+    pub fn embed(&self, _: &[&str]) -> Result<Vec<Vec<f32>>> {
+        match *self {}
+    }
+}
+
+pub fn download(_: &str, _: &Path, _: &dyn Fn(Download)) -> Result<()> {
+    Err(not_built_in())
+}

@@ -1,0 +1,140 @@
+//! Which model is chosen, and the downloaded ones, in the data folder.
+
+use std::fmt;
+use std::fs::{self, File, OpenOptions};
+use std::path::{Path, PathBuf};
+
+use serde::{Deserialize, Serialize};
+
+use super::{Model, download};
+use crate::error::{Error, Result};
+use crate::files;
+use crate::home::read_settings;
+use crate::model::excerpt;
+
+pub const ENGLISH: &str = "sentence-transformers/all-MiniLM-L6-v2";
+pub const MULTILINGUAL: &str = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2";
+
+/// Where a model comes from.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Source {
+    /// Its name on Hugging Face.
+    Name(String),
+    /// A folder of the user's, which is read where it is.
+    Folder(PathBuf),
+}
+
+impl Source {
+    /// The folder that `typed` is, from `working_folder`, or else the name that it is.
+    pub fn parse(typed: &str, working_folder: &Path) -> Result<Self> {
+        let path = working_folder.join(typed);
+        if !typed.is_empty() && path.is_dir() {
+            return dunce::canonicalize(&path).map(Self::Folder).map_err(|it| Error::io("find", &path, &it));
+        }
+        let is_part = |part: &str| {
+            part.starts_with(|c: char| c.is_ascii_alphanumeric())
+                && part.chars().all(|c| c.is_ascii_alphanumeric() || "-_.".contains(c))
+        };
+        match typed.split_once('/') {
+            Some((owner, name)) if is_part(owner) && is_part(name) => Ok(Self::Name(typed.to_owned())),
+            _ => Err(Error::new(format!("`{}` is neither a folder nor a model's name", excerpt(typed, 200)))
+                .with_hint(format!("a name has its owner, as in {ENGLISH}"))),
+        }
+    }
+}
+
+impl fmt::Display for Source {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Name(name) => f.write_str(name),
+            Self::Folder(folder) => folder.display().fmt(f),
+        }
+    }
+}
+
+/// How far the download of one file is.
+#[derive(Debug, Clone, Copy)]
+pub struct Download {
+    pub file: &'static str,
+    pub bytes: u64,
+    pub total: Option<u64>,
+}
+
+#[derive(Default, Serialize, Deserialize)]
+struct Choice {
+    model: Option<Source>,
+}
+
+pub struct Models {
+    /// Apart from the models, so that deleting them is noticed and does not quietly turn it off.
+    choice: PathBuf,
+    folder: PathBuf,
+}
+
+impl Models {
+    pub fn new(choice: PathBuf, folder: PathBuf) -> Self {
+        Self { choice, folder }
+    }
+
+    /// `None` while semantic search is off.
+    pub fn chosen(&self) -> Result<Option<Source>> {
+        read_settings(&self.choice, &self.choice.to_string_lossy()).map(|choice: Choice| choice.model)
+    }
+
+    pub fn folder_of(&self, source: &Source) -> PathBuf {
+        match source {
+            Source::Name(name) => self.folder.join(name.replace('/', "--")),
+            Source::Folder(folder) => folder.clone(),
+        }
+    }
+
+    /// Downloads the model unless it is here and runs. A failure leaves the earlier choice as it was.
+    pub fn choose(&self, source: Source, progress: &dyn Fn(Download)) -> Result<()> {
+        let (_lock, folder) = (self.lock()?, self.folder_of(&source));
+        match (&source, try_out(&folder)) {
+            (Source::Name(name), Err(_)) => self.fetch(name, &folder, progress)?,
+            (_, tried) => tried?,
+        }
+        let choice = toml::to_string(&Choice { model: Some(source) })
+            .map_err(|cause| Error::new(format!("cannot record the model: {cause}")))?;
+        files::replace(&self.choice, choice.as_bytes())
+    }
+
+    /// The files get the model's folder only once all are there and the model has run.
+    fn fetch(&self, name: &str, folder: &Path, progress: &dyn Fn(Download)) -> Result<()> {
+        let partial = self.folder.join(".partial");
+        remove_folder(&partial)?;
+        let fetched = download(name, &partial, progress).and_then(|()| {
+            try_out(&partial)?;
+            remove_folder(folder)?;
+            fs::rename(&partial, folder).map_err(|cause| Error::io("create", folder, &cause))
+        });
+        fetched.and(remove_folder(&partial))
+    }
+
+    pub fn choose_none(&self) -> Result<()> {
+        let removed = files::optional(fs::remove_file(&self.choice));
+        removed.map(drop).map_err(|cause| Error::io("delete", &self.choice, &cause))
+    }
+
+    pub fn delete_downloads(&self) -> Result<()> {
+        let _lock = self.lock()?;
+        remove_folder(&self.folder)
+    }
+
+    fn lock(&self) -> Result<File> {
+        let path = self.folder.with_extension("lock");
+        files::open_private(&path, OpenOptions::new().write(true))
+            .and_then(|file| file.lock().map(|()| file))
+            .map_err(|cause| Error::io("lock", &path, &cause))
+    }
+}
+
+fn try_out(folder: &Path) -> Result<()> {
+    Model::load(folder)?.embed(&["A first sentence."]).map(drop)
+}
+
+pub fn remove_folder(folder: &Path) -> Result<()> {
+    files::optional(fs::remove_dir_all(folder)).map(drop).map_err(|cause| Error::io("delete", folder, &cause))
+}
