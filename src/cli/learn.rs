@@ -1,12 +1,10 @@
 //! `learn`.
 
-use std::io::{self, IsTerminal, Write};
-
 use clap::Args;
 
 use super::render::{self, counted};
 use super::set_up::DryRun;
-use super::terminal::{Page, Terminal};
+use super::terminal::{Page, Terminal, show_progress};
 use crate::error::Result;
 use crate::files::Effect;
 use crate::lore::{Learned, Lore, Sources};
@@ -52,8 +50,13 @@ impl Learn {
                 "{verb} {attempts} and {}, privately.",
                 counted(learned.fixes, "fix", "fixes")
             ));
-        } else if learned.conventions.is_empty() {
+        } else if learned.conventions.is_empty() && learned.updated == 0 {
             page.line("Nothing new to learn.");
+        }
+        if learned.updated > 0 {
+            let (verb, entries) =
+                (self.dry_run.verb("Updated", "Would update"), counted(learned.updated, "entry", "entries"));
+            page.line(format!("{verb} {entries}, since the history has changed."));
         }
         if learned.conventions.is_empty() {
             return;
@@ -69,12 +72,5 @@ impl Learn {
         if self.dry_run.effect() == Effect::Write {
             page.line("A convention reaches agents once you approve it in `stacklore review`.");
         }
-    }
-}
-
-/// Writes over the line before, on a terminal only.
-fn show_progress(line: &str) {
-    if io::stderr().is_terminal() {
-        let _ = write!(io::stderr(), "\r{line:<32}\r");
     }
 }

@@ -136,3 +136,10 @@ pub fn read_input<T>(
     let file = File::open(lore.project().working_folder().join(path));
     file.and_then(|mut file| read(&mut file)).map_err(|cause| Error::io("read", path, &cause))
 }
+
+/// Writes over the line before, on a terminal only.
+pub fn show_progress(line: &str) {
+    if io::stderr().is_terminal() {
+        let _ = write!(io::stderr(), "\r{line:<40}\r");
+    }
+}

@@ -33,7 +33,8 @@ impl Lore {
             let mut passed = sieve.newest_first(&layers, &place)?;
             // If time runs out, the likeliest results have been embedded.
             passed.sort_by_key(|it| Reverse(shares.get(&it.card.id).map(|share| share.to_bits())));
-            let texts = passed.iter().map(|it| Ok(passage(&layers.shelf(it.space).entry_of(&it.card)?.content)));
+            let texts =
+                passed.iter().map(|it| Ok(passage(&layers.shelf(it.space).entry_of(&it.card)?.content)));
             (shares, Vec::from_iter(passed.iter().map(|it| it.card.id)), texts.collect::<Result<Vec<_>>>()?)
         };
         let similarities = match embedder.similarities("entries", words, &texts, effort) {
@@ -80,6 +81,7 @@ fn standing(Judged { card, fit, space, .. }: &Judged, now: Time) -> f32 {
     let confirmed = f32::from(card.confirmed) / (f32::from(card.confirmed) + 1.0);
     let doubted = f32::from(card.disputed || fit.other_line.is_some());
     let is_users_own = *space != Space::Starter && !card.shipped;
-    let within = AGES.iter().filter(|&days| is_users_own && card.changed >= now.minus_millis(days * DAY_MILLIS));
+    let within =
+        AGES.iter().filter(|&days| is_users_own && card.changed >= now.minus_millis(days * DAY_MILLIS));
     0.6 * confirmed + 0.4 * within.count() as f32 / AGES.len() as f32 - doubted
 }

@@ -81,7 +81,8 @@ impl Model {
     }
 
     fn embed_one(&self, text: &str) -> tokenizers::Result<Vec<f32>> {
-        let ids = Tensor::new(self.tokenizer.encode_fast(text, true)?.get_ids(), &Device::Cpu)?.unsqueeze(0)?;
+        let ids =
+            Tensor::new(self.tokenizer.encode_fast(text, true)?.get_ids(), &Device::Cpu)?.unsqueeze(0)?;
         let tokens = self.bert.forward(&ids, &ids.zeros_like()?, None)?.squeeze(0)?;
         let vector: Vec<f32> = if self.takes_first { tokens.get(0) } else { tokens.mean(0) }?.to_vec1()?;
         let length = dot(&vector, &vector).sqrt();
@@ -92,7 +93,8 @@ impl Model {
     }
 }
 
-const NEEDS: &str = "a model is a BERT sentence encoder with config.json, tokenizer.json and model.safetensors";
+const NEEDS: &str =
+    "a model is a BERT sentence encoder with config.json, tokenizer.json and model.safetensors";
 
 pub fn read_config(folder: &Path) -> Result<Config> {
     let path = folder.join(CONFIG);

@@ -51,8 +51,11 @@ pub fn download(name: &str, folder: &Path, progress: &dyn Fn(Download)) -> Resul
 /// It takes its proxy from the environment, and its roots from the system or from `SSL_CERT_FILE`.
 fn agent() -> Agent {
     let roots = rustls_native_certs::load_native_certs().certs;
+    // Its successor, AWS-LC, is a large C build, and a public model needs no post-quantum secrecy.
+    #[allow(deprecated)]
+    let provider = rustls::crypto::ring::default_provider();
     let tls = TlsConfig::builder()
-        .unversioned_rustls_crypto_provider(Arc::new(rustls::crypto::ring::default_provider()))
+        .unversioned_rustls_crypto_provider(Arc::new(provider))
         .root_certs(roots.iter().map(|root| Certificate::from_der(root).to_owned()).into());
     Agent::config_builder()
         .tls_config(tls.build())

@@ -114,7 +114,8 @@ impl Embedder {
         vectors.each(|key, vector| _ = results.get_mut(&key).map(|result| *result = Some(map(vector))));
 
         let mut met = rustc_hash::FxHashSet::default();
-        let missing: Vec<_> = texts.iter().filter(|it| results[&it.0].is_none() && met.insert(it.0)).collect();
+        let missing: Vec<_> =
+            texts.iter().filter(|it| results[&it.0].is_none() && met.insert(it.0)).collect();
         for (number, batch) in missing.chunks(BATCH).enumerate() {
             let embedded = self.model.embed(&Vec::from_iter(batch.iter().map(|it| it.1)))?;
             let records: Vec<_> = batch.iter().map(|it| it.0).zip(embedded).collect();
