@@ -57,15 +57,14 @@ impl Lore {
 
         let (layers, now) = (self.layers()?, crate::system::now());
         let passed = sieve.newest_first(&layers, &place)?;
-        let scored = passed.iter().filter_map(|judged| {
-            let (id, standing) = (&judged.card.id, standing(judged, now));
-            let words = shares.get(id).copied().unwrap_or(0.0);
-            Some((fuse(Signals { similarity: known.get(id).copied(), words, standing })?, judged))
+        let signals = passed.iter().map(|judged| Signals {
+            similarity: known.get(&judged.card.id).copied(),
+            words: shares.get(&judged.card.id).copied().unwrap_or(0.0),
+            standing: standing(judged, now),
         });
-        let mut scored: Vec<_> = scored.collect();
-        scored.sort_by(|a, b| b.0.total_cmp(&a.0));
-        let best = scored.iter().take(filter.limit.unwrap_or(usize::MAX));
-        Ok(Listing { omitted: scored.len() - best.len(), entries: layers.standings(best.map(|it| it.1))? })
+        let ranked = fuse(&Vec::from_iter(signals));
+        let best = ranked.iter().take(filter.limit.unwrap_or(usize::MAX)).map(|&at| &passed[at]);
+        Ok(Listing { omitted: ranked.len() - best.len(), entries: layers.standings(best)? })
     }
 }
 

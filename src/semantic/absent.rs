@@ -20,6 +20,10 @@ impl Model {
         match *self {}
     }
 
+    pub fn tokens_in(&self, _: &str) -> usize {
+        match *self {}
+    }
+
     pub fn embed(&self, _: &[&str]) -> Result<Vec<Vec<f32>>> {
         match *self {}
     }

@@ -74,6 +74,10 @@ impl Model {
         self.dimensions
     }
 
+    pub fn tokens_in(&self, text: &str) -> usize {
+        self.tokenizer.encode_fast(text, false).map_or(0, |tokens| tokens.len())
+    }
+
     /// A vector of length 1 for each text. Each runs alone, so none is padded or depends on the others.
     pub fn embed(&self, texts: &[&str]) -> Result<Vec<Vec<f32>>> {
         let vectors: tokenizers::Result<_> = texts.par_iter().map(|text| self.embed_one(text)).collect();

@@ -3,8 +3,11 @@
 //! Scores are added, not ranks: by rank, the best of a few stray word matches would count for as
 //! much as the best match by meaning.
 
-/// Less similar than this, a text is no result unless it holds a word of the query.
+/// A query is about nothing if no text holds a word of it or is this similar to it.
 const RELATED: f32 = 0.25;
+/// A text that holds no word of the query must score this part of the best score. So a sure match
+/// stands alone, while a vague query gets several guesses.
+const RIVAL: f32 = 0.5;
 /// What holding the whole query is worth: more than the gap between a fair and a close meaning.
 const WORDS: f32 = 0.6;
 /// Standing only decides between texts that match about as well.
@@ -21,32 +24,50 @@ pub struct Signals {
     pub standing: f32,
 }
 
-/// Greater is better. `None` if the text is no result.
-pub fn fuse(Signals { similarity, words, standing }: Signals) -> Option<f32> {
-    let similarity = similarity.unwrap_or(0.0);
-    // Cubed, a word or two of a sentence is next to nothing, and nearly all of it is decisive.
-    (words > 0.0 || similarity >= RELATED).then(|| similarity + WORDS * words.powi(3) + STANDING * standing)
+impl Signals {
+    fn relevance(&self) -> f32 {
+        // Cubed, a word or two of a sentence is next to nothing, and nearly all of it is decisive.
+        self.similarity.unwrap_or(0.0) + WORDS * self.words.powi(3)
+    }
+}
+
+/// The places in `texts` of those that are results, best first. Equals keep their order.
+pub fn fuse(texts: &[Signals]) -> Vec<usize> {
+    if !texts.iter().any(|it| it.words > 0.0 || it.relevance() >= RELATED) {
+        return Vec::new();
+    }
+    let least = RIVAL * texts.iter().map(Signals::relevance).fold(RELATED, f32::max);
+    let results = texts.iter().enumerate().filter(|(_, it)| it.words > 0.0 || it.relevance() >= least);
+    let mut scored: Vec<_> = results.map(|(at, it)| (it.relevance() + STANDING * it.standing, at)).collect();
+    scored.sort_by(|a, b| b.0.total_cmp(&a.0));
+    scored.into_iter().map(|it| it.1).collect()
 }
 
 #[cfg(test)]
 mod tests {
     use super::*;
 
-    fn score(similarity: f32, words: f32, standing: f32) -> Option<f32> {
-        fuse(Signals { similarity: Some(similarity), words, standing })
+    fn order(texts: &[(f32, f32, f32)]) -> Vec<usize> {
+        let signals =
+            |&(similarity, words, standing)| Signals { similarity: Some(similarity), words, standing };
+        fuse(&Vec::from_iter(texts.iter().map(signals)))
     }
 
     #[test]
     fn all_the_words_beat_meaning_and_a_stray_word_does_not() {
-        assert!(score(0.15, 1.0, 0.0) > score(0.6, 0.0, 1.0));
-        assert!(score(0.4, 0.3, 0.0) < score(0.45, 0.0, 0.0));
+        assert_eq!(order(&[(0.6, 0.0, 1.0), (0.15, 1.0, 0.0)]), [1, 0]);
+        assert_eq!(order(&[(0.4, 0.3, 0.0), (0.45, 0.0, 0.0)]), [1, 0]);
     }
 
     #[test]
-    fn standing_settles_a_near_tie_and_makes_no_result() {
-        assert!(score(0.5, 0.0, 1.0) > score(0.51, 0.0, 0.0));
-        assert!(score(0.4, 0.0, 1.0) < score(0.5, 0.0, -1.0));
-        assert_eq!(score(0.1, 0.0, 1.0), None);
-        assert!(fuse(Signals { words: 0.1, ..Signals::default() }).is_some());
+    fn standing_settles_only_a_near_tie() {
+        assert_eq!(order(&[(0.51, 0.0, 0.0), (0.5, 0.0, 1.0), (0.6, 0.0, -1.0)]), [2, 1, 0]);
+    }
+
+    #[test]
+    fn what_is_far_from_the_query_or_from_the_best_is_left_out() {
+        assert!(order(&[(0.2, 0.0, 1.0), (0.1, 0.0, 0.0)]).is_empty());
+        assert_eq!(order(&[(0.3, 0.0, 0.0), (0.2, 0.0, 0.0), (0.1, 0.0, 0.0)]), [0, 1]);
+        assert_eq!(order(&[(0.7, 1.0, 0.0), (0.4, 0.0, 0.0), (0.0, 0.1, 0.0)]), [0, 2]);
     }
 }

@@ -31,6 +31,8 @@ use crate::error::{Error, Result};
 const BATCH: usize = 16;
 /// More of a text than the model reads.
 const MOST_BYTES: usize = 4096;
+/// What is left of a similarity to a query in which the model knows hardly a word.
+const SPELLED_OUT_TRUST: f32 = 0.6;
 
 /// Sentences with nothing in common. Some models score such pairs 0 and others 0.7, so they set the zero.
 const UNRELATED: [&str; 4] = [
@@ -82,10 +84,18 @@ impl Embedder {
         texts: &[impl AsRef<str>],
         effort: Effort,
     ) -> Result<Vec<Option<f32>>> {
+        let trust = if self.is_spelled_out(start_of(query)) { SPELLED_OUT_TRUST } else { 1.0 };
         let query = self.model.embed(&[start_of(query)])?.concat();
         let zero = self.zero()?;
-        let similarity = |vector: &[f32]| (dot(&query, vector) - zero) / (1.0 - zero);
+        let similarity = |vector: &[f32]| trust * (dot(&query, vector) - zero) / (1.0 - zero);
         self.map_vectors(collection, texts, effort, similarity)
+    }
+
+    /// Whether the model has to read `query` in bits of words, as it does nonsense and rare names.
+    /// It then finds texts that are merely spelled alike. Other scripts always come in many tokens.
+    fn is_spelled_out(&self, query: &str) -> bool {
+        let words: Vec<_> = query.split(|c: char| !c.is_alphanumeric()).filter(|it| !it.is_empty()).collect();
+        query.is_ascii() && 2 * self.model.tokens_in(&words.join(" ")) >= 5 * words.len()
     }
 
     /// The mean cosine of unrelated texts.
