@@ -7,7 +7,7 @@
 const RELATED: f32 = 0.25;
 /// A text that holds no word of the query must score this part of the best score. So a sure match
 /// stands alone, while a vague query gets several guesses.
-const RIVAL: f32 = 0.5;
+const RIVAL: f32 = 1.0 / 3.0;
 /// What holding the whole query is worth: more than the gap between a fair and a close meaning.
 const WORDS: f32 = 0.6;
 /// Standing only decides between texts that match about as well.
@@ -67,7 +67,7 @@ mod tests {
     #[test]
     fn what_is_far_from_the_query_or_from_the_best_is_left_out() {
         assert!(order(&[(0.2, 0.0, 1.0), (0.1, 0.0, 0.0)]).is_empty());
-        assert_eq!(order(&[(0.3, 0.0, 0.0), (0.2, 0.0, 0.0), (0.1, 0.0, 0.0)]), [0, 1]);
+        assert_eq!(order(&[(0.3, 0.0, 0.0), (0.2, 0.0, 0.0), (0.05, 0.0, 0.0)]), [0, 1]);
         assert_eq!(order(&[(0.7, 1.0, 0.0), (0.4, 0.0, 0.0), (0.0, 0.1, 0.0)]), [0, 2]);
     }
 }

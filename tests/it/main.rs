@@ -18,6 +18,8 @@ mod export;
 #[cfg(unix)]
 mod git_hooks;
 mod hooks;
+#[cfg(feature = "semantic")]
+mod hub;
 mod import_projectmem;
 mod import_tools;
 mod inject;
@@ -32,6 +34,8 @@ mod mcp_client;
 mod overlay;
 mod precheck;
 mod projects;
+#[cfg(feature = "semantic")]
+mod real_model;
 mod recall;
 mod record;
 mod reference;
@@ -42,6 +46,8 @@ mod sandbox;
 mod score;
 mod search;
 mod secrets;
+#[cfg(feature = "semantic")]
+mod semantic;
 #[cfg(unix)]
 mod setup;
 mod starter;

@@ -70,3 +70,11 @@ fn the_overlay_is_searched_with_typos_too() {
     repo.ok(&["decision", "Sessions live in Postgres", "--repo"]);
     assert_eq!(repo.texts(&["search", "postgrs"]), ["Sessions live in Postgres"]);
 }
+
+#[cfg(not(feature = "semantic"))]
+#[test]
+fn a_build_without_semantic_search_says_how_to_get_it() {
+    let repo = repo_with(&["The cache is per tenant"]);
+    assert!(repo.fails(&["semantic", "enable"]).contains("--features semantic"));
+    assert_eq!(repo.json(&["semantic", "status"])["available"], false);
+}
