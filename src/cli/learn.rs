@@ -4,7 +4,7 @@ use clap::Args;
 
 use super::render::{self, counted};
 use super::set_up::DryRun;
-use super::terminal::{Page, Terminal, show_progress};
+use super::terminal::{Page, Terminal};
 use crate::error::Result;
 use crate::files::Effect;
 use crate::lore::{Learned, Lore, Sources};
@@ -32,10 +32,10 @@ impl Learn {
         let sources = if self.prs { Sources::GitAndPullRequests } else { Sources::Git };
         let learned = lore.learn(sources, self.dry_run.effect(), |commits| {
             if commits.is_multiple_of(PROGRESS_STEP) {
-                show_progress(&format!("Reading commits: {commits}"));
+                terminal.progress(&format!("Reading commits: {commits}"));
             }
         });
-        show_progress("");
+        terminal.progress("");
         terminal.result(&learned?, |page, learned| self.report(page, learned))
     }
 

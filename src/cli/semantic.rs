@@ -2,7 +2,7 @@
 
 use clap::{Args, Subcommand};
 
-use super::terminal::{Page, Terminal, show_progress};
+use super::terminal::{Page, Terminal};
 use crate::error::Result;
 use crate::lore::{Lore, SemanticStatus};
 use crate::semantic::{Download, ENGLISH, MULTILINGUAL};
@@ -46,9 +46,9 @@ impl Semantic {
                 let is_announced = std::cell::Cell::new(false);
                 let enabled = lore.enable_semantic(model, &|download| {
                     terminal.say((!is_announced.replace(true)).then(|| format!("Downloading {model}.")));
-                    show_download(download);
+                    show_download(terminal, download);
                 });
-                show_progress("");
+                terminal.progress("");
                 enabled
             }
             Action::Disable { delete } => lore.disable_semantic(delete),
@@ -58,15 +58,19 @@ impl Semantic {
     }
 }
 
-fn show_download(Download { file, bytes, total }: Download) {
+fn show_download(terminal: &Terminal, Download { file, bytes, total }: Download) {
     let total = total.map(|total| format!(" of {}", total.div_ceil(MB))).unwrap_or_default();
-    show_progress(&format!("{file}: {}{total} MB", bytes.div_ceil(MB)));
+    terminal.progress(&format!("{file}: {}{total} MB", bytes.div_ceil(MB)));
 }
 
 /// The progress of a search that has many texts to embed. The last call clears it.
-pub fn show_embedding(done: usize, total: usize) {
+pub fn show_embedding(terminal: &Terminal, done: usize, total: usize) {
     if total >= MANY {
-        show_progress(&if done < total { format!("Embedding: {done} of {total}") } else { String::new() });
+        terminal.progress(&if done < total {
+            format!("Embedding: {done} of {total}")
+        } else {
+            String::new()
+        });
     }
 }
 

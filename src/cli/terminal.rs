@@ -91,6 +91,13 @@ impl Terminal {
         notices.into_iter().for_each(|notice| self.aside(Page::default().line(notice)));
     }
 
+    /// Writes over the line before, on a terminal only.
+    pub fn progress(&self, line: &str) {
+        if io::stderr().is_terminal() {
+            let _ = write!(io::stderr(), "\r{line:<48}\r");
+        }
+    }
+
     /// Only for when stdin is a terminal.
     pub fn ask(&self, question: &str) -> Result<String> {
         let mut typed = String::new();
@@ -135,11 +142,4 @@ pub fn read_input<T>(
     }
     let file = File::open(lore.project().working_folder().join(path));
     file.and_then(|mut file| read(&mut file)).map_err(|cause| Error::io("read", path, &cause))
-}
-
-/// Writes over the line before, on a terminal only.
-pub fn show_progress(line: &str) {
-    if io::stderr().is_terminal() {
-        let _ = write!(io::stderr(), "\r{line:<40}\r");
-    }
 }
