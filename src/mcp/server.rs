@@ -61,7 +61,7 @@ impl ServerHandler for Server {
         Ok(ListToolsResult::with_all_items(self.tools.iter().map(|tool| tool.listed()).collect()))
     }
 
-    /// A call takes milliseconds, so it runs in place, and calls take effect in the order they came.
+    /// A call takes milliseconds, or seconds if it embeds, so it runs in place, and calls take effect in the order they came.
     async fn call_tool(
         &self,
         request: CallToolRequestParams,

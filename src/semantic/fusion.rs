@@ -7,7 +7,7 @@
 const RELATED: f32 = 0.25;
 /// A text that holds no word of the query must score this part of the best score. So a sure match
 /// stands alone, while a vague query gets several guesses.
-const RIVAL: f32 = 1.0 / 3.0;
+const RIVAL: f32 = 0.5;
 /// What holding the whole query is worth: more than the gap between a fair and a close meaning.
 const WORDS: f32 = 0.6;
 /// Standing only decides between texts that match about as well.
