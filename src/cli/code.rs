@@ -44,7 +44,8 @@ impl Index {
 }
 
 pub fn search(words: &str, limit: Option<usize>, lore: &Lore, terminal: &Terminal) -> Result<()> {
-    let hits = lore.search_code(words, limit)?;
+    let hits =
+        lore.search_code(words, limit, &|done, all| super::semantic::show_embedding(terminal, done, all))?;
     if hits.passages.is_empty() && !terminal.json {
         terminal.say(["No passage matches."]);
     }

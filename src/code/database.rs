@@ -140,6 +140,14 @@ impl Database {
         })
     }
 
+    /// Every passage, under the name of its file.
+    pub fn texts(&self) -> Result<Vec<(i64, String)>> {
+        self.with(|db| {
+            let mut query = db.prepare("SELECT id, path || char(10) || text FROM passages ORDER BY id")?;
+            query.query_map([], |row| Ok((row.get(0)?, row.get(1)?)))?.collect()
+        })
+    }
+
     /// A passage and its file.
     pub fn passage(&self, id: i64) -> Result<(String, Passage)> {
         self.with(|db| {

@@ -45,7 +45,8 @@ const SEARCH_CODE: Tool = Tool {
     effect: Effect::Reads,
     run: |lore, arguments| {
         lore.require_project()?;
-        let hits = lore.search_code(arguments.required("query"), arguments.number("limit").or(Some(8)))?;
+        let hits =
+            lore.search_code(arguments.required("query"), arguments.number("limit").or(Some(8)), &|_, _| {})?;
         if hits.passages.is_empty() {
             return Ok(Reply::saying("No passage matches. Try fewer or other words."));
         }

@@ -71,7 +71,7 @@ pub fn failure(error: &Error) -> String {
             &error
                 .to_string()
                 .replace("`-C DIR`", "`project`")
-                .replace("`stacklore index`", "index_codebase"),
+                .replace("with `stacklore index`", "with index_codebase"),
         ),
         TOKENS,
     )

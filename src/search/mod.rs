@@ -77,6 +77,6 @@ fn worths(shelves: &[Shelf], term: &str, weight: fn(Field) -> f32) -> Result<Vec
     Ok(holders.into_iter().map(|(id, field)| (id, rarity * weight(field))).collect())
 }
 
-fn rarity(holders: usize) -> f32 {
+pub fn rarity(holders: usize) -> f32 {
     (2.0 + 1000.0 / holders.max(1) as f32).ln()
 }

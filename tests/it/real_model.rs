@@ -76,3 +76,19 @@ fn a_tool_answers_before_a_large_store_is_embedded_and_says_so() {
     assert!(reply.lines().nth(2).unwrap().contains("Tenant t1234 "), "{reply}");
     assert!(reply.contains("of 4000 entries are not embedded yet"), "{reply}");
 }
+
+#[test]
+#[ignore = "downloads a model"]
+fn code_is_found_by_meaning_and_an_identifier_stays_first() {
+    let repo = repo_with([]);
+    repo.write(
+        "auth.py",
+        "def check_password(user, password):\n    return bcrypt.checkpw(password, user.hash)\n",
+    );
+    repo.write("chart.py", "def draw_axis(canvas):\n    canvas.line(0, 0, 100, 0)\n");
+    repo.write("mail.py", "def send_invoice(customer):\n    smtp.deliver(customer.address)\n");
+    repo.ok(&["index"]);
+    let first = |words: &str| repo.json(&["search", "--code", words])["passages"][0]["location"].take();
+    assert_eq!([first("verify login credentials"), first("canvas.line")], ["auth.py:1", "chart.py:2"]);
+    assert_eq!(first("medieval poetry"), Value::Null);
+}

@@ -1,8 +1,11 @@
-//! `index` and `search --code`.
+//! `index`: keeping the code index up to date.
 
-use std::collections::{BTreeMap, BTreeSet};
+mod search;
+
+use std::collections::BTreeMap;
 use std::path::PathBuf;
 
+pub use search::CodeHit;
 use serde::Serialize;
 use xxhash_rust::xxh3::xxh3_64;
 
@@ -10,12 +13,11 @@ use super::Lore;
 use crate::code::{self, Database, Omission, Source, Stored};
 use crate::detect::Walk;
 use crate::error::{Error, Result};
-use crate::terms::terms;
+use crate::model::Id;
 use crate::tree::Tree;
 
 /// How many files are committed together, so that an interrupted run keeps most of its work.
 const BATCH: usize = 500;
-const MOST_TERMS: usize = 64;
 
 /// Which files are read.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -33,32 +35,6 @@ pub struct Indexed {
     pub read: usize,
     pub removed: usize,
     pub left_out: BTreeMap<Omission, usize>,
-}
-
-#[derive(Debug, Serialize)]
-pub struct CodeHits {
-    pub passages: Vec<CodeHit>,
-    pub omitted: usize,
-}
-
-#[derive(Debug, Serialize)]
-pub struct CodeHit {
-    /// `file:line`.
-    pub location: String,
-    pub file: String,
-    /// The line that matches best, which lies from `start` to `end`.
-    pub line: usize,
-    pub start: usize,
-    pub end: usize,
-    pub text: String,
-}
-
-impl CodeHit {
-    /// At most `count` numbered lines, from just before the best.
-    pub fn lines(&self, count: usize) -> impl Iterator<Item = (usize, &str)> {
-        let from = self.line.saturating_sub(count / 4).min((self.end + 1).saturating_sub(count));
-        (self.start..).zip(self.text.lines()).skip_while(move |(number, _)| *number < from).take(count)
-    }
 }
 
 impl Indexed {
@@ -89,14 +65,31 @@ impl Lore {
             .with_hint("run it inside a project, or choose one with `-C DIR`"));
         }
         if reading == Reading::All {
-            self.delete_code_index()?;
+            Database::delete(&self.code_file())?;
         }
-        self.refreshed(progress).map(|(_, indexed)| indexed)
+        let (database, indexed) = self.refreshed(progress)?;
+        // Any query has the passages embedded.
+        self.code_similarities(&database, "code", &|done, all| progress("Embedding passages", done, all))?;
+        Ok(indexed)
     }
 
     /// Returns whether there was one.
     pub fn delete_code_index(&self) -> Result<bool> {
+        let (vectors, own) = (std::fs::read_dir(self.home.vectors()), self.code_vectors());
+        for file in vectors
+            .into_iter()
+            .flatten()
+            .flatten()
+            .filter(|it| it.file_name().to_string_lossy().starts_with(&own))
+        {
+            std::fs::remove_file(file.path()).map_err(|cause| Error::io("delete", &file.path(), &cause))?;
+        }
         Database::delete(&self.code_file())
+    }
+
+    /// The name of this checkout's collection of vectors.
+    fn code_vectors(&self) -> String {
+        format!("code-{}", Id::derive(&[&self.project.root.to_string_lossy()]))
     }
 
     fn refreshed(&self, progress: &dyn Fn(&str, usize, usize)) -> Result<(Database, Indexed)> {
@@ -140,29 +133,6 @@ impl Lore {
         indexed.read += usize::from(stored.omission.is_none());
         indexed.count(&stored);
         database.put(&source.path, &stored, &passages)
-    }
-
-    /// The passages that match `words`, best first. Changed files are read first, so no line number is stale.
-    pub fn search_code(&self, words: &str, limit: Option<usize>) -> Result<CodeHits> {
-        if !self.code_file().exists() {
-            return Err(
-                Error::new("this project's code has no index").with_hint("make one with `stacklore index`")
-            );
-        }
-        let (database, _) = self.refreshed(&|_, _, _| {})?;
-        let terms: BTreeSet<String> = terms(words).into_iter().take(MOST_TERMS).collect();
-        let mut ranked = database.matching(&terms)?;
-        ranked.sort_by(|a, b| b.1.total_cmp(&a.1).then(a.0.cmp(&b.0)));
-        let hit = |&(id, _): &(i64, f32)| {
-            let (file, passage) = database.passage(id)?;
-            let start = passage.start as usize;
-            let (line, end) =
-                (start + code::best_line(&passage.text, &terms), start + passage.text.lines().count() - 1);
-            Ok(CodeHit { location: format!("{file}:{line}"), file, line, start, end, text: passage.text })
-        };
-        let passages: Vec<CodeHit> =
-            ranked.iter().take(limit.unwrap_or(usize::MAX)).map(hit).collect::<Result<_>>()?;
-        Ok(CodeHits { omitted: ranked.len() - passages.len(), passages })
     }
 }
 
