@@ -22,6 +22,7 @@ mod cache;
 mod catalog;
 mod churn;
 mod cli;
+mod dashboard;
 mod detect;
 mod error;
 mod exchange;

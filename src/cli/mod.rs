@@ -22,6 +22,7 @@ mod serve;
 mod set_up;
 mod sync;
 mod terminal;
+mod visualize;
 mod watch;
 
 use std::path::PathBuf;
@@ -98,6 +99,8 @@ enum Command {
     Summary(overview::Output),
     /// Grade what the memory was seen to do here
     Score(score::Score),
+    /// Open the dashboard in your browser, or write it as one HTML file
+    Visualize(visualize::Visualize),
     /// Note bursts of edits to one file, for `precheck` to mention
     Watch(watch::Watch),
     /// Show the lessons that start and stop applying with an upgrade
@@ -216,6 +219,7 @@ impl Command {
             Self::Map(output) => output.run(&lore.map()?, lore, terminal),
             Self::Summary(output) => output.run(&lore.summary()?, lore, terminal),
             Self::Score(score) => score.run(lore, terminal),
+            Self::Visualize(visualize) => visualize.run(lore, terminal),
             Self::Watch(watch) => watch.run(lore, terminal),
             Self::Promote(promote) => written(promote.run(lore)?),
             Self::Demote(one) => written(lore.demote(&one.id)?),

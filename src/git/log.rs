@@ -47,6 +47,8 @@ pub struct Commit {
 pub enum Span {
     All,
     LastCommit,
+    /// The commits of the last so many days.
+    Days(usize),
 }
 
 /// How the last commit took the place of another.
@@ -79,6 +81,9 @@ impl Repository {
         if span == Span::LastCommit {
             // Ordering would walk the whole history first.
             git.arg("--no-walk");
+        }
+        if let Span::Days(days) = span {
+            git.arg(format!("--since={days}.days.ago"));
         }
         let mut git = git.args(["HEAD", "--"]).spawn().map_err(|cause| {
             Error::new(format!("cannot run git: {cause}")).with_hint("install git, and put it on PATH")

@@ -33,6 +33,7 @@ mod standing;
 mod starter;
 mod steps;
 mod suggest;
+mod survey;
 mod sync;
 mod tools;
 mod upkeep;

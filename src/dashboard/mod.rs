@@ -1,0 +1,9 @@
+//! The dashboard: one page, served on loopback or written as a file.
+
+mod api;
+mod page;
+mod server;
+mod snapshot;
+
+pub use server::Server;
+pub use snapshot::Snapshot;

@@ -1,0 +1,59 @@
+//! The page: the files of `web/` as one document, which loads nothing else.
+
+use serde_json::Value;
+
+use crate::error::Result;
+use crate::system;
+
+macro_rules! web {
+    ($($name:literal),*) => { [$(include_str!(concat!("web/", $name))),*] };
+}
+
+/// Each comes after those that it imports. They share one scope, so no two declare the same name.
+#[rustfmt::skip]
+const SCRIPTS: &[&str] = &web![
+    "dom.js", "words.js", "source.js", "heat.js", "actions.js", "entry.js", "forms.js", "detail.js",
+    "layout.js", "graph.js", "charts.js", "views/review.js", "views/lessons.js", "views/packet.js",
+    "views/story.js", "views/timeline.js", "views/map.js", "views/value.js", "main.js"
+];
+const STYLES: &[&str] = &web!["theme.css", "parts.css", "views.css"];
+
+pub struct Page {
+    pub html: String,
+    /// Its content security policy, which it also holds itself.
+    pub policy: String,
+}
+
+impl Page {
+    /// With `data` it is read-only, and may make no request at all.
+    pub fn new(data: Option<&Value>) -> Result<Self> {
+        let nonce = format!("{}{}", system::random_id()?, system::random_id()?);
+        let policy = format!(
+            "default-src 'none'; script-src 'nonce-{nonce}'; style-src 'nonce-{nonce}'; img-src data:; \
+             connect-src {}; base-uri 'none'; form-action 'none'; require-trusted-types-for 'script'",
+            if data.is_some() { "'none'" } else { "'self'" }
+        );
+        // In JSON `<` occurs only within strings, and without it nothing can end the element.
+        let data = data.unwrap_or(&Value::Null).to_string().replace('<', "\\u003c");
+        let script: String = SCRIPTS.iter().map(|module| without_imports(module)).collect();
+        let html = format!(
+            include_str!("web/page.html"),
+            policy = policy,
+            nonce = nonce,
+            style = STYLES.concat(),
+            data = data,
+            script = script
+        );
+        Ok(Self { html, policy })
+    }
+}
+
+fn without_imports(module: &str) -> String {
+    let mut is_in_import = false;
+    let is_kept = |line: &&str| {
+        let is_import = is_in_import || line.starts_with("import ");
+        is_in_import = is_import && !line.ends_with(';');
+        !is_import
+    };
+    module.lines().filter(is_kept).flat_map(|line| [line, "\n"]).collect()
+}

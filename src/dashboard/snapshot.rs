@@ -1,0 +1,49 @@
+//! The dashboard as one read-only file, with the answers in it.
+
+use serde_json::json;
+
+use super::page::Page;
+use crate::error::Result;
+use crate::lore::{ContextRequest, Lore};
+use crate::model::Layer;
+use crate::system;
+
+const BUDGETS: [usize; 4] = [500, 1000, 2000, 4000];
+
+pub struct Snapshot {
+    pub html: String,
+    /// How many of its entries are not in the repo, and so are new to a teammate.
+    pub private: usize,
+    pub other_projects: Vec<String>,
+}
+
+impl Snapshot {
+    pub fn of(lore: &Lore) -> Result<Self> {
+        let (survey, reach, review) = (lore.survey()?, lore.reach()?, lore.review()?);
+        let mut budgets = [&BUDGETS[..], &[survey.budget]].concat();
+        budgets.sort_unstable();
+        budgets.dedup();
+        let packet = |tokens| lore.preview_packet(ContextRequest { tokens: Some(tokens), ..Default::default() });
+        let data = json!({
+            "written": system::now(),
+            "survey": survey,
+            "reach": reach,
+            "review": review,
+            "folders": lore.folders()?,
+            "score": lore.score()?,
+            "packets": budgets.into_iter().map(packet).collect::<Result<Vec<_>>>()?,
+        });
+        let entries = survey.entries.iter().map(|it| &it.entry).chain(review.entries.iter().map(|it| &it.entry));
+        let private = entries.filter(|it| matches!(it.layer, Layer::Private | Layer::Global));
+        let others = lore.projects()?.projects.into_iter().filter(|it| !it.current).map(|it| it.name);
+        // The review queue can name a project that has no folder here, and so no column.
+        let is_named = |name: &String| {
+            reach.projects[1..].contains(name) || review.entries.iter().any(|it| it.reason.contains(name))
+        };
+        Ok(Self {
+            html: Page::new(Some(&data))?.html,
+            private: rustc_hash::FxHashSet::from_iter(private.map(|it| it.id)).len(),
+            other_projects: others.filter(is_named).collect(),
+        })
+    }
+}
