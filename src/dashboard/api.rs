@@ -67,11 +67,16 @@ impl Question {
             Self::Reach => to_json(&lore.reach()?),
             Self::Review => to_json(&lore.review()?),
             Self::Folders => to_json(&lore.folders()?),
-            Self::Score => to_json(&lore.score()?),
+            Self::Score => to_json(&lore.score(None)?),
             Self::Packet { tokens, focus, query } => {
                 let bad = |_| Error::usage("the budget is not a whole number").with_hint("try 2000");
                 let (tokens, focus) = (Some(tokens.parse().map_err(bad)?), Vec::from_iter(focus));
-                to_json(&lore.preview_packet(ContextRequest { tokens, focus, query, ..Default::default() })?)
+                to_json(&lore.preview_packet(ContextRequest {
+                    tokens,
+                    focus,
+                    query,
+                    ..Default::default()
+                })?)
             }
             Self::Search { words } => {
                 let filter = Filter { all: true, limit: Some(MOST_FOUND), ..Filter::default() };

@@ -16,7 +16,11 @@ const SCRIPTS: &[&str] = &web![
     "layout.js", "graph.js", "charts.js", "views/review.js", "views/lessons.js", "views/packet.js",
     "views/story.js", "views/timeline.js", "views/map.js", "views/value.js", "main.js"
 ];
-const STYLES: &[&str] = &web!["theme.css", "parts.css", "views.css"];
+#[rustfmt::skip]
+const STYLES: &[&str] = &web![
+    "styles/theme.css", "styles/frame.css", "styles/parts.css", "styles/graph.css", "styles/detail.css",
+    "styles/lessons.css", "styles/lists.css", "styles/value.css"
+];
 
 pub struct Page {
     pub html: String,

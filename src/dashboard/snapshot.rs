@@ -23,17 +23,19 @@ impl Snapshot {
         let mut budgets = [&BUDGETS[..], &[survey.budget]].concat();
         budgets.sort_unstable();
         budgets.dedup();
-        let packet = |tokens| lore.preview_packet(ContextRequest { tokens: Some(tokens), ..Default::default() });
+        let packet =
+            |tokens| lore.preview_packet(ContextRequest { tokens: Some(tokens), ..Default::default() });
         let data = json!({
             "written": system::now(),
             "survey": survey,
             "reach": reach,
             "review": review,
             "folders": lore.folders()?,
-            "score": lore.score()?,
+            "score": lore.score(None)?,
             "packets": budgets.into_iter().map(packet).collect::<Result<Vec<_>>>()?,
         });
-        let entries = survey.entries.iter().map(|it| &it.entry).chain(review.entries.iter().map(|it| &it.entry));
+        let entries =
+            survey.entries.iter().map(|it| &it.entry).chain(review.entries.iter().map(|it| &it.entry));
         let private = entries.filter(|it| matches!(it.layer, Layer::Private | Layer::Global));
         let others = lore.projects()?.projects.into_iter().filter(|it| !it.current).map(|it| it.name);
         // The review queue can name a project that has no folder here, and so no column.

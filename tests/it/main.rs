@@ -7,6 +7,7 @@ mod context;
 mod curate;
 #[cfg(unix)]
 mod damage;
+mod dashboard;
 mod detect;
 #[cfg(unix)]
 mod doctor;

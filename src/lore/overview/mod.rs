@@ -6,6 +6,7 @@ mod summary;
 
 use std::path::{Component, Path, PathBuf};
 
+pub use map::Member;
 pub use markup::{Markup, part};
 use serde::Serialize;
 

@@ -38,7 +38,8 @@ impl Lore {
     pub fn reach(&self) -> Result<Matrix> {
         let others = self.projects()?.projects.into_iter().filter(|it| !it.current);
         let others = others.filter_map(|it| self.in_folder(&it.root?).ok());
-        let projects: Vec<Lore> = std::iter::once(self.in_folder(&self.project.root)?).chain(others).collect();
+        let projects: Vec<Lore> =
+            std::iter::once(self.in_folder(&self.project.root)?).chain(others).collect();
         let verdicts = projects.iter().map(Lore::verdicts).collect::<Result<Vec<_>>>()?;
         let stays = Some(format!("it belongs to {}, and is not promoted", self.project.name()));
 
@@ -48,7 +49,8 @@ impl Lore {
             let could_travel = !it.card.scopes.is_empty() || !it.space.layer().is_project();
             is_active_lesson(it) && could_travel && !matches!(it.withheld, Some(Withheld::Copy(_)))
         });
-        lessons.sort_by_key(|it| (it.space == Space::Starter, std::cmp::Reverse(it.card.changed), it.card.id));
+        lessons
+            .sort_by_key(|it| (it.space == Space::Starter, std::cmp::Reverse(it.card.changed), it.card.id));
 
         let mut packages = BTreeMap::<&str, Package>::new();
         for Judged { card, space, .. } in &lessons {

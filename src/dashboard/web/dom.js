@@ -1,0 +1,123 @@
+// Building elements. Text only ever becomes a text node.
+
+/** @param {Child} child @returns {(Node | string)[]} */
+function nodesOf(child) {
+  if (Array.isArray(child)) return child.flatMap(nodesOf);
+  if (child === null || child === undefined || child === false) return [];
+  return [typeof child === "number" ? child.toLocaleString("en") : child];
+}
+
+/**
+ * A function is a listener, and a name that starts with `--` a CSS property.
+ * @template {HTMLElement | SVGElement} T
+ * @param {T} element
+ * @param {Attributes} attributes
+ */
+export function set(element, attributes) {
+  for (const [name, value] of Object.entries(attributes)) {
+    if (typeof value === "function") element.addEventListener(name, /** @type {EventListener} */ (value));
+    else if (value === false || value === null || value === undefined) element.removeAttribute(name);
+    else if (name.startsWith("--")) element.style.setProperty(name, String(value));
+    else element.setAttribute(name, value === true ? "" : String(value));
+  }
+  return element;
+}
+
+/** @template {Element} T @param {T} element @param {Child[]} children */
+export function fill(element, ...children) {
+  element.replaceChildren(...nodesOf(children));
+  return element;
+}
+
+/** @template {keyof HTMLElementTagNameMap} K @param {K} tag @param {Attributes} attributes @param {Child[]} children */
+export function h(tag, attributes = {}, ...children) {
+  return fill(set(document.createElement(tag), attributes), children);
+}
+
+/** @template {keyof SVGElementTagNameMap} K @param {K} tag @param {Attributes} attributes @param {Child[]} children */
+export function svg(tag, attributes = {}, ...children) {
+  return fill(set(document.createElementNS("http://www.w3.org/2000/svg", tag), attributes), children);
+}
+
+/** @param {Child} label @param {() => unknown} click @param {Attributes} attributes */
+export function button(label, click, attributes = {}) {
+  return h("button", { type: "button", click, ...attributes }, label);
+}
+
+/** @param {Child} title @param {Child} aside @param {Child[]} body */
+export function card(title, aside, ...body) {
+  const head = h("header", {}, h("h2", {}, title), h("div", { class: "aside" }, aside));
+  return h("section", { class: "card" }, head, body);
+}
+
+/** What stands in for nothing, with the command that would fill it. @param {string} text @param {string} [command] */
+export function empty(text, command) {
+  return h("div", { class: "empty" }, h("p", {}, text), command && h("code", {}, command));
+}
+
+/** @param {[value: number | string, label: string][]} figures */
+export function tiles(figures) {
+  const all = figures.map(([value, label]) => h("div", {}, h("b", {}, value), h("span", {}, label)));
+  return h("div", { class: "tiles" }, all);
+}
+
+/** @param {string} label @param {[value: string, text: string][]} options @param {string} chosen @param {(value: string) => unknown} choose */
+export function segments(label, options, chosen, choose) {
+  const buttons = options.map(([value, text], at) => {
+    const press = () => {
+      buttons.forEach((other, place) => set(other, { "aria-pressed": String(place === at) }));
+      choose(value);
+    };
+    return button(text, press, { "aria-pressed": String(value === chosen) });
+  });
+  return h("div", { class: "segments", role: "group", "aria-label": label }, buttons);
+}
+
+/** A field that reports its value once typing pauses. @param {string} label @param {string} value @param {(value: string) => unknown} change */
+export function searchField(label, value, change) {
+  let timer = 0;
+  const field = h("input", { type: "search", placeholder: label, "aria-label": label, value });
+  const input = () => {
+    clearTimeout(timer);
+    timer = setTimeout(() => change(field.value.trim()), 150);
+  };
+  return set(field, { input });
+}
+
+/**
+ * Draws a long list a part at a time.
+ * @template T
+ * @param {T[]} items
+ * @param {number} step
+ * @param {(item: T, at: number) => Child} draw
+ * @param {(more: HTMLElement) => HTMLElement} wrap puts the button in what the list may hold
+ * @returns {Child}
+ */
+export function paged(items, step, draw, wrap = (more) => more, from = 0) {
+  const [rows, left] = [items.slice(from, from + step), items.length - from - step];
+  const extend = () => {
+    const before = rest.previousElementSibling;
+    rest.replaceWith(...nodesOf(paged(items, step, draw, wrap, from + step)));
+    const first = before?.nextElementSibling;
+    const target = first?.matches("button") ? first : first?.querySelector("button, summary");
+    if (target instanceof HTMLElement) target.focus();
+  };
+  const rest = wrap(button(["Show more (", left, " left)"], extend, { class: "more" }));
+  return [rows.map((item, at) => draw(item, from + at)), left > 0 && rest];
+}
+
+/** @param {unknown} error */
+export function problem(error) {
+  return h("p", { class: "problem", role: "alert" }, error instanceof Error ? error.message : String(error));
+}
+
+/** Gives a function that fills `element` with what was last asked for, however the answers arrive. @param {HTMLElement} element */
+export function loader(element) {
+  let latest = 0;
+  return async (/** @type {() => Promise<Child>} */ load) => {
+    const turn = ++latest;
+    set(element, { "aria-busy": "true" });
+    const content = await load().catch(problem);
+    if (turn === latest) set(fill(element, content), { "aria-busy": null });
+  };
+}

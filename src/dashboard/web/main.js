@@ -1,0 +1,101 @@
+// The frame of the page: the views, the theme and the keys.
+
+import { toast } from "./actions.js";
+import { panel } from "./detail.js";
+import { button, fill, h, loader, set, svg } from "./dom.js";
+import { loadMemory, refresh, snapshot } from "./source.js";
+import { lessonsView } from "./views/lessons.js";
+import { mapView } from "./views/map.js";
+import { packetView } from "./views/packet.js";
+import { storyView } from "./views/story.js";
+import { timelineView } from "./views/timeline.js";
+import { valueView } from "./views/value.js";
+import { moment } from "./words.js";
+
+/** @type {Record<string, (memory: Memory) => Promise<Child>>} */
+const VIEWS = {
+  Lessons: lessonsView,
+  Packet: packetView,
+  Story: storyView,
+  Timeline: timelineView,
+  Map: mapView,
+  Value: valueView,
+};
+
+const tabs = Object.keys(VIEWS).map((name, at) =>
+  h("a", { href: `#${name.toLowerCase()}`, title: `Press ${at + 1}` }, name),
+);
+const [stage, whereabouts, caller] = [h("main", { tabindex: -1 }), h("h1"), h("span", { class: "faint" })];
+const loadStage = loader(stage);
+
+async function showView() {
+  const current = tabs.find((tab) => tab.hash === location.hash) ?? tabs[0];
+  tabs.forEach((tab) => set(tab, { "aria-current": tab === current && "page" }));
+  await loadStage(async () => {
+    const memory = await loadMemory();
+    document.title = `${current.text} · ${memory.project} · stacklore`;
+    fill(whereabouts, memory.project, memory.branch && h("span", { class: "chip" }, memory.branch));
+    fill(
+      caller,
+      snapshot
+        ? `Read-only, as of ${moment(snapshot.written)}`
+        : memory.caller !== "person" && `Acting as ${memory.caller}`,
+    );
+    return VIEWS[current.text](memory);
+  });
+  if (document.activeElement === document.body) stage.focus({ preventScroll: true });
+}
+
+function switchTheme() {
+  const { dataset } = document.documentElement;
+  const isDark = dataset.theme
+    ? dataset.theme === "dark"
+    : matchMedia("(prefers-color-scheme: dark)").matches;
+  dataset.theme = isDark ? "light" : "dark";
+}
+
+/** @param {KeyboardEvent} event */
+function pressShortcut(event) {
+  const isTyping = event.target instanceof Element && event.target.matches("input[type=search], textarea");
+  if (isTyping || panel.open || event.ctrlKey || event.metaKey || event.altKey) return;
+  const field = stage.querySelector("input[type=search]");
+  if (event.key === "/" && field instanceof HTMLElement) {
+    event.preventDefault();
+    field.focus();
+  }
+  tabs[Number(event.key) - 1]?.click();
+}
+
+/** @param {string} d */
+function icon(d) {
+  return svg("svg", { class: "icon", viewBox: "0 0 16 16", "aria-hidden": "true" }, svg("path", { d }));
+}
+
+document.body.append(
+  h(
+    "header",
+    { class: "top" },
+    h("span", { class: "brand" }, icon("M6 3h7M3 8h10M3 13h7"), "stacklore"),
+    whereabouts,
+    h("nav", { "aria-label": "Views" }, tabs),
+    caller,
+    !snapshot &&
+      button(icon("M13.5 8A5.5 5.5 0 1 1 11.6 3.8M12.5 1.5v3h-3"), refresh, {
+        class: "quiet",
+        title: "Read again",
+        "aria-label": "Read again",
+      }),
+    button(icon("M13.5 9.5A5.8 5.8 0 1 1 6.5 2.5a4.9 4.9 0 0 0 7 7z"), switchTheme, {
+      class: "quiet",
+      title: "Light or dark",
+      "aria-label": "Light or dark",
+    }),
+  ),
+  stage,
+  panel,
+  toast,
+);
+addEventListener("hashchange", () => showView().then(() => scrollTo(0, 0)));
+addEventListener("refresh", showView);
+addEventListener("keydown", pressShortcut);
+showView();

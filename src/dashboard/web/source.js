@@ -1,0 +1,88 @@
+// Where the data comes from: the server, or the file itself.
+
+/** What `--out` wrote, or null on a served page. @type {Snapshot | null} */
+export const snapshot = JSON.parse(document.getElementById("data")?.textContent ?? "null");
+
+/** @type {Map<string, Promise<unknown>>} */
+const answers = new Map();
+
+/** @param {string} path @param {RequestInit} [options] */
+async function request(path, options) {
+  const response = await fetch(path, options).catch(() => {
+    throw new Error("The dashboard has stopped. Run `stacklore visualize` again.");
+  });
+  const answer = await response.json();
+  if (!response.ok) throw new Error(answer.error);
+  return answer;
+}
+
+/** @param {Record<string, string>} question */
+function query(question) {
+  return request(`ask?${new URLSearchParams(question)}`);
+}
+
+/** @template T @param {string} name @param {() => Promise<T>} load @returns {Promise<T>} */
+function once(name, load) {
+  if (!answers.has(name)) answers.set(name, load());
+  return /** @type {Promise<T>} */ (answers.get(name));
+}
+
+/** @template {keyof Answers} K @param {K} name @returns {Promise<Answers[K]>} */
+export function ask(name) {
+  return once(name, async () => snapshot?.[name] ?? query({ ask: name }));
+}
+
+/** @returns {Promise<Memory>} */
+export function loadMemory() {
+  return once("memory", async () => {
+    const survey = await ask("survey");
+    const byId = new Map(survey.entries.map((entry) => [entry.id, entry]));
+    const recorded = survey.entries.filter((entry) => entry.capture !== "starter" && !entry.shown_as);
+    return { ...survey, byId, recorded };
+  });
+}
+
+/** @param {{tokens: string, focus: string, query: string}} wanted @returns {Promise<Packet>} */
+export async function loadPacket(wanted) {
+  const written = snapshot?.packets.find((packet) => String(packet.budget) === wanted.tokens);
+  return written ?? query({ ask: "packet", ...wanted });
+}
+
+/** A file has no index, so there every word must occur. @param {string} words @returns {Promise<{entries: Entry[], omitted: number}>} */
+export async function search(words) {
+  if (!snapshot) return query({ ask: "search", words });
+  const wanted = words.toLowerCase().split(/\s+/);
+  const entries = snapshot.survey.entries.filter((entry) => {
+    const text = [entry.text, entry.body, entry.scopes, entry.files, entry.tags].join(" ").toLowerCase();
+    return !entry.shown_as && wanted.every((word) => text.includes(word));
+  });
+  return { entries, omitted: 0 };
+}
+
+/** @param {Entry} entry @returns {Promise<Details>} */
+export async function loadDetails(entry) {
+  if (!snapshot) return query({ ask: "entry", id: entry.id });
+  const named = [entry.id, entry.issue, entry.origin, entry.supersedes].filter(Boolean);
+  const isRelated = (/** @type {Entry} */ other) =>
+    other.id !== entry.id &&
+    [other.id, other.issue, other.origin, other.supersedes].some((id) => named.includes(id));
+  return {
+    ...entry,
+    withheld: null,
+    history: [],
+    related: snapshot.survey.entries.filter(isRelated).reverse(),
+  };
+}
+
+/** Drops what was read, and has the view drawn again. */
+export function refresh() {
+  answers.clear();
+  dispatchEvent(new Event("refresh"));
+}
+
+/** @param {object} wanted @returns {Promise<{said: string[]}>} */
+export async function change(wanted) {
+  const done = await request("change", { method: "POST", body: JSON.stringify(wanted) });
+  refresh();
+  return done;
+}

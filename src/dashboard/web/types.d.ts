@@ -1,0 +1,151 @@
+// The JSON that the use cases give.
+
+interface Entry {
+  id: string;
+  /** Any word: a newer release has more kinds. */
+  kind: string;
+  text: string;
+  body: string | null;
+  scopes: string[];
+  files: string[];
+  tags: string[];
+  layer: string;
+  status: string;
+  created: string;
+  author: string;
+  branch: string | null;
+  versions: Record<string, string>;
+  error: string | null;
+  origin: string | null;
+  supersedes: string | null;
+  issue: string | null;
+  outcome: string | null;
+  state: string | null;
+  confirmations: number;
+  stale: string | null;
+  muted: boolean;
+}
+
+interface Surveyed extends Entry {
+  capture: string;
+  automatic: boolean;
+  shown_as: string | null;
+}
+
+interface Survey {
+  project: string;
+  branch: string | null;
+  caller: string;
+  budget: number;
+  entries: Surveyed[];
+}
+
+interface Memory extends Survey {
+  byId: Map<string, Surveyed>;
+  /** What the user and their agents recorded, each entry once. */
+  recorded: Surveyed[];
+}
+
+interface Details extends Entry {
+  withheld: string | null;
+  related: Entry[];
+  history: { op: string; at: string; by: string }[];
+}
+
+interface Reviewed extends Entry {
+  concern: string;
+  reason: string;
+  repeats: string | null;
+  suggested_scopes: string[];
+  needs_scope: boolean;
+}
+
+interface Package {
+  subject: string;
+  versions: string[][];
+  lessons: { id: string; withheld: (string | null)[] }[];
+}
+
+interface Packet {
+  text: string;
+  tokens: number;
+  budget: number;
+  entries: string[];
+  omitted: number;
+  withheld: { reason: string; count: number; entries: string[] }[];
+}
+
+interface Folders {
+  files: Record<string, { commits: Record<string, number>; edits: Record<string, number> }>;
+  is_partial: boolean;
+  days: number;
+  members: { path: string; stack: { name: string; version: string | null }[] }[];
+}
+
+type Observed = Record<
+  "lessons_delivered" | "errors_recalled" | "commands_passed" | "warnings_given" | "tokens_spent",
+  number
+>;
+
+interface Score {
+  score: number;
+  grade: string;
+  since: string;
+  observed: Observed;
+  parts: { measure: string; count: number; target: number; points: number; possible: number }[];
+  advice: string[];
+  estimates: {
+    hours_saved: number;
+    tokens_saved: number;
+    dollars_saved: number;
+    assumptions: Record<string, number>;
+  };
+  days: (Observed & { date: string })[];
+}
+
+interface Answers {
+  survey: Survey;
+  reach: { projects: string[]; packages: Package[] };
+  review: { entries: Reviewed[] };
+  folders: Folders;
+  score: Score;
+}
+
+interface Snapshot extends Answers {
+  written: string;
+  packets: Packet[];
+}
+
+// What the page draws.
+
+type Child = Node | string | number | null | undefined | false | Child[];
+
+type Attributes = Record<string, string | number | boolean | null | undefined | ((event: never) => unknown)>;
+
+interface Point {
+  x: number;
+  y: number;
+}
+
+interface Vertex {
+  id: string;
+  label: string;
+  title: string;
+  /** Its colour, as a class of the theme. */
+  tone: string;
+  radius: number;
+  isSquare?: boolean;
+  /** From 0 to 1. */
+  heat?: number;
+  /** Where labels would overlap, that of the highest is drawn. */
+  priority: number;
+  open: () => unknown;
+}
+
+type Edge = [from: string, to: string];
+
+interface Series {
+  name: string;
+  tone: string;
+  values: number[];
+}

@@ -1,0 +1,218 @@
+import assert from "node:assert/strict";
+import { join } from "node:path";
+import { after, before, test } from "node:test";
+import { pathToFileURL } from "node:url";
+
+import { launch, Machine, settled, show, VIEWS, visit } from "./machine.js";
+import { liveAMonth } from "./month.js";
+
+const [month, machines] = [new Machine(), []];
+let browser, here, address;
+
+before(async () => {
+  here = liveAMonth(month);
+  [browser, address] = await Promise.all([launch(), month.serve(here)]);
+});
+
+after(async () => {
+  await browser?.close();
+  [month, ...machines].forEach((machine) => machine.remove());
+});
+
+/** `app` and `twin` are on one version of axum, and `old` on another. There is no starter lesson. */
+function threeRepos() {
+  const machine = new Machine();
+  machines.push(machine);
+  machine.write("store/config.toml", "starter = false\n");
+  for (const [name, axum] of Object.entries({ app: "0.8.4", twin: "0.8.1", old: "0.7.9" })) {
+    machine.repo(name, { axum });
+    if (name !== "app") machine.run(name, ["note", "Known"]);
+  }
+  return machine;
+}
+
+/** Uses the page, which must show no error, log none, and ask for nothing outside. */
+async function using(url, use) {
+  const { page, faults } = await visit(browser, url);
+  await use(page);
+  assert.deepEqual([...faults, ...(await page.getByRole("alert").allTextContents())], []);
+  await page.close();
+}
+
+function asFile(machine, folder) {
+  machine.run(folder, ["visualize", "--out", "../out.html"]);
+  return pathToFileURL(join(machine.root, "out.html")).href;
+}
+
+const sees = (within, text) => within.getByText(text).first().waitFor();
+const press = (within, name) => within.getByRole("button", { name }).first().click();
+const packetIn = (machine, folder) => machine.run(folder, ["context"]).text;
+
+test("every view shows the month, served and as a file", async () => {
+  const expected = [
+    "legacy-admin",
+    "Failed before in this repo",
+    "pool.rs",
+    "newest first",
+    "payments",
+    "by hand",
+  ];
+  for (const url of [address, asFile(month, here)]) {
+    await using(url, async (page) => {
+      for (const [at, view] of VIEWS.entries()) {
+        await show(page, view);
+        assert.ok((await page.locator("main").textContent()).includes(expected[at]), view);
+      }
+    });
+  }
+});
+
+test("every view of an empty project says that it is empty", async () => {
+  const machine = threeRepos();
+  machine.write("bare/.hidden", "");
+  await using(await machine.serve("bare"), async (page) => {
+    for (const view of VIEWS) {
+      await show(page, view);
+      assert.ok(await page.locator(".empty").count(), view);
+    }
+  });
+});
+
+test("a promotion reaches the repos on that version, and a demotion takes it back", async () => {
+  const machine = threeRepos();
+  machine.run("app", ["add", "Braces in paths"]);
+  await using(await machine.serve("app"), async (page) => {
+    await page.getByRole("searchbox").fill("braces");
+    await press(page, /Braces in paths/);
+    await press(page, "Promote…");
+    await page.getByLabel("Scopes").fill("cargo:axum@>=0.8");
+    await press(page, /^Promote$/);
+    await sees(page, "to the global layer");
+    await settled(page);
+    await page.getByRole("searchbox").fill("");
+    await page.locator(".lesson").waitFor();
+    assert.deepEqual(await page.locator(".cell b").allTextContents(), ["0.8.4", "0.7.9", "0.8.1"]);
+    assert.deepEqual(await page.locator(".lesson td").allTextContents(), ["✓", "–", "✓"]);
+    assert.match(await page.locator(".miss").getAttribute("title"), /has version 0\.7\.9/);
+    assert.match(packetIn(machine, "twin"), /Braces/);
+    assert.doesNotMatch(packetIn(machine, "old"), /Braces/);
+
+    await press(page, /Braces in paths/);
+    await press(page, "Demote");
+    await sees(page, "Demoted");
+    assert.doesNotMatch(packetIn(machine, "twin"), /Braces/);
+  });
+});
+
+test("the queue edits, approves and rejects proposals", async () => {
+  const machine = threeRepos();
+  for (const text of ["Worth keeping", "Plainly wrong"]) {
+    machine.run("twin", ["add", text, "--scope", "cargo:axum"], { env: { CLAUDECODE: "1" } });
+  }
+  await using(await machine.serve("app"), async (page) => {
+    const item = (hasText) => page.locator("article", { hasText });
+    await press(item("Worth keeping"), "Edit");
+    await page.getByLabel("Text").fill("Better worded");
+    await press(page, "Save");
+    await press(item("Better worded"), "Approve");
+    await sees(page, "1 waiting");
+    await press(item("Plainly wrong"), "Reject");
+    await sees(page, "Nothing is waiting");
+  });
+  assert.deepEqual(
+    machine.run("app", ["list"]).entries.map(({ text }) => text),
+    ["Better worded"],
+  );
+});
+
+test("the packet is the one that `context` gives at that budget", async () => {
+  await using(address, async (page) => {
+    await show(page, "Packet");
+    await page.getByRole("slider").fill("300");
+    await sees(page, "of 300 tokens");
+    const lines = await page.locator(".packet > *").allTextContents();
+    assert.equal(lines.join("\n"), month.run(here, ["context", "--tokens", "300"]).text.trimEnd());
+    await sees(page, "does not fit the budget");
+    await sees(page, "this project has version 0.8.4 of axum");
+  });
+});
+
+test("the timeline's filters narrow it together", async () => {
+  const { entries } = month.run(here, ["list", "--kind", "session", "--limit", "0"]);
+  const { author, branch } = entries[0];
+  await using(address, async (page) => {
+    await show(page, "Timeline");
+    for (const [name, value] of Object.entries({
+      Capture: "automatic",
+      Kind: "session",
+      Agent: author,
+      Branch: branch,
+    })) {
+      await press(page.getByRole("group", { name }), value);
+    }
+    const wanted = entries.filter((entry) => entry.author === author && entry.branch === branch);
+    assert.equal(await page.locator(".timeline .entry").count(), wanted.length);
+  });
+});
+
+test("the graphs zoom, pan and drag, and work by keyboard", async () => {
+  await using(address, async (page) => {
+    for (const view of ["Story", "Map"]) {
+      await page.keyboard.press(String(VIEWS.indexOf(view) + 1));
+      if (view === "Map") await press(page, "Graph");
+      const file = page.locator(".vertex[aria-label^='src/db/pool.rs'] .shape");
+      await file.hover();
+      const start = await file.boundingBox();
+      await page.mouse.down();
+      await page.mouse.move(start.x + start.width / 2 + 30, start.y + start.height / 2);
+      await page.mouse.up();
+      assert.equal(Math.round((await file.boundingBox()).x - start.x), 30);
+      await page.locator(".graph > svg").press("ArrowLeft");
+      assert.equal(Math.round((await file.boundingBox()).x - start.x), 70);
+      await page.keyboard.press("-");
+      assert.ok((await file.boundingBox()).width < start.width);
+      await page.keyboard.press("n");
+      await page.keyboard.press("Enter");
+      await sees(page.getByRole("dialog"), "Connections leak after a failover");
+      await page.keyboard.press("Escape");
+    }
+  });
+});
+
+test("the value is that of `score`", async () => {
+  const { grade, observed } = month.run(here, ["score"]);
+  await using(address, async (page) => {
+    await show(page, "Value");
+    assert.equal(await page.locator(".ring b").textContent(), grade);
+    await page.getByRole("img", { name: `lessons delivered: ${observed.lessons_delivered}` }).waitFor();
+  });
+});
+
+test("markup in an entry stays text, whatever its kind", async () => {
+  const machine = threeRepos();
+  const markup = `</script><script>alert(1)</script><!--<img src=x onerror=alert(2)>`;
+  machine.write("app/<b>.rs", "");
+  machine.run("app", ["add", markup, "--scope", "cargo:axum"]);
+  machine.run("app", ["issue", markup, "--body", markup, "--file", "<b>.rs", "--tag", "<i>"]);
+  const [id, at] = ["0123456789abcdef", new Date().toISOString()];
+  const events = [{ v: 1, entry: id, op: "add", at, by: "person", set: { kind: "<sketch>", text: markup } }];
+  machine.run("app", ["import"], { input: JSON.stringify({ id, layer: "private", events }) });
+  for (const url of [await machine.serve("app"), asFile(machine, "app")]) {
+    await using(url, async (page) => {
+      for (const view of VIEWS) {
+        await show(page, view);
+        assert.equal(await page.locator("main :is(script, img)").count(), 0);
+        assert.ok(
+          (await page.locator("main").textContent()).includes(
+            ["Map", "Value"].includes(view) ? "<b>.rs" : markup,
+          ),
+          view,
+        );
+      }
+      await show(page, "Timeline");
+      await press(page.locator(".timeline"), "<sketch>");
+      assert.equal(await page.locator("dialog h2").textContent(), markup);
+      assert.equal((await page.getByRole("button", { name: "Edit" }).count()) > 0, url.startsWith("http"));
+    });
+  }
+});
