@@ -49,11 +49,11 @@ export class Machine {
   /** Starts the dashboard, and gives its address. */
   async serve(folder) {
     const options = { cwd: join(this.root, folder), env: this.env, stdio: ["ignore", "pipe", "inherit"] };
-    const server = spawn(process.env.STACKLORE, ["visualize", "--no-open"], options);
+    const server = spawn(process.env.STACKLORE, ["visualize", "--no-open", "--json"], options);
     this.servers.push(server);
-    const ended = once(server, "exit").then(() => ["the server ended"]);
-    const [url] = await Promise.race([once(createInterface(server.stdout), "line"), ended]);
-    return url;
+    const ended = once(server, "exit").then(() => ["null"]);
+    const [line] = await Promise.race([once(createInterface(server.stdout), "line"), ended]);
+    return JSON.parse(line).url;
   }
 
   remove() {

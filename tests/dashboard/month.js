@@ -113,7 +113,7 @@ class Month {
     const real = JSON.parse(readFileSync(join(tally, readdirSync(tally)[0]), "utf8").split("\n")[0]);
     for (let n = 0; n < 80; n++) {
       const at = new Date(this.during(29 - Math.min(this.below(30), this.below(45)))).toISOString();
-      const occasion = this.pick(["start", "prompt", "error", "warning", "passed"]);
+      const occasion = this.pick(["start", "prompt", "error", "warning", "search", "passed"]);
       const entries =
         occasion === "start" ? real.entries.slice(0, 8 + this.below(12)) : [this.pick(real.entries)];
       const count = { ...real, at, occasion, entries, tokens: 38 * entries.length };

@@ -87,6 +87,20 @@ fn only_this_runs_token_on_its_own_host_gets_an_answer() {
     assert!(dashboard.call("GET", "ask?ask=survey", "").1.contains("For my eyes"));
 }
 
+#[cfg(target_os = "linux")]
+#[test]
+fn on_a_desktop_it_opens_its_address() {
+    let folder = Sandbox::new().folder("app");
+    folder.write_program("bin/xdg-open", "#!/bin/sh\necho \"$1\" > opened\n");
+    crate::sandbox::Run::of(folder.program("mkfifo").arg("opened"), b"").ok();
+    let desktop = folder.with_env("DISPLAY", ":0").with_env("PATH", folder.path.join("bin").display());
+    let dashboard = Dashboard::start(&desktop);
+    assert_eq!(
+        folder.read("opened").trim(),
+        format!("http://127.0.0.1:{}{}", dashboard.port, dashboard.base)
+    );
+}
+
 #[test]
 fn only_a_post_writes() {
     let repo = Sandbox::new().repo("app");

@@ -38,7 +38,9 @@ export function dateAxis(dates) {
 /** A round number, whose half is whole too, that is at least `most`. @param {number} most */
 function ceiling(most) {
   const unit = 10 ** Math.floor(Math.log10(Math.max(most, 1)));
-  return ([2, 4, 6, 8, 10].find((steps) => steps * unit >= most) ?? 10) * unit;
+  return (
+    ([1.2, 1.6, 2, 3, 4, 6, 8].find((steps) => steps * unit >= most && (steps * unit) % 2 === 0) ?? 10) * unit
+  );
 }
 
 /** A stacked column for each date. @param {string[]} dates @param {Series[]} series */

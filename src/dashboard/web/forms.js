@@ -45,7 +45,7 @@ export function editForm(entry, cancel) {
 export function promoteForm(entry, action, cancel) {
   const scopes = h("textarea", { rows: 2, placeholder: SCOPE_EXAMPLE }, entry.scopes.join("\n"));
   /** @type {HTMLInputElement} */
-const everywhere = h("input", { type: "checkbox", change: () => (scopes.disabled = everywhere.checked) });
+  const everywhere = h("input", { type: "checkbox", change: () => (scopes.disabled = everywhere.checked) });
   const fields = [
     h(
       "p",

@@ -19,7 +19,30 @@ function drawVertex({ radius, isSquare, heat, tone, title }) {
   );
 }
 
+/** @typedef {Point & {across: number, down: number}} Box a centre, and how far it reaches */
+
+/** The places for a label below, above and beside a shape. @param {Box} shape @param {number} across */
+function sidesOf(shape, across) {
+  const [beside, below] = [shape.across + across + 4, shape.down + 9];
+  const offsets = [
+    [0, below],
+    [0, -below],
+    [beside, 0],
+    [-beside, 0],
+  ];
+  return offsets.map(([x, y]) => ({ x: shape.x + x, y: shape.y + y, across, down: 7 }));
+}
+
+/** @param {Box} box @param {Box[]} others */
+function overlaps(box, others) {
+  return others.some(
+    (it) => Math.abs(it.x - box.x) < it.across + box.across && Math.abs(it.y - box.y) < it.down + box.down,
+  );
+}
+
 class Graph {
+  width = 0;
+
   /** @param {string} name @param {Vertex[]} vertices @param {Edge[]} edges */
   constructor(name, vertices, edges) {
     const places = new Map(vertices.map((vertex, at) => [vertex.id, at]));
@@ -29,7 +52,7 @@ class Graph {
     this.points = layOut(vertices, this.links);
     this.lines = this.links.map(() => svg("line"));
     this.shapes = vertices.map(drawVertex);
-    this.labels = vertices.map((vertex) => svg("text", { class: vertex.isSquare && "path" }, vertex.label));
+    this.labels = vertices.map((vertex) => svg("text", { class: vertex.isBold && "bold" }, vertex.label));
     this.byPriority = vertices.map((_, at) => at).sort((a, b) => vertices[b].priority - vertices[a].priority);
     this.camera = { x: 0, y: 0, scale: 1 };
     /** The vertex under the pointer or the focus, and its neighbours. @type {Set<number>} */
@@ -61,6 +84,7 @@ class Graph {
 
   fit() {
     const { width, height } = this.root.getBoundingClientRect();
+    this.width = width;
     const [xs, ys] = [this.points.map((point) => point.x), this.points.map((point) => point.y)];
     const [left, right, top, bottom] = [Math.min(...xs), Math.max(...xs), Math.min(...ys), Math.max(...ys)];
     const scale = Math.max(0.1, Math.min(2, (width - 140) / (right - left), (height - 110) / (bottom - top)));
@@ -86,29 +110,25 @@ class Graph {
     this.drawLabels(screen, size);
   }
 
-  /** A label is left out where it would cover another, or a vertex that matters as much. @param {Point[]} screen @param {number} size */
+  /** Each label takes the first free side of its vertex, or is left out. @param {Point[]} screen @param {number} size */
   drawLabels(screen, size) {
-    /** @type {(Point & {half: number})[]} */
-    const taken = [];
+    const shapes = screen.map((point, at) => {
+      const reach = this.vertices[at].radius * size;
+      return { ...point, across: reach, down: reach };
+    });
+    /** @type {Box[]} */
+    const labels = [];
     for (const at of this.byPriority) {
-      const { label, radius, priority } = this.vertices[at];
-      const box = { x: screen[at].x, y: screen[at].y + radius * size + 13, half: label.length * 3.4 + 4 };
-      const covers = (/** @type {Point} */ it, half = 0) =>
-        Math.abs(it.x - box.x) < box.half + half && Math.abs(it.y - box.y + 2) < 14;
-      const hidesVertex = () =>
-        screen.some(
-          (it, other) =>
-            other !== at &&
-            this.vertices[other].priority >= Math.min(priority, 1) &&
-            priority < 3 &&
-            covers(it),
-        );
-      const isWanted = this.near.size
-        ? this.near.has(at)
-        : priority + this.camera.scale > 1.9 && !hidesVertex();
-      const isShown = isWanted && !taken.some((it) => covers(it, it.half));
-      if (isShown) taken.push(box);
-      set(this.labels[at], isShown ? { x: box.x, y: box.y, display: null } : { display: "none" });
+      const { label, priority, isBold } = this.vertices[at];
+      const isWanted = this.near.size ? this.near.has(at) : priority + this.camera.scale > 1.7;
+      const sides = isWanted ? sidesOf(shapes[at], label.length * (isBold ? 3.3 : 3)) : [];
+      const free = sides.filter(
+        (side) => side.x > side.across && side.x + side.across < this.width && !overlaps(side, labels),
+      );
+      const mayCover = this.near.size > 0 || priority >= 4;
+      const box = free.find((side) => !overlaps(side, shapes)) ?? (mayCover ? free[0] : undefined);
+      if (box) labels.push(box);
+      set(this.labels[at], box ? { x: box.x, y: box.y + 4, display: null } : { display: "none" });
     }
   }
 

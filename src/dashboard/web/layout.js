@@ -48,7 +48,7 @@ export function layOut(vertices, links) {
       const [a, b] = [bodies[from], bodies[to]];
       const [x, y] = [b.x - a.x, b.y - a.y];
       const length = Math.hypot(x, y) || 1;
-      const pull = (0.6 * warmth * (length - 18 - a.radius - b.radius)) / length;
+      const pull = (0.6 * warmth * (length - 24 - a.radius - b.radius)) / length;
       // The end with fewer links moves more, and a link between two hubs is slack.
       const [ofA, ofB] = [neighbours[from].length, neighbours[to].length];
       const slack = Math.min(ofA, ofB) ** -0.5 / (ofA + ofB);
@@ -60,7 +60,7 @@ export function layOut(vertices, links) {
     for (const body of bodies) {
       // Gravity is weaker sideways, since screens are wide.
       body.dx = (body.dx - body.x * 0.045 * warmth) * 0.6;
-      body.dy = (body.dy - body.y * 0.085 * warmth) * 0.6;
+      body.dy = (body.dy - body.y * 0.07 * warmth) * 0.6;
       body.x += body.dx;
       body.y += body.dy;
     }

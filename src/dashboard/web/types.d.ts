@@ -135,6 +135,7 @@ interface Vertex {
   tone: string;
   radius: number;
   isSquare?: boolean;
+  isBold?: boolean;
   /** From 0 to 1. */
   heat?: number;
   /** Where labels would overlap, that of the highest is drawn. */

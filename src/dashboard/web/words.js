@@ -38,12 +38,11 @@ export function pathOf(file) {
   return file.replace(/(:[\d-]+)+$/, "");
 }
 
-/** The last part of a path, or two where that alone says little. @param {string} path */
-export function fileName(path) {
-  return path
-    .split("/")
-    .slice(/(^|\/)(mod|index|main|lib|__init__)\.\w+$/.test(path) ? -2 : -1)
-    .join("/");
+/** A file's name, with its folder if one of `all` has the same name. @param {string} path @param {Set<string>} all */
+export function shortName(path, all) {
+  const parts = path.split("/");
+  const isShared = [...all].some((other) => other !== path && other.endsWith(`/${parts.at(-1)}`));
+  return parts.slice(isShared ? -2 : -1).join("/");
 }
 
 /** How often each key occurs, the most frequent first. @param {string[]} keys */

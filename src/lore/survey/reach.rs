@@ -75,15 +75,17 @@ impl Lore {
         })
     }
 
-    /// Each lesson that is known here, and why it is withheld. One that a copy stands in for arrives.
+    /// Each lesson that is known here, and why it is withheld. One that a copy stands in for fares as that does.
     fn verdicts(&self) -> Result<FxHashMap<Id, Option<String>>> {
         let (layers, place) = (self.layers()?, self.here(Reach::Direct));
+        let mut lessons = layers.judge_all(&place)?;
+        lessons.retain(|it| it.card.is_lesson());
+        let by_id: FxHashMap<Id, &Judged> = lessons.iter().map(|it| (it.card.id, it)).collect();
         let reason = |judged: &Judged| match judged.withheld {
-            Some(Withheld::Copy(_)) => None,
+            Some(Withheld::Copy(shown)) => self.reason(by_id.get(&shown).unwrap_or(&judged), &place),
             _ => self.reason(judged, &place),
         };
-        let all = layers.judge_all(&place)?;
-        Ok(all.iter().filter(|it| it.card.is_lesson()).map(|it| (it.card.id, reason(it))).collect())
+        Ok(lessons.iter().map(|it| (it.card.id, reason(it))).collect())
     }
 
     fn versions_of(&self, subject: &str) -> Vec<String> {

@@ -8,7 +8,7 @@ import { ask, search } from "../source.js";
 import { counted, prose } from "../words.js";
 import { reviewQueue } from "./review.js";
 
-const MOST_PIPS = 8;
+const MOST_PIPS = 9;
 /** @type {{words: string, unfolded?: Set<string>}} */
 const lessonsState = { words: "" };
 

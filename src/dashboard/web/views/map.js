@@ -130,6 +130,7 @@ function mapGraph(memory, root) {
       title: `${limb.path}: ${counted(limb.churn, "change")}, ${counted(failuresIn(limb), "failure")}`,
       tone: isFolder ? "accent" : "file",
       isSquare: !isFolder,
+      isBold: isFolder,
       radius: isFolder ? 7 : 4 + 10 * share,
       heat: isFolder ? 0 : failuresIn(limb) / hottest,
       priority: isFolder ? 6 : 1 + 4 * share,

@@ -36,9 +36,14 @@ function reasonGroup(memory, { reason, count, entries }, at) {
     h("b", {}, count),
   );
   const rest =
-    count > known.length &&
-    h("p", { class: "faint" }, `${counted(count - known.length, "entry is", "entries are")} not listed.`);
-  return h("details", { open: at === 0 }, summary, h("div", { class: "list" }, entryList(known, 3)), rest);
+    count > known.length && h("p", { class: "faint" }, [known.length, " of ", count, " are listed."]);
+  return h(
+    "details",
+    { open: at === 0 && memory.recorded.length > 0 },
+    summary,
+    h("div", { class: "list" }, entryList(known, 3)),
+    rest,
+  );
 }
 
 /** @param {Memory} memory */

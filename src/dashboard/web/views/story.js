@@ -5,7 +5,7 @@ import { openEntry, openPath } from "../detail.js";
 import { button, card, empty, fill, h, searchField, segments } from "../dom.js";
 import { graph } from "../graph.js";
 import { failuresByPath, issueOf, ownEntries, pathsOf } from "../heat.js";
-import { clipped, counted, fileName, pathOf } from "../words.js";
+import { clipped, counted, pathOf, shortName } from "../words.js";
 
 const MOST_IN_STORY = 160;
 const STORY_KINDS = ["issue", "attempt", "fix", "decision"];
@@ -65,10 +65,17 @@ function storyGraph(memory, entries, failures) {
   const files = [...paths].map((path) => {
     const count = failures.get(path)?.length ?? 0;
     const [heat, note] = [count / hottest, counted(count, "failure")];
-    const looks = { tone: "file", isSquare: true, radius: 6 + 9 * heat, heat, priority: 4 + heat };
+    const looks = {
+      tone: "file",
+      isSquare: true,
+      isBold: true,
+      radius: 6 + 9 * heat,
+      heat,
+      priority: 4 + heat,
+    };
     return {
       id: `/${path}`,
-      label: fileName(path),
+      label: shortName(path, paths),
       title: `${path}: ${note}`,
       open: () => openPath(memory, path, note),
       ...looks,
