@@ -82,8 +82,19 @@ class Graph {
     return { x: x + this.points[at].x * scale, y: y + this.points[at].y * scale };
   }
 
+  /** Widens the layout towards the shape of its frame. @param {number} ratio */
+  stretch(ratio) {
+    const extent = (/** @type {"x" | "y"} */ axis) => {
+      const all = this.points.map((point) => point[axis]);
+      return Math.max(...all) - Math.min(...all) || 1;
+    };
+    const by = Math.min(1.5, Math.max(1, (ratio * extent("y")) / extent("x")));
+    for (const point of this.points) point.x *= by;
+  }
+
   fit() {
     const { width, height } = this.root.getBoundingClientRect();
+    if (width && !this.width) this.stretch(width / height);
     this.width = width;
     const [xs, ys] = [this.points.map((point) => point.x), this.points.map((point) => point.y)];
     const [left, right, top, bottom] = [Math.min(...xs), Math.max(...xs), Math.min(...ys), Math.max(...ys)];

@@ -154,7 +154,8 @@ export async function mapView(memory) {
         { name: "file, sized by churn", tone: "plain square" },
         { name: "has failed", tone: "hot square" },
       ]);
-      return fill(canvas, card(title, key, mapGraph(memory, root)));
+      const shown = count > MOST_IN_MAP ? `The upper levels of ${title.toLowerCase()}` : title;
+      return fill(canvas, card(shown, key, mapGraph(memory, root)));
     }
     const head = h(
       "div",
