@@ -69,8 +69,7 @@ test("every view shows the month, served and as a file", async () => {
 
 test("every view of an empty project says that it is empty", async () => {
   const machine = threeRepos();
-  machine.write("bare/.hidden", "");
-  await using(await machine.serve("bare"), async (page) => {
+  await using(await machine.serve(machine.folder("bare")), async (page) => {
     for (const view of VIEWS) {
       await show(page, view);
       assert.ok(await page.locator(".empty").count(), view);

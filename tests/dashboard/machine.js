@@ -17,8 +17,13 @@ export class Machine {
   env = { PATH: process.env.PATH, HOME: join(this.root, "home"), STACKLORE_HOME: this.store };
   servers = [];
 
+  folder(path) {
+    mkdirSync(join(this.root, path), { recursive: true });
+    return path;
+  }
+
   write(path, text) {
-    mkdirSync(dirname(join(this.root, path)), { recursive: true });
+    this.folder(dirname(path));
     writeFileSync(join(this.root, path), text);
   }
 

@@ -10,8 +10,9 @@ import { liveAMonth } from "./month.js";
 const [folder, size = "month"] = process.argv.slice(2);
 const [machine, browser] = [new Machine(), await launch()];
 try {
-  machine.write("new-project/.keep", "");
-  const url = await machine.serve(size === "empty" ? "new-project" : liveAMonth(machine, Number(size) || 0));
+  const url = await machine.serve(
+    size === "empty" ? machine.folder("new-project") : liveAMonth(machine, Number(size) || 0),
+  );
   for (const view of VIEWS) {
     const page = await browser.newPage({ viewport: { width: 1360, height: 860 } });
     const save = async (name) => {

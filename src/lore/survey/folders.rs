@@ -1,9 +1,7 @@
 //! The project's files, and how much each has changed of late.
 
 use std::collections::BTreeMap;
-use std::path::Path;
 
-use ignore::WalkBuilder;
 use serde::Serialize;
 
 use crate::detect::Walk;
@@ -11,7 +9,8 @@ use crate::error::Result;
 use crate::git::Span;
 use crate::lore::Lore;
 use crate::lore::overview::Member;
-use crate::system;
+use crate::tree::Tree;
+use crate::{code, system};
 
 const MOST_FILES: usize = 20_000;
 const DAYS: usize = 90;
@@ -20,7 +19,7 @@ const DAYS: usize = 90;
 pub struct Folders {
     /// By their paths from the root.
     pub files: BTreeMap<String, Changes>,
-    /// Whether the walk stopped at its limit.
+    /// Whether the deepest files were left out.
     pub is_partial: bool,
     /// How far back the changes go.
     pub days: usize,
@@ -37,11 +36,13 @@ pub struct Changes {
 
 impl Lore {
     pub fn folders(&self) -> Result<Folders> {
-        let mut paths = self.walk_files(MOST_FILES + 1);
-        let is_partial = paths.len() > MOST_FILES;
-        paths.truncate(MOST_FILES);
+        let sources = match self.project.walk {
+            Walk::TopOnly => Vec::new(),
+            Walk::Project => code::sources(Tree::new(&self.project.root, &self.settings().exclude)).0,
+        };
+        let is_partial = sources.len() > MOST_FILES;
         let mut files: BTreeMap<String, Changes> =
-            paths.into_iter().map(|path| (path, Changes::default())).collect();
+            sources.into_iter().take(MOST_FILES).map(|it| (it.path, Changes::default())).collect();
         if let Some(git) = &self.project.git {
             let read = git.each_commit(Span::Days(DAYS), |commit| {
                 for path in &commit.files {
@@ -58,23 +59,5 @@ impl Lore {
             }
         }
         Ok(Folders { files, is_partial, days: DAYS, members: self.map()?.members })
-    }
-
-    /// The files that are neither hidden nor ignored.
-    fn walk_files(&self, most: usize) -> Vec<String> {
-        let root = &self.project.root;
-        let walk = WalkBuilder::new(root)
-            .require_git(false)
-            .parents(false)
-            .max_depth(matches!(self.project.walk, Walk::TopOnly).then_some(1))
-            .filter_entry(|item| item.file_name() != "node_modules")
-            .sort_by_file_path(Path::cmp)
-            .build();
-        let files = walk.flatten().filter(|item| item.file_type().is_some_and(|it| it.is_file()));
-        let relative = |path: &Path| {
-            let parts: Vec<_> = path.strip_prefix(root).ok()?.iter().map(|it| it.to_string_lossy()).collect();
-            Some(parts.join("/"))
-        };
-        files.filter_map(|item| relative(item.path())).take(most).collect()
     }
 }

@@ -144,7 +144,7 @@ function mapGraph(memory, root) {
 export async function mapView(memory) {
   const folders = await ask("folders");
   const [root, count, canvas] = [treeOf(memory, folders), Object.keys(folders.files).length, h("div")];
-  if (!count) return card("Map", null, empty("This project has no files yet."));
+  if (!count) return card("Map", null, empty("No files of a project are here yet."));
   const title = `${folders.is_partial ? "The first " : ""}${counted(count, "file")}`;
   const draw = (/** @type {string} */ shape) => {
     mapState.shape = shape;
