@@ -80,7 +80,7 @@ impl Question {
             }
             Self::Search { words } => {
                 let filter = Filter { all: true, limit: Some(MOST_FOUND), ..Filter::default() };
-                to_json(&lore.search(&words, &filter)?)
+                to_json(&lore.search(&words, &filter, &|_, _| {})?)
             }
             Self::Entry { id } => to_json(&lore.show(&id)?),
         }
