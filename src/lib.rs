@@ -23,6 +23,7 @@ mod catalog;
 mod churn;
 mod cli;
 mod code;
+mod dashboard;
 mod detect;
 mod error;
 mod exchange;

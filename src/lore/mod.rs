@@ -36,6 +36,7 @@ mod standing;
 mod starter;
 mod steps;
 mod suggest;
+mod survey;
 mod sync;
 mod tools;
 mod upkeep;
