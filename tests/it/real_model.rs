@@ -88,7 +88,7 @@ fn code_is_found_by_meaning_and_an_identifier_stays_first() {
     repo.write("chart.py", "def draw_axis(canvas):\n    canvas.line(0, 0, 100, 0)\n");
     repo.write("mail.py", "def send_invoice(customer):\n    smtp.deliver(customer.address)\n");
     repo.ok(&["index"]);
-    let first = |words: &str| repo.json(&["search", "--code", words])["passages"][0]["location"].take();
+    let first = |words: &str| repo.json(&["search", "--code", words])["passages"][0]["location"].clone();
     assert_eq!([first("verify login credentials"), first("canvas.line")], ["auth.py:1", "chart.py:2"]);
     assert_eq!(first("medieval poetry"), Value::Null);
 }
