@@ -19,10 +19,12 @@ mod render;
 mod review;
 mod score;
 mod search;
+mod semantic;
 mod serve;
 mod set_up;
 mod sync;
 mod terminal;
+mod visualize;
 mod watch;
 mod work;
 
@@ -88,6 +90,8 @@ enum Command {
     List(find::List),
     /// Find entries by words, best first
     Search(search::Search),
+    /// Let `search` compare meanings too, with a small local model
+    Semantic(semantic::Semantic),
     /// Find the lesson or the fixed issue for the error output on stdin
     Recall(search::Recall),
     /// Show an entry with its relatives and its history
@@ -102,6 +106,8 @@ enum Command {
     Index(code::Index),
     /// Grade what the memory was seen to do here
     Score(score::Score),
+    /// Open the dashboard in your browser, or write it as one HTML file
+    Visualize(visualize::Visualize),
     /// Note bursts of edits to one file, for `precheck` to mention
     Watch(watch::Watch),
     /// Show the lessons that start and stop applying with an upgrade
@@ -217,12 +223,14 @@ impl Command {
             Self::Note(note) => written(note.run(lore, Kind::Note)?),
             Self::List(list) => list.run(lore, terminal),
             Self::Search(search) => search.run(lore, terminal),
+            Self::Semantic(semantic) => semantic.run(lore, terminal),
             Self::Recall(recall) => recall.run(lore, terminal),
             Self::Show(one) => terminal.result(&lore.show(&one.id)?, render::details),
             Self::Detect(detect) => detect.run(lore, terminal),
             Self::Map(output) => output.run(&lore.map()?, lore, terminal),
             Self::Summary(output) => output.run(&lore.summary()?, lore, terminal),
             Self::Score(score) => score.run(lore, terminal),
+            Self::Visualize(visualize) => visualize.run(lore, terminal),
             Self::Index(index) => index.run(lore, terminal),
             Self::Work(work) => work.run(lore, terminal),
             Self::Watch(watch) => watch.run(lore, terminal),

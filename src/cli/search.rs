@@ -30,7 +30,8 @@ impl Search {
         if self.code {
             return super::code::search(&self.words.join(" "), filter.limit, lore, terminal);
         }
-        let listing = lore.search(&self.words.join(" "), &filter)?;
+        let progress = |done, total| super::semantic::show_embedding(terminal, done, total);
+        let listing = lore.search(&self.words.join(" "), &filter, &progress)?;
         if listing.entries.is_empty() && !terminal.json {
             terminal.say([nothing("Nothing matches", filter.all)]);
         }

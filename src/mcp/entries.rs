@@ -7,6 +7,8 @@ use crate::model::{Layer, Status, excerpt};
 /// A row has this much of an entry's text, and `get_entry` the rest.
 const ROW_CHARS: usize = 600;
 const MAX_FILES: usize = 4;
+/// A full listing leaves room for a warning, such as that the search was partial.
+const LISTING_TOKENS: usize = TOKENS - 120;
 const DETAILS_TOKENS: usize = 4000;
 
 /// `- gotcha, cargo:axum@>=0.8: The text. (disputed) [k3f9x2ab]`
@@ -44,11 +46,12 @@ pub fn listing(heading: &str, listing: &Listing, if_empty: &str) -> Reply {
     };
     let all: Vec<String> = listing.entries.iter().map(row).collect();
     let counts: Vec<usize> = (1..=all.len()).collect();
-    let mut rows = all[..counts.partition_point(|&count| reply::fits(&page(&all[..count]), TOKENS))].to_vec();
+    let mut rows =
+        all[..counts.partition_point(|&count| reply::fits(&page(&all[..count]), LISTING_TOKENS))].to_vec();
     for (at, entry) in listing.entries.iter().enumerate().take(rows.len()) {
         let Some(body) = &entry.body else { continue };
         rows[at] += &quoted(body);
-        if !reply::fits(&page(&rows), TOKENS) {
+        if !reply::fits(&page(&rows), LISTING_TOKENS) {
             rows[at].clone_from(&all[at]);
         }
     }
