@@ -6,6 +6,7 @@ use std::path::{Path, PathBuf};
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Deserializer, Serialize};
 
+use crate::attachments::Attachments;
 use crate::branches;
 use crate::cache::Cache;
 use crate::churn::Churn;
@@ -49,6 +50,10 @@ impl Home {
 
     pub fn store(&self) -> Store {
         Store::new(self.data.join("store"))
+    }
+
+    pub fn attachments(&self) -> Attachments {
+        Attachments(self.data.join("attachments"))
     }
 
     pub fn cache(&self) -> Cache {
@@ -125,7 +130,7 @@ impl Home {
         let mut warnings = unknown_keys(
             &config.unknown,
             &shown,
-            "starter, approval, tokens, hooks_off, sync_sessions and [score]",
+            "starter, approval, tokens, hooks_off, sync_sessions, sync_attachments and [score]",
         );
         let of_score = "minutes_per_fix, minutes_per_warning, tokens_per_fix, tokens_per_warning, dollars_per_hour and dollars_per_million_tokens";
         warnings.extend(unknown_keys(&config.score.unknown, &shown, of_score));
@@ -142,6 +147,8 @@ pub struct Config {
     pub tokens: usize,
     /// Whether `sync` uploads the summaries of sessions, which hold prompts.
     pub sync_sessions: bool,
+    /// Whether `sync` uploads attachments, which are not redacted.
+    pub sync_attachments: bool,
     score: ScoreTable,
     /// The folders in which hooks do nothing. `~` is the home folder.
     hooks_off: Vec<PathBuf>,
@@ -156,6 +163,7 @@ impl Default for Config {
             approval: Approval::Global,
             tokens: 2000,
             sync_sessions: false,
+            sync_attachments: false,
             score: ScoreTable::default(),
             hooks_off: Vec::new(),
             unknown: toml::Table::new(),

@@ -18,6 +18,7 @@
 
 mod agents;
 mod api;
+mod attachments;
 mod branches;
 mod cache;
 mod catalog;

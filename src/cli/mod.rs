@@ -1,6 +1,7 @@
 //! The command line: parse, call one use case, print.
 
 mod adopted;
+mod attach;
 mod code;
 mod connect;
 mod curate;
@@ -115,6 +116,8 @@ enum Command {
 
     /// Plans, tasks, bookmarks, branches, sessions, workspaces and teams
     Work(work::Work),
+    /// Keep a screenshot or a PDF with an entry, for you alone
+    Attach(attach::Attach),
 
     /// Copy a project's lesson, or a fixed issue, into the global layer
     Promote(curate::Promote),
@@ -233,6 +236,7 @@ impl Command {
             Self::Visualize(visualize) => visualize.run(lore, terminal),
             Self::Index(index) => index.run(lore, terminal),
             Self::Work(work) => work.run(lore, terminal),
+            Self::Attach(attach) => attach.run(lore, terminal),
             Self::Watch(watch) => watch.run(lore, terminal),
             Self::Promote(promote) => written(promote.run(lore)?),
             Self::Demote(one) => written(lore.demote(&one.id)?),

@@ -63,7 +63,7 @@ pub fn written(page: &mut Page, written: &Written) {
     words(page, &written.entry);
 }
 
-pub fn details(page: &mut Page, Details { entry, withheld, related, history }: &Details) {
+pub fn details(page: &mut Page, Details { entry, withheld, related, attachments, history }: &Details) {
     page.styled(ID, entry.id.as_str()).line(format!("  {}, {}, {}", entry.kind, entry.layer, entry.status));
     page.styled(HEADING, if entry.purged { "(purged)" } else { &entry.text }).plain("\n");
     if let Some(body) = &entry.body {
@@ -103,6 +103,10 @@ pub fn details(page: &mut Page, Details { entry, withheld, related, history }: &
     if let Some(error) = &entry.error {
         page.plain("\n").styled(HEADING, "Error").plain("\n");
         error.lines().for_each(|line| _ = page.plain("  ").line(line));
+    }
+    if !attachments.is_empty() {
+        page.plain("\n").styled(HEADING, "Attachments").plain("\n");
+        attachments.iter().for_each(|attached| _ = page.plain("  ").line(attached.text()));
     }
     if !related.is_empty() {
         page.plain("\n").styled(HEADING, "Related").plain("\n");

@@ -73,6 +73,12 @@ fn describe(page: &mut Page, preview: &Preview) {
         "  {}, your mutes and votes, and every entry's history",
         counted(preview.proposals, "proposal", "proposals")
     ));
+    if preview.attachments > 0 {
+        page.line(format!("  {}, not redacted", counted(preview.attachments, "attachment", "attachments")));
+    } else if preview.attachments_kept > 0 {
+        let kept = counted(preview.attachments_kept, "attachment stays", "attachments stay");
+        page.line(format!("{kept} on this machine, unless `sync_attachments` is set."));
+    }
     if preview.sessions == 0 {
         page.line("Prompts and session summaries stay on this machine, unless `sync_sessions` is set.");
     }

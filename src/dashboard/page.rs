@@ -32,10 +32,10 @@ impl Page {
     /// With `data` it is read-only, and may make no request at all.
     pub fn new(data: Option<&Value>) -> Result<Self> {
         let nonce = format!("{}{}", system::random_id()?, system::random_id()?);
+        let (own, connect) = if data.is_some() { ("", "'none'") } else { (" 'self'", "'self'") };
         let policy = format!(
-            "default-src 'none'; script-src 'nonce-{nonce}'; style-src 'nonce-{nonce}'; img-src data:; \
-             connect-src {}; base-uri 'none'; form-action 'none'; require-trusted-types-for 'script'",
-            if data.is_some() { "'none'" } else { "'self'" }
+            "default-src 'none'; script-src 'nonce-{nonce}'; style-src 'nonce-{nonce}'; img-src data:{own}; \
+             connect-src {connect}; base-uri 'none'; form-action 'none'; require-trusted-types-for 'script'"
         );
         // In JSON `<` occurs only within strings, and without it nothing can end the element.
         let data = data.unwrap_or(&Value::Null).to_string().replace('<', "\\u003c");

@@ -19,6 +19,7 @@ use crate::lore::{Author, Lore};
 use crate::system;
 
 const JSON: &str = "application/json";
+const HTML: &str = "text/html; charset=utf-8";
 
 pub struct Server {
     /// The page's address, which holds the token.
@@ -73,12 +74,12 @@ impl Site {
     fn respond(&self, request: &mut Request<Body>) -> Response<Body> {
         let (status, kind, body) = match self.route(request) {
             Ok((kind, body)) => (StatusCode::OK, kind, body),
-            Err((status, error)) => (status, JSON, json!({"error": error.to_string()}).to_string()),
+            Err((status, error)) => (status, JSON, json!({"error": error.to_string()}).to_string().into()),
         };
         let mut response = Response::new(Body::from(body));
         *response.status_mut() = status;
-        // The policy holds the page's nonce, which a refusal must not give away.
-        let policy = if kind == JSON { "default-src 'none'" } else { &self.page.policy };
+        // The policy holds the page's nonce, which nothing else may give away or run under.
+        let policy = if kind == HTML { &self.page.policy } else { "default-src 'none'" };
         for (name, value) in [
             (header::CONTENT_TYPE, kind),
             (header::CONTENT_SECURITY_POLICY, &format!("{policy}; frame-ancestors 'none'")),
@@ -91,7 +92,7 @@ impl Site {
         response
     }
 
-    fn route(&self, request: &mut Request<Body>) -> Result<(&'static str, String), (StatusCode, Error)> {
+    fn route(&self, request: &mut Request<Body>) -> Result<(&'static str, Vec<u8>), (StatusCode, Error)> {
         let path = request.uri().path().to_owned();
         let (token, route) = path.trim_start_matches('/').split_once('/').unwrap_or_default();
         if !self.is_from_here(request) || !self.is_token(token) {
@@ -100,19 +101,25 @@ impl Site {
             return Err((StatusCode::FORBIDDEN, error));
         }
         let answer = match (route, request.method()) {
-            ("", &Method::GET) => return Ok(("text/html; charset=utf-8", self.page.html.clone())),
+            ("", &Method::GET) => return Ok((HTML, self.page.html.clone().into())),
             ("ask", &Method::GET) => {
                 question(request).and_then(|question| self.with_lore(|lore| question.answer(lore)))
             }
             ("change", &Method::POST) => {
                 change(request).and_then(|change| self.with_lore(|lore| Ok(change.make(lore)?.to_string())))
             }
-            ("" | "ask" | "change", _) => {
+            ("file", &Method::GET) => {
+                let file =
+                    self.with_lore(|lore| lore.attached_file(request.uri().query().unwrap_or_default()));
+                let (file, bytes) = file.map_err(|error| (StatusCode::NOT_FOUND, error))?;
+                return Ok((file.format.media_type(), bytes));
+            }
+            ("" | "ask" | "change" | "file", _) => {
                 return Err((StatusCode::METHOD_NOT_ALLOWED, Error::new("read by GET, and write by POST")));
             }
             _ => return Err((StatusCode::NOT_FOUND, Error::new("the dashboard has no such page"))),
         };
-        answer.map(|json| (JSON, json)).map_err(|error| (StatusCode::BAD_REQUEST, error))
+        answer.map(|json| (JSON, json.into())).map_err(|error| (StatusCode::BAD_REQUEST, error))
     }
 
     /// Another name for this address, or another site's page, is refused.
@@ -132,7 +139,7 @@ impl Site {
             && given.bytes().zip(self.token.bytes()).fold(0, |differs, (a, b)| differs | (a ^ b)) == 0
     }
 
-    fn with_lore(&self, use_case: impl FnOnce(&Lore) -> Result<String>) -> Result<String> {
+    fn with_lore<T>(&self, use_case: impl FnOnce(&Lore) -> Result<T>) -> Result<T> {
         let _turn = self.turn.lock().unwrap_or_else(PoisonError::into_inner);
         let lore = Lore::open(self.home.clone(), &self.folder, Author::of_this_process())?;
         let answer = use_case(&lore);

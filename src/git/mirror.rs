@@ -87,12 +87,13 @@ impl Mirror {
         blobs.iter().map(|blob| next().ok_or_else(|| broken(&format!("{} is missing", blob.path)))).collect()
     }
 
-    /// Drafts a commit of the `kept` files with the `written` ones over them, and gives its files.
+    /// Drafts a commit of the `kept` files with the `written` ones over them, less the `dropped`, and gives its files.
     pub fn draft(
         &self,
         ancestry: Ancestry,
         kept: &[Blob],
         written: &[(String, Vec<u8>)],
+        dropped: &[String],
     ) -> Result<Vec<Blob>> {
         let mut stream =
             format!("commit {DRAFT}\ncommitter stacklore <stacklore@localhost> now\ndata 5\nSync\n");
@@ -101,6 +102,7 @@ impl Mirror {
         } else {
             stream.extend(kept.iter().map(|Blob { path, id, mode }| format!("M {mode} {id} {path}\n")));
         }
+        stream.extend(dropped.iter().map(|path| format!("D {path}\n")));
         let mut stream = stream.into_bytes();
         for (path, content) in written {
             stream.extend(format!("M 100644 inline {path}\ndata {}\n", content.len()).as_bytes());

@@ -17,7 +17,7 @@ pub use shelf::Shelf;
 pub use snapshot::{Origin, Snapshot};
 
 use crate::error::Result;
-use crate::model::{self, Entry, Event, Id, Layer, Scope, Votes};
+use crate::model::{self, Entry, Event, Id, Layer, Op, Scope, Votes};
 use crate::terms::indexed_terms;
 use crate::{output, recall};
 
@@ -33,7 +33,8 @@ pub enum Space {
     Repo,
     /// What agents propose for the global layer, each under the id of its original.
     Review,
-    /// Mutes, links between projects, and votes on entries that live outside the store. It has events and no entries.
+    /// Mutes, links between projects, attachments, and votes on entries that live outside the store.
+    /// It has events and no entries.
     Marks,
 }
 
@@ -162,6 +163,10 @@ pub fn read_event(key: &[u8], value: &[u8]) -> Option<Event> {
 /// The rows of [`Table::Index`] for one id's events.
 pub fn rows(space: Space, id: Id, events: Vec<Event>) -> Vec<Pair> {
     if space == Space::Marks {
+        // Every packet reads all the votes, and an attachment has none.
+        if events.iter().all(|event| event.is(Op::Attach) || event.is(Op::Purge)) {
+            return Vec::new();
+        }
         let votes = encoded(&Votes::of(&model::in_order(events)));
         return vec![(Row::Votes.key(space, &[id.as_bytes()]), votes)];
     }

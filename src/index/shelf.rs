@@ -38,8 +38,13 @@ impl<'t> Shelf<'t> {
 
     /// One id's events, oldest first.
     pub fn events(self, id: Id) -> Result<Vec<Event>> {
+        self.events_from(id.as_bytes())
+    }
+
+    /// The events of the ids that start with `prefix`, oldest first.
+    pub fn events_from(self, prefix: &[u8]) -> Result<Vec<Event>> {
         let mut events = Vec::new();
-        self.tables.scan(Table::Events, &self.space.key(&[id.as_bytes()]), &mut |key, value| {
+        self.tables.scan(Table::Events, &self.space.key(&[prefix]), &mut |key, value| {
             read_event(key, value).map(|event| events.push(event)).ok_or_else(|| self.tables.damaged())
         })?;
         Ok(model::in_order(events))

@@ -1,6 +1,7 @@
 //! The use cases. They are the only writers, and they return values for a front end to word.
 
 mod adopt;
+mod attach;
 mod batch;
 mod code;
 mod context;
@@ -47,6 +48,7 @@ use std::cell::{OnceCell, RefCell};
 use std::path::Path;
 
 pub use adopt::{Account, Adopted, Adoption, Verdict};
+pub use attach::Attached;
 pub use code::{CodeHit, Reading};
 pub use context::{ContextRequest, Packet};
 pub use curate::{Edit, Mute, Vote};

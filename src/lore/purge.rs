@@ -1,4 +1,4 @@
-//! Erasing an entry's text, with that of its copies, from every file of ours.
+//! Erasing an entry's text, with that of its copies and its attachments, from every file of ours.
 
 use super::curate::{Done, only_a_person, refuse_starter};
 use super::layers::Found;
@@ -12,7 +12,7 @@ use crate::overlay::Overlay;
 impl Lore {
     /// Leaves a tombstone that no restore or merge undoes. Run again, it clears what a merge brought back.
     pub fn purge(&self, id: &str) -> Result<Written> {
-        let (found, erased) = self.write(|batch| {
+        let (found, erased, attachments) = self.write(|batch| {
             let (layers, found) = (batch.layers, batch.layers.find(id)?);
             refuse_starter(&found, "purged")?;
             let private = layers.known_projects()?.into_iter().map(|known| Space::Private(known.id));
@@ -31,7 +31,11 @@ impl Lore {
             for copy in all.iter().filter(|it| it.entry.fate != Fate::Purged || it.space != Space::Repo) {
                 batch.change(copy, Op::Purge, Fields::new())?;
             }
-            Ok((found, all))
+            let ids = all.iter().map(|it| it.entry.id).chain([found.entry.family(), distilled]);
+            let ids = Vec::from_iter(ids);
+            let (attachments, _) =
+                self.purge_attachments(batch, |_, it| ids.contains(&it.origin) || ids.contains(&it.family))?;
+            Ok((found, all, attachments))
         })?;
         let mut notices = Vec::new();
         if let Some(overlay) = self.overlay() {
@@ -44,15 +48,20 @@ impl Lore {
                 found.entry.id.short()
             )
         }));
-        notices.extend(
-            erased.iter().any(|it| it.space != Space::Repo).then(|| self.purge_awaits_sync()).flatten(),
-        );
+        let has_travelled = erased.iter().any(|it| it.space != Space::Repo)
+            || (attachments > 0 && self.config.sync_attachments);
+        notices.extend(has_travelled.then(|| self.purge_awaits_sync()).flatten());
         let copies = match erased.len() - 1 {
             0 => String::new(),
             1 => " and its copy".to_owned(),
             copies => format!(" and its {copies} copies"),
         };
-        let summary = format!("Purged {}{copies}.", found.entry.id.short());
+        let files = match attachments {
+            0 => String::new(),
+            1 => ", with its attachment".to_owned(),
+            files => format!(", with its {files} attachments"),
+        };
+        let summary = format!("Purged {}{copies}{files}.", found.entry.id.short());
         let written = self.written(Done::saying(summary, found).noting(notices))?;
         self.clear_cache().map(|()| written)
     }

@@ -4,8 +4,8 @@ use std::collections::BTreeMap;
 
 use serde::Serialize;
 
-use super::Lore;
 use super::layers::{Found, Layers};
+use super::{Attached, Lore};
 use crate::error::Result;
 use crate::index::Space;
 use crate::model::{
@@ -68,6 +68,7 @@ pub struct Details {
     pub withheld: Option<String>,
     /// Its copies, what it supersedes or is superseded by, and an issue's attempts and fixes.
     pub related: Vec<Standing>,
+    pub attachments: Vec<Attached>,
     pub history: Vec<Event>,
 }
 
@@ -189,6 +190,7 @@ impl Lore {
         Ok(Details {
             withheld,
             related: layers.standings(&others)?,
+            attachments: self.attached_to(&layers, &found.entry)?,
             history: layers.shelf(found.space).events(id)?,
             entry: layers.standing(found, &self.here(Reach::Transitive))?,
         })

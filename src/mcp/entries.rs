@@ -1,7 +1,9 @@
 //! Entries as a model reads them.
 
 use super::reply::{self, Reply, TOKENS, framed, line, quoted};
-use crate::lore::{Details, Listing, Standing, Written};
+use crate::error::Result;
+use crate::files::MIB;
+use crate::lore::{Attached, Details, Listing, Lore, Standing, Written};
 use crate::model::{Layer, Status, excerpt};
 
 /// A row has this much of an entry's text, and `get_entry` the rest.
@@ -10,6 +12,9 @@ const MAX_FILES: usize = 4;
 /// A full listing leaves room for a warning, such as that the search was partial.
 const LISTING_TOKENS: usize = TOKENS - 120;
 const DETAILS_TOKENS: usize = 4000;
+/// The images of one reply, and their bytes together.
+const MAX_IMAGES: usize = 4;
+const IMAGE_BYTES: u64 = MIB;
 
 /// `- gotcha, cargo:axum@>=0.8: The text. (disputed) [k3f9x2ab]`
 fn row(entry: &Standing) -> String {
@@ -64,7 +69,14 @@ pub fn written(Written { entry, summary, notices }: &Written) -> Reply {
 }
 
 /// All of an entry. Each long part has its own share of the cap, so that none hides the others.
-pub fn details(Details { entry, withheld, related, .. }: &Details) -> Reply {
+pub fn details(lore: &Lore, id: &str) -> Result<Reply> {
+    let Details { entry, withheld, related, attachments, .. } = &lore.show(id)?;
+    let images = lore.small_images(attachments, MAX_IMAGES, IMAGE_BYTES);
+    let attached = |it: &Attached| {
+        let place = images.iter().position(|(image, _)| image.file == it.file);
+        let place = place.map(|at| format!(" (image {} below)", at + 1)).unwrap_or_default();
+        format!("- {}{place}\n", line(&it.text()))
+    };
     let list = |items: &[String]| (!items.is_empty()).then(|| items.join(", "));
     let versions: Vec<String> =
         entry.versions.iter().map(|(it, version)| format!("{it} {version}")).collect();
@@ -92,10 +104,12 @@ pub fn details(Details { entry, withheld, related, .. }: &Details) -> Reply {
         fields,
         part("Body", quoted(entry.body.as_deref().unwrap_or_default())),
         part("Error", quoted(entry.error.as_deref().unwrap_or_default())),
+        part("Attachments, not redacted", attachments.iter().map(attached).collect()),
         part("Related, oldest first", related.iter().map(row).collect()),
     ];
     share_out(&mut parts, DETAILS_TOKENS - 20);
-    Reply::within(DETAILS_TOKENS, framed(&parts.concat()))
+    let images = images.into_iter().map(|(it, bytes)| (it.file.format, bytes)).collect();
+    Ok(Reply::within(DETAILS_TOKENS, framed(&parts.concat())).showing(images))
 }
 
 /// Cuts `parts` to `tokens` in all. What a short one leaves of its share goes to the longer ones.

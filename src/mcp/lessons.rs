@@ -137,7 +137,7 @@ const GET_ENTRY: Tool = Tool {
     description: "Read one entry whole: its body, error and related entries.",
     parameters: &[ID],
     effect: Effect::Reads,
-    run: |lore, arguments| Ok(entries::details(&lore.show(arguments.required("id"))?)),
+    run: |lore, arguments| entries::details(lore, arguments.required("id")),
 };
 
 const UPDATE_ENTRY: Tool = Tool {

@@ -67,7 +67,7 @@ const GET_ISSUE: Tool = Tool {
     description: "Read an issue with its attempts and its fix.",
     parameters: &[Parameter::required("issue_id", Shape::Text, "The issue's id")],
     effect: Effect::Reads,
-    run: |lore, arguments| Ok(entries::details(&lore.show(arguments.required("issue_id"))?)),
+    run: |lore, arguments| entries::details(lore, arguments.required("issue_id")),
 };
 
 const PRECHECK_FILE: Tool = Tool {

@@ -1,5 +1,6 @@
 //! A tool's reply: text within a cap, in which no entry can pass for our own words.
 
+use crate::attachments::Format;
 use crate::error::Error;
 use crate::gate::printable;
 use crate::lore::{Lore, Standing};
@@ -18,12 +19,13 @@ pub struct Reply {
     text: String,
     tokens: usize,
     warnings: Vec<String>,
+    pub images: Vec<(Format, Vec<u8>)>,
 }
 
 impl Reply {
     /// `text`, less what does not fit in `tokens`.
     pub fn within(tokens: usize, text: impl Into<String>) -> Self {
-        Self { text: cut(text.into(), tokens), tokens, warnings: Vec::new() }
+        Self { text: cut(text.into(), tokens), tokens, warnings: Vec::new(), images: Vec::new() }
     }
 
     /// The `page` with as many of `count` items as fit in `tokens`.
@@ -41,6 +43,10 @@ impl Reply {
         let shown = entries.iter().take_while(|entry| self.text.contains(entry.id.short())).count();
         lore.delivered(occasion, &entries[..shown], Size::of(&self.text).tokens);
         self
+    }
+
+    pub fn showing(self, images: Vec<(Format, Vec<u8>)>) -> Self {
+        Self { images, ..self }
     }
 
     pub fn warning_of(self, warnings: Vec<String>) -> Self {

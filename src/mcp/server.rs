@@ -3,6 +3,7 @@
 use std::io::{self, Write};
 use std::path::PathBuf;
 
+use base64::prelude::{BASE64_STANDARD, Engine};
 use rmcp::model::{
     CallToolRequestParams, CallToolResponse, CallToolResult, ContentBlock, Implementation, ListToolsResult,
     PaginatedRequestParams, ServerCapabilities, ServerConfig,
@@ -76,10 +77,14 @@ impl ServerHandler for Server {
         let client = context.client_info().map(|client| client.name).unwrap_or_default();
         let caller = Caller { folder: &self.folder, author: Author::of_client(&client) };
         let result = match tool.call(caller, request.arguments.unwrap_or_default()) {
-            Ok(reply) => {
+            Ok(mut reply) => {
                 // A client keeps stderr as its log. With that gone there is nobody to tell.
                 reply.warnings().for_each(|warning| _ = writeln!(io::stderr(), "{warning}"));
-                CallToolResult::success(vec![ContentBlock::text(reply.into_text())])
+                let images = std::mem::take(&mut reply.images).into_iter().map(|(format, bytes)| {
+                    ContentBlock::image(BASE64_STANDARD.encode(bytes), format.media_type())
+                });
+                let text = ContentBlock::text(reply.into_text());
+                CallToolResult::success(std::iter::once(text).chain(images).collect())
             }
             Err(error) => CallToolResult::error(vec![ContentBlock::text(reply::failure(&error))]),
         };

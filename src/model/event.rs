@@ -60,6 +60,8 @@ pub enum Op {
     /// Joins the project whose id is `entry` with `project`.
     Link,
     Unlink,
+    /// Ties a file to an entry. `entry` is an id of the tie's own.
+    Attach,
 }
 
 impl Event {

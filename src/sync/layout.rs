@@ -4,6 +4,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 use xxhash_rust::xxh3::xxh3_64;
 
+use crate::attachments::Fingerprint;
 use crate::error::{Error, Result};
 use crate::git::BRANCH;
 use crate::index::{self, Space};
@@ -55,6 +56,14 @@ impl Layout {
 
     pub fn projects(self) -> String {
         format!("machines/{}/projects.json", self.0)
+    }
+
+    pub fn attachment(file: &Fingerprint) -> String {
+        format!("attachments/{}", file.file_name())
+    }
+
+    pub fn holds_attachment(path: &str) -> bool {
+        path.starts_with("attachments/")
     }
 
     pub fn holds_events(path: &str) -> bool {

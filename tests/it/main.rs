@@ -1,5 +1,6 @@
 //! Behaviour, through the real binary.
 
+mod attach;
 mod branches;
 #[cfg(unix)]
 mod clones;

@@ -9,13 +9,13 @@ use serde_json::{Value, json};
 
 use crate::sandbox::{BINARY, Folder, Run, Sandbox, files_holding};
 
-fn bare_remote() -> Folder {
+pub fn bare_remote() -> Folder {
     let remote = Sandbox::new().folder("remote.git");
     remote.git(&["init", "-q", "--bare"]);
     remote
 }
 
-fn url(remote: &Folder) -> &str {
+pub fn url(remote: &Folder) -> &str {
     remote.path.to_str().unwrap()
 }
 
@@ -27,19 +27,19 @@ fn checkout(machine: &Sandbox, name: &str) -> Folder {
 }
 
 /// Two machines, each with a clone and paired with the remote.
-fn pair() -> (Folder, [Sandbox; 2], [Folder; 2]) {
+pub fn pair() -> (Folder, [Sandbox; 2], [Folder; 2]) {
     let (remote, machines) = (bare_remote(), [Sandbox::new(), Sandbox::new()]);
     let clones = [checkout(&machines[0], "shop"), checkout(&machines[1], "shop-api")];
     clones.iter().for_each(|clone| _ = clone.ok(&["sync", url(&remote)]));
     (remote, machines, clones)
 }
 
-fn sync(order: &[&Folder]) {
+pub fn sync(order: &[&Folder]) {
     order.iter().for_each(|folder| _ = folder.ok(&["sync"]));
 }
 
 /// Every file of every commit that the remote's branches reach.
-fn history(remote: &Folder) -> String {
+pub fn history(remote: &Folder) -> String {
     remote.git(&["log", "--all", "-p"])
 }
 

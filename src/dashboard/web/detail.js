@@ -8,6 +8,8 @@ import { byPath, ownEntries } from "./heat.js";
 import { loadDetails, snapshot } from "./source.js";
 import { counted, moment, prose } from "./words.js";
 
+const WITHOUT_LESSON = ["attempt", "plan", "task", "bookmark", "branch", "session", "change"];
+
 const panelBody = h("div", { class: "sheet" });
 const loadPanel = loader(panelBody);
 /** @type {HTMLDialogElement} */
@@ -35,6 +37,25 @@ function part(title, content) {
   return [h("h3", {}, title), content];
 }
 
+/** Anything but a web address stays text. @param {string} link */
+function linkTo(link) {
+  return /^https?:\/\//i.test(link) ? h("a", { href: link, target: "_blank", rel: "noreferrer" }, link) : link;
+}
+
+/** A PDF is saved and not opened, since a viewer would learn this page's address. @param {Attached} attached */
+function attachment({ name, sha256, format, bytes, path }) {
+  const [href, isImage] = [`file?${sha256}`, format !== "pdf"];
+  const saved = name.toLowerCase().endsWith(".pdf") ? name : `${name}.pdf`;
+  const how = isImage ? { href, target: "_blank" } : { href, download: saved };
+  const about = ` · ${path ? `${Math.ceil(bytes / 1024).toLocaleString("en")} KiB` : "not on this machine"}`;
+  return h(
+    "figure",
+    { class: "attachment" },
+    path && isImage && h("img", { src: href, alt: name }),
+    h("figcaption", {}, path ? h("a", how, name) : name, about),
+  );
+}
+
 /** @param {Details} entry */
 function factsOf(entry) {
   const versions = Object.entries(entry.versions).map((pair) => pair.join("@"));
@@ -45,7 +66,11 @@ function factsOf(entry) {
     ["Learned on", versions.length > 0 && chips(versions)],
     ["Files", entry.files.length > 0 && chips(entry.files)],
     ["Tags", entry.tags.length > 0 && chips(entry.tags)],
+    ["Progress", entry.progress?.replace("_", " ")],
+    ["Link", entry.link && linkTo(entry.link)],
     ["Branch", entry.branch],
+    ["Workspace", entry.workspace],
+    ["Length", entry.minutes !== undefined && counted(entry.minutes, "minute")],
     ["Recorded", entry.layer !== "starter" && `${moment(entry.created)}, by ${entry.author}`],
     ["Confirmed", entry.confirmations > 0 && counted(entry.confirmations, "time")],
     ["Withheld", entry.withheld],
@@ -61,7 +86,7 @@ function factsOf(entry) {
 function actionsOn(entry) {
   if (snapshot || entry.layer === "starter") return null;
   const isGlobal = entry.layer === "global";
-  const hasLesson = entry.state !== "open" && !["attempt", "session"].includes(entry.kind);
+  const hasLesson = entry.state !== "open" && !WITHOUT_LESSON.includes(entry.kind);
   return h(
     "div",
     { class: "buttons" },
@@ -88,6 +113,7 @@ export function openEntry(listed) {
       entry.body && h("p", { class: "body" }, prose(entry.body)),
       actionsOn(entry),
       factsOf(entry),
+      entry.attachments.length > 0 && part("Attachments", entry.attachments.map(attachment)),
       entry.error && part("The error", h("pre", {}, entry.error)),
       entry.related.length > 0 && part("Related", h("div", { class: "list" }, entryList(entry.related))),
       history.length > 0 && part("History", h("ol", { class: "history" }, history)),

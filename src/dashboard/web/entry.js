@@ -21,6 +21,7 @@ export function marksOf(entry) {
   const marks = [
     entry.outcome,
     entry.state,
+    entry.progress?.replace("_", " "),
     entry.status !== "active" && entry.status,
     stale,
     entry.muted && "muted",

@@ -4,7 +4,7 @@ import { pathOf } from "./words.js";
 
 /** @param {Entry} entry */
 export function isFailure(entry) {
-  return entry.kind === "issue" || entry.outcome === "failed";
+  return entry.kind === "issue" || (entry.kind === "attempt" && entry.outcome === "failed");
 }
 
 /** The project's own entries. @param {Memory} memory */

@@ -70,6 +70,7 @@ export async function loadDetails(entry) {
     ...entry,
     withheld: null,
     history: [],
+    attachments: [],
     related: snapshot.survey.entries.filter(isRelated).reverse(),
   };
 }

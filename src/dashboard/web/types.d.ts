@@ -21,6 +21,10 @@ interface Entry {
   issue: string | null;
   outcome: string | null;
   state: string | null;
+  progress?: string;
+  link?: string;
+  workspace?: string;
+  minutes?: number;
   confirmations: number;
   stale: string | null;
   muted: boolean;
@@ -46,7 +50,16 @@ interface Memory extends Survey {
   recorded: Surveyed[];
 }
 
+interface Attached {
+  name: string;
+  sha256: string;
+  format: string;
+  bytes: number;
+  path: string | null;
+}
+
 interface Details extends Entry {
+  attachments: Attached[];
   withheld: string | null;
   related: Entry[];
   history: { op: string; at: string; by: string }[];

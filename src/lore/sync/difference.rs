@@ -31,6 +31,10 @@ pub struct Difference {
     pub own: BTreeMap<String, String>,
     /// By path: the files that hold purged text, without it.
     pub scrubbed: BTreeMap<String, String>,
+    /// What the store had purged already.
+    pub tombstones: FxHashSet<(Space, Id)>,
+    /// The attachments that the remote neither has nor gets.
+    pub kept_here: FxHashSet<Id>,
 }
 
 /// What the store holds.
@@ -101,7 +105,14 @@ impl Lore {
             // The gate may have changed it, and what is sent must not come back as news.
             let mark = Line::mark(space, &event);
             held.marks.insert(mark);
-            difference.outgoing.extend(known.insert(mark).then_some((space, event)));
+            if !known.insert(mark) {
+                continue;
+            }
+            if space == Space::Marks && event.is(Op::Attach) && !self.config.sync_attachments {
+                difference.kept_here.insert(event.entry);
+            } else {
+                difference.outgoing.push((space, event));
+            }
         }
         for (blob, lines) in read {
             let is_purged = |(_, it): &(&str, Option<(Mark, Space, Clean)>)| {
@@ -118,9 +129,9 @@ impl Lore {
             let new = lines.into_iter().filter_map(|it| it.1).filter(|it| held.marks.insert(it.0));
             difference.incoming.extend(new.map(|(_, space, event)| (space, event)));
         }
-        let late = self.purges_of_copies(&difference, held.tombstones);
+        let late = self.purges_of_copies(&difference, held.tombstones.clone());
         difference.incoming.extend(late);
-        Ok(Difference { blobs, ..difference })
+        Ok(Difference { blobs, tombstones: held.tombstones, ..difference })
     }
 
     fn read_events<'t>(&self, path: &str, text: &'t str, warnings: &mut Vec<String>) -> Read<'t> {
@@ -192,15 +203,13 @@ impl Lore {
         };
         let news = difference.incoming.iter().chain(&difference.outgoing);
         let copies = news.filter(|(space, event)| *space != Space::Marks && is_copy(event));
-        let tombstone = |event: &Event| {
-            self.gate.event(Event::new(
-                event.entry,
-                Op::Purge,
-                system::now().max(event.at.next()),
-                self.author.name(),
-            ))
-        };
         let copies = copies.filter(|(space, event)| tombstones.insert((*space, event.entry)));
-        copies.map(|(space, event)| (*space, tombstone(event))).collect()
+        copies.map(|(space, event)| (*space, self.tombstone(event))).collect()
+    }
+
+    /// The purge of what `event` is about.
+    pub(super) fn tombstone(&self, event: &Event) -> Clean {
+        let at = system::now().max(event.at.next());
+        self.gate.event(Event::new(event.entry, Op::Purge, at, self.author.name()))
     }
 }

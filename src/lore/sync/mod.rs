@@ -1,5 +1,6 @@
 //! `sync`: the store's events and the remote's become the same set.
 
+mod attachments;
 mod difference;
 mod projects;
 mod upload;
@@ -156,16 +157,18 @@ impl Run<'_> {
         let blobs = tip.as_deref().map(|tip| ledger.mirror.files(tip)).transpose()?;
         let mut difference = lore.difference(&mut ledger, blobs, self.layout)?;
 
-        let events = std::mem::take(&mut difference.incoming);
+        let mut events = std::mem::take(&mut difference.incoming);
         self.received.extend(events.iter().map(|(_, event)| event.entry));
         let purged = lore.write_store(|layers| {
+            events.extend(lore.erase_purged_attachments(layers, &events, &difference.tombstones)?);
             Ok(Change { events, rows: projects::to_learn(layers, &difference.projects, lore.gate)? })
         })?;
         if purged {
             return Ok(Try::Purged);
         }
 
-        let upload = difference.upload(self.layout, &projects::to_list(&lore.layers()?)?);
+        let mut upload = difference.upload(self.layout, &projects::to_list(&lore.layers()?)?);
+        lore.exchange_files(&ledger.mirror, &difference, &mut upload)?;
         if upload.files.is_empty() {
             ledger.close();
             return Ok(Try::Done);
@@ -176,7 +179,7 @@ impl Run<'_> {
             Some(tip) => Ancestry::After(tip),
             None => Ancestry::First,
         };
-        let drafted = ledger.mirror.draft(ancestry, &difference.blobs, &upload.files)?;
+        let drafted = ledger.mirror.draft(ancestry, &difference.blobs, &upload.files, &upload.dropped)?;
         upload.note_in(&mut ledger, &drafted);
         let pushed = ledger.mirror.push(url, ancestry)?;
         if erases {

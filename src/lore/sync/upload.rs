@@ -26,6 +26,10 @@ pub struct Preview {
     pub sessions: usize,
     /// How many stay on this machine.
     pub sessions_kept: usize,
+    /// How many attachments go, with their names.
+    pub attachments: usize,
+    /// How many stay on this machine.
+    pub attachments_kept: usize,
 }
 
 impl Lore {
@@ -44,7 +48,11 @@ impl Lore {
         projects.sort();
         projects.dedup();
         let sessions_kept = if self.config.sync_sessions { 0 } else { sessions };
+        let attachments = layers.attachments()?.len();
+        let attachments_kept = if self.config.sync_attachments { 0 } else { attachments };
         Ok(Preview {
+            attachments: attachments - attachments_kept,
+            attachments_kept,
             remote: remote.shown.clone(),
             global: count(Space::Global)?,
             private: private - sessions_kept,
@@ -59,6 +67,8 @@ impl Lore {
 /// The files to write. There are none when the remote lacks nothing.
 pub struct Upload {
     pub files: Vec<(String, Vec<u8>)>,
+    /// The paths of attached files that nothing on the remote names any more.
+    pub dropped: Vec<String>,
     /// By path: the marks of a file's new lines, and the file that they were added to.
     added: BTreeMap<String, (Vec<Mark>, Option<String>)>,
 }
@@ -96,7 +106,7 @@ impl Difference {
         }
         let mut files: Vec<_> = texts.into_iter().map(|(path, text)| (path, text.into_bytes())).collect();
         files.extend(self.blobs.is_empty().then(Layout::format));
-        Upload { files, added }
+        Upload { files, dropped: Vec::new(), added }
     }
 }
 

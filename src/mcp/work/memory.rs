@@ -95,3 +95,18 @@ pub const FORGET_ENTRY: Tool = Tool {
     effect: Effect::Writes,
     run: |lore, arguments| Ok(entries::written(&lore.forget_own(arguments.required("id"))?)),
 };
+
+pub const ATTACH_FILE: Tool = Tool {
+    name: "attach_file",
+    description: "Keep a screenshot or a PDF with an entry, privately. It is not redacted. get_entry gives it back.",
+    parameters: &[
+        ID,
+        Parameter::required("file_path", Shape::Text, "A PNG, JPEG, GIF, WebP or PDF; at most 25 MiB"),
+    ],
+    effect: Effect::Writes,
+    run: |lore, arguments| {
+        Ok(entries::written(
+            &lore.attach(arguments.required("id"), arguments.required("file_path").as_ref())?,
+        ))
+    },
+};

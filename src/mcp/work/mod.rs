@@ -32,4 +32,5 @@ pub const TOOLS: &[Tool] = &[
     memory::CURRENT_PROJECT,
     memory::LIST_ENTRIES,
     memory::FORGET_ENTRY,
+    memory::ATTACH_FILE,
 ];

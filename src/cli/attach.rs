@@ -1,0 +1,32 @@
+//! `attach`.
+
+use std::path::PathBuf;
+
+use clap::Args;
+
+use super::curate::One;
+use super::render;
+use super::terminal::Terminal;
+use crate::error::Result;
+use crate::lore::Lore;
+
+#[derive(Args)]
+pub struct Attach {
+    #[command(flatten)]
+    entry: One,
+    /// A PNG, JPEG, GIF, WebP or PDF of at most 25 MiB; it is not redacted
+    file: PathBuf,
+    /// Take it off; FILE is then its name, or the start of its hash
+    #[arg(long)]
+    remove: bool,
+}
+
+impl Attach {
+    pub fn run(self, lore: &Lore, terminal: &Terminal) -> Result<()> {
+        let Self { entry: One { id }, file, remove } = self;
+        let written = if remove { lore.detach(&id, &file) } else { lore.attach(&id, &file) }?;
+        terminal.result(&lore.show(written.entry.id.as_str())?, |page, _| render::written(page, &written))?;
+        terminal.say(&written.notices);
+        Ok(())
+    }
+}

@@ -1,0 +1,216 @@
+//! Keeping a screenshot or a PDF with an entry, giving it back, and erasing it.
+
+use std::path::Path;
+
+use rustc_hash::FxHashSet;
+use serde::Serialize;
+
+use super::batch::Batch;
+use super::curate::{Done, only_a_person};
+use super::layers::{Found, Layers};
+use super::promote::distilled_family;
+use super::{Lore, Written};
+use crate::attachments::{Attachment, Fingerprint, MOST_BYTES};
+use crate::error::{Error, Result};
+use crate::files;
+use crate::index::Space;
+use crate::model::{Entry, Event, Id, Op, Status, Time, excerpt, one_line};
+
+const NAME_CHARS: usize = 200;
+/// The start of a hash that names a file.
+const SHORT_HASH: usize = 8;
+
+/// An entry's file.
+#[derive(Debug, Serialize)]
+pub struct Attached {
+    pub name: String,
+    #[serde(flatten)]
+    pub file: Fingerprint,
+    /// `None` if this machine lacks it.
+    pub path: Option<String>,
+}
+
+impl Attached {
+    /// `login.png (png, 12 KiB): /its/path`
+    pub fn text(&self) -> String {
+        let place = self.path.as_deref().unwrap_or("not on this machine");
+        format!(
+            "{} ({}, {} KiB): {place}",
+            one_line(&self.name),
+            self.file.format,
+            self.file.bytes.div_ceil(1024)
+        )
+    }
+}
+
+impl Layers<'_> {
+    pub(super) fn attachments(&self) -> Result<Vec<(Event, Attachment)>> {
+        Attachment::all(self.shelf(Space::Marks))
+    }
+
+    /// Those of its family, and of the issue that it was distilled from.
+    fn attachments_of(&self, entry: &Entry) -> Result<Vec<(Event, Attachment)>> {
+        let mut all = self.attachments()?;
+        all.retain(|(_, it)| {
+            it.origin == entry.id || [it.family, distilled_family(it.family)].contains(&entry.family())
+        });
+        Ok(all)
+    }
+}
+
+impl Lore {
+    pub fn attach(&self, id: &str, path: &Path) -> Result<Written> {
+        let bytes = files::read_bytes(&self.project.working_folder().join(path), MOST_BYTES)
+            .map_err(|cause| Error::io("attach", path, &cause))?;
+        let file = Fingerprint::of(&bytes).ok_or_else(|| {
+            Error::new(format!("{} is not a PNG, JPEG, GIF, WebP or PDF file", path.display()))
+                .with_hint("put text in the entry's body or error, where secrets are redacted")
+        })?;
+        let name = self.name_of(path);
+        self.curate(id, |batch, found| {
+            self.refuse_agent_beyond_project(batch.layers, &found, "attach a file to")?;
+            batch.check_store_is_writable()?;
+            let (entry, short) = (&found.entry, found.entry.id.short());
+            let known = batch.layers.attachments_of(entry)?.into_iter().find(|(_, it)| it.file == file);
+            self.home.attachments().keep(&file, &bytes)?;
+            let summary = if let Some((_, known)) = known {
+                format!("{short} has that file already, as {}.", known.name)
+            } else {
+                let tie = Attachment { origin: entry.id, family: entry.family(), name: name.clone(), file };
+                let event = batch.event(Attachment::new_id()?, Op::Attach, Time::default());
+                batch.push(Space::Marks, event.setting(tie.to_fields()))?;
+                format!("Attached {name} to {} {short}.", entry.content.kind)
+            };
+            let reach =
+                if self.config.sync_attachments { "`sync` uploads it" } else { "`sync` leaves it here" };
+            let notice = format!(
+                "The file is not redacted: any secret in it is kept, and an agent can read it. \
+                 It never goes into the repo, and {reach}."
+            );
+            Ok(Done::saying(summary, found).noting([notice]))
+        })
+    }
+
+    /// Takes off the file that has this name, or whose hash starts so.
+    pub fn detach(&self, id: &str, named: &Path) -> Result<Written> {
+        let name = self.name_of(named);
+        // The entry may be a tombstone that came with a repo's overlay.
+        let done = self.write(|batch| {
+            let found = batch.layers.find(id)?;
+            self.refuse_agent_beyond_project(batch.layers, &found, "take a file off")?;
+            let all = batch.layers.attachments_of(&found.entry)?;
+            let is_named = |it: &&Attachment| {
+                it.name == name || (name.len() >= SHORT_HASH && it.file.file_name().starts_with(&name))
+            };
+            let meant: Vec<&Attachment> = all.iter().map(|(_, it)| it).filter(is_named).collect();
+            let (short, first) = (found.entry.id.short(), meant.first());
+            let Some(first) = first.filter(|first| meant.iter().all(|it| it.file == first.file)) else {
+                let label = |(_, it): &(Event, Attachment)| {
+                    format!("{} ({})", &it.file.sha256()[..SHORT_HASH], it.name)
+                };
+                let how_many = if meant.is_empty() { "no attachment" } else { "several attachments" };
+                let hint = match Vec::from_iter(all.iter().map(label)).join(", ") {
+                    none if none.is_empty() => "it has none at all".to_owned(),
+                    choices => format!("give one of these hashes: {choices}"),
+                };
+                return Err(Error::new(format!("{short} has {how_many} named `{name}`")).with_hint(hint));
+            };
+            let ties = all.iter().filter(|(_, it)| it.file == first.file).map(|(event, _)| event.entry);
+            let ties = Vec::from_iter(ties);
+            let (_, erased) = self.purge_attachments(batch, |tie, _| ties.contains(&tie))?;
+            let fate =
+                if erased > 0 { "and erased the file" } else { "but another entry still has the file" };
+            let summary = format!("Took {} off {short}, {fate}.", first.name);
+            let notice = self.purge_awaits_sync().filter(|_| self.config.sync_attachments);
+            Ok(Done::saying(summary, found).noting(notice))
+        })?;
+        self.written(done)
+    }
+
+    fn name_of(&self, path: &Path) -> String {
+        let name = path.file_name().unwrap_or_default().to_string_lossy();
+        excerpt(&one_line(&self.gate.text(&name)), NAME_CHARS)
+    }
+
+    /// A file follows its entry's copies, so it would reach other projects with no one's approval.
+    fn refuse_agent_beyond_project(&self, layers: &Layers, found: &Found, act: &str) -> Result<()> {
+        if !self.only_proposes() {
+            return Ok(());
+        }
+        for family in [found.entry.family(), distilled_family(found.entry.family())] {
+            let copies = layers.family(family, [Space::Global, Space::Starter].map(|it| layers.shelf(it)))?;
+            if let Some(copy) = copies.iter().find(|it| it.entry.status == Status::Active) {
+                return Err(only_a_person(act, copy)
+                    .with_hint("it reaches other projects, so ask the user to run `stacklore attach`"));
+            }
+        }
+        Ok(())
+    }
+
+    /// Returns how many ties it purged, and how many files it erased.
+    pub(super) fn purge_attachments(
+        &self,
+        batch: &mut Batch,
+        is_gone: impl Fn(Id, &Attachment) -> bool,
+    ) -> Result<(usize, usize)> {
+        let (gone, kept): (Vec<_>, Vec<_>) =
+            batch.layers.attachments()?.into_iter().partition(|(event, it)| is_gone(event.entry, it));
+        for (event, _) in &gone {
+            batch.check_store_is_writable()?;
+            batch.push(Space::Marks, batch.event(event.entry, Op::Purge, event.at))?;
+        }
+        Ok((gone.len(), self.erase_files(&gone, &kept)?))
+    }
+
+    /// Erases the files that only `gone` ties have. This comes before the commit, which takes away
+    /// the last word of them: cut short, it is finished by running it again.
+    pub(super) fn erase_files(
+        &self,
+        gone: &[(Event, Attachment)],
+        kept: &[(Event, Attachment)],
+    ) -> Result<usize> {
+        let mut files: FxHashSet<&Fingerprint> = gone.iter().map(|(_, it)| &it.file).collect();
+        kept.iter().for_each(|(_, it)| _ = files.remove(&it.file));
+        files.iter().try_for_each(|file| self.home.attachments().erase(file)).map(|()| files.len())
+    }
+
+    pub(super) fn attached_to(&self, layers: &Layers, entry: &Entry) -> Result<Vec<Attached>> {
+        let (folder, mut seen) = (self.home.attachments(), FxHashSet::default());
+        let ties = layers.attachments_of(entry)?.into_iter().filter(|(_, it)| seen.insert(it.file.clone()));
+        let attached = |(_, Attachment { name, file, .. })| Attached {
+            path: folder.path(&file).map(|path| path.to_string_lossy().into_owned()),
+            name,
+            file,
+        };
+        Ok(ties.map(attached).collect())
+    }
+
+    /// The attached file with this hash, and its bytes.
+    pub fn attached_file(&self, sha256: &str) -> Result<(Fingerprint, Vec<u8>)> {
+        let mut files = self.layers()?.attachments()?.into_iter().map(|(_, it)| it.file);
+        let file = files.find(|it| it.sha256() == sha256);
+        let file = file.ok_or_else(|| Error::new("no entry has an attachment with that hash"))?;
+        self.home.attachments().read(&file).map(|bytes| (file, bytes))
+    }
+
+    /// The first `most` images that fit in `bytes` together. One that cannot be read is a warning.
+    pub fn small_images<'a>(
+        &self,
+        all: &'a [Attached],
+        most: usize,
+        mut bytes: u64,
+    ) -> Vec<(&'a Attached, Vec<u8>)> {
+        let mut images = Vec::new();
+        for attached in all.iter().filter(|it| it.path.is_some() && it.file.format.is_image()) {
+            let Some(left) = bytes.checked_sub(attached.file.bytes).filter(|_| images.len() < most) else {
+                continue;
+            };
+            match self.home.attachments().read(&attached.file) {
+                Ok(image) => images.push((attached, image)),
+                Err(error) => self.warn([error.to_string()]),
+            }
+            bytes = left;
+        }
+        images
+    }
+}
