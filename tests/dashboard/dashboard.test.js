@@ -1,4 +1,5 @@
 import assert from "node:assert/strict";
+import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { after, before, test } from "node:test";
 import { pathToFileURL } from "node:url";
@@ -214,4 +215,75 @@ test("markup in an entry stays text, whatever its kind", async () => {
       assert.equal((await page.getByRole("button", { name: "Edit" }).count()) > 0, url.startsWith("http"));
     });
   }
+});
+
+test("an entry's image is shown and its PDF is a download, on the served page alone", async () => {
+  const machine = threeRepos();
+  const painter = await browser.newPage({ viewport: { width: 64, height: 48 } });
+  machine.write("<b>.png", await painter.screenshot());
+  await painter.close();
+  machine.write("spec.pdf", "%PDF-1.7");
+  const { id } = machine.run("app", ["issue", "The page is blank"]);
+  for (const file of ["../<b>.png", "../spec.pdf"]) machine.run("app", ["attach", id, file]);
+  const open = async (page) => {
+    await show(page, "Timeline");
+    await press(page.locator(".timeline"), "The page is blank");
+    await sees(page.locator("dialog"), "Layer");
+  };
+  await using(await machine.serve("app"), async (page) => {
+    await open(page);
+    const image = page.getByRole("img", { name: "<b>.png" });
+    assert.equal(await image.evaluate((it) => it.decode().then(() => it.naturalWidth)), 64);
+    const [download] = await Promise.all([
+      page.waitForEvent("download"),
+      page.getByRole("link", { name: "spec.pdf" }).click(),
+    ]);
+    assert.equal(readFileSync(await download.path(), "utf8"), "%PDF-1.7");
+  });
+  await using(asFile(machine, "app"), async (page) => {
+    await open(page);
+    assert.equal(await page.locator("dialog figure").count(), 0);
+  });
+});
+
+test("work in progress shows its facts, offers no promotion and is no failure", async () => {
+  const machine = threeRepos();
+  const [at, link] = [new Date().toISOString(), "https://forge.example/app/pull/7"];
+  const session = { started: "2026-01-01T10:00:00Z", ended: "2026-01-01T10:35:00Z", outcome: "failed" };
+  const kinds = [
+    ["plan", { workspace: "spike" }, "Workspacespike"],
+    ["task", { progress: "in_progress" }, "Progressin progress"],
+    ["bookmark", { files: ["Cargo.toml:1"] }, "FilesCargo.toml:1"],
+    ["branch", { link }, `Link${link}`],
+    ["session", { ...session, files: ["Cargo.toml"] }, "Length35 minutes"],
+    ["change", { link: "mailto:team" }, "Linkmailto:team"],
+  ];
+  const lines = kinds.map(([kind, fields], index) => {
+    const [id, set] = [String(index).repeat(16), { kind, text: `My ${kind}`, ...fields }];
+    return JSON.stringify({
+      id,
+      layer: "private",
+      events: [{ v: 1, entry: id, op: "add", at, by: "person", set }],
+    });
+  });
+  machine.run("app", ["import"], { input: lines.join("\n") });
+  await using(await machine.serve("app"), async (page) => {
+    for (const view of VIEWS) {
+      await show(page, view);
+      assert.doesNotMatch(await page.locator("main").textContent(), /undefined|NaN/, view);
+    }
+    await show(page, "Map");
+    await sees(page.locator("main"), "Cargo.toml");
+    assert.equal(await page.locator("main .badge.issue").count(), 0);
+    await show(page, "Timeline");
+    const panel = page.locator("dialog");
+    for (const [kind, , fact] of kinds) {
+      await press(page.locator(".timeline"), `My ${kind}`);
+      await sees(panel, `My ${kind}`);
+      assert.ok((await panel.locator("dl").textContent()).includes(fact), kind);
+      assert.deepEqual(await panel.locator(".buttons button").allTextContents(), ["Edit"]);
+      assert.equal(await panel.getByRole("link").count(), Number(kind === "branch"));
+      await page.keyboard.press("Escape");
+    }
+  });
 });

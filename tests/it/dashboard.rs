@@ -156,3 +156,19 @@ fn the_file_says_what_it_gives_away_and_holds_nothing_forgotten() {
         assert!(!page.contains(absent), "{absent}");
     }
 }
+
+#[test]
+fn an_attachment_is_served_behind_the_token_and_by_its_hash_alone() {
+    let repo = Sandbox::new().repo("app");
+    let id = repo.write("spec.pdf", "%PDF-1.7 the plan").id(&["note", "The spec"]);
+    let attached = repo.json(&["attach", &id, "spec.pdf"]);
+    let route = format!("file?{}", attached["attachments"][0]["sha256"].as_str().unwrap());
+    let dashboard = Dashboard::start(&repo);
+    let (status, response) = dashboard.call("GET", &route, "");
+    assert!(status == 200 && response.contains("application/pdf") && response.ends_with("the plan"));
+    assert!(!response.contains("nonce"));
+    assert_eq!(dashboard.send("GET", &format!("/other/{route}"), &dashboard.host(), "").0, 403);
+    assert_eq!(dashboard.call("GET", "file?../config.toml", "").0, 404);
+    repo.ok(&["attach", "--remove", &id, "spec.pdf"]);
+    assert_eq!(dashboard.call("GET", &route, "").0, 404);
+}

@@ -39,7 +39,9 @@ function part(title, content) {
 
 /** Anything but a web address stays text. @param {string} link */
 function linkTo(link) {
-  return /^https?:\/\//i.test(link) ? h("a", { href: link, target: "_blank", rel: "noreferrer" }, link) : link;
+  return /^https?:\/\//i.test(link)
+    ? h("a", { href: link, target: "_blank", rel: "noreferrer" }, link)
+    : link;
 }
 
 /** A PDF is saved and not opened, since a viewer would learn this page's address. @param {Attached} attached */
