@@ -125,7 +125,7 @@ impl Home {
         let mut warnings = unknown_keys(
             &config.unknown,
             &shown,
-            "starter, approval, tokens, hooks_off, sync_sessions and [score]",
+            "starter, approval, tokens, tools, hooks_off, sync_sessions and [score]",
         );
         let of_score = "minutes_per_fix, minutes_per_warning, tokens_per_fix, tokens_per_warning, dollars_per_hour and dollars_per_million_tokens";
         warnings.extend(unknown_keys(&config.score.unknown, &shown, of_score));
@@ -140,6 +140,8 @@ pub struct Config {
     pub starter: bool,
     pub approval: Approval,
     pub tokens: usize,
+    /// The sets that `mcp` offers without `--tools`.
+    pub tools: Option<Vec<String>>,
     /// Whether `sync` uploads the summaries of sessions, which hold prompts.
     pub sync_sessions: bool,
     score: ScoreTable,
@@ -155,6 +157,7 @@ impl Default for Config {
             starter: true,
             approval: Approval::Global,
             tokens: 2000,
+            tools: None,
             sync_sessions: false,
             score: ScoreTable::default(),
             hooks_off: Vec::new(),

@@ -8,6 +8,7 @@ mod deliver;
 mod exchange;
 mod export;
 mod find;
+mod help;
 mod impact;
 mod learn;
 mod overview;
@@ -122,7 +123,7 @@ enum Command {
     Demote(curate::One),
     /// Copy private entries into the repo's overlay
     Share(curate::Many),
-    /// Go through agents' proposals, and the lessons here that are worth promoting
+    /// Go through agents' proposals, and the lessons that need a look
     Review,
     /// Let proposals reach your other projects
     Approve(review::Approve),
@@ -145,7 +146,7 @@ enum Command {
     /// Say that a lesson looks wrong
     Dispute(curate::One),
 
-    /// Create the repo's overlay, and put the matching lessons in its instruction files
+    /// Create the repo's overlay, and put lessons in its instruction files
     Init(set_up::Init),
     /// Register the MCP server and the hooks with your agents
     Setup(connect::Setup),
@@ -153,14 +154,14 @@ enum Command {
     Uninstall(connect::Uninstall),
     /// Check the store, this project and each agent's hooks and server
     Doctor(connect::Doctor),
-    /// Propose conventions, and record reverts and fixes, from the git history
+    /// Find conventions, reverts and fixes in the git history
     #[command(visible_alias = "backfill")]
     Learn(learn::Learn),
     /// Read entries from a JSONL file, or from another tool's memory
     Import(exchange::Import),
     /// Write entries as JSONL, JSON, CSV or a Markdown handoff
     Export(export::Export),
-    /// Carry your global and private entries between machines, through a git remote
+    /// Carry your entries between machines, through a git remote
     Sync(sync::Sync),
     /// List, link and prune the known projects
     Projects(projects::Projects),
@@ -183,7 +184,9 @@ enum Command {
 }
 
 pub fn main() -> ExitCode {
-    let cli = Cli::parse();
+    // The groups are made only if there is help or an error to print.
+    let cli = Cli::try_parse()
+        .unwrap_or_else(|error| help::grouped().try_get_matches().err().unwrap_or(error).exit());
     let terminal = Terminal::new(cli.json);
     let folder = cli.folder.unwrap_or_else(|| ".".into());
     cli.command.start(folder, &terminal).unwrap_or_else(|error| {

@@ -156,7 +156,7 @@ impl<'j, 't> Packer<'_, 'j, 't> {
         let shortest =
             self.ranked.iter().map(|(judged, ..)| usize::from(judged.card.tokens)).min().unwrap_or(0);
         let (mut put_back, has_lessons) = (0, self.ranked.iter().any(|(_, section, _)| !section.is_work()));
-        let inside = self.limit.tokens.saturating_sub(used.tokens);
+        let inside = self.limit.tokens.saturating_sub((used + footer).tokens);
         let mut work_room = if has_lessons { inside.saturating_mul(WORK_SHARE) / 100 } else { inside };
         let news = Size::of(&self.news());
         (used, work_room) = (used + news, work_room.saturating_sub(news.tokens));

@@ -58,6 +58,11 @@ class User:
         subprocess.run(["git", "init", "-q"], cwd=repo, env=self.env, check=True)
         return repo
 
+    def configure(self, settings):
+        folder = self.home / ".config/stacklore"
+        folder.mkdir(parents=True, exist_ok=True)
+        (folder / "config.toml").write_text(settings + "\n")
+
     def stacklore(self, *args):
         """Runs in another project than the agents do, so only what is global reaches them."""
         subprocess.run([STACKLORE, *args], cwd=self.elsewhere, env=self.env, check=True, timeout=60)

@@ -47,3 +47,33 @@ def test_after_setup_the_agent_lists_the_mcp_tools_and_calls_one(user, agent):
     assert re.search(r"stacklore_+update_entry", before) and re.search(r"stacklore_+get_issue", before)
     assert FOR_ERROR not in before
     assert FOR_ERROR in after
+
+
+def test_a_plan_made_in_one_agents_session_is_in_anothers_first_request(user, agent):
+    other = {"claude": "codex", "codex": "gemini", "gemini": "claude"}[agent]
+    user.configure('tools = ["work", "team"]')
+    user.stacklore("setup", agent, other)
+    plan = {"summary": "Move the sessions to Postgres", "steps": ["Backfill the old rows"]}
+    summary = {"summary": "The schema is written", "outcome": "partial"}
+    steps = [[TOOL_PREFIX[agent] + "update_plan", plan], [TOOL_PREFIX[agent] + "save_context", summary]]
+    user.run_agent(agent, steps=steps)
+    first = user.run_agent(other, steps=[])[0]
+    assert plan["summary"] in first and plan["steps"][0] in first
+    assert f"The schema is written ({agent}, " in first
+
+
+def test_a_message_reaches_a_registered_agent_through_its_next_hook(user, agent):
+    user.configure('tools = ["team"]')
+    user.stacklore("setup", agent)
+    user.stacklore("-C", user.repo, "work", "team", "register", "lead", "--role", "lead")
+    send = f"{user.binary} work team send --as lead 'Use the staging queue'"
+    shell = {
+        "claude": ["Bash", {"command": "sh ./send"}],
+        "codex": ["exec_command", {"cmd": "sh ./send", "login": False}],
+        "gemini": ["run_shell_command", {"command": "sh ./send"}],
+    }
+    (user.repo / "send").write_text(send)
+    register = [TOOL_PREFIX[agent] + "register_agent", {"name": "web", "role": "worker"}]
+    *_, before, after = user.run_agent(agent, steps=[register, shell[agent]])
+    assert "staging queue" not in before
+    assert "another agent's words" in after and "Use the staging queue" in after

@@ -58,6 +58,40 @@ async def call_project(call):
     assert "cargo test" in await call("get_project_map")
 
 
+async def call_work(call, repo):
+    plan = await call.id("update_plan", summary="Move the sessions", steps=["[x] Schema", "Backfill"])
+    task = await call.id("add_task", title="Backfill", details="In batches")
+    assert "blocked" in await call("update_task", task_id=task, status="blocked")
+    bookmark = await call.id("add_bookmark", file="src/lib.rs", line=1, label="The answer")
+    assert "Forgot" in await call("remove_bookmark", bookmark_id=bookmark)
+    assert "Sessions" in await call("set_branch_purpose", purpose="Sessions")
+    assert "pull/12" in await call("link_pr", url="https://forge.example/pull/12")
+    assert plan in await call("get_plan")
+    branch = re.search(r"On branch (\S+)", await call("get_git_state"))[1]
+    assert plan in await call("switch_branch_context", branch=branch)
+    assert "No entry" in await call("prune_branches", dry_run=True)
+    assert await call.id("save_context", summary="Half way", outcome="partial") in await call("list_sessions")
+    design = await call.id("record_context", content="A queue for each tenant", type="design")
+    (repo / "error.pdf").write_bytes(b"%PDF-1.7\n")
+    assert "not redacted" in await call("attach_file", id=design, file_path="error.pdf")
+    assert design in await call("export_context") and design in await call("list_entries", kind="decision")
+    assert "Forgot" in await call("forget_entry", id=design)
+    assert "cleared" in await call("clear_context")
+    assert "restored" in await call("clear_context", restore=True)
+    assert await call("select_workspace", name="default") == await call("list_workspaces")
+    assert "app" in await call("list_projects") and "app" in await call("current_project")
+    return task
+
+
+async def call_team(call, task):
+    assert "web: lead" in await call("register_agent", name="web", role="lead")
+    assert "web holds" in await call("claim_task", task_id=task)
+    assert "held by web" in await call("list_agents")
+    assert "Nobody holds" in await call("assign_task", task_id=task)
+    assert "Sent to web" in await call("send_message", message="A reminder", to="web")
+    assert "A reminder" in await call("check_messages")
+
+
 async def call_code(call):
     assert "Files in the index" in await call("index_codebase", force=True)
     assert "Cargo.toml:" in await call("search_code", query="axum", limit=3)
@@ -75,6 +109,7 @@ def test_every_listed_tool_is_called(user, handshake):
             call = Calls(client, (await client.list_tools()).tools)
             await call_lessons(call, user.error)
             await call_project(call)
+            await call_team(call, await call_work(call, user.repo))
             await call_code(call)
             assert (await client.call_tool("add_note", {})).is_error
             assert call.called == set(call.schemas)

@@ -54,7 +54,7 @@ pub enum Weights {
     CutSilently,
 }
 
-/// It has `acme/tiny`, and acts as its own proxy.
+/// It has the tiny model under every name but `acme/other`, and acts as its own proxy.
 pub struct Hub {
     pub url: String,
     requests: Arc<Mutex<Vec<String>>>,
@@ -86,7 +86,8 @@ fn answer(mut stream: TcpStream, weights: Weights, requests: &Mutex<Vec<String>>
         stream.write_all(b"HTTP/1.1 200 OK\r\n\r\n").unwrap();
         return answer(stream, weights, requests);
     }
-    let asked = |name: &str| request.contains(&format!("/acme/tiny/resolve/main/{name} "));
+    let asked =
+        |name: &str| !request.contains("/acme/other/") && request.contains(&format!("/resolve/main/{name} "));
     let (status, mut body) = match tiny_model(1).into_iter().find(|file| asked(file.0)) {
         Some((_, body)) => ("200 OK", body),
         None => ("404 Not Found", Vec::new()),

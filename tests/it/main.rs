@@ -12,6 +12,8 @@ mod damage;
 mod dashboard;
 mod detect;
 #[cfg(unix)]
+mod docs;
+#[cfg(unix)]
 mod doctor;
 #[cfg(unix)]
 mod durability;

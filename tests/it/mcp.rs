@@ -31,7 +31,6 @@ fn the_tool_list_is_plain_described_and_cheap() {
             assert!(property["type"].is_string() && property["description"].is_string(), "{name}");
         }
         assert!(["$ref", "anyOf", "oneOf"].iter().all(|word| !schema.to_string().contains(word)));
-        assert!(include_str!("../../docs/mcp.md").contains(&format!("| `{name}` |")), "{name}");
     }
     let cost = tokens(&Value::from(tools).to_string());
     assert!(cost <= 3000, "{cost}");
@@ -44,10 +43,15 @@ fn the_tool_list_is_plain_described_and_cheap() {
 
 #[test]
 fn sets_choose_the_tools_and_an_unknown_set_is_wrong_usage() {
-    let app = Sandbox::new().repo("app");
+    let user = Sandbox::new();
+    let app = user.repo("app");
     let count = |sets| Client::named("test", &app, &["--tools", sets]).tools().len();
     assert_eq!(count("lessons") + count("project"), Client::start(&app).tools().len());
     assert!(count("all,lessons") == count("all") && count("all") >= count("project,lessons"));
+    user.configure("tools = ['team']");
+    assert_eq!(Client::start(&app).tools().len(), count("team"));
+    user.configure("tools = ['teams']");
+    assert!(app.fails(&["mcp"]).contains("no set `teams`"));
     let run = app.run(&["mcp", "--tools", "lessons,lesons"]);
     assert!(run.code == Some(2) && run.stdout.is_empty() && run.stderr.contains("lesons"), "{run:?}");
 }

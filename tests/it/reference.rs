@@ -8,14 +8,29 @@ fn options(help: &str) -> Vec<&str> {
     declared.filter_map(|line| line.split_whitespace().take(2).find(|word| word.starts_with("--"))).collect()
 }
 
+/// The commands that `--help` lists.
+pub fn command_names(folder: &Folder) -> Vec<String> {
+    let help = folder.ok(&["--help"]);
+    let rows = help.lines().take_while(|line| *line != "Options:").filter_map(|line| line.strip_prefix("  "));
+    rows.flat_map(|row| row.split("  ").next().unwrap().split(", ")).map(str::to_owned).collect()
+}
+
 /// Each command with its `--help`.
 fn commands(folder: &Folder) -> Vec<(String, String)> {
-    let help = folder.ok(&["--help"]);
-    let rows = help.lines().skip_while(|line| *line != "Commands:").skip(1);
-    let names = rows.map_while(|row| row.split_whitespace().next()).filter(|name| *name != "help");
-    let all: Vec<_> = names.map(|name| (name.to_owned(), folder.ok(&[name, "--help"]))).collect();
+    let all: Vec<_> =
+        command_names(folder).into_iter().map(|name| (name.clone(), folder.ok(&[&name, "--help"]))).collect();
     assert!(all.iter().any(|(name, help)| name == "add" && options(help).contains(&"--scope")));
     all
+}
+
+#[test]
+fn the_help_is_grouped_and_fits_two_screens() {
+    let folder = Sandbox::new().folder("anywhere");
+    let help = folder.ok(&["--help"]);
+    assert!(help.contains("\nCurate:\n  review") && help.lines().count() <= 60, "{help}");
+    assert!(help.lines().all(|line| line.len() <= 100), "{help}");
+    assert_eq!((folder.ok(&["help"]), folder.fails(&[])), (help.clone(), help));
+    assert!(!folder.ok(&["work", "--help"]).contains("Curate:"));
 }
 
 #[test]

@@ -1,0 +1,87 @@
+//! The top-level `--help`, with the commands in groups.
+
+use std::fmt::Write;
+
+use clap::{Command, CommandFactory};
+
+use super::Cli;
+
+/// A row is a command, with its own description, or several that share the one after the colon.
+#[rustfmt::skip]
+const GROUPS: &[(&str, &[&str])] = &[
+    ("Set up", &["setup", "init", "doctor", "uninstall"]),
+    ("Deliver", &["context", "wrap", "inject", "precheck"]),
+    ("Record", &[
+        "add",
+        "issue, attempt, fix: Record a problem in this project, a try at it, and what fixed it",
+        "decision, note: Record a decision or a note in this project",
+        "work",
+        "attach",
+        "learn",
+    ]),
+    ("Find", &[
+        "list, show: List the entries that apply here, or show one with its history",
+        "search",
+        "recall",
+        "detect, map: Show this project's stack, or its members, entry points and commands",
+        "impact",
+        "index, semantic: Let `search` read the source, or compare meanings",
+    ]),
+    ("Curate", &[
+        "review",
+        "approve, reject: Let proposals reach your other projects, or turn them down",
+        "promote, demote: Take a lesson to every project on its version, or back",
+        "share",
+        "edit, merge: Change an entry, or make one of two",
+        "forget, restore: Forget an entry, or bring it back",
+        "mute, unmute: Hide an entry from yourself here, or show it again",
+        "confirm, dispute: Say that a lesson holds here, or looks wrong",
+    ]),
+    ("Observe", &["visualize", "summary, score: Show the state of this project's memory, or grade its use", "watch"]),
+    ("Exchange", &["sync", "import, export: Read entries from a file or another tool, or write them out", "projects"]),
+    ("For programs", &[
+        "mcp, hook: Serve an agent over MCP, or answer its event; `setup` registers both",
+        "completions, man: Print a shell's completion script, or the man page",
+    ]),
+];
+
+pub fn grouped() -> Command {
+    let cli = Cli::command();
+    let (header, literal) = (*cli.get_styles().get_header(), *cli.get_styles().get_literal());
+    let mut groups = String::new();
+    for (title, rows) in GROUPS {
+        let _ = writeln!(groups, "{header}{title}:{header:#}");
+        for row in *rows {
+            let own = || {
+                cli.find_subcommand(row)
+                    .and_then(Command::get_about)
+                    .map(ToString::to_string)
+                    .unwrap_or_default()
+            };
+            let (names, about) = row
+                .split_once(": ")
+                .map_or_else(|| (*row, own()), |(names, about)| (names, about.to_owned()));
+            let _ = writeln!(groups, "  {literal}{names:<21}{literal:#}{about}");
+        }
+    }
+    cli.help_template(format!(
+        "{{about}}\n\n{{usage-heading}} {{usage}}\n\n{groups}\n{header}Options:{header:#}\n{{options}}{{after-help}}"
+    ))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn every_command_is_in_one_group() {
+        let rows = GROUPS.iter().flat_map(|(_, rows)| *rows);
+        let mut grouped: Vec<&str> =
+            rows.flat_map(|row| row.split(": ").take(1).flat_map(|it| it.split(", "))).collect();
+        let cli = Cli::command();
+        let mut all: Vec<&str> = cli.get_subcommands().map(Command::get_name).collect();
+        grouped.sort_unstable();
+        all.sort_unstable();
+        assert_eq!(grouped, all);
+    }
+}
