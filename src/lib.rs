@@ -52,6 +52,7 @@ mod resolve;
 mod search;
 mod semantic;
 mod session;
+mod settings;
 mod shell;
 mod store;
 mod sync;

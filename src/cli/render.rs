@@ -4,7 +4,7 @@ use anstyle::{AnsiColor, Style};
 
 use super::terminal::Page;
 use crate::lore::{Details, Listing, Standing, Written};
-use crate::model::{Status, excerpt, one_line};
+use crate::model::{excerpt, one_line};
 use crate::packet::scope_label;
 
 pub const ID: Style = AnsiColor::Yellow.on_default();
@@ -31,16 +31,8 @@ fn words(page: &mut Page, entry: &Standing) {
         page.styled(LABEL, one_line(&labels.join(", "))).plain(": ");
     }
     page.plain(if entry.purged { "(purged)".to_owned() } else { one_line(&entry.text) });
-    let marks = [
-        entry.outcome.as_ref().map(ToString::to_string),
-        entry.state.map(|state| state.to_string()),
-        entry.progress.as_ref().map(ToString::to_string),
-        entry.link.clone().filter(|link| *link != entry.text),
-        (entry.status != Status::Active).then(|| entry.status.to_string()),
-        entry.muted.then(|| "muted".to_owned()),
-        entry.stale.map(|why| format!("stale: {why}")),
-    ];
-    let marks: Vec<String> = marks.into_iter().flatten().collect();
+    let marks = [entry.muted.then(|| "muted".to_owned()), entry.stale.map(|why| format!("stale: {why}"))];
+    let marks: Vec<String> = entry.marks().chain(marks.into_iter().flatten()).collect();
     if !marks.is_empty() {
         page.styled(FAINT, format!(" ({})", marks.join(", ")));
     }

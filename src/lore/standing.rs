@@ -76,6 +76,18 @@ impl Standing {
         self.kind.known() == Some(kind)
     }
 
+    /// How it went and how it stands, as far as that is worth saying beside its text.
+    pub fn marks(&self) -> impl Iterator<Item = String> {
+        let marks = [
+            self.outcome.as_ref().map(ToString::to_string),
+            self.state.map(|state| state.to_string()),
+            self.progress.as_ref().map(ToString::to_string),
+            self.link.clone().filter(|link| *link != self.text),
+            (self.status != Status::Active).then(|| self.status.to_string()),
+        ];
+        marks.into_iter().flatten()
+    }
+
     pub fn is_done(&self) -> bool {
         self.progress == Some(Progress::Done.into())
     }

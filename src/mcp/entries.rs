@@ -2,7 +2,7 @@
 
 use super::reply::{self, Reply, TOKENS, framed, line, quoted};
 use crate::lore::{Details, Listing, Standing, Written};
-use crate::model::{Layer, Status, excerpt};
+use crate::model::{Layer, excerpt};
 
 /// A row has this much of an entry's text, and `get_entry` the rest.
 const ROW_CHARS: usize = 600;
@@ -18,15 +18,10 @@ fn row(entry: &Standing) -> String {
     let label: Vec<String> =
         std::iter::once(entry.kind.to_string()).chain(entry.scopes.iter().chain(files).cloned()).collect();
     let marks = [
-        entry.outcome.as_ref().map(ToString::to_string),
-        entry.state.map(|state| state.to_string()),
-        entry.progress.as_ref().map(ToString::to_string),
-        entry.link.clone().filter(|link| *link != entry.text),
-        (entry.status != Status::Active).then(|| entry.status.to_string()),
         (entry.disputes > 0).then(|| "disputed".to_owned()),
         (entry.layer == Layer::Repo).then(|| "from the repo".to_owned()),
     ];
-    let marks: Vec<String> = marks.into_iter().flatten().collect();
+    let marks: Vec<String> = entry.marks().chain(marks.into_iter().flatten()).collect();
     let marks = if marks.is_empty() { String::new() } else { format!(" ({})", marks.join(", ")) };
     let (label, text) = (excerpt(&label.join(", "), ROW_CHARS / 2), excerpt(&entry.text, ROW_CHARS));
     format!("- {} [{}]\n", line(&format!("{label}: {text}{marks}")), entry.id.short())

@@ -5,7 +5,7 @@ use serde::Deserialize;
 use super::Overlay;
 use crate::error::{Error, Result};
 use crate::files::{self, MIB};
-use crate::home::{read_settings, unknown_keys};
+use crate::settings::{read_settings, unknown_keys};
 
 pub const SETTINGS_FILE: &str = ".stacklore/config.toml";
 

@@ -9,8 +9,8 @@ use serde::{Deserialize, Serialize};
 use super::{Model, download};
 use crate::error::{Error, Result};
 use crate::files;
-use crate::home::read_settings;
 use crate::model::excerpt;
+use crate::settings::read_settings;
 
 pub const ENGLISH: &str = "sentence-transformers/all-MiniLM-L6-v2";
 pub const MULTILINGUAL: &str = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2";

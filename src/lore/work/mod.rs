@@ -2,6 +2,7 @@
 
 mod board;
 mod branch;
+mod messages;
 mod opening;
 mod report;
 mod session;
@@ -12,10 +13,11 @@ use std::cmp::Reverse;
 
 pub use board::{PlanChange, TaskChange};
 pub use branch::Carried;
+pub use messages::{Inbox, sent_to};
 pub use opening::Checkout;
 pub use report::Report;
 use rustc_hash::FxHashMap;
-pub use team::{Inbox, MEMBER_VARIABLE, sent_to};
+pub use team::MEMBER_VARIABLE;
 
 use super::batch::Batch;
 use super::curate::Done;

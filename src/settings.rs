@@ -1,0 +1,29 @@
+//! Reading a TOML file of settings, with errors that name the line.
+
+use std::path::Path;
+
+use serde::de::DeserializeOwned;
+
+use crate::error::{Error, Result};
+use crate::files::{self, MIB};
+use crate::model::excerpt;
+
+/// Reads a TOML file of settings. One that is not there gives the defaults.
+pub fn read_settings<T: DeserializeOwned + Default>(path: &Path, shown: &str) -> Result<T> {
+    let text =
+        files::optional(files::read_text(path, MIB)).map_err(|cause| Error::io("read", path, &cause))?;
+    let Some(text) = text else { return Ok(T::default()) };
+    toml::from_str(&text).map_err(|cause| {
+        let before = text.get(..cause.span().map_or(0, |span| span.start)).unwrap_or_default();
+        let place = format!("{shown}:{}", before.matches('\n').count() + 1);
+        Error::new(cause.message().trim()).with_hint("correct that line or take it out").at(place)
+    })
+}
+
+pub fn unknown_keys(unknown: &toml::Table, file: impl std::fmt::Display, known: &str) -> Vec<String> {
+    unknown
+        .keys()
+        .take(10)
+        .map(|key| format!("{file}: unknown key `{}` is ignored; the keys are {known}", excerpt(key, 40)))
+        .collect()
+}
