@@ -3,7 +3,6 @@
 use std::env;
 use std::path::{Path, PathBuf};
 
-use serde::de::DeserializeOwned;
 use serde::{Deserialize, Deserializer, Serialize};
 
 use crate::attachments::Attachments;
@@ -11,10 +10,10 @@ use crate::branches;
 use crate::cache::Cache;
 use crate::churn::Churn;
 use crate::error::{Error, Result};
-use crate::files::{self, MIB};
-use crate::model::{Id, excerpt};
+use crate::model::Id;
 use crate::semantic::Models;
 use crate::session::{Kept, Sessions};
+use crate::settings::{read_settings, unknown_keys};
 use crate::store::Store;
 use crate::sync::Link;
 use crate::tally::Tally;
@@ -130,7 +129,7 @@ impl Home {
         let mut warnings = unknown_keys(
             &config.unknown,
             &shown,
-            "starter, approval, tokens, hooks_off, sync_sessions, sync_attachments and [score]",
+            "starter, approval, tokens, tools, hooks_off, sync_sessions, sync_attachments and [score]",
         );
         let of_score = "minutes_per_fix, minutes_per_warning, tokens_per_fix, tokens_per_warning, dollars_per_hour and dollars_per_million_tokens";
         warnings.extend(unknown_keys(&config.score.unknown, &shown, of_score));
@@ -145,6 +144,8 @@ pub struct Config {
     pub starter: bool,
     pub approval: Approval,
     pub tokens: usize,
+    /// The sets that `mcp` offers without `--tools`.
+    pub tools: Option<Vec<String>>,
     /// Whether `sync` uploads the summaries of sessions, which hold prompts.
     pub sync_sessions: bool,
     /// Whether `sync` uploads attachments, which are not redacted.
@@ -162,6 +163,7 @@ impl Default for Config {
             starter: true,
             approval: Approval::Global,
             tokens: 2000,
+            tools: None,
             sync_sessions: false,
             sync_attachments: false,
             score: ScoreTable::default(),
@@ -241,24 +243,4 @@ pub enum Approval {
     /// In its own project too.
     All,
     None,
-}
-
-/// Reads a TOML file of settings. One that is not there gives the defaults.
-pub fn read_settings<T: DeserializeOwned + Default>(path: &Path, shown: &str) -> Result<T> {
-    let text =
-        files::optional(files::read_text(path, MIB)).map_err(|cause| Error::io("read", path, &cause))?;
-    let Some(text) = text else { return Ok(T::default()) };
-    toml::from_str(&text).map_err(|cause| {
-        let before = text.get(..cause.span().map_or(0, |span| span.start)).unwrap_or_default();
-        let place = format!("{shown}:{}", before.matches('\n').count() + 1);
-        Error::new(cause.message().trim()).with_hint("correct that line or take it out").at(place)
-    })
-}
-
-pub fn unknown_keys(unknown: &toml::Table, file: impl std::fmt::Display, known: &str) -> Vec<String> {
-    unknown
-        .keys()
-        .take(10)
-        .map(|key| format!("{file}: unknown key `{}` is ignored; the keys are {known}", excerpt(key, 40)))
-        .collect()
 }

@@ -53,6 +53,7 @@ mod resolve;
 mod search;
 mod semantic;
 mod session;
+mod settings;
 mod shell;
 mod store;
 mod sync;

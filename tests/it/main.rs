@@ -13,6 +13,8 @@ mod damage;
 mod dashboard;
 mod detect;
 #[cfg(unix)]
+mod docs;
+#[cfg(unix)]
 mod doctor;
 #[cfg(unix)]
 mod durability;
