@@ -10,5 +10,9 @@ fn main() -> io::Result<()> {
     let out = PathBuf::from(std::env::var_os("OUT_DIR").expect("cargo sets OUT_DIR"));
     embed::stacks(&out)?;
     vocabulary::tables(&out)?;
+    // A hook starts on every tool call of every agent, and relocating a binary this large is a good part of it.
+    if std::env::var("TARGET").is_ok_and(|target| target.ends_with("-linux-gnu")) {
+        println!("cargo::rustc-link-arg-bins=-no-pie");
+    }
     embed::build_name()
 }
