@@ -20,6 +20,8 @@ const KEPT_FOR: Duration = Duration::from_secs(14 * 24 * 3600);
 #[serde(default)]
 pub struct Session {
     pub started: Option<Time>,
+    /// The commit that it started on.
+    pub commit: Option<String>,
     /// The families of the entries that the model has been given.
     pub given: BTreeSet<Id>,
     /// Those that it has been given for their error.
@@ -88,6 +90,13 @@ impl Sessions {
 
     pub fn session(&self, id: Id) -> Kept<Session> {
         Kept::open(&self.0.join(format!("{id}.json")))
+    }
+
+    /// Another session as it last saved itself, and when. It takes no lock, so two hooks cannot wait for each other.
+    pub fn peek(&self, id: Id) -> Option<(Session, Time)> {
+        let path = self.0.join(format!("{id}.json"));
+        let saved = Time::from_timestamp(path.metadata().ok()?.modified().ok()?.try_into().ok()?);
+        Some((serde_json::from_slice(&fs::read(path).ok()?).ok()?, saved))
     }
 
     /// For each agent, the session in `root` that last started or got a prompt.

@@ -61,7 +61,7 @@ pub enum Rewrite {
 impl Repository {
     /// From the head's log. `None` for a new commit, and where git keeps no such file.
     pub fn last_rewrite(&self) -> Option<Rewrite> {
-        let tail = super::refs::tail(&self.folder.join("logs/HEAD"), LOG_TAIL);
+        let tail = super::reflog::tail(&self.folder.join("logs/HEAD"), LOG_TAIL);
         let (hashes, action) = tail.lines().last()?.split_once('\t')?;
         if action.starts_with("commit (amend)") {
             return Some(Rewrite::Amend(hashes.split(' ').next()?.to_owned()));

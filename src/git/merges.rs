@@ -13,6 +13,10 @@ const PATCH: [&str; 6] = ["-p", "-U0", "--no-renames", "--no-ext-diff", "--no-te
 const LOG: [&str; 5] = ["log", "--no-merges", "--no-show-signature", "--format=commit %H", MOST_COMMITS];
 
 impl Repository {
+    pub fn has_work_of(&self, target: &str, tip: &Tip) -> bool {
+        self.descends(target, tip) || self.has_changes_of(target, tip)
+    }
+
     /// Whether `target` descends from the branch's own commits.
     pub fn descends(&self, target: &str, tip: &Tip) -> bool {
         if self.run(&["merge-base", "--is-ancestor", &tip.commit, target]).is_none() {
@@ -31,7 +35,7 @@ impl Repository {
     }
 
     /// Whether `target` has the branch's changes as one commit, or as copies of its commits.
-    pub fn has_changes_of(&self, target: &str, tip: &Tip) -> bool {
+    fn has_changes_of(&self, target: &str, tip: &Tip) -> bool {
         let compare = || {
             let base = self.run(&["merge-base", &tip.commit, target])?.trim().to_owned();
             if base == tip.commit || base == target {

@@ -7,6 +7,7 @@ mod log;
 mod merges;
 mod mirror;
 mod pulls;
+mod reflog;
 mod refs;
 mod state;
 
@@ -20,7 +21,7 @@ pub use hooks::{HookChange, HookState};
 pub use log::{Commit, Rewrite, Span};
 pub use mirror::{Ancestry, BRANCH, Blob, Mirror};
 pub use pulls::PullRequest;
-pub use refs::Tip;
+pub use reflog::Tip;
 use refs::is_commit;
 pub use state::GitState;
 

@@ -1,22 +1,10 @@
-//! Where branches point, and where they have been. It is read from git's files.
-
-use std::fs::File;
-use std::io::{Read, Seek, SeekFrom};
-use std::path::Path;
+//! Where branches point, which is read from git's files.
 
 use super::{Repository, first_line};
 use crate::files::{self, MIB};
 
 /// The usual names of the branches that others are merged into.
 const TRUNKS: [&str; 4] = ["main", "master", "trunk", "develop"];
-
-/// The last commit of a branch.
-#[derive(Debug, Clone, PartialEq, serde::Serialize, serde::Deserialize)]
-pub struct Tip {
-    pub commit: String,
-    /// Whether a commit was made on it here. Without one, it is in its parent without having been merged.
-    pub has_commits: bool,
-}
 
 impl Repository {
     /// The commit that a full name, such as `refs/heads/main`, points to.
@@ -43,10 +31,20 @@ impl Repository {
         }
     }
 
-    pub fn tip_of(&self, branch: &str) -> Option<Tip> {
-        let commit = self.commit_of(&format!("refs/heads/{branch}"))?;
-        let log = tail(&self.common.join("logs/refs/heads").join(branch), MIB);
-        Some(Tip { commit, has_commits: log.lines().filter_map(action).any(makes_commit) })
+    pub fn has_branch(&self, branch: &str) -> bool {
+        self.commit_of(&format!("refs/heads/{branch}")).is_some()
+    }
+
+    /// The last commits of the local branches, the latest first.
+    pub fn branch_commits(&self) -> Vec<String> {
+        let listed = self.run(&[
+            "for-each-ref",
+            "--count=50",
+            "--sort=-committerdate",
+            "--format=%(objectname)",
+            "refs/heads",
+        ]);
+        listed.unwrap_or_default().lines().map(str::to_owned).collect()
     }
 
     /// Whether other branches are merged into this one.
@@ -70,64 +68,11 @@ impl Repository {
         if let Some(line) = first_line(&self.common.join("refs/remotes/origin/HEAD")) {
             return line.strip_prefix("ref: refs/remotes/origin/").map(str::to_owned);
         }
-        if TRUNKS.iter().any(|name| self.commit_of(&format!("refs/heads/{name}")).is_some()) {
-            return None;
-        }
-        let log = tail(&self.common.join("logs/HEAD"), 4 * MIB);
-        log.lines().filter_map(action).find_map(branch_left).map(str::to_owned)
-    }
-
-    /// Where a branch stood when this work tree last left it.
-    pub fn last_left(&self, branch: &str) -> Option<Tip> {
-        let (mut tip, mut has_commits, mut has_committed) = (None, false, false);
-        for line in tail(&self.folder.join("logs/HEAD"), 4 * MIB).lines() {
-            let Some(action) = action(line) else { continue };
-            has_committed |= makes_commit(action);
-            if let Some(left) = branch_left(action) {
-                if left == branch {
-                    has_commits |= has_committed;
-                    tip = line.split(' ').next().filter(|it| is_commit(it)).map(str::to_owned);
-                }
-                has_committed = false;
-            }
-        }
-        Some(Tip { commit: tip?, has_commits })
-    }
-
-    /// What a branch that is gone has been renamed to.
-    pub fn new_name_of(&self, branch: &str) -> Option<String> {
-        let log = tail(&self.folder.join("logs/HEAD"), 4 * MIB);
-        let renames = log.lines().filter_map(|line| {
-            action(line)?.strip_prefix("Branch: renamed refs/heads/")?.split_once(" to refs/heads/")
-        });
-        let now = renames.fold(branch, |name, (old, new)| if old == name { new } else { name });
-        (now != branch).then(|| now.to_owned())
+        (!TRUNKS.iter().any(|name| self.has_branch(name))).then(|| self.first_branch())?
     }
 }
 
 /// Whether `text` is the whole hash of a commit, and so safe to give to git.
 pub fn is_commit(text: &str) -> bool {
     matches!(text.len(), 40 | 64) && text.bytes().all(|byte| byte.is_ascii_hexdigit())
-}
-
-/// The last `bytes` of a log. Empty if there is none.
-pub(super) fn tail(path: &Path, bytes: u64) -> String {
-    let mut end = Vec::new();
-    let _ = File::open(path).and_then(|mut log| {
-        log.seek(SeekFrom::Start(log.metadata()?.len().saturating_sub(bytes)))?;
-        log.take(bytes).read_to_end(&mut end)
-    });
-    String::from_utf8_lossy(&end).into_owned()
-}
-
-fn action(line: &str) -> Option<&str> {
-    Some(line.split_once('\t')?.1)
-}
-
-fn makes_commit(action: &str) -> bool {
-    ["commit", "cherry-pick", "revert", "am"].iter().any(|verb| action.starts_with(verb))
-}
-
-fn branch_left(action: &str) -> Option<&str> {
-    Some(action.strip_prefix("checkout: moving from ")?.split_once(" to ")?.0)
 }

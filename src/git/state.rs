@@ -40,6 +40,22 @@ impl Repository {
         Some(state)
     }
 
+    /// The files that are new, or not as `commit` has them. With none, that is the head.
+    pub fn differing(&self, commit: Option<&str>) -> Vec<String> {
+        let diff = [
+            "diff-index",
+            "--name-only",
+            "-z",
+            "--no-renames",
+            commit.filter(|it| is_commit(it)).unwrap_or("HEAD"),
+            "--",
+        ];
+        // Before the first commit, every file is new.
+        let tracked = self.run(&diff).or_else(|| self.run(&["ls-files", "-z"])).unwrap_or_default();
+        let new = self.run(&["ls-files", "-z", "--others", "--exclude-standard"]).unwrap_or_default();
+        (tracked + &new).split_terminator('\0').map(str::to_owned).collect()
+    }
+
     /// The subjects of at most `most` commits that lead to the head and not to `since`, newest first.
     pub fn subjects(&self, since: Option<&str>, most: usize) -> Vec<String> {
         let range =

@@ -45,6 +45,7 @@ impl Lore {
         view: fn(Layers<'l>) -> Layers<'l>,
         decide: impl FnOnce(&mut Batch) -> Result<T>,
     ) -> Result<T> {
+        let before = system::now().minus_millis(1);
         // A sandbox may leave only the overlay writable, so this fails only what goes to the store.
         let writer = self.home.store().write();
         let (layers, unwritable) = (view(self.layers()?), writer.as_ref().err().cloned());
@@ -64,7 +65,7 @@ impl Lore {
             let change = Change { events: own, rows };
             writer.as_ref().map_err(Error::clone)?.commit(&change)?;
             change.purges().then(|| self.clear_cache()).transpose()?;
-            self.note_tip();
+            self.note_branch(before);
         } else if let (Ok(writer), false) = (&writer, shared.is_empty()) {
             // The overlay takes the write whether or not the project can be put on record.
             let rows = identity.register(&self.project, self.gate)?;

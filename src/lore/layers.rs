@@ -12,6 +12,7 @@ use crate::overlay::Overlay;
 use crate::project::{Identity, Known, known_projects};
 use crate::resolve::{self, Judged, Marks, Place};
 use crate::store::Reader;
+use crate::team::Team;
 
 /// The fewest characters that name an entry.
 const SHORTEST_ID: usize = 4;
@@ -25,6 +26,7 @@ pub struct Layers<'l> {
     follows_line: bool,
     overlay: OnceCell<Option<Snapshot>>,
     starter: OnceCell<Option<Snapshot>>,
+    team: OnceCell<Team>,
 }
 
 /// An entry and where it lives.
@@ -45,6 +47,7 @@ impl Lore {
             follows_line: false,
             overlay: OnceCell::new(),
             starter: OnceCell::new(),
+            team: OnceCell::new(),
         })
     }
 
@@ -58,6 +61,7 @@ impl Lore {
             identity,
             overlay: OnceCell::new(),
             starter: OnceCell::from(None),
+            team: OnceCell::new(),
         })
     }
 }
@@ -81,6 +85,13 @@ impl Layers<'_> {
         };
         self.tables().map(|store| store.scan(Table::State, key, &mut keep)).transpose()?;
         Ok(row)
+    }
+
+    pub fn team_as_read(&self) -> Result<&Team> {
+        if let Some(team) = self.team.get() {
+            return Ok(team);
+        }
+        self.team().map(|(_, team)| self.team.get_or_init(|| team))
     }
 
     pub fn private(&self) -> Space {

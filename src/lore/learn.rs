@@ -58,7 +58,7 @@ impl Lore {
     /// Records the last commit if it is a revert or a fix, and follows it if it rewrites or reapplies one.
     pub fn learn_last_commit(&self) -> Result<()> {
         let (git, mut history) = (self.repository()?, History::default());
-        self.note_tip();
+        self.note_branch(crate::system::now());
         git.each_commit(Span::LastCommit, |commit| history.add_commit(commit))?;
         let (steps, rewrite) = (history.steps(), git.last_rewrite());
         if steps.found.is_empty() && steps.reapplied.is_empty() && rewrite.is_none() {

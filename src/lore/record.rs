@@ -296,11 +296,15 @@ impl Lore {
         if !matches!(draft.kind, Kind::Attempt | Kind::Fix) {
             return Ok(None);
         }
-        let (branch, mut open) = (self.project.branch(), Vec::new());
+        let (line, mut open) = ((self.project.branch(), layers.workspace()?), Vec::new());
         let all = layers.judge_project(&self.here(Reach::Direct))?;
         for issue in all.iter().filter(|judged| judged.is_shown() && judged.state == Some(State::Open)) {
             let issue = Found { space: issue.space, entry: layers.entry(issue)? };
-            open.extend(Some(issue).filter(|issue| issue.entry.content.branch == branch));
+            open.extend(
+                Some(issue).filter(|it| {
+                    (&it.entry.content.branch, &it.entry.content.workspace) == (&line.0, &line.1)
+                }),
+            );
         }
         let newest = open.into_iter().max_by_key(|issue| (issue.entry.created, issue.entry.id));
         notices.push(match &newest {

@@ -82,8 +82,11 @@ impl Lore {
 }
 
 impl Layers<'_> {
-    /// `entry` with its staleness. Only a project's entries have files here.
+    /// `entry` with its staleness and its holder. Only a project's entries have files here.
     pub fn examined(&self, space: Space, mut entry: Entry) -> Result<Entry> {
+        if entry.content.is(Kind::Task) && !entry.content.is_done() {
+            entry.holder = self.team_as_read()?.holder(entry.family()).map(str::to_owned);
+        }
         let is_history = entry.content.is(Kind::Session) || entry.content.is(Kind::Change);
         // The files of a branch that is not checked out cannot be looked at.
         if !space.layer().is_project()

@@ -42,6 +42,9 @@ pub struct Standing {
     pub progress: Option<Named<Progress>>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub link: Option<String>,
+    /// The agent that has claimed a task.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub holder: Option<String>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub started: Option<Time>,
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -83,6 +86,7 @@ impl Standing {
             self.outcome.as_ref().map(ToString::to_string),
             self.state.map(|state| state.to_string()),
             self.progress.as_ref().map(ToString::to_string),
+            self.holder.as_ref().map(|name| format!("held by {name}")),
             self.link.clone().filter(|link| *link != self.text),
             (self.status != Status::Active).then(|| self.status.to_string()),
         ];
@@ -95,7 +99,7 @@ impl Standing {
 
     /// An entry that no other has a bearing on.
     pub(super) fn alone(Found { space, entry }: Found) -> Self {
-        let Entry { id, content, status, fate, author, created, changed, votes, stale, .. } = entry;
+        let Entry { id, content, status, fate, author, created, changed, votes, stale, holder, .. } = entry;
         Self {
             state: content.is(Kind::Issue).then_some(State::Open),
             id,
@@ -121,6 +125,7 @@ impl Standing {
             workspace: content.workspace,
             progress: content.progress,
             link: content.link,
+            holder,
             started: content.started,
             ended: content.ended,
             minutes: content.ended.zip(content.started).map(|(ended, started)| ended.minutes_since(started)),

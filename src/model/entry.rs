@@ -197,6 +197,8 @@ pub struct Entry {
     pub votes: Votes,
     /// Found by looking at its files, and never by the fold.
     pub stale: Option<Stale>,
+    /// The agent that has claimed a task. It is found in the team, and never by the fold.
+    pub holder: Option<String>,
 }
 
 impl Entry {

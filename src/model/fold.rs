@@ -48,6 +48,7 @@ pub fn fold(events: Vec<Event>) -> Option<Entry> {
         latest: events.last()?.at,
         votes: Votes::default(),
         stale: None,
+        holder: None,
     };
     if purge.is_some() {
         return Some(Entry { status: Status::Forgotten, fate: Fate::Purged, ..entry });

@@ -34,6 +34,7 @@ pub(super) fn text(judged: &Judged, entry: &Entry, place: &Place) -> String {
         .progress
         .filter(|it| *it == Progress::Blocked || (*it == Progress::Begun && content.is(Kind::Task)));
     remarks.extend(progress.map(|it| it.to_string()));
+    remarks.extend(entry.holder.as_ref().map(|name| format!("held by {name}")));
     remarks.extend(content.link.clone().filter(|link| *link != content.text));
     if matches!(judged.card.kind, Some(Kind::Attempt | Kind::Issue | Kind::Fix)) {
         remarks.push(entry.created.date());

@@ -1,18 +1,29 @@
 //! The line of work that is under way: a branch and a workspace. Private entries follow theirs.
 
-use rustc_hash::FxHashMap;
+use std::ops::RangeInclusive;
+
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::index::{Card, Space};
-use crate::model::{Kind, Time};
+use crate::model::{Id, Kind, Time};
 
 #[derive(Debug, Default)]
 pub struct Line {
-    /// The branch under each name that it has had. `None` without git, where every branch counts.
-    pub names: Option<Vec<String>>,
+    /// `None` without git, where every branch counts.
+    pub branches: Option<FxHashMap<String, Shown>>,
     /// Empty for the default one.
     pub workspace: String,
-    /// The branches whose work is in this one, each up to a time.
-    pub merged: FxHashMap<String, Time>,
+    /// The tasks that an agent in this checkout holds, wherever they were planned.
+    pub held_here: FxHashSet<Id>,
+}
+
+/// Which entries of one branch show, by when they were written.
+#[derive(Debug)]
+pub struct Shown {
+    /// For the branch that is checked out.
+    pub all_since: Option<Time>,
+    /// For the kinds that carry over.
+    pub carried: Vec<RangeInclusive<Time>>,
 }
 
 impl Line {
@@ -29,11 +40,12 @@ impl Line {
             || (card.workspace.is_empty()
                 && (space == Space::Repo
                     || !matches!(card.kind, Some(Kind::Plan | Kind::Task | Kind::Session))));
-        let is_on_branch =
-            Self::branch_of(space, card).zip(self.names.as_ref()).is_none_or(|(branch, names)| {
-                names.iter().any(|name| name == branch)
-                    || (carries && self.merged.get(branch).is_some_and(|&until| card.changed <= until))
-            });
-        is_in_workspace && is_on_branch
+        let shows = |shown: &Shown| {
+            shown.all_since.is_some_and(|since| card.changed >= since || space == Space::Repo)
+                || (carries && shown.carried.iter().any(|times| times.contains(&card.changed)))
+        };
+        let branch = Self::branch_of(space, card).zip(self.branches.as_ref());
+        let is_on_branch = branch.is_none_or(|(branch, all)| all.get(branch).is_some_and(shows));
+        (is_in_workspace && is_on_branch) || self.held_here.contains(&card.id)
     }
 }

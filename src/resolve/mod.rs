@@ -8,7 +8,7 @@ mod rank;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 pub use fit::{Fit, Misfit, Place, version_here};
-pub use line::Line;
+pub use line::{Line, Shown};
 pub use rank::{Focus, Rank};
 
 use crate::index::{Card, Space};

@@ -102,8 +102,9 @@ fn an_abandoned_branch_is_pruned_with_or_without_commits_and_can_be_restored() {
     );
     assert_eq!(repo.texts(&["list"]), ["Still going", "The pool leaks", "Use Redis"]);
     repo.ok(&["restore", &idea]);
-    repo.ok(&["work", "branch", "carry", "idea"]);
     assert_eq!(repo.texts(&["context"]), ["The pool leaks", "Use files"]);
+    repo.ok(&["work", "branch", "carry", "alive"]);
+    assert_eq!(repo.texts(&["context"]), ["The pool leaks", "Use files", "Still going"]);
 }
 
 #[test]
@@ -111,11 +112,24 @@ fn work_follows_a_rename_and_a_branch_sees_the_one_that_it_was_started_on() {
     let repo = started(&Sandbox::new());
     repo.git(&["switch", "-qc", "feature"]);
     work_on(&repo);
-    repo.git(&["branch", "-m", "better"]);
-    assert_eq!(shown(&repo).len(), 5);
+    repo.ok(&["work", "branch", "purpose", "Sessions"]);
+    repo.git(&["branch", "-m", "good"]);
+    repo.git(&["switch", "-q", "main"]);
+    repo.git(&["branch", "-m", "good", "better"]);
     assert!(repo.ok(&["work", "branch", "prune"]).starts_with("No entry"));
+    repo.git(&["switch", "-q", "better"]);
+    repo.ok(&["work", "branch", "link", "12"]);
+    assert_eq!(repo.ok(&["work", "branch"]), "* better (6 private) Sessions 12\n");
+    assert_eq!(shown(&repo).len(), 6);
     repo.git(&["switch", "-qc", "stacked"]);
     assert_eq!(shown(&repo), CARRIED);
+    repo.ok(&["note", "Only on top"]);
+    repo.commit("On top");
+    repo.git(&["switch", "-q", "better"]);
+    repo.commit("The parent moves on");
+    assert_eq!(shown(&repo).len(), 6);
+    repo.git(&["switch", "-q", "stacked"]);
+    assert_eq!(shown(&repo).len(), 4);
 }
 
 #[test]
@@ -141,4 +155,51 @@ fn another_branch_is_read_without_a_checkout_with_its_overlay_purpose_and_link()
     assert!(client.fails("switch_branch_context", json!({"branch": "../HEAD"})).contains("no branch"));
     assert_eq!(repo.git(&["branch", "--show-current"]), "main\n");
     assert!(repo.ok(&["work", "branch"]).contains("feature (3 private) Sessions in the database"));
+}
+
+#[test]
+fn work_that_was_reset_or_came_after_the_merge_is_not_merged() {
+    let repo = started(&Sandbox::new());
+    repo.git(&["switch", "-qc", "reset"]);
+    work_on(&repo);
+    repo.git(&["reset", "-q", "--hard", "main"]);
+    repo.git(&["switch", "-qc", "feature", "main"]);
+    repo.ok(&["note", "Before"]);
+    repo.write("c.txt", "").commit("Work");
+    repo.git(&["push", "-q", ".", "feature:main"]);
+    repo.ok(&["note", "After"]);
+    repo.git(&["switch", "-q", "main"]);
+    assert_eq!(shown(&repo), ["Before"]);
+}
+
+#[test]
+fn a_name_that_is_used_again_is_a_new_branch() {
+    let repo = started(&Sandbox::new());
+    repo.git(&["switch", "-qc", "fix"]);
+    work_on(&repo);
+    repo.git(&["switch", "-q", "main"]);
+    repo.git(&["branch", "-D", "fix"]);
+    // Git's log has whole seconds.
+    std::thread::sleep(std::time::Duration::from_millis(1100));
+    repo.git(&["switch", "-qc", "fix"]);
+    repo.ok(&["note", "Another fix"]);
+    assert_eq!(shown(&repo), ["Another fix"]);
+    repo.write("c.txt", "").commit("Work");
+    repo.git(&["switch", "-q", "main"]);
+    repo.git(&["merge", "fix"]);
+    assert_eq!(shown(&repo), ["Another fix"]);
+    assert!(repo.ok(&["work", "branch", "prune"]).contains("Forgot 5"));
+}
+
+#[test]
+fn a_branch_that_was_squashed_into_another_is_not_pruned() {
+    let repo = started(&Sandbox::new());
+    repo.git(&["switch", "-qc", "feature"]);
+    work_on(&repo);
+    repo.git(&["switch", "-qc", "release", "main"]);
+    repo.git(&["merge", "--squash", "feature"]);
+    repo.commit("Sessions");
+    repo.git(&["branch", "-D", "feature"]);
+    assert!(repo.ok(&["work", "branch", "prune"]).starts_with("No entry"));
+    assert_eq!(shown(&repo), CARRIED);
 }

@@ -96,6 +96,7 @@ fn a_lead_assigns_across_worktrees_and_a_worker_takes_nothing_from_another() {
     let task = lead.id("add_task", json!({"title": "Backfill"}));
     lead.ok("assign_task", json!({"task_id": task, "agent": "one"}));
     assert!(one.ok("get_plan", json!({})).contains("Backfill (todo, held by one)"));
+    assert!([&repo, &tree].iter().all(|it| it.ok(&["context"]).contains("- Backfill (held by one)")));
     // Two agents share the folder, so a hook cannot tell whose message it is, and leaves it unread.
     assert!(next_hook(&tree).contains("to one:") && one.ok("check_messages", json!({})).contains(&task));
     assert!(two.fails("claim_task", json!({"task_id": task})).contains("taken by one"));

@@ -177,3 +177,60 @@ fn reports_are_quiet_noticed_or_refused_and_a_tool_forgets_only_the_projects_own
     agent.ok("forget_entry", json!({"id": chat}));
     assert_eq!(repo.texts(&["list"]), ["Everywhere", "Queue per tenant", "Renamed a helper"]);
 }
+
+#[test]
+fn a_session_that_was_cut_off_is_picked_up_with_its_staged_committed_and_deleted_files() {
+    let repo = Sandbox::new().repo("app");
+    ["edited", "staged", "committed", "deleted", "untouched"]
+        .iter()
+        .for_each(|name| _ = repo.write(name, ""));
+    repo.commit("Start");
+    std::thread::sleep(std::time::Duration::from_millis(50));
+    repo.hook("claude", "one", event("SessionStart"));
+    repo.hook("claude", "one", event("UserPromptSubmit"));
+    repo.write("committed", "new").commit("Work");
+    repo.write("staged", "new").git(&["add", "staged"]);
+    std::fs::remove_file(repo.path.join("deleted")).unwrap();
+    let edit = json!({"file_path": repo.path.join("edited"), "new_string": "new"});
+    repo.hook(
+        "claude",
+        "one",
+        json!({"hook_event_name": "PreToolUse", "tool_name": "Edit", "tool_input": edit}),
+    );
+    let packet = repo.hook("codex", "two", event("SessionStart"));
+    assert!(
+        packet.contains("(its first prompt; claude, ")
+            && packet.contains("changed committed, deleted, edited, staged)"),
+        "{packet}"
+    );
+}
+
+#[test]
+fn a_secret_across_the_first_line_is_redacted_and_a_deleted_session_takes_no_later_summary() {
+    let user = Sandbox::new();
+    let (repo, secret) = (user.repo("app"), "hunter2Secr3tXyz9");
+    let mut agent = client(&repo);
+    agent.ok("record_context", json!({"content": format!("db password:\n{secret}")}));
+    let first = agent.id("save_context", json!({"summary": format!("db password:\n{secret}")}));
+    assert!(crate::sandbox::files_holding(&user.store(), secret).is_empty());
+    agent.ok("forget_entry", json!({"id": first}));
+    agent.ok("save_context", json!({"summary": "Anew"}));
+    assert_eq!(repo.texts(&["work", "session"]), ["Anew"]);
+}
+
+#[test]
+fn a_fix_and_an_undo_keep_to_their_workspace_and_a_shared_task_is_one_task() {
+    let repo = Sandbox::new().repo("app");
+    repo.ok(&["init"]);
+    let billing = repo.with_env("STACKLORE_WORKSPACE", "billing");
+    billing.ok(&["issue", "Rounding"]);
+    assert_eq!(repo.json(&["fix", "Something else"])["issue"], Value::Null);
+    let task = repo.id(&["work", "task", "add", "Backfill"]);
+    billing.ok(&["work", "task", "add", "Invoices"]);
+    repo.ok(&["work", "clear"]);
+    billing.ok(&["work", "clear"]);
+    assert_eq!(repo.texts(&["work", "clear", "--undo"]), ["Backfill"]);
+    repo.ok(&["share", &task]);
+    repo.ok(&["work", "task", "done", &task]);
+    assert_eq!(repo.json(&["list", "--layer", "repo", "--kind", "task"])["entries"][0]["progress"], "done");
+}

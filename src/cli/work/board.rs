@@ -77,7 +77,7 @@ impl Task {
                 let tasks = lore.board()?.tasks;
                 terminal.say((tasks.is_empty() && !terminal.json).then_some("No tasks on this branch."));
                 return terminal.result(&json!({"entries": tasks, "omitted": 0}), |page, _| {
-                    tasks.iter().for_each(|task| _ = page.line(task.text(Markup::Plain)));
+                    tasks.iter().for_each(|task| _ = page.line(Markup::Plain.task(task)));
                 });
             }
             Self::Add { title, details } => lore.add_task(&title, details.as_deref())?,

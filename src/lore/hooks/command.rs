@@ -133,7 +133,7 @@ impl<'t> Turn<'t> {
         if times < KEPT_FAILING || error.is_empty() || !self.session.asked.insert(key) {
             return;
         }
-        let files = self.changed_since(since).into_iter().take(MOST_ATTACHED_FILES).collect();
+        let files = lore.changed_in(self.session, since).into_iter().take(MOST_ATTACHED_FILES).collect();
         let mut solved = lore.home.sessions().solved(&lore.project.root);
         solved.value = Solved { at: system::now(), error, files };
         solved.save();

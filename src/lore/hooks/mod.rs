@@ -14,7 +14,7 @@ use crate::model::{Entry, Id, Kind, Reach, State, excerpt, one_line};
 use crate::output;
 use crate::packet::{Frame, Packed, Packer, Section, Size};
 use crate::resolve::{Focus, Judged, Place};
-use crate::session::{Running, Session};
+use crate::session::Session;
 use crate::system;
 use crate::tally::Occasion;
 
@@ -135,10 +135,7 @@ impl Turn<'_> {
             self.start(Opening::Compacted)?;
         }
         if matches!(moment, Moment::Start(_) | Moment::Prompt(_)) {
-            let mut live = self.lore.home.sessions().live(&self.lore.project.root);
-            let running = Running { id: self.id, started: self.session.started.unwrap_or_default() };
-            live.value.insert(self.call.agent.name().to_owned(), running);
-            live.save();
+            self.go_live(matches!(moment, Moment::Start(_)));
         }
         match moment {
             Moment::Start(opening) => self.start(*opening),

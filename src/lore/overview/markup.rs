@@ -56,6 +56,16 @@ impl Markup {
         format!("{} ({}) [{}]", self.text(&entry.text), self.text(&remarks), entry.id.short())
     }
 
+    /// `The title. (todo, held by web) [k3f9x2ab]`
+    pub fn task(self, entry: &Standing) -> String {
+        format!(
+            "{} ({}) [{}]",
+            self.text(&entry.text),
+            self.text(&Vec::from_iter(entry.marks()).join(", ")),
+            entry.id.short()
+        )
+    }
+
     /// With at most `chars` of its text.
     pub fn entry_within(self, entry: &Standing, chars: usize) -> String {
         // A global lesson's files are those of the project that it came from.

@@ -11,7 +11,7 @@ use crate::lore::{Destination, Draft, Lore, Markup, Overview, Standing, Written,
 use crate::model::{Content, Fields, Id, Kind, Op, Progress, Reach, Status, Time, one_line};
 use crate::system;
 
-/// On a `forget` event, it marks those of one clearing.
+/// On a `forget` event, it names the line of work that was cleared, and when.
 const CLEARED: &str = "cleared";
 
 #[derive(Debug, Serialize)]
@@ -22,16 +22,8 @@ pub struct Board {
     pub purpose: Option<Standing>,
     pub plan: Option<Standing>,
     /// Oldest first, the finished ones last.
-    pub tasks: Vec<Task>,
+    pub tasks: Vec<Standing>,
     pub bookmarks: Vec<Standing>,
-}
-
-#[derive(Debug, Serialize)]
-pub struct Task {
-    #[serde(flatten)]
-    pub entry: Standing,
-    /// The agent that has claimed it.
-    pub holder: Option<String>,
 }
 
 /// What is `None` stays as it is.
@@ -59,15 +51,7 @@ impl Lore {
             all(Kind::Plan)?.into_iter().next(),
             all(Kind::Bookmark)?,
         );
-        let (mut tasks, workspace) = (layers.tasks()?, layers.workspace()?);
-        // What was assigned to this agent may have been planned on another branch.
-        let me = self.member_name(&layers.team()?.1, None).ok();
-        let layers = layers.on_every_line();
-        let is_mine = |task: &Task| {
-            me.is_some() && task.holder == me && tasks.iter().all(|it| it.entry.id != task.entry.id)
-        };
-        let mine: Vec<Task> = layers.tasks()?.into_iter().filter(is_mine).collect();
-        tasks.splice(..0, mine);
+        let (tasks, workspace) = (layers.tasks()?, layers.workspace()?);
         Ok(Board { branch: self.branch(), workspace, purpose, plan, tasks, bookmarks })
     }
 
@@ -119,13 +103,24 @@ impl Lore {
     pub fn update_task(&self, id: &str, change: &TaskChange) -> Result<Written> {
         let done = self.write(|batch| {
             let task = batch.layers.find_kind(id, Kind::Task)?;
-            let old = task.entry.content.clone();
-            let content = Content {
-                text: change.title.as_deref().map(draft::text).transpose()?.unwrap_or(old.text),
-                body: change.details.as_deref().map_or(old.body, draft::body),
-                progress: change.progress.map(Into::into).or(old.progress),
-                ..old
+            // A task that was shared is one task, under either id.
+            let copies = batch.layers.family(task.entry.family(), batch.layers.project_shelves())?;
+            let copies = copies
+                .into_iter()
+                .filter(|it| it.entry.status == Status::Active && it.entry.id != task.entry.id);
+            let changed = |old: Content| -> Result<Content> {
+                Ok(Content {
+                    text: change.title.as_deref().map(draft::text).transpose()?.unwrap_or(old.text),
+                    body: change.details.as_deref().map_or(old.body, draft::body),
+                    progress: change.progress.map(Into::into).or(old.progress),
+                    ..old
+                })
             };
+            for copy in copies {
+                let content = changed(copy.entry.content.clone())?;
+                batch.rewrite(copy, content)?;
+            }
+            let content = changed(task.entry.content.clone())?;
             batch.rewrite(task, content)
         })?;
         self.written(done)
@@ -167,16 +162,25 @@ impl Lore {
 
     /// Forgets the private plan, tasks, bookmarks and notes that were written on this line of work.
     pub fn clear_work(&self) -> Result<Vec<Standing>> {
-        let mark = Fields::from_iter([(CLEARED.to_owned(), system::now().to_string().into())]);
         self.write_on_this_line(|batch| {
             let (layers, branch) = (batch.layers, self.branch());
             let workspace = layers.workspace()?.unwrap_or_default();
+            let mark = Fields::from_iter([(
+                CLEARED.to_owned(),
+                format!("{} {}", self.line_id(layers)?, system::now()).into(),
+            )]);
             let mut all = layers.judge_project(&self.here(Reach::Direct))?;
             all.retain(|it| {
                 let is_own = it.card.workspace == workspace
                     && (branch.is_none() || Some(it.card.branch) == branch.as_deref());
                 let is_work = match it.card.kind {
-                    Some(Kind::Plan | Kind::Task) => true,
+                    Some(Kind::Plan) => true,
+                    // One that is only held here was planned by another.
+                    Some(Kind::Task) => {
+                        is_own
+                            || it.card.branch.is_empty()
+                            || layers.team_as_read().is_ok_and(|team| team.holder(it.card.family()).is_none())
+                    }
                     Some(Kind::Bookmark | Kind::Note) => is_own,
                     _ => false,
                 };
@@ -191,14 +195,16 @@ impl Lore {
         })
     }
 
-    /// Brings back what the last clearing in this project took.
+    /// Brings back what the last clearing of this line of work took.
     pub fn unclear_work(&self) -> Result<Vec<Standing>> {
         self.write(|batch| {
-            let mut cleared: Vec<(Time, Found)> = Vec::new();
+            let (line, mut cleared) = (self.line_id(batch.layers)?, Vec::<(Time, Found)>::new());
             for shelf in batch.layers.private_shelves() {
                 for card in shelf.cards_from(b"")?.iter().filter(|card| card.status == Status::Forgotten) {
                     let last = shelf.events(card.id)?.into_iter().rfind(|event| event.is(Op::Forget));
-                    let Some(at) = last.and_then(|it| Time::parse(it.set.get(CLEARED)?.as_str()?)) else {
+                    let Some(at) = last.and_then(|it| {
+                        Time::parse(it.set.get(CLEARED)?.as_str()?.strip_prefix(line.as_str())?.trim())
+                    }) else {
                         continue;
                     };
                     cleared.push((at, Found { space: shelf.space, entry: shelf.entry_of(card)? }));
@@ -214,6 +220,10 @@ impl Lore {
         })
     }
 
+    fn line_id(&self, layers: &Layers) -> Result<Id> {
+        Ok(Id::derive(&[&self.branch().unwrap_or_default(), &layers.workspace()?.unwrap_or_default()]))
+    }
+
     pub(super) fn done_with(&self, summary: String, task: Id) -> Result<Written> {
         let found = self.layers()?.find(task.as_str())?;
         self.written(Done::saying(summary, found))
@@ -221,19 +231,9 @@ impl Lore {
 }
 
 impl Layers<'_> {
-    pub(super) fn tasks(&self) -> Result<Vec<Task>> {
-        let (judged, (_, team)) = (self.of_kind(Kind::Task)?, self.team()?);
-        let task = |(entry, family): (Standing, Id)| Task {
-            holder: team.holder(family).filter(|_| !entry.is_done()).map(str::to_owned),
-            entry,
-        };
-        let mut tasks: Vec<Task> = self
-            .standings(&judged)?
-            .into_iter()
-            .zip(judged.iter().map(|it| it.card.family()))
-            .map(task)
-            .collect();
-        tasks.sort_by_key(|it| (it.entry.is_done(), it.entry.created, it.entry.id));
+    pub(super) fn tasks(&self) -> Result<Vec<Standing>> {
+        let mut tasks = self.standings(&self.of_kind(Kind::Task)?)?;
+        tasks.sort_by_key(|it| (it.is_done(), it.created, it.id));
         Ok(tasks)
     }
 }
@@ -245,20 +245,6 @@ fn step(typed: &str) -> Option<String> {
     let done = typed.strip_prefix("[x]").or(typed.strip_prefix("[X]"));
     let text = done.or(typed.strip_prefix("[ ]")).unwrap_or(typed).trim();
     (!text.is_empty()).then(|| format!("[{}] {text}\n", if done.is_some() { 'x' } else { ' ' }))
-}
-
-impl Task {
-    pub fn text(&self, markup: Markup) -> String {
-        let holder =
-            self.holder.as_ref().map(|name| format!(", held by {}", markup.text(name))).unwrap_or_default();
-        let progress = self.entry.progress.clone().unwrap_or(Progress::Todo.into());
-        format!(
-            "{} ({}{holder}) [{}]",
-            markup.text(&self.entry.text),
-            markup.text(&progress.to_string()),
-            self.entry.id.short()
-        )
-    }
 }
 
 impl Overview for Board {
@@ -276,9 +262,8 @@ impl Overview for Board {
         text += &part("Purpose", self.purpose.iter().map(|it| markup.entry(it)), 0);
         text += &part("Plan", self.plan.iter().map(|it| with_body(markup.entry(it), it)), 0);
         for (title, is_done) in [("Open tasks", false), ("Finished tasks", true)] {
-            let tasks: Vec<&Task> = self.tasks.iter().filter(|it| it.entry.is_done() == is_done).collect();
-            let row =
-                |it: &&Task| if is_done { it.text(markup) } else { with_body(it.text(markup), &it.entry) };
+            let tasks: Vec<&Standing> = self.tasks.iter().filter(|it| it.is_done() == is_done).collect();
+            let row = |it: &&Standing| if is_done { markup.task(it) } else { with_body(markup.task(it), it) };
             text += &part(title, tasks.iter().take(limit).map(row), tasks.len());
         }
         text += &part(
@@ -290,7 +275,6 @@ impl Overview for Board {
     }
 
     fn entries(&self) -> impl Iterator<Item = &Standing> {
-        let tasks = self.tasks.iter().map(|task| &task.entry);
-        self.purpose.iter().chain(&self.plan).chain(tasks).chain(&self.bookmarks)
+        self.purpose.iter().chain(&self.plan).chain(&self.tasks).chain(&self.bookmarks)
     }
 }

@@ -4,14 +4,14 @@ use std::collections::BTreeMap;
 
 use serde::Serialize;
 
-use crate::branches::Presence;
+use crate::branches::{History, Presence};
 use crate::error::{Error, Result};
 use crate::files::Effect;
 use crate::index::Card;
 use crate::lore::batch::Batch;
 use crate::lore::layers::{Found, Layers};
 use crate::lore::{Lore, Markup, Standing, Written, draft};
-use crate::model::{Content, Fields, Kind, Op, Status, Time, excerpt};
+use crate::model::{Content, Fields, Id, Kind, Op, Status, Time, excerpt};
 use crate::system;
 
 const MAX_LINK_BYTES: usize = 1024;
@@ -32,8 +32,15 @@ pub struct BranchNote {
     pub link: Option<String>,
     /// How many active private entries stay on it.
     pub entries: usize,
+    /// The entry that holds its purpose and its link.
     #[serde(skip)]
-    merged_until: Option<Time>,
+    about: Option<Id>,
+    /// Every name that its entries have.
+    #[serde(skip)]
+    names: Vec<String>,
+    /// `None` for a trunk.
+    #[serde(skip)]
+    history: Option<History>,
 }
 
 /// What became of the entries of branches that have ended.
@@ -58,30 +65,39 @@ impl Lore {
 
     fn notes_of(&self, layers: &Layers) -> Result<Vec<BranchNote>> {
         let (git, current) = (self.git()?, self.branch());
-        let mut counts = BTreeMap::from_iter(current.clone().map(|name| (name, 0)));
-        for (_, card) in layers.on_branches()? {
-            *counts.entry(card.branch.to_owned()).or_default() += 1;
+        let (mut branches, mut written) = (self.branches(git), BTreeMap::<&str, usize>::new());
+        let cards = layers.on_branches()?;
+        cards.iter().for_each(|(_, card)| *written.entry(card.branch).or_default() += 1);
+        let mut all = BTreeMap::from_iter(current.clone().map(|name| (name.clone(), (vec![name], 0))));
+        for (name, count) in written {
+            let now =
+                if current.as_deref() == Some(name) { name.to_owned() } else { branches.name_now(name) };
+            let (names, entries) = all.entry(now).or_default();
+            names.push(name.to_owned());
+            *entries += count;
         }
         let purposes = layers.standings(&layers.of_kind(Kind::Branch)?)?;
-        let mut branches = self.branches(git);
-        let note = |(name, entries): (String, usize)| {
-            let now =
-                git.tip_of(&name).is_none().then(|| git.new_name_of(&name)).flatten().unwrap_or(name.clone());
-            let is_current = current.as_ref() == Some(&now);
-            let history = (!git.is_trunk(&now)).then(|| branches.history(&now));
-            let about = purposes.iter().find(|it| it.branch.as_ref() == Some(&name));
+        let note = |(name, (names, entries)): (String, (Vec<String>, usize))| {
+            let (is_current, history) =
+                (current.as_ref() == Some(&name), (!git.is_trunk(&name)).then(|| branches.history(&name)));
+            let born = history.as_ref().map(|it| it.born).unwrap_or_default();
+            let about = purposes
+                .iter()
+                .find(|it| it.changed >= born && it.branch.as_ref().is_some_and(|it| names.contains(it)));
             BranchNote {
                 current: is_current,
-                presence: history.filter(|_| !is_current).map_or(Presence::Here, |it| it.presence),
-                merged: history.is_some_and(|it| it.merged == Some(Time::LAST)),
-                merged_until: history.and_then(|it| it.merged),
+                presence: history.as_ref().filter(|_| !is_current).map_or(Presence::Here, |it| it.presence),
+                merged: history.as_ref().is_some_and(|it| it.is_merged),
                 purpose: about.filter(|it| it.link.as_ref() != Some(&it.text)).map(|it| it.text.clone()),
                 link: about.and_then(|it| it.link.clone()),
+                about: about.map(|it| it.id),
                 name,
                 entries,
+                names,
+                history,
             }
         };
-        let notes = counts.into_iter().map(note).collect();
+        let notes = all.into_iter().map(note).collect();
         branches.close();
         Ok(notes)
     }
@@ -97,7 +113,7 @@ impl Lore {
         let name = match branch.map(str::trim).filter(|name| Some(*name) != self.project.branch().as_deref())
         {
             Some(name) => {
-                git.tip_of(name).map(|_| self.gate.text(name)).ok_or_else(|| no_such_branch(name))?
+                git.has_branch(name).then(|| self.gate.text(name)).ok_or_else(|| no_such_branch(name))?
             }
             None => self
                 .branch()
@@ -111,9 +127,9 @@ impl Lore {
                 .with_hint("give its URL or its number"));
         }
         let done = self.write(|batch| {
-            let all = batch.layers.of_kind(Kind::Branch)?;
-            let found =
-                all.iter().find(|it| it.card.branch == name).map(|it| batch.layers.found(it)).transpose()?;
+            let about =
+                self.notes_of(batch.layers)?.into_iter().find(|it| it.name == name).and_then(|it| it.about);
+            let found = about.map(|id| batch.layers.find(id.as_str())).transpose()?;
             let new = Content { kind: Kind::Branch.into(), branch: Some(name.clone()), ..Content::default() };
             let old = found.as_ref().map_or(new, |it| it.entry.content.clone());
             // An entry needs a text, so until there is a purpose the link stands in.
@@ -145,10 +161,15 @@ impl Lore {
             }
             notes.retain(|it| names.is_empty() || names.contains(&it.name));
             for note in notes {
-                let is_over = note.presence == Presence::Deleted || !names.is_empty();
+                let is_over = match note.presence {
+                    _ if !names.is_empty() => true,
+                    Presence::Deleted => note.merged || !self.branches(self.git()?).lives_on(&note.name),
+                    _ => false,
+                };
                 done.unknown
                     .extend((note.presence == Presence::Unknown && !is_over).then(|| note.name.clone()));
-                settle(batch, &note.name, note.merged_until, is_over, &mut done)?;
+                let born = note.history.as_ref().map(|it| it.born).unwrap_or_default();
+                settle(batch, &note, |time| note.had_merged(time), |time| is_over || time < born, &mut done)?;
             }
             Ok(done)
         };
@@ -158,12 +179,9 @@ impl Lore {
     /// Carries a branch's entries over, for a merge that cannot be told from the history.
     pub fn carry_branch(&self, name: &str) -> Result<Carried> {
         self.write(|batch| {
-            self.notes_of(batch.layers)?
-                .iter()
-                .find(|it| it.name == name)
-                .ok_or_else(|| no_such_branch(name))?;
-            let mut done = Carried::default();
-            settle(batch, name, Some(Time::LAST), false, &mut done).map(|()| done)
+            let (notes, mut done) = (self.notes_of(batch.layers)?, Carried::default());
+            let note = notes.iter().find(|it| it.name == name).ok_or_else(|| no_such_branch(name))?;
+            settle(batch, note, |_| true, |_| false, &mut done).map(|()| done)
         })
     }
 
@@ -173,28 +191,38 @@ impl Lore {
             return Ok(());
         }
         let mut merged = self.branch_notes()?.branches;
-        merged.retain(|it| it.merged_until.is_some());
+        merged.retain(|it| it.history.as_ref().is_some_and(|history| !history.merged.is_empty()));
         merged.iter().try_for_each(|it| {
-            self.write(|batch| settle(batch, &it.name, it.merged_until, false, &mut Carried::default()))
+            self.write(|batch| {
+                settle(batch, it, |time| it.had_merged(time), |_| false, &mut Carried::default())
+            })
         })
     }
 }
 
-/// Marks what `branch` had written until it was `merged`, and forgets the rest if it `is_over`.
+/// Carries over and forgets a branch's entries, by when each was written.
 fn settle(
     batch: &mut Batch,
-    branch: &str,
-    merged: Option<Time>,
-    is_over: bool,
+    branch: &BranchNote,
+    is_merged: impl Fn(Time) -> bool,
+    is_over: impl Fn(Time) -> bool,
     done: &mut Carried,
 ) -> Result<()> {
     let layers = batch.layers;
-    for (space, card) in layers.on_branches()?.into_iter().filter(|(_, card)| card.branch == branch) {
+    for (space, card) in layers
+        .on_branches()?
+        .into_iter()
+        .filter(|(_, card)| branch.names.iter().any(|name| name == card.branch))
+    {
         let found = Found { space, entry: layers.shelf(space).entry_of(&card)? };
-        if card.kind.is_some_and(Kind::carries_over) && merged.is_some_and(|until| card.changed <= until) {
+        if card.kind.is_some_and(Kind::carries_over) && is_merged(card.changed) {
             batch.change(&found, Op::Carry, Fields::new())?;
             done.carried.push(Standing::alone(found));
-        } else if is_over {
+        } else if is_over(card.changed) {
+            // Whoever restores it wants to see it, and its branch is gone.
+            if !matches!(card.kind, Some(Kind::Plan | Kind::Branch)) {
+                batch.change(&found, Op::Carry, Fields::new())?;
+            }
             batch.change(&found, Op::Forget, Fields::new())?;
             done.forgotten.push(Standing { status: Status::Forgotten, ..Standing::alone(found) });
         }
@@ -215,6 +243,10 @@ impl Layers<'_> {
 }
 
 impl BranchNote {
+    fn had_merged(&self, written: Time) -> bool {
+        self.history.iter().flat_map(|it| &it.merged).any(|times| times.contains(&written))
+    }
+
     pub fn text(&self) -> String {
         let marks = [
             Some(format!("{} private", self.entries)),

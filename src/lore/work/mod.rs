@@ -1,7 +1,8 @@
-//! Work in progress: plans, tasks, bookmarks, branches, sessions and teams. Here: which line of work is under way.
+//! Work in progress: plans, tasks, bookmarks, branches, sessions and teams.
 
 mod board;
 mod branch;
+mod line;
 mod messages;
 mod opening;
 mod report;
@@ -13,125 +14,45 @@ use std::cmp::Reverse;
 
 pub use board::{PlanChange, TaskChange};
 pub use branch::Carried;
+pub(super) use line::Viewed;
 pub use messages::{Inbox, sent_to};
 pub use opening::Checkout;
 pub use report::Report;
-use rustc_hash::FxHashMap;
 pub use team::MEMBER_VARIABLE;
 
 use super::batch::Batch;
 use super::curate::Done;
 use super::layers::{Found, Layers};
 use super::{Lore, echo};
-use crate::branches::Branches;
 use crate::error::{Error, Result};
-use crate::git::Repository;
-use crate::model::{Content, Id, Kind, Op, Reach, Status, Time};
-use crate::resolve::{Judged, Line};
-
-/// How many other branches are looked into for a packet, of those that were written on last.
-const MOST_BRANCHES: usize = 24;
-
-/// A branch that is read without a checkout.
-#[derive(Debug, Clone)]
-pub(super) struct Viewed {
-    pub branch: String,
-    pub commit: Option<String>,
-}
+use crate::model::{Content, Event, Id, Kind, Op, Reach, Status, Time, one_line};
+use crate::resolve::Judged;
 
 impl Lore {
-    /// The same project as it is on another branch, for reading. The stack stays this checkout's.
-    pub fn on_branch(&self, branch: &str) -> Result<Self> {
-        let (git, branch) = (self.git()?, branch.trim());
-        let mut lore = Self { channel: self.channel, ..self.in_folder(&self.project.working_folder())? };
-        if self.project.branch().as_deref() == Some(branch) {
-            return Ok(lore);
+    /// The gate goes first, because it would not know half a secret.
+    fn first_line_and_rest(&self, typed: &str) -> (String, String) {
+        let clean = self.gate.text(typed.trim());
+        let (first, rest) = clean.split_once('\n').unwrap_or((&clean, ""));
+        let (second, others) = rest.trim_start().split_once('\n').unwrap_or((rest, ""));
+        let joined = one_line(&format!("{first} {second}"));
+        match self.gate.text(&joined) {
+            redacted if redacted != joined => (redacted, others.to_owned()),
+            _ => (first.to_owned(), rest.to_owned()),
         }
-        let commit = ["heads", "remotes/origin", "remotes"]
-            .iter()
-            .find_map(|it| git.commit_of(&format!("refs/{it}/{branch}")));
-        if commit.is_none() && self.branch_notes()?.branches.iter().all(|it| it.name != branch) {
-            return Err(branch::no_such_branch(branch));
-        }
-        lore.viewed = Some(Viewed { branch: branch.to_owned(), commit });
-        Ok(lore)
-    }
-
-    fn git(&self) -> Result<&Repository> {
-        self.project.git.as_ref().ok_or_else(|| {
-            Error::new("this project has no git repository, and so no branches")
-                .with_hint("workspaces keep lines of work apart without git")
-        })
-    }
-
-    /// The branch that is read, as entries name it.
-    fn branch(&self) -> Option<String> {
-        let name = self.viewed.as_ref().map(|viewed| viewed.branch.clone()).or_else(|| self.project.branch());
-        name.map(|name| self.gate.text(&name))
-    }
-
-    fn branches<'g>(&self, git: &'g Repository) -> Branches<'g> {
-        let head = self.viewed.as_ref().map_or_else(|| git.head(), |viewed| viewed.commit.clone());
-        Branches::open(git, self.home.branch_memory(&git.common), head)
-    }
-
-    /// Whether this was written where every line of work sees it.
-    pub(super) fn is_on_trunk(&self, content: &Content) -> bool {
-        let branch = self.project.git.as_ref().zip(content.branch.as_ref());
-        content.workspace.is_none() && branch.is_none_or(|(git, branch)| git.is_trunk(branch))
-    }
-
-    /// Remembers where this branch is, since git will not once it is deleted.
-    pub(super) fn note_tip(&self) {
-        let Some((git, branch)) = self.project.git.as_ref().zip(self.project.branch()) else { return };
-        if !git.is_trunk(&branch) {
-            Branches::note_tip(git, &branch, self.home.branch_memory(&git.common));
-        }
-    }
-
-    /// The line of work, as far as `all` depend on it.
-    pub(super) fn line_of_work(&self, layers: &Layers, all: &[Judged]) -> Result<Line> {
-        let mut line = Line { workspace: layers.workspace()?.unwrap_or_default(), ..Line::default() };
-        let Some(git) = &self.project.git else { return Ok(line) };
-        let mut written = FxHashMap::<&str, Time>::default();
-        for judged in all.iter().filter(|it| !it.card.branch.is_empty() && it.card.status == Status::Active) {
-            let latest =
-                Line::branch_of(judged.space, &judged.card).map(|branch| written.entry(branch).or_default());
-            latest.into_iter().for_each(|latest| *latest = judged.card.changed.max(*latest));
-        }
-        if written.is_empty() {
-            return Ok(line);
-        }
-        let mut names = Vec::from_iter(self.branch());
-        let mut others: Vec<_> =
-            written.into_iter().filter(|(branch, _)| names.iter().all(|name| name != branch)).collect();
-        others.sort_unstable_by_key(|&(branch, latest)| Reverse((git.is_trunk(branch), latest, branch)));
-        let mut branches = None;
-        for (branch, _) in others.into_iter().take(MOST_BRANCHES) {
-            let is_gone = git.commit_of(&format!("refs/heads/{branch}")).is_none();
-            let renamed = is_gone.then(|| git.new_name_of(branch)).flatten();
-            let name = renamed.as_deref().unwrap_or(branch);
-            if names.iter().any(|own| own == name) {
-                names.push(branch.to_owned());
-            } else if git.is_trunk(name) {
-                line.merged.insert(branch.to_owned(), Time::LAST);
-            } else {
-                let history = branches.get_or_insert_with(|| self.branches(git)).history(name);
-                let until = history.is_underneath.then_some(Time::LAST).or(history.merged);
-                line.merged.extend(until.map(|until| (branch.to_owned(), until)));
-            }
-        }
-        branches.into_iter().for_each(Branches::close);
-        Ok(Line { names: Some(names), ..line })
     }
 
     /// Adds a private entry to this line of work.
     fn add_work(&self, batch: &mut Batch, id: Id, content: Content) -> Result<Done> {
+        self.add_work_by(self.author.name(), batch, id, content)
+    }
+
+    fn add_work_by(&self, author: &str, batch: &mut Batch, id: Id, content: Content) -> Result<Done> {
         echo::refuse_packet(&content.text)?;
         let workspace = batch.layers.workspace()?.filter(|_| !content.is(Kind::Branch));
         let content = Content { branch: content.branch.clone().or(self.branch()), workspace, ..content };
         let event = batch.event(id, Op::Add, Time::default()).setting(content.to_fields());
-        let found = batch.add(batch.prepare(batch.layers.private(), event)?);
+        let found =
+            batch.add(batch.prepare(batch.layers.private(), Event { by: author.to_owned(), ..event })?);
         Ok(Done::new("Added", found, "to"))
     }
 }

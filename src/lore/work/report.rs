@@ -30,9 +30,8 @@ impl Lore {
                 ));
             }
         };
-        let (text, body) = content.trim().split_once('\n').unwrap_or((content, ""));
-        let (text, body, tags) =
-            (text.to_owned(), Some(body.to_owned()), Vec::from_iter(tag.map(str::to_owned)));
+        let (text, body) = self.first_line_and_rest(content);
+        let (body, tags) = (Some(body), Vec::from_iter(tag.map(str::to_owned)));
         self.record(&Draft { kind, text, body, files, tags, ..Draft::default() }, Destination::Private)
     }
 }

@@ -18,8 +18,8 @@ impl Lore {
 
     /// Keeps an agent's account of its session, in the place of what the hooks would keep.
     pub fn save_session(&self, summary: &str, outcome: Option<Outcome>) -> Result<Written> {
-        let (first, rest) = summary.trim().split_once('\n').unwrap_or((summary, ""));
-        let (text, body) = (draft::text(first)?, draft::body(rest));
+        let (first, rest) = self.first_line_and_rest(summary);
+        let (text, body) = (draft::text(&first)?, draft::body(&rest));
         let live = self.home.sessions().live(&self.project.root).value;
         // A client may go by another name than its hooks do.
         let is_other_agent = crate::agents::Agent::named(self.author.name()).is_some();
@@ -31,7 +31,9 @@ impl Lore {
             None if self.channel == Channel::Command => system::random_id()?,
             None => system::process_id()?,
         };
-        self.keep_session(id, running.map(|it| it.started), |old| Content {
+        let is_deleted = self.layers()?.find(id.as_str()).is_ok_and(|it| it.entry.status != Status::Active);
+        let id = if is_deleted { system::random_id()? } else { id };
+        self.keep_session(id, self.author.name(), running.map(|it| it.started), |old| Content {
             text,
             body,
             tags: vec![SUMMARY.to_owned()],
@@ -44,6 +46,7 @@ impl Lore {
     pub(in crate::lore) fn keep_session(
         &self,
         id: Id,
+        agent: &str,
         started: Option<Time>,
         change: impl FnOnce(Content) -> Content,
     ) -> Result<Written> {
@@ -69,7 +72,7 @@ impl Lore {
                     Ok(super::Done::new("Nothing to change in", found, "of"))
                 }
                 Some(found) => batch.rewrite(found, content),
-                None => self.add_work(batch, id, content),
+                None => self.add_work_by(agent, batch, id, content),
             }
         })?;
         self.written(done)

@@ -2,7 +2,6 @@
 
 use serde::Serialize;
 
-use super::board::Task;
 use super::messages::{EVERYONE, message};
 use crate::error::{Error, Result};
 use crate::index::Table;
@@ -21,7 +20,7 @@ pub const MEMBER_VARIABLE: &str = "STACKLORE_AGENT";
 pub struct Roster {
     pub agents: Vec<Seat>,
     /// The open tasks of every branch.
-    pub tasks: Vec<Task>,
+    pub tasks: Vec<Standing>,
 }
 
 #[derive(Debug, Serialize)]
@@ -153,7 +152,7 @@ impl Lore {
             }
         };
         let mut tasks = layers.tasks()?;
-        tasks.retain(|task| !task.entry.is_done());
+        tasks.retain(|task| !task.is_done());
         Ok(Roster { agents: layers.team()?.1.members.into_iter().map(seat).collect(), tasks })
     }
 
@@ -188,7 +187,11 @@ impl Lore {
                         .with_hint("choose an active agent, or leave the task to be claimed"));
                 }
                 // Its title stays out, so that a purge of the task leaves no copy.
-                team.send(message(me, Some(to), format!("Task {} is assigned to you.", task.short()))?)?;
+                team.send(message(
+                    me,
+                    Some(to),
+                    format!("Task {} is assigned to you; get_plan shows it.", task.short()),
+                )?)?;
             }
             team.hand(family, to);
             Ok(task)
@@ -227,11 +230,11 @@ impl Overview for Roster {
         };
         let agents = part("Agents", self.agents.iter().take(limit).map(seat), self.agents.len());
         let tasks =
-            part("Open tasks", self.tasks.iter().take(limit).map(|it| it.text(markup)), self.tasks.len());
+            part("Open tasks", self.tasks.iter().take(limit).map(|it| markup.task(it)), self.tasks.len());
         format!("# Team\n{}{tasks}", if agents.is_empty() { "\nNo agent is registered.\n" } else { &agents })
     }
 
     fn entries(&self) -> impl Iterator<Item = &Standing> {
-        self.tasks.iter().map(|task| &task.entry)
+        self.tasks.iter()
     }
 }

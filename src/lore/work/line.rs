@@ -1,0 +1,124 @@
+//! Which line of work is under way, and which other branches' work it has.
+
+use std::cmp::Reverse;
+
+use rustc_hash::FxHashMap;
+
+use super::branch::no_such_branch;
+use crate::branches::Branches;
+use crate::error::{Error, Result};
+use crate::git::Repository;
+use crate::lore::Lore;
+use crate::lore::layers::Layers;
+use crate::model::{Content, Kind, Status, Time};
+use crate::resolve::{Judged, Line, Shown};
+
+/// How many other branches are looked into for a packet, of those that were written on last.
+const MOST_BRANCHES: usize = 24;
+
+/// A branch that is read without a checkout.
+#[derive(Debug, Clone)]
+pub struct Viewed {
+    pub branch: String,
+    pub commit: Option<String>,
+}
+
+impl Lore {
+    /// The same project as it is on another branch, for reading. The stack stays this checkout's.
+    pub fn on_branch(&self, branch: &str) -> Result<Self> {
+        let (git, branch) = (self.git()?, branch.trim());
+        let mut lore = Self { channel: self.channel, ..self.in_folder(&self.project.working_folder())? };
+        if self.project.branch().as_deref() == Some(branch) {
+            return Ok(lore);
+        }
+        let commit = ["heads", "remotes/origin", "remotes"]
+            .iter()
+            .find_map(|it| git.commit_of(&format!("refs/{it}/{branch}")));
+        if commit.is_none() && self.branch_notes()?.branches.iter().all(|it| it.name != branch) {
+            return Err(no_such_branch(branch));
+        }
+        lore.viewed = Some(Viewed { branch: branch.to_owned(), commit });
+        Ok(lore)
+    }
+
+    pub(super) fn git(&self) -> Result<&Repository> {
+        self.project.git.as_ref().ok_or_else(|| {
+            Error::new("this project has no git repository, and so no branches")
+                .with_hint("workspaces keep lines of work apart without git")
+        })
+    }
+
+    /// The branch that is read, as entries name it.
+    pub(super) fn branch(&self) -> Option<String> {
+        let name = self.viewed.as_ref().map(|viewed| viewed.branch.clone()).or_else(|| self.project.branch());
+        name.map(|name| self.gate.text(&name))
+    }
+
+    pub(super) fn branches<'g>(&self, git: &'g Repository) -> Branches<'g> {
+        let head = self.viewed.as_ref().map_or_else(|| git.head(), |viewed| viewed.commit.clone());
+        Branches::open(git, self.home.branch_memory(&git.common), self.branch(), head)
+    }
+
+    /// Whether this was written where every line of work sees it.
+    pub(in crate::lore) fn is_on_trunk(&self, content: &Content) -> bool {
+        let branch = self.project.git.as_ref().zip(content.branch.as_ref());
+        content.workspace.is_none() && branch.is_none_or(|(git, branch)| git.is_trunk(branch))
+    }
+
+    /// Remembers where this branch is, since git will not once it is deleted, and whether it was merged `by` then.
+    pub(in crate::lore) fn note_branch(&self, by: Time) {
+        let Some((git, branch)) = self.project.git.as_ref().zip(self.branch()) else { return };
+        if !git.is_trunk(&branch) {
+            let mut branches = self.branches(git).dated(by);
+            branches.history(&branch);
+            branches.close();
+        }
+    }
+
+    /// The line of work, as far as `all` depend on it.
+    pub(in crate::lore) fn line_of_work(&self, layers: &Layers, all: &[Judged]) -> Result<Line> {
+        let mut line = Line { workspace: layers.workspace()?.unwrap_or_default(), ..Line::default() };
+        let Some(git) = &self.project.git else { return Ok(line) };
+        let mut written = FxHashMap::<&str, Time>::default();
+        for Judged { space, card, .. } in
+            all.iter().filter(|it| !it.card.branch.is_empty() && it.card.status == Status::Active)
+        {
+            let latest = Line::branch_of(*space, card).map(|branch| written.entry(branch).or_default());
+            latest.into_iter().for_each(|latest| *latest = card.changed.max(*latest));
+            if card.kind == Some(Kind::Task) && self.viewed.is_none() {
+                let team = layers.team_as_read()?;
+                let holder = team.holder(card.family()).and_then(|name| team.members.get(name));
+                line.held_here.extend(holder.filter(|it| it.folder == self.folder_id()).map(|_| card.id));
+            }
+        }
+        if written.is_empty() {
+            return Ok(line);
+        }
+        let (own, mut written, mut branches) = (self.branch(), Vec::from_iter(written), None);
+        written.sort_by_cached_key(|&(name, latest)| {
+            Reverse((own.as_deref() == Some(name) || git.is_trunk(name), latest, name))
+        });
+        let mut shown = FxHashMap::default();
+        for (branch, _) in written.into_iter().take(MOST_BRANCHES) {
+            let name = if own.as_deref() == Some(branch) || git.has_branch(branch) {
+                branch.to_owned()
+            } else {
+                branches.get_or_insert_with(|| self.branches(git)).name_now(branch)
+            };
+            let (is_own, always) = (own.as_ref() == Some(&name), Time::default()..=Time::LAST);
+            let times = if git.is_trunk(&name) {
+                Shown { all_since: is_own.then(Time::default), carried: vec![always] }
+            } else {
+                let history = branches.get_or_insert_with(|| self.branches(git)).history(&name);
+                let underneath = history.is_underneath.then_some(history.born..=Time::LAST);
+                Shown {
+                    all_since: is_own.then_some(history.born),
+                    carried: history.merged.into_iter().chain(underneath).collect(),
+                }
+            };
+            shown.insert(branch.to_owned(), times);
+        }
+        branches.into_iter().for_each(Branches::close);
+        Ok(Line { branches: Some(shown), ..line })
+    }
+}
