@@ -33,9 +33,10 @@ pub fn read(file: &Value) -> Option<Vec<Item>> {
         });
         for record in rows.chain(name.and_then(|name| purpose(name, part))) {
             if met.insert(record.key.clone()) {
+                let is_undated = record.created.is_none();
                 let (branch, created) =
                     (record.branch.or(name.cloned()), record.created.or(part.time("lastUpdated")));
-                items.push(Item::of(Record { owner: owner.clone(), branch, created, ..record }));
+                items.push(Item::of(Record { owner: owner.clone(), branch, created, is_undated, ..record }));
             }
         }
     }

@@ -1,6 +1,8 @@
 //! An instruction file: each bullet is a convention to review.
 
-use pulldown_cmark::{Event, Options, Parser, Tag};
+use std::ops::Range;
+
+use pulldown_cmark::{Event, Options, Parser, Tag, TagEnd};
 
 use super::{Audience, Item, Record};
 use crate::agents::instructions::{BEGIN, END};
@@ -8,6 +10,8 @@ use crate::model::{Kind, one_line};
 
 /// The markers of the block in which projectmem tells an agent how to call it.
 const BRIDGE: &str = " projectmem bridge ";
+
+type Located<'t> = (Event<'t>, Range<usize>);
 
 pub fn bullets(text: &str) -> Vec<Item> {
     read(text, |tag| matches!(tag, Tag::Item))
@@ -20,29 +24,30 @@ pub fn prose(text: &str) -> Vec<Item> {
 
 fn read(text: &str, is_wanted: impl Fn(&Tag) -> bool) -> Vec<Item> {
     let (mut items, mut heading, mut is_ours) = (Vec::new(), None, false);
-    let mut is_bridge = false;
+    let (mut is_bridge, mut quotes) = (false, 0);
     // How far the text has been taken, and how far its lines have been counted.
     let (mut taken, mut counted, mut line) = (0, 0, 1);
-    for (event, range) in Parser::new_ext(text, Options::ENABLE_YAML_STYLE_METADATA_BLOCKS).into_offset_iter()
-    {
-        let source = &text[range.clone()];
+    let parser = Parser::new_ext(text, Options::ENABLE_YAML_STYLE_METADATA_BLOCKS);
+    let events: Vec<Located> = parser.into_offset_iter().collect();
+    for (at, (event, range)) in events.iter().enumerate() {
         match event {
-            Event::Html(html) | Event::InlineHtml(html) if html.contains(BEGIN) || html.contains(END) => {
-                is_ours = !html.contains(END);
-            }
+            _ if is_marker(event, BEGIN) => is_ours = true,
+            _ if is_marker(event, END) => is_ours = false,
             Event::Html(html) if html.contains(BRIDGE) => is_bridge = html.contains(">>>"),
+            Event::Start(Tag::BlockQuote(_)) => quotes += 1,
+            Event::End(TagEnd::BlockQuote(_)) => quotes -= 1,
             Event::Start(Tag::Heading { .. }) if !is_ours && !is_bridge => {
-                heading = source.lines().next().map(|title| title.trim_matches(['#', ' ']));
+                heading = text[range.clone()].lines().next().map(|title| title.trim_matches(['#', ' ']));
             }
-            Event::Start(tag) if is_wanted(&tag) && range.start >= taken && !is_ours => {
+            Event::Start(tag) if is_wanted(tag) && range.start >= taken && !is_ours => {
                 line += text[counted..range.start].matches('\n').count();
                 (counted, taken) = (range.start, range.end);
-                let own = source.split(BEGIN).next().unwrap_or_default().trim();
-                let own = if matches!(tag, Tag::Item) { without_marker(own) } else { own };
+                let [lead, rest] = parts(text, range, &events[at + 1..]).map(|part| unquoted(part, quotes));
+                let lead = if matches!(tag, Tag::Item) { without_marker(lead.trim()) } else { &lead };
                 items.push(if is_bridge {
                     Item::skipped(line, "it tells an agent how to use projectmem")
                 } else {
-                    Item { place: line.to_string(), record: convention(own, heading) }
+                    Item { place: line.to_string(), record: convention(lead, &rest, heading) }
                 });
             }
             _ => {}
@@ -51,29 +56,62 @@ fn read(text: &str, is_wanted: impl Fn(&Tag) -> bool) -> Vec<Item> {
     items
 }
 
+/// A marker counts only on a line of its own.
+fn is_marker(event: &Event, marker: &str) -> bool {
+    matches!(event, Event::Html(html) if html.trim() == marker)
+}
+
+/// The first paragraph of the block at `range`, and what follows it. `later` are the events after its start.
+fn parts<'t>(text: &'t str, range: &Range<usize>, later: &[Located]) -> [&'t str; 2] {
+    let mut within = later.iter().take_while(|(_, it)| it.start < range.end);
+    let end = within.find(|(event, _)| is_marker(event, BEGIN)).map_or(range.end, |(_, it)| it.start);
+    let lead = later.iter().skip_while(|(event, _)| matches!(event, Event::Start(Tag::Paragraph)));
+    let last = lead.take_while(|(event, _)| is_inline(event)).map(|(_, it)| it.end).max();
+    let last = last.unwrap_or(range.start).min(end);
+    let cut = text[last..end].find('\n').map_or(end, |at| last + at);
+    [&text[range.start..cut], &text[cut..end]]
+}
+
+fn is_inline(event: &Event) -> bool {
+    let is_span = |tag| matches!(tag, TagEnd::Emphasis | TagEnd::Strong | TagEnd::Link | TagEnd::Image);
+    match event {
+        Event::Start(tag) => is_span(tag.to_end()),
+        Event::End(tag) => is_span(*tag),
+        Event::Html(_) | Event::Rule => false,
+        _ => true,
+    }
+}
+
+/// Takes the marks of the `quotes` around it off each line but the first, which starts after them.
+fn unquoted(part: &str, quotes: usize) -> String {
+    let lines = part.lines().enumerate().map(|(at, line)| {
+        let marks = if at == 0 { 0 } else { quotes };
+        (0..marks).fold(line, |line, _| line.trim_start().strip_prefix('>').unwrap_or(line))
+    });
+    lines.collect::<Vec<_>>().join("\n")
+}
+
 fn without_marker(item: &str) -> &str {
     item.split_once(char::is_whitespace).map_or("", |(_, rest)| rest.trim_start())
 }
 
 /// The first paragraph is the text. What follows, such as a list or code, is the body.
-fn convention(source: &str, heading: Option<&str>) -> Result<Record, String> {
-    if ["[ ]", "[x]", "[X]"].iter().any(|mark| source.starts_with(mark)) {
+fn convention(lead: &str, rest: &str, heading: Option<&str>) -> Result<Record, String> {
+    if ["[ ]", "[x]", "[X]"].iter().any(|mark| lead.starts_with(mark)) {
         return Err("it is an item of a checklist".to_owned());
     }
-    let lines: Vec<&str> = source.lines().collect();
-    let opens_block =
-        |line: &&str| !matches!(Parser::new(line.trim()).next(), Some(Event::Start(Tag::Paragraph)));
-    let end = lines.iter().skip(1).position(opens_block).map_or(lines.len(), |at| at + 1);
-    let (text, rest) = (one_line(&lines[..end].join(" ")), &lines[end..]);
+    let text = one_line(lead);
+    let rest: Vec<&str> = rest.trim_end().lines().skip_while(|line| line.trim().is_empty()).collect();
     let indent = |line: &&str| line.len() - line.trim_start_matches([' ', '\t']).len();
     let margin = rest.iter().filter(|line| !line.trim().is_empty()).map(indent).min().unwrap_or_default();
     let body: Vec<&str> = rest.iter().map(|line| line.get(margin..).unwrap_or_default()).collect();
+    let body = body.join("\n");
     Ok(Record {
-        key: text.clone(),
+        key: one_line(&format!("{text} {body}")),
         audience: Audience::Review,
         kind: Kind::Convention,
         text,
-        body: Some(body.join("\n")),
+        body: Some(body),
         tags: heading.map(str::to_lowercase).into_iter().collect(),
         ..Record::default()
     })

@@ -73,6 +73,8 @@ pub struct Record {
     pub progress: Option<Progress>,
     pub link: Option<String>,
     pub created: Option<Time>,
+    /// Whether `created` is only a guess, which the next reading may change.
+    pub is_undated: bool,
     pub branch: Option<String>,
     /// Keys of other records.
     pub issue: Option<String>,

@@ -6,7 +6,7 @@ use std::fmt;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use super::{Aim, Fields, Id, Kind, Named, Outcome, Progress, Status, Time, Votes};
+use super::{Aim, Fields, Id, Kind, Named, Outcome, Progress, Status, Time, Votes, one_line};
 use crate::error::{Error, Result};
 
 pub const MAX_TEXT_CHARS: usize = 4000;
@@ -111,6 +111,11 @@ impl Content {
         let mut scopes = self.scopes.clone();
         scopes.sort();
         Id::derive(&[&self.kind.to_string(), &self.text, &scopes.join(" ")])
+    }
+
+    /// Whether each has a body of its own, so that they are two lessons even under one text.
+    pub fn has_other_body_than(&self, other: &Self) -> bool {
+        matches!((&self.body, &other.body), (Some(own), Some(other)) if one_line(own) != one_line(other))
     }
 
     pub fn check_sizes(&self) -> Result<()> {

@@ -143,3 +143,21 @@ fn a_merged_and_torn_log_loses_only_its_torn_line_and_its_secrets() {
     assert_eq!(entry(&repo, &report, "use ")["issue"], entry(&repo, &report, "bug on a")["id"]);
     assert!(!report.to_string().contains(&secret) && files_holding(&sandbox.store(), &secret).is_empty());
 }
+
+#[test]
+fn one_log_imported_on_two_machines_shows_once_after_a_sync() {
+    let (_remote, _machines, [a, b]) = crate::sync::pair();
+    let listed = |clone: &Folder| {
+        ["active", "proposed"]
+            .map(|status| clone.texts(&["list", "--all", "--status", status, "--limit", "0"]))
+    };
+    for clone in [&a, &b] {
+        clone.write(LOG, EVENTS).write("AGENTS.md", "- Small commits\n").ok(IMPORT);
+        clone.ok(&["import", "--from", "markdown"]);
+    }
+    let before = listed(&a);
+    crate::sync::sync(&[&a, &b, &a]);
+    assert_eq!([listed(&a), listed(&b)], [before.clone(), before]);
+    a.git(&["remote", "set-url", "origin", "https://forge.example/renamed"]);
+    assert_eq!(a.json(IMPORT)["added"], 0);
+}

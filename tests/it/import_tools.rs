@@ -129,3 +129,34 @@ fn bullets_become_proposals_but_for_code_and_our_own_block() {
     assert!(repo.ok(&["context"]).contains("never make"));
     assert_eq!(counts(&repo.json(&["import", "--from", "markdown"])), [0, 0, 2, 3]);
 }
+
+#[test]
+fn a_bullet_arrives_whole_and_one_lead_with_two_bodies_is_two_lessons() {
+    let repo = Sandbox::new().repo("api");
+    let rules = [
+        "## A\n- Never:\n  - push main\n## B\n- Never:\n  - drop tables\n- Never:\n  - drop tables\n",
+        "- Never write `<!-- stacklore:begin -->` by hand\n- Coverage must stay above\n  80. Run the check first.\n\n",
+        "> - Quoted and\n>   **wrapped**\n>   - nested\n> - Next\n\n> > - Deep\n> >   down\n",
+    ];
+    let report = repo.write("AGENTS.md", rules.concat()).json(&["import", "--from", "markdown"]);
+    assert_eq!(counts(&report), [0, 7, 1, 0]);
+    let proposed = report["records"].as_array().unwrap().iter().filter(|it| it["result"] == "proposed");
+    let approved = proposed.map(|it| it["ids"][0].as_str().unwrap()).map(|id| {
+        repo.ok(&["approve", id]);
+        repo.json(&["show", id])
+    });
+    assert_eq!(
+        serde_json::Value::from_iter(approved.map(|it| json!([it["text"], it["body"]]))),
+        json!([
+            ["Never:", "- push main"],
+            ["Never:", "- drop tables"],
+            ["Never write `<!-- stacklore:begin -->` by hand", null],
+            ["Coverage must stay above 80. Run the check first.", null],
+            ["Quoted and **wrapped**", "- nested"],
+            ["Next", null],
+            ["Deep down", null],
+        ])
+    );
+    assert_eq!(repo.texts(&["list"]).len(), 7);
+    assert_eq!(counts(&repo.json(&["import", "--from", "markdown"])), [0, 0, 8, 0]);
+}

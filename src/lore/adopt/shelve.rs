@@ -35,16 +35,18 @@ pub struct Shelver<'s, 'b> {
     tool: Tool,
     destination: Destination,
     now: Time,
+    origin: Option<String>,
     /// What this import has met: records by key, lessons by fingerprint, and what is superseded.
     records: FxHashMap<String, Held>,
-    lessons: FxHashMap<(bool, Id), Held>,
+    lessons: FxHashMap<(bool, Id), Vec<(Held, Content)>>,
     superseded: FxHashSet<Id>,
 }
 
 impl<'s, 'b> Shelver<'s, 'b> {
     pub fn new(lore: &'s Lore, batch: &'s mut Batch<'b>, tool: Tool, destination: Destination) -> Self {
         let (records, lessons, superseded) = Default::default();
-        Self { lore, batch, tool, destination, now: system::now(), records, lessons, superseded }
+        let origin = lore.project.git.as_ref().and_then(|git| git.origin());
+        Self { lore, batch, tool, destination, now: system::now(), origin, records, lessons, superseded }
     }
 
     pub fn shelve(&mut self, Pending { record, scopes, .. }: &Pending, account: &mut Account) -> Result<()> {
@@ -76,7 +78,7 @@ impl<'s, 'b> Shelver<'s, 'b> {
                 if record.library.is_some() { record.key.clone() } else { format!("{} {scope}", record.key) };
             let content = Content { scopes: vec![scope.to_string()], ..content.clone() };
             // Where several of its stacks apply, it shows once.
-            let family = content.family.unwrap_or_else(|| self.id_in(Space::Review, &record.key));
+            let family = content.family.unwrap_or_else(|| self.id_at("review", &record.key));
             self.entry(record, &key, Content { family: Some(family), ..content }, &route, account)?;
         }
         Ok(())
@@ -113,7 +115,8 @@ impl<'s, 'b> Shelver<'s, 'b> {
         account: &mut Account,
     ) -> Result<()> {
         let by = if record.audience == Audience::FromGit { LEARN } else { self.tool.name() };
-        let (id, at) = (self.id_in(route.space, key), record.created.unwrap_or(self.now).min(self.now));
+        let (id, at) =
+            (self.ids_in(route.space, record, key)[0], record.created.unwrap_or(self.now).min(self.now));
         let event = Event::new(id, route.op, at, by);
         let prepared = self.batch.prepare(route.space, event.clone().setting(content.to_fields()));
         let prepared = match prepared {
@@ -125,9 +128,10 @@ impl<'s, 'b> Shelver<'s, 'b> {
         };
         let is_global = matches!(route.space, Space::Global | Space::Review);
         let lesson = (is_global, prepared.entry.content.fingerprint());
-        let known = match self.imported(key, is_global)? {
+        let stored = prepared.entry.content.clone();
+        let known = match self.imported(record, key, is_global)? {
             Some(held) => Some((held, "it was imported before")),
-            None => self.repeated(&prepared.entry.content, lesson)?.map(|held| (held, "it repeats a lesson")),
+            None => self.repeated(&stored, lesson)?.map(|held| (held, "it repeats a lesson")),
         };
         let (held, result, reason) = match known {
             Some((held, why)) => match held.status {
@@ -153,7 +157,7 @@ impl<'s, 'b> Shelver<'s, 'b> {
         };
         self.records.insert(key.to_owned(), held);
         if content.is_lesson() {
-            self.lessons.insert(lesson, held);
+            self.lessons.entry(lesson).or_default().push((held, stored));
         }
         // Of several entries for one record, a new one speaks for it.
         if account.ids.is_empty() || reason.is_none() {
@@ -165,14 +169,25 @@ impl<'s, 'b> Shelver<'s, 'b> {
         Ok(())
     }
 
-    /// An overlay's id is the same for every teammate, so two imports of one log merge.
-    fn id_in(&self, space: Space, key: &str) -> Id {
-        let place = match space {
-            Space::Private(project) => project.to_string(),
-            Space::Review => "review".to_owned(),
-            _ => space.layer().to_string(),
+    /// The id that a record gets in `space`, and then those that it may have got there before.
+    /// It is the same on every machine and for every teammate, so two imports of one log merge.
+    fn ids_in(&self, space: Space, record: &Record, key: &str) -> Vec<Id> {
+        let places = match space {
+            // A project's id differs between machines. A record's time, or else the remote, tells
+            // it from another project's record with the same key.
+            Space::Private(project) => {
+                let time =
+                    record.created.filter(|_| !record.is_undated).map(|time| format!("private {time}"));
+                time.into_iter().chain(self.origin.clone()).chain([project.to_string()]).collect()
+            }
+            Space::Review => vec!["review".to_owned()],
+            _ => vec![space.layer().to_string()],
         };
-        Id::derive(&["import", self.tool.name(), &place, key])
+        places.iter().map(|place| self.id_at(place, key)).collect()
+    }
+
+    fn id_at(&self, place: &str, key: &str) -> Id {
+        Id::derive(&["import", self.tool.name(), place, key])
     }
 
     /// Where a record may have gone before, under other flags or before `init`.
@@ -183,13 +198,15 @@ impl<'s, 'b> Shelver<'s, 'b> {
         self.batch.layers.project_shelves().map(|shelf| shelf.space).collect()
     }
 
-    fn imported(&self, key: &str, is_global: bool) -> Result<Option<Held>> {
+    fn imported(&self, record: &Record, key: &str, is_global: bool) -> Result<Option<Held>> {
         if let Some(held) = self.records.get(key) {
             return Ok(Some(*held));
         }
         for space in self.spaces(is_global) {
-            if let Some(card) = self.batch.layers.shelf(space).card(self.id_in(space, key))? {
-                return Ok(Some(Held { space, id: card.id, status: card.status }));
+            for id in self.ids_in(space, record, key) {
+                if let Some(card) = self.batch.layers.shelf(space).card(id)? {
+                    return Ok(Some(Held { space, id, status: card.status }));
+                }
             }
         }
         Ok(None)
@@ -200,12 +217,15 @@ impl<'s, 'b> Shelver<'s, 'b> {
         let layers = self.batch.layers;
         let stored =
             layers.repeats(content, self.spaces(lesson.0).into_iter().map(|space| layers.shelf(space)))?;
-        let stored = stored.into_iter().filter(|it| it.entry.fate != Fate::Withdrawn);
+        let is_same = |other: &Content| !content.has_other_body_than(other);
+        let stored =
+            stored.into_iter().filter(|it| it.entry.fate != Fate::Withdrawn && is_same(&it.entry.content));
+        let met = self.lessons.get(&lesson).into_iter().flatten().rev().filter(|it| is_same(&it.1));
         let stored = stored.map(|it| Held { space: it.space, id: it.entry.id, status: it.entry.status });
         let is_refused = |held: &Held| matches!(held.status, Status::Forgotten | Status::Rejected);
         let counts = |held: &Held| {
             is_refused(held) || (content.supersedes.is_none() && !self.superseded.contains(&held.id))
         };
-        Ok(stored.chain(self.lessons.get(&lesson).copied()).filter(counts).min_by_key(is_refused))
+        Ok(stored.chain(met.map(|it| it.0)).filter(counts).min_by_key(is_refused))
     }
 }
