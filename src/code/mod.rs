@@ -2,6 +2,7 @@
 
 mod database;
 mod passages;
+mod secrets;
 mod sources;
 
 pub use database::{Database, Stored};

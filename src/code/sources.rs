@@ -8,6 +8,7 @@ use std::time::SystemTime;
 use serde::Serialize;
 use xxhash_rust::xxh3::xxh3_64;
 
+use super::secrets;
 use crate::files::{self, MIB, Stamp};
 use crate::gate::Gate;
 use crate::tree::Tree;
@@ -16,41 +17,6 @@ const MOST_FILES: usize = 200_000;
 /// Nobody writes lines that are this long on average.
 const GENERATED_LINE: usize = 1000;
 
-/// Files that exist to hold secrets, which redaction cannot be trusted to find.
-const SECRET_NAMES: [&str; 16] = [
-    ".env",
-    ".envrc",
-    ".netrc",
-    "_netrc",
-    ".npmrc",
-    ".pypirc",
-    ".pgpass",
-    ".htpasswd",
-    ".git-credentials",
-    ".dev.vars",
-    "credentials",
-    "kubeconfig",
-    "id_rsa",
-    "id_dsa",
-    "id_ecdsa",
-    "id_ed25519",
-];
-const SECRET_ENDINGS: [&str; 12] = [
-    ".env",
-    ".pem",
-    ".key",
-    ".p8",
-    ".p12",
-    ".pfx",
-    ".ppk",
-    ".jks",
-    ".keystore",
-    ".tfvars",
-    ".tfstate",
-    ".tfstate.backup",
-];
-/// With one of these endings, a file named for secrets or credentials holds them.
-const DATA_ENDINGS: [&str; 7] = [".json", ".yaml", ".yml", ".toml", ".ini", ".properties", ".txt"];
 const GENERATED_ENDINGS: [&str; 8] =
     [".lock", "-lock.json", "-lock.yaml", "go.sum", ".min.js", ".min.css", ".js.map", ".css.map"];
 
@@ -109,7 +75,7 @@ impl Source {
     /// Its text, once that has passed the gate. Every line keeps its number.
     pub fn text(&self, root: &Path, gate: Gate) -> Result<String, Omission> {
         let name = self.path.rsplit('/').next().unwrap_or_default().to_lowercase();
-        if holds_secrets(&name) {
+        if secrets::is_named_so(&name) {
             return Err(Omission::Secret);
         }
         if GENERATED_ENDINGS.iter().any(|ending| name.ends_with(ending)) {
@@ -126,18 +92,13 @@ impl Source {
         if text.contains('\0') || text.matches('\u{fffd}').count() > 8 + text.len() / 20 {
             return Err(Omission::Binary);
         }
+        if secrets::is_data_of_secrets(&self.path.to_lowercase(), &text) {
+            return Err(Omission::Secret);
+        }
         if text.len() > GENERATED_LINE * (lines + 4) {
             return Err(Omission::Generated);
         }
         // A secret that spans lines is a private key.
         Some(gate.text(&text)).filter(|clean| clean.lines().count() == lines).ok_or(Omission::Secret)
     }
-}
-
-fn holds_secrets(name: &str) -> bool {
-    let ends = |endings: &[&str]| endings.iter().any(|ending| name.ends_with(ending));
-    SECRET_NAMES.contains(&name)
-        || name.starts_with(".env.")
-        || ends(&SECRET_ENDINGS)
-        || (ends(&DATA_ENDINGS) && (name.contains("secret") || name.contains("credential")))
 }

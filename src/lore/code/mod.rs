@@ -16,6 +16,8 @@ use crate::error::{Error, Result};
 use crate::model::Id;
 use crate::tree::Tree;
 
+/// Raise it when other files are left out, so that an index gives up those that it holds.
+const RULES: u32 = 2;
 /// How many files are committed together, so that an interrupted run keeps most of its work.
 const BATCH: usize = 500;
 
@@ -94,7 +96,8 @@ impl Lore {
 
     fn refreshed(&self, progress: &dyn Fn(&str, usize, usize)) -> Result<(Database, Indexed)> {
         // Another release may cut, stem or redact in another way.
-        let recipe = xxh3_64(format!("{} {:?}", env!("CARGO_PKG_VERSION"), self.gate).as_bytes()) as i32 | 1;
+        let recipe =
+            xxh3_64(format!("{} {RULES} {:?}", env!("CARGO_PKG_VERSION"), self.gate).as_bytes()) as i32 | 1;
         let database = Database::open(&self.code_file(), recipe)?;
         let (sources, is_cut_short) = code::sources(Tree::new(&self.project.root, &self.settings().exclude));
         self.warn(is_cut_short.then(|| {
