@@ -9,6 +9,7 @@ use rustc_hash::FxHashMap;
 
 use crate::detect::{SKIPPED, ignore_rules};
 use crate::files::{self, MIB};
+use crate::git::Repository;
 
 /// The later file wins.
 pub const IGNORE_FILES: [&str; 2] = [".gitignore", ".ignore"];
@@ -24,14 +25,20 @@ pub struct Tree<'a> {
 
 impl<'a> Tree<'a> {
     pub fn new(root: &'a Path, exclude: &[String]) -> Self {
-        let checkout =
-            files::real_path(&root.join(".git/info/exclude")).ok().filter(|it| it.starts_with(root));
-        let checkout = checkout.and_then(|path| files::read_text(&path, MIB).ok()).unwrap_or_default();
+        let git = Repository::at(root);
+        let rules = |path: Option<PathBuf>| {
+            ignore_rules(path.and_then(|path| files::read_text(&path, MIB).ok()).unwrap_or_default().lines())
+        };
+        let checkout = git.as_ref().and_then(|git| {
+            files::real_path(&git.common.join("info/exclude")).ok().filter(|it| it.starts_with(&git.common))
+        });
+        let named = git.as_ref().and_then(Repository::excludes_file);
+        let users = if named.is_some() { rules(named) } else { Gitignore::global().0 };
         Self {
             root,
             own: FxHashMap::default(),
             exclude: ignore_rules(exclude.iter().map(String::as_str)),
-            outer: [ignore_rules(checkout.lines()), Gitignore::global().0],
+            outer: [rules(checkout), users],
         }
     }
 

@@ -87,6 +87,12 @@ impl Repository {
         Some(normalise_url(urls.next()?.1.trim().trim_matches('"'), self.main_root()))
     }
 
+    /// The file that `core.excludesFile` names. Only git can follow its config's includes.
+    pub fn excludes_file(&self) -> Option<PathBuf> {
+        let named = self.run(&["config", "--type=path", "--get", "core.excludesFile"])?;
+        Some(self.root.join(named.trim_end_matches(['\r', '\n'])))
+    }
+
     /// The output of a git command that succeeded.
     pub fn run(&self, args: &[&str]) -> Option<String> {
         let output = self.command(args).output().ok()?;
@@ -108,7 +114,8 @@ fn first_line(path: &Path) -> Option<String> {
     Some(files::read_text(path, MIB).ok()?.lines().next()?.trim().to_owned())
 }
 
-fn normalise_url(url: &str, root: &Path) -> String {
+/// One spelling for each repository: `host/path`, or a real path. A relative one starts at `root`.
+pub fn normalise_url(url: &str, root: &Path) -> String {
     let remote = match url.split_once("://") {
         Some(("file", _)) => None,
         Some((_, rest)) => rest.split_once('/'),

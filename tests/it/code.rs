@@ -103,3 +103,49 @@ fn the_code_tools_index_search_and_draw_the_memory() {
     );
     assert_eq!(client.ok("delete_codebase_index", json!({})), "Deleted the index.");
 }
+
+#[test]
+fn files_of_secrets_stay_out_and_code_about_secrets_stays_in() {
+    let repo = Sandbox::new().repo("app");
+    let secret = [
+        "secrets/db_password",
+        "ops/secrets/prod/db",
+        "db_password.txt",
+        ".env-prod",
+        ".env_local",
+        "api-key.txt",
+        ".vault-token",
+        "prod.env.bak",
+    ];
+    secret.iter().for_each(|name| _ = repo.write(name, "zebra"));
+    repo.write("k8s/db.yaml", "kind: Service\r\n---\r\nkind: \"Secret\" # db\r\ndata:\r\n  a: zebra\r\n");
+    repo.write("k8s/db.json", r#"{"kind":"Secret","stringData":{"a":"zebra"}}"#);
+    let kept = [
+        "bin/reset-password",
+        "design/tokens.json",
+        "docs/passwords.md",
+        "gateway.yaml",
+        "src/secrets/vault.rs",
+    ];
+    kept.iter().for_each(|name| _ = repo.write(name, "#!zebra\nkind: Secret\n"));
+    assert_eq!(repo.json(&["index"])["left_out"], json!({"secret": 10}));
+    let mut found = locations(&repo, "zebra");
+    found.sort();
+    assert_eq!(found, kept.map(|name| format!("{name}:1")));
+}
+
+#[test]
+fn what_git_excludes_stays_out_from_a_worktree_and_through_any_config() {
+    let user = Sandbox::new();
+    let (repo, home) = (user.repo("app"), user.folder("home"));
+    repo.write(".git/info/exclude", "/a.txt\n").commit("Start");
+    repo.git(&["worktree", "add", "-q", "../linked"]);
+    let linked = user.folder("linked");
+    ["a.txt", "b.txt", "c.txt"].iter().for_each(|name| _ = linked.write(name, "zebra"));
+    home.write(".gitconfig", "[include]\npath = more\n").write("more", "[core]\nexcludesFile = ~/b\n");
+    home.write("b", "/b.txt\n").write("c", "c.txt\n");
+    linked.ok(&["index"]);
+    assert_eq!(locations(&linked, "zebra"), ["c.txt:1"]);
+    repo.git(&["config", "core.excludesFile", "~/c"]);
+    assert_eq!(locations(&linked, "zebra"), ["b.txt:1"]);
+}
