@@ -12,6 +12,8 @@ use crate::model::{excerpt, one_line};
 pub const BRANCH: &str = "stacklore";
 /// Where a commit waits to be pushed.
 const DRAFT: &str = "refs/draft";
+/// What git says when two repositories name their objects by different hash functions.
+const OTHER_HASH: [&str; 3] = ["mismatched algorithms", "hash algorithm", "object format"];
 
 pub struct Mirror {
     folder: PathBuf,
@@ -38,9 +40,25 @@ impl Mirror {
     pub fn open(folder: PathBuf) -> Result<Self> {
         let mirror = Self { folder };
         if !mirror.folder.join("HEAD").exists() {
-            mirror.local(&["init", "--quiet", "--bare", "--template="], b"")?;
+            mirror.init("sha1")?;
         }
         Ok(mirror)
+    }
+
+    fn init(&self, hash: &str) -> Result<()> {
+        self.local(&["init", "--quiet", "--bare", "--template=", &format!("--object-format={hash}")], b"")
+            .map(drop)
+    }
+
+    /// Starts anew with the other hash function, if git's `refusal` is that the remote has that one.
+    /// Nothing else tells which an empty remote has.
+    fn follow_hash(&self, refusal: &str) -> Result<()> {
+        if !OTHER_HASH.iter().any(|words| refusal.contains(words)) {
+            return Ok(());
+        }
+        let was_sha1 = self.local(&["rev-parse", "--show-object-format"], b"")?.trim_ascii() == b"sha1";
+        std::fs::remove_dir_all(&self.folder).map_err(|cause| Error::io("delete", &self.folder, &cause))?;
+        self.init(if was_sha1 { "sha256" } else { "sha1" })
     }
 
     /// The remote's tip, if it has the branch. The inner error is git's account of why it was not reached.
@@ -54,8 +72,11 @@ impl Mirror {
         if let Err(refusal) = self.run(&[&fetch[..], &[url, &format!("+{branch}:{branch}")]].concat(), b"")? {
             return Ok(match self.run(&["ls-remote", "--", url, &branch], b"")? {
                 Ok(listed) if listed.is_empty() => Ok(None),
-                // Another machine has just made the branch, or replaced its history.
-                Ok(_) if tries > 1 => return self.fetch_within(url, tries - 1),
+                // Unless it is the hash, another machine has just made the branch, or replaced its history.
+                Ok(_) if tries > 1 => {
+                    self.follow_hash(&refusal)?;
+                    return self.fetch_within(url, tries - 1);
+                }
                 _ => Err(refusal),
             });
         }
@@ -120,7 +141,19 @@ impl Mirror {
             _ => "--no-force".to_owned(),
         };
         let target = format!("{DRAFT}:refs/heads/{BRANCH}");
-        Ok(self.run(&["push", "--quiet", "--no-verify", &force, "--", url, &target], b"")?.map(drop))
+        // The user's settings for pushing code ask for what this remote may not offer.
+        let push = [
+            "-c",
+            "push.pushOption=",
+            "push",
+            "--quiet",
+            "--no-verify",
+            "--no-signed",
+            "--recurse-submodules=no",
+        ];
+        let pushed = self.run(&[&push[..], &[&force, "--", url, &target]].concat(), b"")?;
+        pushed.as_ref().err().map(|refusal| self.follow_hash(refusal)).transpose()?;
+        Ok(pushed.map(drop))
     }
 
     fn local(&self, args: &[&str], input: &[u8]) -> Result<Vec<u8>> {
@@ -136,6 +169,8 @@ impl Mirror {
         for name in ["GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_OBJECT_DIRECTORY", "GIT_COMMON_DIR"] {
             git.env_remove(name);
         }
+        // Its refusals are read.
+        git.env("LANGUAGE", "en");
         if !io::stdin().is_terminal() {
             git.env("GIT_TERMINAL_PROMPT", "0");
         }
