@@ -44,6 +44,9 @@ struct Holdings {
     tombstones: FxHashSet<(Space, Id)>,
     /// The events that the remote was not known to have.
     unsent: Vec<(Space, Clean)>,
+    /// Such events of sessions that stay here, if they hold no text. Each has the marks of its
+    /// session's events, and goes only if the remote has one of those.
+    textless: Vec<(Vec<Mark>, Space, Clean)>,
 }
 
 /// A file of events that had to be read: each line, and its event if it has one.
@@ -101,6 +104,9 @@ impl Lore {
             ledger.note(&blob.id, marks);
         }
 
+        let textless =
+            held.textless.drain(..).filter(|(marks, ..)| marks.iter().any(|it| known.contains(it)));
+        held.unsent.extend(textless.map(|(_, space, event)| (space, event)));
         for (space, event) in std::mem::take(&mut held.unsent) {
             // The gate may have changed it, and what is sent must not come back as news.
             let mark = Line::mark(space, &event);
@@ -167,6 +173,15 @@ impl Lore {
             if !self.stays_here(&store, history)? {
                 held.unsent
                     .extend(history.iter().map(|(space, event)| (*space, self.gate.event(event.clone()))));
+                continue;
+            }
+            for (space, event) in history.iter().filter(|(_, it)| it.set.is_empty() || it.is(Op::Forget)) {
+                let mut marks = Vec::new();
+                store.scan(Table::Events, &space.key(&[event.entry.as_bytes()]), &mut |key, _| {
+                    marks.push(sync::mark_of(key));
+                    Ok(())
+                })?;
+                held.textless.push((marks, *space, self.gate.event(event.clone())));
             }
         }
         Ok(held)
