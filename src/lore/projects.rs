@@ -186,6 +186,17 @@ impl Layers<'_> {
         Ok(profiles)
     }
 
+    /// `space`, and for a private one those of the other ids that its project answers to.
+    pub(super) fn spaces_with(&self, space: Space) -> Result<Vec<Space>> {
+        let (Space::Private(id), Some(store)) = (space, self.tables()) else { return Ok(vec![space]) };
+        let known = self.known_projects()?;
+        let origin = known.iter().find(|it| it.id == id).and_then(Known::origin_now);
+        let clones = known.iter().filter(|it| it.id != id && origin.is_some() && it.origin_now() == origin);
+        let mut ids: Vec<Id> = std::iter::once(id).chain(clones.map(|it| it.id)).collect();
+        project::add_linked(store, &mut ids)?;
+        Ok(ids.into_iter().map(Space::Private).collect())
+    }
+
     fn links(&self, project: Id) -> Result<Vec<Id>> {
         self.tables().map_or(Ok(Vec::new()), |store| project::links(store, project))
     }

@@ -1,7 +1,7 @@
 //! Erasing an entry's text, with that of its copies and its attachments, from every file of ours.
 
 use super::curate::{Done, only_a_person, refuse_starter};
-use super::layers::Found;
+use super::layers::{Found, Layers};
 use super::promote::distilled_family;
 use super::{InjectMode, Lore, Written};
 use crate::error::{Error, Result};
@@ -12,7 +12,7 @@ use crate::overlay::Overlay;
 impl Lore {
     /// Leaves a tombstone that no restore or merge undoes. Run again, it clears what a merge brought back.
     pub fn purge(&self, id: &str) -> Result<Written> {
-        let (found, erased, attachments) = self.write(|batch| {
+        let (found, erased, spared, attachments) = self.write(|batch| {
             let (layers, found) = (batch.layers, batch.layers.find(id)?);
             refuse_starter(&found, "purged")?;
             let private = layers.known_projects()?.into_iter().map(|known| Space::Private(known.id));
@@ -22,8 +22,15 @@ impl Lore {
             let issue = found.entry.content.issue.and_then(|issue| layers.find(issue.as_str()).ok());
             let distilled = distilled_family(issue.as_ref().unwrap_or(&found).entry.family());
             let mut all = layers.family(found.entry.family(), shelves.iter().copied())?;
-            all.extend(layers.family(distilled, shelves)?);
+            all.extend(layers.family(distilled, shelves.iter().copied())?);
             all.extend(Some(found.clone()).filter(|_| all.iter().all(|it| it.entry.id != found.entry.id)));
+            let (repeats, spared) = repeats_of(layers, &all)?;
+            for repeat in repeats {
+                for member in layers.family(repeat.entry.family(), shelves.iter().copied())? {
+                    all.extend((!is_among(&all, &member)).then_some(member));
+                }
+            }
+            let spared = Vec::from_iter(spared.into_iter().filter(|it| !is_among(&all, it)));
             if self.only_proposes() && all.iter().any(|it| it.space == Space::Global) {
                 return Err(only_a_person("purge", &found));
             }
@@ -31,13 +38,16 @@ impl Lore {
             for copy in all.iter().filter(|it| it.entry.fate != Fate::Purged || it.space != Space::Repo) {
                 batch.change(copy, Op::Purge, Fields::new())?;
             }
-            let ids = all.iter().map(|it| it.entry.id).chain([found.entry.family(), distilled]);
+            let ids = all.iter().flat_map(|it| [it.entry.id, it.entry.family()]).chain([distilled]);
             let ids = Vec::from_iter(ids);
             let (attachments, _) =
                 self.purge_attachments(batch, |_, it| ids.contains(&it.origin) || ids.contains(&it.family))?;
-            Ok((found, all, attachments))
+            Ok((found, all, spared, attachments))
         })?;
-        let mut notices = Vec::new();
+        let mut notices = Vec::from_iter(spared.iter().map(|it| {
+            let id = it.entry.id.short();
+            format!("{id} has the same text and another body, and is kept; `stacklore forget --purge {id}` erases it.")
+        }));
         if let Some(overlay) = self.overlay() {
             notices.extend(self.erase_from_repo(&overlay, &erased)?);
         }
@@ -97,4 +107,23 @@ impl Lore {
             ),
         }))
     }
+}
+
+/// The other lessons with the kind, text and scopes of one of `all`, in its layer: those that only
+/// repeat it, and those with a body of their own.
+fn repeats_of(layers: &Layers, all: &[Found]) -> Result<(Vec<Found>, Vec<Found>)> {
+    let (mut same, mut other) = (Vec::new(), Vec::new());
+    for Found { space, entry } in all {
+        let shelves = layers.spaces_with(*space)?.into_iter().map(|space| layers.shelf(space));
+        for repeat in layers.repeats(&entry.content, shelves)? {
+            let list =
+                if entry.content.has_other_body_than(&repeat.entry.content) { &mut other } else { &mut same };
+            list.extend((!is_among(all, &repeat) && !is_among(list, &repeat)).then_some(repeat));
+        }
+    }
+    Ok((same, other))
+}
+
+fn is_among(all: &[Found], found: &Found) -> bool {
+    all.iter().any(|it| (it.space, it.entry.id) == (found.space, found.entry.id))
 }

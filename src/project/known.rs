@@ -44,6 +44,11 @@ impl Known {
         self.origin.or_else(|| self.origin_of_folder())
     }
 
+    /// Whether `origin`, in its normal spelling, is the one on record or that of its folder.
+    pub fn has_origin(&self, origin: &str) -> bool {
+        [self.origin, self.origin_of_folder()].contains(&Some(alias_of(origin)))
+    }
+
     /// The rows that put this record in the place of `before`.
     pub fn rows_after(&self, before: Option<&Self>) -> Vec<RowChange> {
         let mut rows = Vec::new();
@@ -67,7 +72,11 @@ pub(super) fn alias_key(alias: Id, project: Id) -> Vec<u8> {
 }
 
 pub(super) fn origin_alias(git: Option<&Repository>) -> Option<Id> {
-    Some(Id::derive(&["origin", &git?.origin()?]))
+    Some(alias_of(&git?.origin()?))
+}
+
+fn alias_of(origin: &str) -> Id {
+    Id::derive(&["origin", origin])
 }
 
 /// Every project that has been written from.

@@ -60,6 +60,7 @@ mod starter;
 mod store;
 #[cfg(unix)]
 mod sync;
+mod sync_remotes;
 mod team;
 mod upkeep;
 mod watch;

@@ -262,3 +262,67 @@ fn what_two_machines_learn_from_one_history_shows_once_and_a_link_travels() {
     sync(&[&there, &here]);
     assert_eq!(here.texts(&["list"]), ["From the other machine", "Without git"]);
 }
+
+#[test]
+fn a_lesson_added_on_two_machines_shows_once_and_one_purge_erases_both() {
+    for layer in ["--global", "--private"] {
+        let (remote, machines, [a, b]) = pair();
+        a.ok(&["add", "Zanzibar", layer, "--body", "Why", "--tag", "db"]);
+        let newer = b.id(&["add", "Zanzibar", layer]);
+        sync(&[&a, &b, &a]);
+        for clone in [&a, &b] {
+            assert_eq!(clone.ok(&["context"]).matches("Zanzibar").count(), 1);
+            let kept = clone.json(&["list"])["entries"][0].take();
+            assert_eq!(json!([kept["id"], kept["body"], kept["tags"]]), json!([newer, "Why", ["db"]]));
+        }
+        a.ok(&["forget", "--purge", &newer]);
+        sync(&[&a, &b]);
+        assert!(!history(&remote).contains("Zanzibar"));
+        assert!(machines.iter().all(|it| files_holding(&it.store(), "Zanzibar").is_empty()));
+    }
+}
+
+#[test]
+fn one_text_with_two_bodies_stays_two_lessons_and_a_purge_names_the_other() {
+    let (_remote, _machines, [a, b]) = pair();
+    let ids =
+        [(&a, "push"), (&b, "drop")].map(|(it, body)| it.id(&["add", "Never", "--global", "--body", body]));
+    sync(&[&a, &b, &a]);
+    assert_eq!(a.texts(&["list"]).len(), 2);
+    assert!(
+        a.run(&["forget", "--purge", &ids[0]]).ok().stderr.contains(&format!("--purge {}", &ids[1][..8]))
+    );
+    assert_eq!(a.texts(&["list"]), ["Never"]);
+}
+
+#[test]
+fn text_added_again_survives_a_merge_that_another_machine_made_meanwhile() {
+    let (_remote, _machines, [a, b]) = pair();
+    b.ok(&["add", "Again", "--global"]);
+    let first = a.id(&["add", "Again", "--global"]);
+    sync(&[&a, &b]);
+    a.ok(&["forget", &first]);
+    a.ok(&["add", "Again", "--global"]);
+    sync(&[&a, &b, &a]);
+    assert_eq!([a.texts(&["list"]), b.texts(&["list"])], [["Again"], ["Again"]]);
+}
+
+#[test]
+fn a_session_that_has_travelled_is_deleted_everywhere_once_sessions_stay_here() {
+    let (remote, machines, [a, b]) = pair();
+    let session = |text: &str| {
+        a.import([json!({"kind": "session", "text": text})]);
+        a.json(&["list", "--kind", "session"])["entries"][0]["id"].as_str().unwrap().to_owned()
+    };
+    machines[0].configure("sync_sessions = true");
+    let sent = session("Sent");
+    sync(&[&a, &b]);
+    assert_eq!(b.texts(&["list", "--kind", "session"]), ["Sent"]);
+    machines[0].configure("");
+    let kept = session("Unsaid");
+    a.ok(&["edit", &sent, "--text", "Unsaid too"]);
+    [&sent, &kept].iter().for_each(|id| _ = a.ok(&["forget", id]));
+    sync(&[&a, &b]);
+    assert!(b.texts(&["list", "--kind", "session"]).is_empty());
+    assert!(!history(&remote).contains("Unsaid") && !history(&remote).contains(&kept));
+}

@@ -2,7 +2,9 @@
 
 mod attachments;
 mod difference;
+mod guard;
 mod projects;
+mod repeats;
 mod upload;
 
 use std::time::Duration;
@@ -61,8 +63,8 @@ struct Run<'r> {
 /// What one try came to.
 enum Try {
     Done,
-    /// A purge arrived and cleared the cache, the mirror included.
-    Purged,
+    /// What arrived has changed what is to be sent. A purge also clears the cache, the mirror included.
+    Again,
     Refused(String),
 }
 
@@ -78,7 +80,8 @@ impl Lore {
             Error::usage("this machine has no sync remote yet")
                 .with_hint("create an empty private git repository, and run `stacklore sync URL`")
         })?;
-        Ok(Remote { is_new: last.as_ref() != Some(&url), shown: Gate::Redact.text(&url), url })
+        let remote = Remote { is_new: last.as_ref() != Some(&url), shown: Gate::Redact.text(&url), url };
+        self.refuse_a_projects_own(&remote, last.as_deref()).map(|()| remote)
     }
 
     pub fn sync(&self, remote: &Remote) -> Result<Synced> {
@@ -128,7 +131,7 @@ impl Run<'_> {
         for tries in 1..=MOST_RACES {
             match self.try_once()? {
                 Try::Done => return Ok(()),
-                Try::Purged => continue,
+                Try::Again => continue,
                 Try::Refused(why) => last = why,
             }
             if self.refusals.1 >= MOST_REFUSALS {
@@ -159,12 +162,21 @@ impl Run<'_> {
 
         let mut events = std::mem::take(&mut difference.incoming);
         self.received.extend(events.iter().map(|(_, event)| event.entry));
+        let lessons = repeats::may_repeat(&events);
         let purged = lore.write_store(|layers| {
             events.extend(lore.erase_purged_attachments(layers, &events, &difference.tombstones)?);
             Ok(Change { events, rows: projects::to_learn(layers, &difference.projects, lore.gate)? })
         })?;
+        let merged = lore.merge_repeats(&lessons)?;
+        self.notices.extend((merged > 0).then(|| {
+            format!("Lessons that repeated one from another machine, and were merged into it: {merged}.")
+        }));
         if purged {
-            return Ok(Try::Purged);
+            return Ok(Try::Again);
+        }
+        if merged > 0 {
+            ledger.close();
+            return Ok(Try::Again);
         }
 
         let mut upload = difference.upload(self.layout, &projects::to_list(&lore.layers()?)?);
