@@ -18,6 +18,9 @@ pub struct Count {
     pub at: Time,
     /// A hash of the project's folder, since the store may not know the project yet.
     pub folder: Id,
+    /// The folder's alias, which follows it through a move.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub alias: Option<Id>,
     pub agent: String,
     pub occasion: Occasion,
     pub entries: Vec<Id>,
@@ -61,15 +64,19 @@ impl Tally {
     }
 
     /// The counts of one project from `since` on. A line that cannot be read is passed over.
-    pub fn read(&self, folder: Id, since: Time) -> Vec<Count> {
+    pub fn read(&self, folder: Id, alias: Option<Id>, since: Time) -> Vec<Count> {
         let months = fs::read_dir(&self.0).into_iter().flatten().flatten();
         let months = months.filter(|month| *month.file_name().to_string_lossy() >= *since.month());
         let mut counts: Vec<Count> = Vec::new();
         for text in months.filter_map(|month| files::read_text(&month.path(), 1024 * MIB).ok()) {
-            let lines = text.lines().filter(|line| line.contains(folder.as_str()));
+            let lines = text
+                .lines()
+                .filter(|line| [folder].iter().chain(&alias).any(|id| line.contains(id.as_str())));
             counts.extend(lines.filter_map(|line| serde_json::from_str(line).ok()));
         }
-        counts.retain(|count| count.folder == folder && count.at >= since);
+        counts.retain(|count| {
+            (count.folder == folder || (alias.is_some() && count.alias == alias)) && count.at >= since
+        });
         counts
     }
 

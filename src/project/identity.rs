@@ -125,7 +125,7 @@ fn local_aliases(project: &Project) -> Vec<Id> {
 }
 
 /// Follows a folder through a move. Inodes are reused, so its birth time, or else its path, counts too.
-fn folder_alias(folder: &Path) -> Option<Id> {
+pub(super) fn folder_alias(folder: &Path) -> Option<Id> {
     let metadata = fs::metadata(folder).ok()?;
     #[cfg(unix)]
     let inode = std::os::unix::fs::MetadataExt::ino(&metadata);

@@ -13,7 +13,7 @@ use crate::error::{Error, Result};
 use crate::files;
 use crate::git::Repository;
 use crate::home::Home;
-use crate::model::path_of;
+use crate::model::{Id, path_of};
 use crate::overlay;
 
 /// A project's folder on this machine.
@@ -61,6 +61,11 @@ impl Project {
     /// The root that is the same from every worktree.
     pub fn main_root(&self) -> &Path {
         self.git.as_ref().map_or(&self.root, Repository::main_root)
+    }
+
+    /// Stays the same when the project is moved within its file system.
+    pub fn folder_alias(&self) -> Option<Id> {
+        identity::folder_alias(self.main_root())
     }
 
     pub fn name(&self) -> String {

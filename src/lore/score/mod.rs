@@ -72,7 +72,7 @@ impl Lore {
     /// This project's score, over the last 30 days unless `since` is given.
     pub fn score(&self, since: Option<Time>) -> Result<Score> {
         let since = since.map_or_else(|| system::now().back(SPAN), Ok)?;
-        let counts = self.home.tally().read(self.tally_folder(), since);
+        let counts = self.home.tally().read(self.tally_folder(), self.project.folder_alias(), since);
         let (mut observed, mut days) = (Observed::default(), BTreeMap::<String, Observed>::new());
         for count in &counts {
             observed.add(count);
@@ -113,7 +113,8 @@ impl Lore {
 
     pub(super) fn count(&self, occasion: Occasion, entries: Vec<Id>, tokens: usize) {
         let (folder, agent) = (self.tally_folder(), self.author.name().to_owned());
-        self.home.tally().add(&Count { at: system::now(), folder, agent, occasion, entries, tokens });
+        let alias = self.project.folder_alias();
+        self.home.tally().add(&Count { at: system::now(), folder, alias, agent, occasion, entries, tokens });
     }
 
     /// Notes that `entries` were handed over, at a cost of `tokens` if a model reads them.
