@@ -47,6 +47,7 @@ fn a_handoff_tells_each_issue_with_its_steps_and_keeps_text_as_text() {
     let app = Sandbox::new().cargo_repo("app", &[("axum", "0.8.4")]);
     app.commit("Start");
     app.ok(&["decision", "Postgres, not Redis"]);
+    app.ok(&["note", "Take `Option<Query<T>>`"]);
     app.ok(&["add", "For Express", "--scope", "npm:express"]);
     app.git(&["switch", "-qc", "pool"]);
     app.ok(&["issue", "Timeouts <script>x</script>", "--body", "```\n# Not a heading\n<img src=x>"]);
@@ -55,7 +56,8 @@ fn a_handoff_tells_each_issue_with_its_steps_and_keeps_text_as_text() {
 
     let page = app.ok(&["export", "--format", "markdown"]);
     let headings = Parser::new(&page).filter(|event| matches!(event, Event::Start(Tag::Heading { .. })));
-    assert_eq!(headings.count(), 3, "{page}");
+    assert_eq!(headings.count(), 4, "{page}");
+    assert!(page.contains("Take `Option<Query<T>>`"), "{page}");
     assert!(
         Parser::new(&page).all(|event| !matches!(event, Event::Html(_) | Event::InlineHtml(_))),
         "{page}"
@@ -70,7 +72,7 @@ fn a_handoff_tells_each_issue_with_its_steps_and_keeps_text_as_text() {
             && !branch.contains("Postgres")
     );
     assert_eq!(
-        app.json(&["list", "--branch", "main"])["entries"][0]["text"],
+        app.json(&["list", "--branch", "main", "--kind", "decision"])["entries"][0]["text"],
         Value::from("Postgres, not Redis")
     );
 }

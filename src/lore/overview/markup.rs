@@ -28,12 +28,18 @@ impl Markup {
         }
         // Punctuation after nothing but digits could open a list.
         let opening = line.find(|c: char| !c.is_ascii_digit());
-        let mut escaped = String::new();
-        for (at, c) in line.char_indices() {
+        let (mut escaped, mut at) = (String::new(), 0);
+        while let Some(c) = line[at..].chars().next() {
+            if let Some(span) = code_span(&line, at) {
+                escaped += span;
+                at += span.len();
+                continue;
+            }
             if "\\`*_[]<>&|~#$".contains(c) || (Some(at) == opening && "-+.)".contains(c)) {
                 escaped.push('\\');
             }
             escaped.push(c);
+            at += c.len_utf8();
         }
         escaped
     }
@@ -77,6 +83,20 @@ impl Markup {
     }
 }
 
+/// The code span that opens at `at`, with its backticks.
+fn code_span(line: &str, at: usize) -> Option<&str> {
+    let run = |from: usize| line[from..].len() - line[from..].trim_start_matches('`').len();
+    let starts_run = |from: usize| line[from..].starts_with('`') && !line[..from].ends_with('`');
+    let fence = starts_run(at).then(|| run(at))?;
+    // Some renderers link a bare address, which would swallow the backtick and set the span's text free.
+    let word = line[..at].rsplit(' ').next().unwrap_or_default().to_lowercase();
+    if word.contains("://") || word.contains("www.") {
+        return None;
+    }
+    let mut later = line[at + fence..].match_indices('`').map(|(offset, _)| at + fence + offset);
+    later.find(|&from| starts_run(from) && run(from) == fence).map(|end| &line[at..end + fence])
+}
+
 fn short_line(text: &str) -> String {
     excerpt(&one_line(&printable(text)), MAX_CHARS)
 }
@@ -97,8 +117,26 @@ mod tests {
     use super::*;
 
     #[test]
+    fn code_spans_stay_and_no_mix_of_syntax_is_more_than_text_and_code() {
+        for text in ["Take `Option<Query<T>>` here", "``a ` <b>`` and `*c*`"] {
+            assert_eq!(Markup::Markdown.text(text), text);
+        }
+        assert_eq!(Markup::Markdown.text("www.a.example/`<b>`"), r"www.a.example/\`\<b\>\`");
+        let pieces = ["`", "``", "```", " ", "\\", "<b>", "<!--", "[x](y)", "# ", "*", "é"];
+        let mut random = fastrand::Rng::with_seed(1);
+        for _ in 0..5000 {
+            let mut text =
+                || Markup::Markdown.text(&String::from_iter((0..9).filter_map(|_| random.choice(pieces))));
+            let row = format!("{}: {}", text(), text());
+            let mut marked = Parser::new(&row).filter(|it| !matches!(it, Event::Text(_) | Event::Code(_)));
+            assert_eq!(marked.next(), Some(Event::Start(pulldown_cmark::Tag::Paragraph)), "{row}");
+            assert_eq!(marked.count(), 1, "{row}");
+        }
+    }
+
+    #[test]
     fn rendered_text_is_the_text_that_was_written() {
-        for text in ["<img src=x> ![a](b) `c` *d* &amp; \\", "1. one", "- two", "# three", "> four", "---"] {
+        for text in ["<img src=x> ![a](b) `c *d* &amp; \\", "1. one", "- two", "# three", "> four", "---"] {
             let row = format!("- {}", Markup::Markdown.text(text));
             let shown =
                 Parser::new_ext(&row, Options::ENABLE_STRIKETHROUGH).filter_map(|event| match event {
