@@ -10,7 +10,7 @@ use crate::branches;
 use crate::cache::Cache;
 use crate::churn::Churn;
 use crate::error::{Error, Result};
-use crate::model::Id;
+use crate::model::{Id, excerpt};
 use crate::semantic::Models;
 use crate::session::{Kept, Sessions};
 use crate::settings::{read_settings, unknown_keys};
@@ -18,6 +18,9 @@ use crate::store::Store;
 use crate::sync::Link;
 use crate::tally::Tally;
 use crate::team::Sign;
+
+/// What `tools` in `config.toml` and `mcp --tools` accept.
+pub const TOOL_SETS: [&str; 6] = ["lessons", "project", "work", "team", "code", "all"];
 
 /// Where the user's store, cache and settings are.
 #[derive(Debug, Clone)]
@@ -150,7 +153,7 @@ pub struct Config {
     pub sync_sessions: bool,
     /// Whether `sync` uploads attachments, which are not redacted.
     pub sync_attachments: bool,
-    score: ScoreTable,
+    score: Assumptions,
     /// The folders in which hooks do nothing. `~` is the home folder.
     hooks_off: Vec<PathBuf>,
     #[serde(flatten)]
@@ -166,7 +169,7 @@ impl Default for Config {
             tools: None,
             sync_sessions: false,
             sync_attachments: false,
-            score: ScoreTable::default(),
+            score: Assumptions::default(),
             hooks_off: Vec::new(),
             unknown: toml::Table::new(),
         }
@@ -175,7 +178,16 @@ impl Default for Config {
 
 impl Config {
     pub fn assumptions(&self) -> Assumptions {
-        self.score.assumptions
+        self.score.clone()
+    }
+
+    /// Refuses a name in `tools` that is no set's.
+    pub fn check_tools(&self) -> Result<()> {
+        let unknown = self.tools.iter().flatten().find(|set| !TOOL_SETS.contains(&set.as_str()));
+        unknown.map_or(Ok(()), |set| {
+            Err(Error::new(format!("`tools` in config.toml names no set `{}`", excerpt(set, 40)))
+                .with_hint(format!("choose from {}", TOOL_SETS.join(", "))))
+        })
     }
 
     pub fn has_hooks_off_in(&self, folder: &Path) -> bool {
@@ -190,16 +202,8 @@ impl Config {
     }
 }
 
-#[derive(Debug, Clone, Default, Deserialize)]
-struct ScoreTable {
-    #[serde(flatten)]
-    assumptions: Assumptions,
-    #[serde(flatten)]
-    unknown: toml::Table,
-}
-
 /// What the score's estimates rest on.
-#[derive(Debug, Clone, Copy, Serialize, Deserialize)]
+#[derive(Debug, Clone, Serialize, Deserialize)]
 #[serde(default)]
 pub struct Assumptions {
     #[serde(deserialize_with = "amount")]
@@ -214,6 +218,8 @@ pub struct Assumptions {
     pub dollars_per_hour: f64,
     #[serde(deserialize_with = "amount")]
     pub dollars_per_million_tokens: f64,
+    #[serde(flatten, skip_serializing)]
+    unknown: toml::Table,
 }
 
 impl Default for Assumptions {
@@ -225,6 +231,7 @@ impl Default for Assumptions {
             tokens_per_warning: 3000.0,
             dollars_per_hour: 50.0,
             dollars_per_million_tokens: 3.0,
+            unknown: toml::Table::new(),
         }
     }
 }

@@ -16,8 +16,17 @@ pub fn read_settings<T: DeserializeOwned + Default>(path: &Path, shown: &str) ->
     toml::from_str(&text).map_err(|cause| {
         let before = text.get(..cause.span().map_or(0, |span| span.start)).unwrap_or_default();
         let place = format!("{shown}:{}", before.matches('\n').count() + 1);
-        Error::new(cause.message().trim()).with_hint("correct that line or take it out").at(place)
+        let key =
+            key_at_fault::<T>(&text).map(|key| format!(", for `{}`", excerpt(&key, 80))).unwrap_or_default();
+        Error::new(format!("{}{key}", cause.message().trim()))
+            .with_hint("correct that line or take it out")
+            .at(place)
     })
+}
+
+fn key_at_fault<T: DeserializeOwned>(text: &str) -> Option<String> {
+    let fault = serde_path_to_error::deserialize::<_, T>(toml::Deserializer::parse(text).ok()?).err()?;
+    fault.path().iter().next().map(|_| fault.path().to_string())
 }
 
 pub fn unknown_keys(unknown: &toml::Table, file: impl std::fmt::Display, known: &str) -> Vec<String> {

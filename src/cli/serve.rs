@@ -5,10 +5,9 @@ use std::path::PathBuf;
 use clap::Args;
 use clap::builder::PossibleValuesParser;
 
-use crate::error::{Error, Result};
-use crate::home::Home;
+use crate::error::Result;
+use crate::home::{Home, TOOL_SETS};
 use crate::mcp;
-use crate::model::excerpt;
 
 #[derive(Args)]
 pub struct Mcp {
@@ -17,7 +16,7 @@ pub struct Mcp {
         long,
         value_name = "SET,...",
         value_delimiter = ',',
-        value_parser = PossibleValuesParser::new(mcp::set_names())
+        value_parser = PossibleValuesParser::new(TOOL_SETS)
     )]
     tools: Vec<String>,
 }
@@ -28,16 +27,9 @@ impl Mcp {
             return mcp::serve(folder, &self.tools);
         }
         // A broken file is for each call to report, where a model can pass it on.
-        let configured =
-            Home::find().and_then(|home| home.config()).ok().and_then(|(config, _)| config.tools);
-        let sets = configured.unwrap_or_else(|| mcp::DEFAULT_SETS.map(str::to_owned).into());
-        if let Some(unknown) = sets.iter().find(|set| mcp::set_names().all(|name| name != *set)) {
-            return Err(Error::new(format!(
-                "`tools` in config.toml names no set `{}`",
-                excerpt(unknown, 40)
-            ))
-            .with_hint(format!("choose from {}", Vec::from_iter(mcp::set_names()).join(", "))));
-        }
+        let config = Home::find().and_then(|home| home.config()).unwrap_or_default().0;
+        config.check_tools()?;
+        let sets = config.tools.unwrap_or_else(|| mcp::DEFAULT_SETS.map(str::to_owned).into());
         mcp::serve(folder, &sets)
     }
 }

@@ -96,3 +96,11 @@ fn it_runs_no_command_that_a_repo_names() {
     assert!(failures(&repo.with_env("CLAUDE_CONFIG_DIR", ".claude"))[0].contains("inside this project"));
     assert!(!repo.has("ran"));
 }
+
+#[test]
+fn a_set_of_tools_that_the_server_would_refuse_fails() {
+    let sandbox = Sandbox::new();
+    sandbox.configure("tools = [\"cod\"]");
+    let failed = failures(&sandbox.repo("api"));
+    assert!(failed[0].contains("no set `cod`") && failed[0].contains("team, code"), "{failed:?}");
+}

@@ -81,5 +81,19 @@ fn what_hooks_tools_and_commands_deliver_is_counted_for_its_project_and_repeats_
     repo.ok(&["dispute", &attempt]);
     assert!(repo.ok(&["score"]).contains("Up to 5 points: Run `stacklore review`"));
     user.configure("[score]\ndollars_per_hour = -1");
-    assert!(repo.fails(&["score"]).contains("config.toml:2: expected a number from 0"));
+    assert!(
+        repo.fails(&["score"])
+            .contains("config.toml:3: expected a number from 0 to a billion, for `score.dollars_per_hour`")
+    );
+}
+
+#[test]
+fn the_score_follows_a_project_that_is_moved() {
+    let user = Sandbox::new();
+    let repo = user.repo("app");
+    repo.import([json!({"text": "Write braces", "error": ERROR})]);
+    fail_and_pass(&repo, "one");
+    let before = repo.json(&["score"])["score"].take();
+    std::fs::rename(&repo.path, user.root.join("moved")).unwrap();
+    assert!(before != 0 && user.folder("moved").json(&["score"])["score"] == before);
 }

@@ -10,7 +10,7 @@ use crate::lore::{InjectMode, Lore};
 use crate::store::{NEWER_RELEASE, Store};
 
 pub fn config(lore: &Lore, _: Treatment) -> Vec<Finding> {
-    match lore.home.config() {
+    match lore.home.config().and_then(|read| read.0.check_tools().map(|()| read)) {
         Ok((_, warnings)) if warnings.is_empty() => vec![Finding::new("config", Health::Ok, "it is valid")],
         Ok((_, warnings)) => {
             warnings.into_iter().map(|it| Finding::new("config", Health::Note, it)).collect()
