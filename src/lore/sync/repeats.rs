@@ -4,6 +4,7 @@
 //! added again on purpose never gives way to one that another machine is yet to forget.
 
 use std::cmp::Reverse;
+use std::collections::btree_map::Entry;
 use std::collections::{BTreeMap, BTreeSet};
 
 use crate::error::Result;
@@ -35,8 +36,8 @@ impl Lore {
             let (mut batch, mut peers, mut met) =
                 (self.batch(layers, None), BTreeMap::new(), BTreeSet::new());
             for &(space, id) in arrived {
-                if !peers.contains_key(&space) {
-                    peers.insert(space, layers.spaces_with(space)?);
+                if let Entry::Vacant(place) = peers.entry(space) {
+                    place.insert(layers.spaces_with(space)?);
                 }
                 let Some(entry) = layers.shelf(space).entry(id)? else { continue };
                 let spaces = &peers[&space];
