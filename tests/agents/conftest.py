@@ -73,6 +73,9 @@ class User:
         words = [*launcher] or [agent]
         if agent == "codex":
             words.append("--dangerously-bypass-hook-trust")
+        if agent == "codex" and steps:
+            # Nobody is there to allow a tool that writes.
+            words += ["-c", 'mcp_servers.stacklore.default_tools_approval_mode="approve"']
         env = {**self.env, "AGENTS_DIR": os.environ["AGENTS_DIR"], "TIMEOUT": "300"}
         if steps is not None:
             env["MOCK_STEPS"] = json.dumps(steps)
