@@ -58,7 +58,6 @@ mod semantic;
 mod setup;
 mod starter;
 mod store;
-#[cfg(unix)]
 mod sync;
 mod sync_remotes;
 mod team;
