@@ -30,7 +30,7 @@ pub struct Churn {
 
 impl Churn {
     pub fn new(folder: PathBuf, root: &Path) -> Self {
-        Self { folder, project: Id::derive(&[&root.to_string_lossy()]) }
+        Self { folder, project: Id::of_path(root) }
     }
 
     fn name_on(&self, day: Time) -> String {

@@ -73,16 +73,16 @@ impl Home {
     }
 
     pub fn code_index(&self, root: &Path) -> PathBuf {
-        self.cache.join(format!("code/{}.db", Id::derive(&[&root.to_string_lossy()])))
+        self.cache.join(format!("code/{}.db", Id::of_path(root)))
     }
 
     /// `git` is the repository's common folder.
     pub fn branch_memory(&self, git: &Path) -> Kept<branches::Memory> {
-        Kept::open(&self.data.join(format!("branches/{}.json", Id::derive(&[&git.to_string_lossy()]))))
+        Kept::open(&self.data.join(format!("branches/{}.json", Id::of_path(git))))
     }
 
     pub fn team_sign(&self, root: &Path) -> Sign {
-        Sign(self.data.join(format!("teams/{}", Id::derive(&[&root.to_string_lossy()]))))
+        Sign(self.data.join(format!("teams/{}", Id::of_path(root))))
     }
 
     pub fn link(&self) -> Link {

@@ -12,6 +12,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::files;
 use crate::model::{Id, Time};
+use crate::system;
 
 const KEPT_FOR: Duration = Duration::from_secs(14 * 24 * 3600);
 
@@ -95,13 +96,13 @@ impl Sessions {
     /// Another session as it last saved itself, and when. It takes no lock, so two hooks cannot wait for each other.
     pub fn peek(&self, id: Id) -> Option<(Session, Time)> {
         let path = self.0.join(format!("{id}.json"));
-        let saved = Time::from_timestamp(path.metadata().ok()?.modified().ok()?.try_into().ok()?);
+        let saved = system::modified(&path.metadata().ok()?)?;
         Some((serde_json::from_slice(&fs::read(path).ok()?).ok()?, saved))
     }
 
     /// For each agent, the session in `root` that last started or got a prompt.
     pub fn live(&self, root: &Path) -> Kept<BTreeMap<String, Running>> {
-        Kept::open(&self.0.join(format!("live-{}.json", Id::derive(&[&root.to_string_lossy()]))))
+        Kept::open(&self.0.join(format!("live-{}.json", Id::of_path(root))))
     }
 
     pub fn solved(&self, root: &Path) -> Kept<Solved> {
@@ -113,7 +114,7 @@ impl Sessions {
     }
 
     fn solved_path(&self, root: &Path) -> PathBuf {
-        self.0.join(format!("solved-{}.json", Id::derive(&[&root.to_string_lossy()])))
+        self.0.join(format!("solved-{}.json", Id::of_path(root)))
     }
 
     /// Deletes the files of sessions that ended long ago.

@@ -1,5 +1,6 @@
 //! The clock, the source of randomness and our own path, which the model does without.
 
+use std::fs::Metadata;
 use std::path::{Path, PathBuf};
 
 use crate::error::{Error, Result};
@@ -7,6 +8,11 @@ use crate::model::{Id, Time};
 
 pub fn now() -> Time {
     Time::from_timestamp(jiff::Timestamp::now())
+}
+
+/// When a file was last written.
+pub fn modified(metadata: &Metadata) -> Option<Time> {
+    Some(Time::from_timestamp(metadata.modified().ok()?.try_into().ok()?))
 }
 
 pub fn random_id() -> Result<Id> {

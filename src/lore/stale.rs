@@ -13,7 +13,8 @@ use crate::files;
 use crate::git::Changed;
 use crate::index::Space;
 use crate::likeness::{self, MISSING};
-use crate::model::{Entry, Kind, Stale, Status, Time, path_of};
+use crate::model::{Entry, Kind, Stale, Status, path_of};
+use crate::system;
 
 const MOST_FILES: usize = 4;
 const EXAMINED: u64 = 256 << 10;
@@ -71,7 +72,7 @@ impl Lore {
             let Some(metadata) = self.metadata(path) else { return Some(Stale::Gone) };
             let then = then?;
             // File times lag the clock by a tick. A file that is older than the entry need not be read.
-            let modified = Time::from_timestamp(metadata.modified().ok()?.try_into().ok()?);
+            let modified = system::modified(&metadata)?;
             let is_rewritten = modified >= entry.created.minus_millis(20)
                 && !likeness::survives_in(then, &self.text_of(path)?);
             is_rewritten.then_some(Stale::Rewritten)

@@ -1,6 +1,7 @@
 //! Ids of entries and projects.
 
 use std::fmt;
+use std::path::Path;
 
 use serde::{Deserialize, Deserializer, Serialize, Serializer, de};
 use xxhash_rust::xxh3::xxh3_128;
@@ -22,6 +23,11 @@ impl Id {
     /// The same id wherever it is made from the same parts.
     pub fn derive(parts: &[&str]) -> Self {
         Self::from_bits(xxh3_128(parts.join("\0").as_bytes()))
+    }
+
+    /// Names a folder without giving its path away.
+    pub fn of_path(path: &Path) -> Self {
+        Self::derive(&[&path.to_string_lossy()])
     }
 
     pub fn parse(text: impl AsRef<[u8]>) -> Option<Self> {

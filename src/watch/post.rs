@@ -37,7 +37,7 @@ pub struct Held<'p> {
 
 impl Post {
     pub fn new(folder: &Path, root: &Path) -> Self {
-        Self(folder.join(Id::derive(&[&root.to_string_lossy()]).as_str()))
+        Self(folder.join(Id::of_path(root).as_str()))
     }
 
     fn file(&self, extension: &str) -> PathBuf {

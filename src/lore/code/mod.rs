@@ -13,7 +13,6 @@ use super::Lore;
 use crate::code::{self, Database, Omission, Source, Stored};
 use crate::detect::Walk;
 use crate::error::{Error, Result};
-use crate::model::Id;
 use crate::tree::Tree;
 
 /// Raise it when other files are left out, so that an index gives up those that it holds.
@@ -91,7 +90,7 @@ impl Lore {
 
     /// The name of this checkout's collection of vectors.
     fn code_vectors(&self) -> String {
-        format!("code-{}", Id::derive(&[&self.project.root.to_string_lossy()]))
+        format!("code-{}", self.folder_id())
     }
 
     fn refreshed(&self, progress: &dyn Fn(&str, usize, usize)) -> Result<(Database, Indexed)> {

@@ -175,7 +175,7 @@ impl<'t> Turn<'t> {
         let rows = self.lore.stack(Reach::Direct).components.iter().filter(|row| row.reach == Reach::Direct);
         let before =
             std::mem::replace(&mut self.session.packages, rows.clone().map(hash).collect::<BTreeSet<_>>());
-        let root = Some(Id::derive(&[&self.lore.project.root.to_string_lossy()]));
+        let root = Some(self.lore.folder_id());
         let is_same_project = std::mem::replace(&mut self.session.root, root) == root;
         rows.filter(|row| is_same_project && !before.contains(&hash(row))).map(|row| &row.subject).collect()
     }

@@ -84,8 +84,7 @@ impl Lore {
         let is_newer = |path: &&str| {
             // A deletion shows in the time of the nearest folder that is left.
             let metadata = project.root.join(path).ancestors().find_map(|path| path.symlink_metadata().ok());
-            let modified =
-                metadata.and_then(|it| it.modified().ok()?.try_into().ok()).map(Time::from_timestamp);
+            let modified = metadata.as_ref().and_then(system::modified);
             !path.starts_with(overlay::FOLDER)
                 && modified.is_some_and(|time| time >= moment.minus_millis(TICK_MILLIS))
         };

@@ -108,7 +108,7 @@ impl Lore {
     }
 
     fn tally_folder(&self) -> Id {
-        Id::derive(&[&self.project.main_root().to_string_lossy()])
+        Id::of_path(self.project.main_root())
     }
 
     pub(super) fn count(&self, occasion: Occasion, entries: Vec<Id>, tokens: usize) {

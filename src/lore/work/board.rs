@@ -45,13 +45,14 @@ pub struct TaskChange {
 impl Lore {
     pub fn board(&self) -> Result<Board> {
         let layers = self.layers()?.on_this_line();
-        let all = |kind| layers.standings(&layers.of_kind(kind)?);
+        let work = layers.of_kinds(&[Kind::Branch, Kind::Plan, Kind::Bookmark, Kind::Task])?;
+        let all = |kind| layers.standings(work.iter().filter(|it| it.card.kind == Some(kind)));
         let (purpose, plan, bookmarks) = (
             all(Kind::Branch)?.into_iter().next(),
             all(Kind::Plan)?.into_iter().next(),
             all(Kind::Bookmark)?,
         );
-        let (tasks, workspace) = (layers.tasks()?, layers.workspace()?);
+        let (tasks, workspace) = (in_working_order(all(Kind::Task)?), layers.workspace()?);
         Ok(Board { branch: self.branch(), workspace, purpose, plan, tasks, bookmarks })
     }
 
@@ -232,10 +233,13 @@ impl Lore {
 
 impl Layers<'_> {
     pub(super) fn tasks(&self) -> Result<Vec<Standing>> {
-        let mut tasks = self.standings(&self.of_kind(Kind::Task)?)?;
-        tasks.sort_by_key(|it| (it.is_done(), it.created, it.id));
-        Ok(tasks)
+        self.standings(&self.of_kind(Kind::Task)?).map(in_working_order)
     }
+}
+
+fn in_working_order(mut tasks: Vec<Standing>) -> Vec<Standing> {
+    tasks.sort_by_key(|it| (it.is_done(), it.created, it.id));
+    tasks
 }
 
 /// A step as a line of a checklist.

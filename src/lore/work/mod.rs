@@ -60,8 +60,12 @@ impl Lore {
 impl Layers<'_> {
     /// The project's shown entries of one kind, newest first.
     fn of_kind(&self, kind: Kind) -> Result<Vec<Judged<'_>>> {
+        self.of_kinds(&[kind])
+    }
+
+    fn of_kinds(&self, kinds: &[Kind]) -> Result<Vec<Judged<'_>>> {
         let mut all = self.judge_project(&self.lore.here(Reach::Direct))?;
-        all.retain(|it| it.is_shown() && it.card.kind == Some(kind));
+        all.retain(|it| it.is_shown() && it.card.kind.is_some_and(|kind| kinds.contains(&kind)));
         all.sort_unstable_by_key(|it| Reverse((it.card.changed, it.card.id)));
         Ok(all)
     }

@@ -73,7 +73,7 @@ impl Lore {
     }
 
     pub(in crate::lore) fn folder_id(&self) -> Id {
-        Id::derive(&[&self.project.root.to_string_lossy()])
+        Id::of_path(&self.project.root)
     }
 
     fn workspace_key(&self) -> Vec<u8> {
