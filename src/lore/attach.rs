@@ -5,11 +5,12 @@ use std::path::Path;
 use rustc_hash::FxHashSet;
 use serde::Serialize;
 
+use super::Lore;
 use super::batch::Batch;
 use super::curate::{Done, only_a_person};
 use super::layers::{Found, Layers};
 use super::promote::distilled_family;
-use super::{Lore, Written};
+use super::record::Written;
 use crate::attachments::{Attachment, Fingerprint, MOST_BYTES};
 use crate::error::{Error, Result};
 use crate::files;
@@ -44,7 +45,7 @@ impl Attached {
 }
 
 impl Layers<'_> {
-    pub(super) fn attachments(&self) -> Result<Vec<(Event, Attachment)>> {
+    pub fn attachments(&self) -> Result<Vec<(Event, Attachment)>> {
         Attachment::all(self.shelf(Space::Marks))
     }
 
@@ -148,7 +149,7 @@ impl Lore {
     }
 
     /// Returns how many ties it purged, and how many files it erased.
-    pub(super) fn purge_attachments(
+    pub fn purge_attachments(
         &self,
         batch: &mut Batch,
         is_gone: impl Fn(Id, &Attachment) -> bool,
@@ -164,17 +165,13 @@ impl Lore {
 
     /// Erases the files that only `gone` ties have. This comes before the commit, which takes away
     /// the last word of them: cut short, it is finished by running it again.
-    pub(super) fn erase_files(
-        &self,
-        gone: &[(Event, Attachment)],
-        kept: &[(Event, Attachment)],
-    ) -> Result<usize> {
+    pub fn erase_files(&self, gone: &[(Event, Attachment)], kept: &[(Event, Attachment)]) -> Result<usize> {
         let mut files: FxHashSet<&Fingerprint> = gone.iter().map(|(_, it)| &it.file).collect();
         kept.iter().for_each(|(_, it)| _ = files.remove(&it.file));
         files.iter().try_for_each(|file| self.home.attachments().erase(file)).map(|()| files.len())
     }
 
-    pub(super) fn attached_to(&self, layers: &Layers, entry: &Entry) -> Result<Vec<Attached>> {
+    pub fn attached_to(&self, layers: &Layers, entry: &Entry) -> Result<Vec<Attached>> {
         let (folder, mut seen) = (self.home.attachments(), FxHashSet::default());
         let ties = layers.attachments_of(entry)?.into_iter().filter(|(_, it)| seen.insert(it.file.clone()));
         let attached = |(_, Attachment { name, file, .. })| Attached {

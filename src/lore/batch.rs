@@ -31,12 +31,12 @@ pub struct Prepared {
 
 impl Lore {
     /// Runs `decide`, and commits its events if it succeeds.
-    pub(super) fn write<T>(&self, decide: impl FnOnce(&mut Batch) -> Result<T>) -> Result<T> {
+    pub fn write<T>(&self, decide: impl FnOnce(&mut Batch) -> Result<T>) -> Result<T> {
         self.write_seeing(Layers::on_every_line, decide)
     }
 
     /// [`Self::write`], for a use case that sees only this branch and workspace.
-    pub(super) fn write_on_this_line<T>(&self, decide: impl FnOnce(&mut Batch) -> Result<T>) -> Result<T> {
+    pub fn write_on_this_line<T>(&self, decide: impl FnOnce(&mut Batch) -> Result<T>) -> Result<T> {
         self.write_seeing(Layers::on_this_line, decide)
     }
 
@@ -77,17 +77,17 @@ impl Lore {
     }
 
     /// Runs `decide`, and writes nothing.
-    pub(super) fn rehearse<T>(&self, decide: impl FnOnce(&mut Batch) -> Result<T>) -> Result<T> {
+    pub fn rehearse<T>(&self, decide: impl FnOnce(&mut Batch) -> Result<T>) -> Result<T> {
         decide(&mut self.batch(&self.layers()?, None))
     }
 
     /// Commits what `decide` gives, for a change that is no one project's. Returns whether it purged.
-    pub(super) fn write_store(&self, decide: impl FnOnce(&Layers) -> Result<Change>) -> Result<bool> {
+    pub fn write_store(&self, decide: impl FnOnce(&Layers) -> Result<Change>) -> Result<bool> {
         self.commit(&self.home.store().write()?, decide)
     }
 
     /// [`Self::write_store`], for what is not worth waiting for another writer.
-    pub(super) fn write_store_if_free(&self, decide: impl FnOnce(&Layers) -> Result<Change>) -> Result<()> {
+    pub fn write_store_if_free(&self, decide: impl FnOnce(&Layers) -> Result<Change>) -> Result<()> {
         self.home.store().try_write().map(|writer| self.commit(&writer, decide)).transpose().map(drop)
     }
 
@@ -100,15 +100,21 @@ impl Lore {
     }
 
     /// Puts this project on record, and gives its id.
-    pub(super) fn register(&self) -> Result<Id> {
+    pub fn register(&self) -> Result<Id> {
         self.write_store(|layers| {
             Ok(Change { rows: layers.identity.register(&self.project, self.gate)?, ..Change::default() })
         })?;
         Ok(self.layers()?.identity.id())
     }
 
-    pub(super) fn batch<'b>(&'b self, layers: &'b Layers<'b>, unwritable: Option<Error>) -> Batch<'b> {
+    pub fn batch<'b>(&'b self, layers: &'b Layers<'b>, unwritable: Option<Error>) -> Batch<'b> {
         Batch { lore: self, layers, unwritable, mask: OnceCell::new(), events: Vec::new() }
+    }
+
+    pub fn clear_cache(&self) -> Result<()> {
+        let failed =
+            |cause| Error::new(format!("cannot clear the cache: {cause}")).with_hint("check its permissions");
+        self.home.cache().clear().map_err(failed)
     }
 }
 

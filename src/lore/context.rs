@@ -5,8 +5,9 @@ use std::fs;
 use rustc_hash::{FxHashMap, FxHashSet};
 use serde::Serialize;
 
+use super::Lore;
 use super::layers::Layers;
-use super::{Lore, Standing};
+use super::standing::Standing;
 use crate::error::Result;
 use crate::model::{Id, Kind, Members, Reach, Scope, State, Time, path_of};
 use crate::packet::{self, Frame, Packer, Size};
@@ -78,7 +79,7 @@ impl Lore {
         let budget = request.tokens.unwrap_or(self.config.tokens);
         let limit = Size { tokens: budget, bytes: request.bytes.unwrap_or(usize::MAX) };
         let packed = Packer { frame: Frame::PACKET, limit, place: &place, ranked: &ranked, news: &news }
-            .pack(|it| layers.entry(it))?;
+            .pack(|it| layers.read_examined(it))?;
         let withheld =
             request.explain.then(|| self.explain(&layers, &all, &packed.ids().collect(), &place, is_recent));
         let marks = layers.marks()?;
@@ -98,7 +99,7 @@ impl Lore {
 
     /// The files of the project's entries that were written since the last commit or checkout.
     /// Asking git would cost several times as much as the whole packet.
-    pub(super) fn changed_files<'t>(&self, all: &[Judged<'t>]) -> FxHashSet<&'t str> {
+    pub fn changed_files<'t>(&self, all: &[Judged<'t>]) -> FxHashSet<&'t str> {
         let own = all.iter().filter(|judged| judged.is_shown() && judged.space.layer().is_project());
         let mut latest: FxHashMap<&str, Time> = FxHashMap::default();
         for (file, changed) in own.flat_map(|it| it.card.files.lines().map(|file| (file, it.card.changed))) {
@@ -152,7 +153,7 @@ impl Lore {
     }
 
     /// Why an entry is in no packet at `place`, whatever the budget.
-    pub(super) fn reason(&self, judged: &Judged, place: &Place) -> Option<String> {
+    pub fn reason(&self, judged: &Judged, place: &Place) -> Option<String> {
         Some(match judged.withheld {
             Some(Withheld::Inactive(status)) => format!("it is {status}"),
             Some(Withheld::Superseded(newer)) => format!("it is superseded by {}", newer.short()),

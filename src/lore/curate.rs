@@ -2,10 +2,9 @@
 
 use super::batch::Batch;
 use super::layers::Found;
-use super::record::place_name;
-use super::{Author, Lore, Written, draft, echo};
+use super::record::{Written, place_name};
+use super::{Lore, draft, echo};
 use crate::error::{Error, Result};
-use crate::home::Approval;
 use crate::index::Space;
 use crate::model::{Aim, Content, Fate, Fields, Kind, Op, Outcome, Status};
 use crate::system;
@@ -36,7 +35,7 @@ pub enum Mute {
 }
 
 /// What a use case did, before the entry is read again.
-pub(super) struct Done {
+pub struct Done {
     pub found: Found,
     pub summary: String,
     pub notices: Vec<String>,
@@ -63,16 +62,12 @@ impl Done {
 
 impl Lore {
     /// Runs a use case on the entry with this id.
-    pub(super) fn curate(
-        &self,
-        id: &str,
-        act: impl FnOnce(&mut Batch, Found) -> Result<Done>,
-    ) -> Result<Written> {
+    pub fn curate(&self, id: &str, act: impl FnOnce(&mut Batch, Found) -> Result<Done>) -> Result<Written> {
         self.write(|batch| act(batch, batch.layers.find_living(id)?)).and_then(|done| self.written(done))
     }
 
     /// Runs a use case on each of these entries, and commits all of them or none.
-    pub(super) fn curate_all(
+    pub fn curate_all(
         &self,
         ids: &[String],
         act: impl Fn(&mut Batch, Found) -> Result<Done>,
@@ -87,7 +82,7 @@ impl Lore {
         done.into_iter().map(|done| self.written(done)).collect()
     }
 
-    pub(super) fn written(&self, Done { found, summary, notices }: Done) -> Result<Written> {
+    pub fn written(&self, Done { found, summary, notices }: Done) -> Result<Written> {
         Ok(Written { entry: self.standing_now(found)?, summary, notices })
     }
 
@@ -117,10 +112,6 @@ impl Lore {
             self.mirror_in_review(batch, &found, Op::Edit, changes)?;
             Ok(Done::new("Edited", found, "in"))
         })
-    }
-
-    pub(super) fn holds_back_everywhere(&self) -> bool {
-        self.author != Author::Person && self.config.approval == Approval::All
     }
 
     fn edited(&self, found: &Found, edit: &Edit) -> Result<Content> {
@@ -154,12 +145,7 @@ impl Lore {
         content.check_sizes().map(|()| content)
     }
 
-    pub(super) fn propose_revision(
-        &self,
-        batch: &mut Batch,
-        found: &Found,
-        content: Content,
-    ) -> Result<Done> {
+    pub fn propose_revision(&self, batch: &mut Batch, found: &Found, content: Content) -> Result<Done> {
         let content = Content { origin: Some(found.entry.id), aim: Some(Aim::Revise.into()), ..content };
         let event = batch.event_here(system::random_id()?, Op::Propose, found.entry.latest);
         let proposal = batch.add(batch.prepare(Space::Review, event.setting(content.to_fields()))?);
@@ -257,7 +243,7 @@ impl Lore {
     }
 
     /// A vote stays with an entry in the store, and in the marks for any other.
-    pub(super) fn vote_on(&self, batch: &mut Batch, found: &Found, op: Op) -> Result<()> {
+    pub fn vote_on(&self, batch: &mut Batch, found: &Found, op: Op) -> Result<()> {
         let Found { space, entry } = found;
         let sketches = self.sketches(if space.layer().is_project() { &entry.content.files } else { &[] });
         let mut set =
@@ -270,7 +256,7 @@ impl Lore {
         }
     }
 
-    pub(super) fn refuse_agent_on_global(&self, found: &Found, command: &str) -> Result<()> {
+    pub fn refuse_agent_on_global(&self, found: &Found, command: &str) -> Result<()> {
         if found.space == Space::Global && !self.changes_global() {
             Err(only_a_person(command, found))
         } else {
@@ -279,7 +265,7 @@ impl Lore {
     }
 }
 
-pub(super) fn only_a_person(command: &str, found: &Found) -> Error {
+pub fn only_a_person(command: &str, found: &Found) -> Error {
     let id = found.entry.id.short();
     Error::new(format!("only a person can {command} {id}, and this call came from an agent")).with_hint(
         format!(
@@ -288,7 +274,7 @@ pub(super) fn only_a_person(command: &str, found: &Found) -> Error {
     )
 }
 
-pub(super) fn refuse_starter(found: &Found, done_to: &str) -> Result<()> {
+pub fn refuse_starter(found: &Found, done_to: &str) -> Result<()> {
     if found.space != Space::Starter {
         return Ok(());
     }

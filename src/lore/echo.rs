@@ -6,7 +6,7 @@ use crate::model::Id;
 use crate::output::without_packets;
 
 /// Refuses text that holds entries in a packet or the managed block. Text that only mentions the tag passes.
-pub(super) fn refuse_packet(text: &str) -> Result<()> {
+pub fn refuse_packet(text: &str) -> Result<()> {
     if ids_in(&without_packets(text)).count() < ids_in(text).count() {
         return Err(Error::usage("this is a stacklore packet, and its entries are already recorded")
             .with_hint("record only what is new, in your own words"));
@@ -15,7 +15,7 @@ pub(super) fn refuse_packet(text: &str) -> Result<()> {
 }
 
 /// Refuses one line of a packet: an entry's text with its id at the end.
-pub(super) fn refuse_packet_line(layers: &Layers, text: &str) -> Result<()> {
+pub fn refuse_packet_line(layers: &Layers, text: &str) -> Result<()> {
     let id = ids_in(text).last().filter(|id| text.ends_with(&format!("[{id}]")));
     match id.filter(|id| layers.find_living(id).is_ok_and(|it| text.contains(&it.entry.content.text))) {
         Some(id) => {

@@ -4,7 +4,8 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use serde::Serialize;
 
-use super::{Lore, Standing};
+use super::Lore;
+use super::standing::Standing;
 use crate::catalog::Catalog;
 use crate::detect;
 use crate::error::{Error, Result};

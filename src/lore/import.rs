@@ -4,8 +4,10 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
+use super::Lore;
 use super::batch::Batch;
-use super::{Destination, Draft, Lore};
+use super::draft::Draft;
+use super::record::Destination;
 use crate::error::{Error, Result};
 use crate::index::Space;
 use crate::model::{

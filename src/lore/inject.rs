@@ -2,9 +2,10 @@
 
 use serde::Serialize;
 
+use super::Lore;
 use super::batch::Batch;
 use super::layers::{Found, Layers};
-use super::{Lore, Standing};
+use super::standing::Standing;
 use crate::agents::Agent;
 use crate::agents::instructions::{self, Action, Change};
 use crate::detect::Walk;
@@ -72,7 +73,7 @@ impl Injected {
 
 impl Lore {
     /// Creates the overlay if need be, and injects into the files that exist and those of `agents`.
-    pub(super) fn start_overlay(&self, agents: &[Agent], mode: InjectMode) -> Result<Injected> {
+    pub fn start_overlay(&self, agents: &[Agent], mode: InjectMode) -> Result<Injected> {
         if self.project.walk == Walk::TopOnly {
             return Err(Error::new(format!(
                 "{} holds your projects, and is not one",
@@ -134,8 +135,7 @@ impl Lore {
     fn block(&self, place: &Place, done: &mut Injected) -> Result<String> {
         let layers = self.overlay_alone()?;
         let all = layers.judge_for(place)?;
-        let packed =
-            pack_block(all.iter(), place, done.budget, |it| layers.shelf(it.space).entry_of(&it.card))?;
+        let packed = pack_block(all.iter(), place, done.budget, |it| layers.entry(it))?;
         let opening = format!("{}\n", BLOCK.opening);
         let fits_opening = Size::of(&opening).tokens + Size::of(MARKERS).tokens <= done.budget;
         let text = if packed.text.is_empty() && fits_opening { opening } else { packed.text };
@@ -149,7 +149,7 @@ impl Lore {
         let all = layers.judge_for(place)?;
         for judged in all.iter().filter(|it| it.space == Space::Repo && it.card.status == Status::Active) {
             if let Some(origin) = judged.card.follows {
-                self.follow(batch, layers.entry(judged)?, origin, &all, done)?;
+                self.follow(batch, layers.read_examined(judged)?, origin, &all, done)?;
             }
         }
         // The choice ignores the copies that the user's own lessons stand in for, so a second run makes the same one.
@@ -161,7 +161,7 @@ impl Lore {
             }
         }
         let under_copys_id = |judged: &Judged| {
-            let entry = layers.shelf(judged.space).entry_of(&judged.card)?;
+            let entry = layers.entry(judged)?;
             Ok(if judged.space == Space::Repo { entry } else { Entry { id: copy_id(entry.id), ..entry } })
         };
         for (judged, _) in pack_block(wanted.into_iter(), place, done.budget, under_copys_id)?.entries {

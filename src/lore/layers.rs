@@ -2,16 +2,15 @@
 
 use std::cell::OnceCell;
 
-use rustc_hash::{FxHashMap, FxHashSet};
-
 use super::Lore;
 use crate::error::{Error, Result};
 use crate::index::{Card, Shelf, Snapshot, Space, Table, Tables};
-use crate::model::{Entry, Fate, Id, Layer, Status, excerpt};
+use crate::model::{Content, Entry, Fate, Id, excerpt};
 use crate::overlay::Overlay;
-use crate::project::{Identity, Known, known_projects};
-use crate::resolve::{self, Judged, Marks, Place};
+use crate::project::{self, Identity, Known, known_projects};
+use crate::resolve::{Judged, Marks};
 use crate::store::Reader;
+use crate::system;
 use crate::team::Team;
 
 /// The fewest characters that name an entry.
@@ -23,7 +22,7 @@ pub struct Layers<'l> {
     store: Option<Reader>,
     pub identity: Identity,
     /// Whether entries of other branches and workspaces are withheld.
-    follows_line: bool,
+    pub(super) follows_line: bool,
     overlay: OnceCell<Option<Snapshot>>,
     starter: OnceCell<Option<Snapshot>>,
     team: OnceCell<Team>,
@@ -37,7 +36,7 @@ pub struct Found {
 }
 
 impl Lore {
-    pub(super) fn layers(&self) -> Result<Layers<'_>> {
+    pub fn layers(&self) -> Result<Layers<'_>> {
         let store = self.home.store().read()?;
         let identity = Identity::of(&self.project, store.as_ref().map(|store| store as &dyn Tables))?;
         Ok(Layers {
@@ -52,7 +51,7 @@ impl Lore {
     }
 
     /// The overlay alone, as a teammate with an empty store would see it.
-    pub(super) fn overlay_alone(&self) -> Result<Layers<'_>> {
+    pub fn overlay_alone(&self) -> Result<Layers<'_>> {
         let identity = Identity::of(&self.project, None)?;
         Ok(Layers {
             lore: self,
@@ -150,7 +149,7 @@ impl Layers<'_> {
     }
 
     pub fn entry(&self, judged: &Judged) -> Result<Entry> {
-        self.examined(judged.space, self.shelf(judged.space).entry_of(&judged.card)?)
+        self.shelf(judged.space).entry_of(&judged.card)
     }
 
     /// The entry that `typed` is the id of, or the start of the id of.
@@ -204,99 +203,6 @@ impl Layers<'_> {
         Ok(members)
     }
 
-    /// Judges what may apply at `place`. The cost follows the stack, not the size of the store.
-    pub fn judge_for(&self, place: &Place) -> Result<Vec<Judged<'_>>> {
-        self.judge(self.candidates(place, |_| true)?, place)
-    }
-
-    /// Judges at least those of the `wanted` that may apply at `place`, and few others.
-    pub fn judge_many(&self, wanted: impl Fn(Id) -> bool, place: &Place) -> Result<Vec<Judged<'_>>> {
-        let is_kept = |card: &Card| wanted(card.id) || card.is_linked();
-        let mut cards = self.candidates(place, is_kept)?;
-        // The first of a family has no link of its own, and may stand in for a copy that is wanted.
-        let firsts =
-            cards.iter().filter(|it| it.card.is_copy() && wanted(it.card.id)).map(|it| it.card.family());
-        for first in firsts.collect::<FxHashSet<Id>>() {
-            for shelf in self.shelves() {
-                let card = shelf.card(first)?.filter(|card| !is_kept(card));
-                cards.extend(card.map(|card| Judged::candidate(shelf.space, card)));
-            }
-        }
-        self.judge(cards, place)
-    }
-
-    fn candidates(&self, place: &Place, is_kept: impl Fn(&Card) -> bool) -> Result<Vec<Judged<'_>>> {
-        let rows = place.stack.components.iter().filter(|row| Some(row.reach) <= place.reach);
-        let mut subjects: Vec<&str> =
-            std::iter::once("").chain(rows.map(|row| row.subject.as_str())).collect();
-        subjects.dedup();
-        // Room that is never touched costs nothing, while growing copies every card.
-        let mut cards = Vec::with_capacity(1 << 14);
-        for shelf in self.shelves() {
-            let mut keep = |card| {
-                if is_kept(&card) {
-                    cards.push(Judged::candidate(shelf.space, card));
-                }
-            };
-            if shelf.space.layer().is_project() || place.reach.is_none() {
-                shelf.each_card(keep)?;
-            } else {
-                subjects.iter().try_for_each(|subject| shelf.each_card_about(subject, &mut keep))?;
-            }
-        }
-        Ok(cards)
-    }
-
-    /// Judges the project's own entries alone.
-    pub fn judge_project(&self, place: &Place) -> Result<Vec<Judged<'_>>> {
-        let mut cards = Vec::new();
-        self.project_shelves()
-            .try_for_each(|shelf| shelf.each_card(|card| cards.push(Judged::candidate(shelf.space, card))))?;
-        self.judge(cards, place)
-    }
-
-    /// Judges every entry of every layer.
-    pub fn judge_all(&self, place: &Place) -> Result<Vec<Judged<'_>>> {
-        self.judge(self.candidates(&Place { reach: None, ..place.clone() }, |_| true)?, place)
-    }
-
-    /// Judges these entries, and those that the verdict on them depends on.
-    pub fn judge_some(&self, ids: impl IntoIterator<Item = Id>, place: &Place) -> Result<Vec<Judged<'_>>> {
-        self.judge(self.with_relatives(ids)?, place)
-    }
-
-    /// These entries and those that the verdict on them depends on, not yet judged.
-    pub fn with_relatives(&self, ids: impl IntoIterator<Item = Id>) -> Result<Vec<Judged<'_>>> {
-        let mut pending: Vec<Id> = ids.into_iter().collect();
-        let (shelves, mut seen, mut cards) =
-            (Vec::from_iter(self.shelves()), FxHashSet::default(), Vec::new());
-        while let Some(id) = pending.pop() {
-            if !seen.insert(id) {
-                continue;
-            }
-            for shelf in &shelves {
-                pending.extend(shelf.linked_to(id)?);
-                let card = shelf.card(id)?.inspect(|card| pending.push(card.family()));
-                cards.extend(card.map(|card| Judged::candidate(shelf.space, card)));
-            }
-        }
-        Ok(cards)
-    }
-
-    fn judge<'t>(&'t self, mut all: Vec<Judged<'t>>, place: &Place) -> Result<Vec<Judged<'t>>> {
-        drop_forgeries(&mut all);
-        if self.identity.ids.len() > 1 {
-            drop_twins(&mut all);
-        }
-        let mut held_origins = FxHashSet::default();
-        for origin in all.iter().filter_map(|it| it.card.follows) {
-            held_origins.extend(self.origin(origin)?.map(|_| origin));
-        }
-        let line = self.follows_line.then(|| self.lore.line_of_work(self, &all)).transpose()?;
-        resolve::resolve(&mut all, &held_origins, place, &self.marks()?, line.as_ref());
-        Ok(all)
-    }
-
     /// The global or starter lesson that an injected copy follows, if the user holds it.
     pub fn origin(&self, id: Id) -> Result<Option<(Space, Card<'_>)>> {
         for space in [Space::Global, Space::Starter] {
@@ -306,28 +212,52 @@ impl Layers<'_> {
         }
         Ok(None)
     }
-}
 
-/// An overlay's entry under an id of another layer is a forgery.
-fn drop_forgeries(all: &mut Vec<Judged>) {
-    let is_shared = |it: &Judged| it.space == Space::Repo;
-    let shared: Vec<Id> = all.iter().filter(|it| is_shared(it)).map(|it| it.card.id).collect();
-    let shared = FxHashSet::from_iter(shared);
-    let others = all.iter().filter(|it| !is_shared(it)).map(|it| it.card.id);
-    let taken: FxHashSet<Id> = others.filter(|id| shared.contains(id)).collect();
-    if !taken.is_empty() {
-        all.retain(|it| !is_shared(it) || !taken.contains(&it.card.id));
+    /// The team as it now stands, and the key of its row. A row that cannot be read is an empty team.
+    pub fn team(&self) -> Result<(Vec<u8>, Team)> {
+        let key = |project: &Id| [b"t", project.as_bytes()].concat();
+        for key in self.identity.ids.iter().map(key) {
+            if let Some(row) = self.state(&key)? {
+                let mut team: Team = serde_json::from_slice(row).unwrap_or_default();
+                team.expire(system::now());
+                return Ok((key, team));
+            }
+        }
+        Ok((key(&self.identity.id()), Team::default()))
     }
-}
 
-/// Two machines that learn or import the same thing give it one id, each under its own id for the project.
-fn drop_twins(all: &mut Vec<Judged>) {
-    let weight = |it: &Judged| (it.card.status != Status::Active, it.card.changed, it.space);
-    let mut best = FxHashMap::default();
-    for judged in all.iter().filter(|it| it.space.layer() == Layer::Private) {
-        best.entry(judged.card.id)
-            .and_modify(|best| *best = weight(judged).max(*best))
-            .or_insert(weight(judged));
+    /// `space`, and for a private one those of the other ids that its project answers to.
+    pub fn spaces_with(&self, space: Space) -> Result<Vec<Space>> {
+        let (Space::Private(id), Some(store)) = (space, self.tables()) else { return Ok(vec![space]) };
+        let known = self.known_projects()?;
+        let origin = known.iter().find(|it| it.id == id).and_then(Known::origin_now);
+        let clones = known.iter().filter(|it| it.id != id && origin.is_some() && it.origin_now() == origin);
+        let mut ids: Vec<Id> = std::iter::once(id).chain(clones.map(|it| it.id)).collect();
+        project::add_linked(store, &mut ids)?;
+        Ok(ids.into_iter().map(Space::Private).collect())
     }
-    all.retain(|it| it.space.layer() != Layer::Private || best.get(&it.card.id) == Some(&weight(it)));
+
+    /// The shelves of the layer that `space` is in.
+    pub fn same_layer(&self, space: Space) -> impl Iterator<Item = Shelf<'_>> {
+        let spaces: Vec<Space> = match space {
+            Space::Private(_) => self.identity.ids.iter().copied().map(Space::Private).collect(),
+            _ => vec![space],
+        };
+        spaces.into_iter().map(|space| self.shelf(space))
+    }
+
+    /// The lessons on `shelves`, of any status, that have the kind, text and scopes of `content`.
+    pub fn repeats<'s>(
+        &self,
+        content: &Content,
+        shelves: impl IntoIterator<Item = Shelf<'s>>,
+    ) -> Result<Vec<Found>> {
+        let mut repeats = Vec::new();
+        for shelf in shelves.into_iter().take_while(|_| content.is_lesson()) {
+            for id in shelf.repeats(content.fingerprint())? {
+                repeats.extend(shelf.entry(id)?.map(|entry| Found { space: shelf.space, entry }));
+            }
+        }
+        Ok(repeats)
+    }
 }

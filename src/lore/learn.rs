@@ -2,8 +2,9 @@
 
 use serde::Serialize;
 
+use super::Lore;
 use super::batch::Batch;
-use super::{Lore, Standing};
+use super::standing::Standing;
 use crate::error::{Error, Result};
 use crate::files::Effect;
 use crate::git::{Repository, Rewrite, Span};

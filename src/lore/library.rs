@@ -4,7 +4,8 @@ use std::cmp::Reverse;
 
 use rustc_hash::FxHashSet;
 
-use super::{Listing, Lore};
+use super::Lore;
+use super::list::Listing;
 use crate::error::Result;
 use crate::model::{Id, Reach, Scope};
 use crate::resolve::{Focus, Judged, Misfit, Place, Withheld};

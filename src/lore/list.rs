@@ -5,9 +5,10 @@ use std::str::FromStr;
 
 use serde::Serialize;
 
-use super::draft::bare_name;
+use super::Lore;
 use super::layers::{Found, Layers};
-use super::{Lore, Standing};
+use super::scopes::bare_name;
+use super::standing::Standing;
 use crate::error::{Error, Result};
 use crate::index::{Card, Space};
 use crate::model::{Kind, Layer, Range, Reach, Scope, Status, Time};
@@ -62,7 +63,7 @@ pub struct Listing {
 }
 
 /// A [`Filter`], ready to be applied.
-pub(super) struct Sieve<'f> {
+pub struct Sieve<'f> {
     filter: &'f Filter,
     /// A subject or a bare name, and the range that an entry's must overlap.
     scope: Option<(String, Option<Range>)>,
@@ -131,7 +132,7 @@ fn is_about(scope: &str, (name, range): &(String, Option<Range>)) -> bool {
 
 impl Lore {
     /// Where a filter looks: here, down to `reach`, or everywhere.
-    pub(super) fn place_for(&self, filter: &Filter, reach: Reach) -> Place<'_> {
+    pub fn place_for(&self, filter: &Filter, reach: Reach) -> Place<'_> {
         Place { reach: (!filter.all).then_some(reach), ..self.here(reach) }
     }
 

@@ -2,7 +2,9 @@
 
 use std::path::Path;
 
-use super::{Destination, Draft, Lore, Written};
+use super::Lore;
+use super::draft::Draft;
+use super::record::{Destination, Written};
 use crate::error::Result;
 use crate::model::{Kind, excerpt, lesson_in, path_of};
 

@@ -4,8 +4,8 @@ use std::cmp::Reverse;
 
 use rustc_hash::FxHashMap;
 
-use super::list::Sieve;
-use super::{Filter, Listing, Lore};
+use super::Lore;
+use super::list::{Filter, Listing, Sieve};
 use crate::error::Result;
 use crate::index::Space;
 use crate::model::{Content, Id, Reach, Scope, Time};
@@ -18,7 +18,7 @@ const AGES: [usize; 4] = [7, 30, 180, 730];
 const DAY_MILLIS: usize = 24 * 60 * 60 * 1000;
 
 impl Lore {
-    pub(super) fn search_by_meaning(
+    pub fn search_by_meaning(
         &self,
         embedder: &Embedder,
         words: &str,
@@ -33,8 +33,7 @@ impl Lore {
             let mut passed = sieve.newest_first(&layers, &place)?;
             // If time runs out, the likeliest results have been embedded.
             passed.sort_by_key(|it| Reverse(shares.get(&it.card.id).map(|share| share.to_bits())));
-            let texts =
-                passed.iter().map(|it| Ok(passage(&layers.shelf(it.space).entry_of(&it.card)?.content)));
+            let texts = passed.iter().map(|it| Ok(passage(&layers.entry(it)?.content)));
             (shares, Vec::from_iter(passed.iter().map(|it| it.card.id)), texts.collect::<Result<Vec<_>>>()?)
         };
         let similarities = match embedder.similarities("entries", words, &texts, effort) {

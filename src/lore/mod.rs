@@ -3,6 +3,8 @@
 mod adopt;
 mod attach;
 mod batch;
+mod branch;
+mod caller;
 mod code;
 mod context;
 mod curate;
@@ -14,6 +16,7 @@ mod hooks;
 mod impact;
 mod import;
 mod inject;
+mod judge;
 mod layers;
 mod learn;
 mod library;
@@ -28,10 +31,12 @@ mod purge;
 mod recall;
 mod record;
 mod review;
+mod scopes;
 mod score;
 mod search;
 mod semantic;
 mod setup;
+mod stack;
 mod stale;
 mod standing;
 mod starter;
@@ -43,12 +48,23 @@ mod tools;
 mod upkeep;
 mod watch;
 mod work;
+mod workspace;
 
 use std::cell::{OnceCell, RefCell};
 use std::path::Path;
 
+use crate::catalog::OwnStacks;
+use crate::error::{Error, Result};
+use crate::gate::Gate;
+use crate::home::{Config, Home};
+use crate::model::{Id, Stack};
+use crate::overlay::{Overlay, Settings};
+use crate::project::Project;
 pub use adopt::{Account, Adopted, Adoption, Verdict};
 pub use attach::Attached;
+use branch::Viewed;
+pub use caller::Author;
+use caller::Channel;
 pub use code::{CodeHit, Reading};
 pub use context::{ContextRequest, Packet};
 pub use curate::{Edit, Mute, Vote};
@@ -74,45 +90,6 @@ pub use sync::Preview;
 pub use watch::{WatchEvent, WatchStatus};
 pub use work::{Carried, PlanChange, Report, TaskChange, sent_to};
 
-use crate::catalog::OwnStacks;
-use crate::detect::{self, Request, Subjects};
-use crate::error::{Error, Result};
-use crate::gate::Gate;
-use crate::home::{Approval, Config, Home};
-use crate::model::{PERSON, Reach, Scope, Stack};
-use crate::overlay::{Overlay, Settings};
-use crate::project::Project;
-use crate::resolve::{Judged, Place};
-
-/// Who is calling.
-#[derive(Debug, Clone, PartialEq, Eq)]
-pub enum Author {
-    Person,
-    Agent(String),
-}
-
-impl Author {
-    /// The agent in whose shell this process runs, or else a person.
-    pub fn of_this_process() -> Self {
-        crate::agents::calling_agent().map_or(Self::Person, |name| Self::Agent(name.to_owned()))
-    }
-
-    fn name(&self) -> &str {
-        match self {
-            Self::Person => PERSON,
-            Self::Agent(name) => name,
-        }
-    }
-}
-
-/// How a request came.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-enum Channel {
-    Command,
-    Tool,
-    ToolNamingProject,
-}
-
 /// One caller's access to the lore, from one folder. It lasts for one request: the stack is
 /// detected once, while the layers are opened anew by each use case.
 pub struct Lore {
@@ -122,7 +99,7 @@ pub struct Lore {
     author: Author,
     channel: Channel,
     gate: Gate,
-    viewed: Option<work::Viewed>,
+    viewed: Option<Viewed>,
     settings: OnceCell<Settings>,
     own_stacks: OnceCell<OwnStacks>,
     stacks: [OnceCell<Stack>; 2],
@@ -178,7 +155,7 @@ impl Lore {
         self.warnings.take()
     }
 
-    fn warn(&self, warnings: impl IntoIterator<Item = String>) {
+    pub fn warn(&self, warnings: impl IntoIterator<Item = String>) {
         let mut known = self.warnings.borrow_mut();
         for warning in warnings {
             if !known.contains(&warning) {
@@ -187,52 +164,13 @@ impl Lore {
         }
     }
 
-    /// The project's stack, down to `reach`.
-    pub fn stack(&self, reach: Reach) -> &Stack {
-        self.stacks[reach as usize].get_or_init(|| self.detect(reach, Subjects::All))
-    }
-
-    /// The transitive stack, as far as the scopes of `entries` need it. It can have thousands of rows.
-    fn stack_for(&self, entries: &[Judged]) -> Stack {
-        let scopes = entries.iter().flat_map(|it| it.card.scopes.lines());
-        let subjects: Vec<_> = scopes.filter_map(|it| Some(it.parse::<Scope>().ok()?.subject)).collect();
-        self.detect(Reach::Transitive, Subjects::AtLeast(&subjects))
-    }
-
-    fn detection_request(&self, reach: Reach) -> Request<'_> {
-        let Project { root, start, walk, .. } = &self.project;
-        Request {
-            root,
-            start,
-            exclude: &self.settings().exclude,
-            reach,
-            walk: *walk,
-            own_stacks: self.own_stacks(),
-        }
-    }
-
-    fn detect(&self, reach: Reach, subjects: Subjects) -> Stack {
-        let detection = detect::detect(&self.detection_request(reach), subjects, &self.home.cache());
-        self.warn(detection.warnings);
-        detection.stack
-    }
-
-    /// The part of the project around the working folder.
-    pub fn here(&self, reach: Reach) -> Place<'_> {
-        self.place_in(self.stack(reach), reach)
-    }
-
-    fn place_in<'s>(&self, stack: &'s Stack, reach: Reach) -> Place<'s> {
-        Place { stack, members: stack.members_at(&self.project.start), reach: Some(reach) }
-    }
-
     /// The project's overlay, if it has one.
-    fn overlay(&self) -> Option<Overlay> {
+    pub fn overlay(&self) -> Option<Overlay> {
         let is_our_home = || self.home.is(&self.project.root.join(crate::overlay::FOLDER));
         Some(Overlay::of(&self.project.root)).filter(|overlay| overlay.exists() && !is_our_home())
     }
 
-    fn existing_overlay(&self) -> Result<Overlay> {
+    pub fn existing_overlay(&self) -> Result<Overlay> {
         self.overlay().ok_or_else(|| {
             Error::new("this project has no overlay").with_hint("run `stacklore init` to create one")
         })
@@ -246,7 +184,7 @@ impl Lore {
         })
     }
 
-    fn settings(&self) -> &Settings {
+    pub fn settings(&self) -> &Settings {
         self.settings.get_or_init(|| {
             let settings = self.overlay().map(|overlay| overlay.settings()).transpose();
             let settings = settings.inspect_err(|error| self.warn([error.to_string()])).ok().flatten();
@@ -254,13 +192,12 @@ impl Lore {
         })
     }
 
-    /// Whether this caller may change a global lesson. A tool never may, whatever it may add.
-    fn changes_global(&self) -> bool {
-        self.channel == Channel::Command && !self.only_proposes()
+    pub fn folder_id(&self) -> Id {
+        Id::of_path(&self.project.root)
     }
 
-    /// Whether what this caller asks of the global layer only becomes a proposal.
-    fn only_proposes(&self) -> bool {
-        self.author != Author::Person && self.config.approval != Approval::None
+    /// The same caller in another folder.
+    pub fn in_folder(&self, folder: &Path) -> Result<Self> {
+        Self::configured(self.home.clone(), folder, self.author.clone(), self.config.clone(), Vec::new())
     }
 }

@@ -6,8 +6,9 @@ use std::fmt::Write;
 use rustc_hash::{FxHashMap, FxHashSet};
 use serde::Serialize;
 
+use super::Lore;
 use super::layers::Layers;
-use super::{Lore, Standing};
+use super::standing::Standing;
 use crate::error::Result;
 use crate::git::FormerNames;
 use crate::index::Card;

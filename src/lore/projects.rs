@@ -5,8 +5,9 @@ use std::path::{Path, PathBuf};
 use rustc_hash::FxHashSet;
 use serde::Serialize;
 
+use super::Lore;
+use super::caller::Author;
 use super::layers::Layers;
-use super::{Author, Lore};
 use crate::error::{Error, Result};
 use crate::files::Effect;
 use crate::index::{Card, Space};
@@ -50,11 +51,6 @@ impl Profile {
 }
 
 impl Lore {
-    /// The same caller in another folder.
-    pub fn in_folder(&self, folder: &Path) -> Result<Self> {
-        Self::configured(self.home.clone(), folder, self.author.clone(), self.config.clone(), Vec::new())
-    }
-
     /// Every known project, by name.
     pub fn projects(&self) -> Result<Profiles> {
         let mut projects = self.layers()?.profiles()?;
@@ -186,23 +182,12 @@ impl Layers<'_> {
         Ok(profiles)
     }
 
-    /// `space`, and for a private one those of the other ids that its project answers to.
-    pub(super) fn spaces_with(&self, space: Space) -> Result<Vec<Space>> {
-        let (Space::Private(id), Some(store)) = (space, self.tables()) else { return Ok(vec![space]) };
-        let known = self.known_projects()?;
-        let origin = known.iter().find(|it| it.id == id).and_then(Known::origin_now);
-        let clones = known.iter().filter(|it| it.id != id && origin.is_some() && it.origin_now() == origin);
-        let mut ids: Vec<Id> = std::iter::once(id).chain(clones.map(|it| it.id)).collect();
-        project::add_linked(store, &mut ids)?;
-        Ok(ids.into_iter().map(Space::Private).collect())
-    }
-
     fn links(&self, project: Id) -> Result<Vec<Id>> {
         self.tables().map_or(Ok(Vec::new()), |store| project::links(store, project))
     }
 
     /// The projects that have a private entry, a proposal, a mute or a link.
-    pub(super) fn projects_in_use(&self) -> Result<FxHashSet<Id>> {
+    pub fn projects_in_use(&self) -> Result<FxHashSet<Id>> {
         let mut in_use: FxHashSet<Id> =
             self.marks()?.votes.into_values().flat_map(|it| it.muted_in).collect();
         let review = self.shelf(Space::Review);

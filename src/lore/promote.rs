@@ -1,11 +1,11 @@
 //! Copying an entry into another layer: promote, demote and share.
 
+use super::Lore;
 use super::batch::Batch;
 use super::curate::{Done, refuse_starter};
 use super::layers::{Found, Layers};
-use super::record::place_name;
+use super::record::{Written, place_name};
 use super::review::waiting;
-use super::{Lore, Written};
 use crate::error::{Error, Result};
 use crate::index::Space;
 use crate::model::{Aim, Content, Entry, Fields, Id, Kind, Op, Outcome, Reach, Status, excerpt};
@@ -29,12 +29,7 @@ impl Lore {
         self.curate(id, |batch, found| self.promote_found(batch, found, promotion))
     }
 
-    pub(super) fn promote_found(
-        &self,
-        batch: &mut Batch,
-        found: Found,
-        promotion: &Promotion,
-    ) -> Result<Done> {
+    pub fn promote_found(&self, batch: &mut Batch, found: Found, promotion: &Promotion) -> Result<Done> {
         refuse_starter(&found, "promoted")?;
         let id = found.entry.id;
         if found.space == Space::Global {
@@ -73,7 +68,7 @@ impl Lore {
     }
 
     /// Ends a proposal's wait, and that of an original that was held back with it.
-    pub(super) fn close_proposal(&self, batch: &mut Batch, proposal: Entry, op: Op) -> Result<()> {
+    pub fn close_proposal(&self, batch: &mut Batch, proposal: Entry, op: Op) -> Result<()> {
         if let Some(space) = proposal.project.map(Space::Private) {
             let original =
                 batch.layers.shelf(space).entry(proposal.id)?.filter(|it| it.status == Status::Proposed);
@@ -123,7 +118,7 @@ impl Lore {
     }
 
     /// One gotcha from a fixed issue: its error, what failed, and the fix.
-    pub(super) fn distil(&self, layers: &Layers, issue: &Entry) -> Result<Content> {
+    pub fn distil(&self, layers: &Layers, issue: &Entry) -> Result<Content> {
         let all = layers.judge_some([issue.id], &Place { reach: None, ..self.here(Reach::Direct) })?;
         let steps = all.iter().filter(|it| it.is_shown() && it.card.issue.is_some());
         let mut steps: Vec<Entry> = steps.map(|judged| layers.entry(judged)).collect::<Result<_>>()?;
@@ -272,7 +267,7 @@ impl Lore {
 }
 
 /// An issue and its lesson are two things, so the lesson and its copies are a family of their own.
-pub(super) fn distilled_family(issue: Id) -> Id {
+pub fn distilled_family(issue: Id) -> Id {
     Id::derive(&["distilled", issue.as_str()])
 }
 

@@ -1,10 +1,12 @@
 //! Erasing an entry's text, with that of its copies and its attachments, from every file of ours.
 
+use super::Lore;
 use super::curate::{Done, only_a_person, refuse_starter};
+use super::inject::InjectMode;
 use super::layers::{Found, Layers};
 use super::promote::distilled_family;
-use super::{InjectMode, Lore, Written};
-use crate::error::{Error, Result};
+use super::record::Written;
+use crate::error::Result;
 use crate::index::Space;
 use crate::model::{Fate, Fields, Id, Op};
 use crate::overlay::Overlay;
@@ -74,12 +76,6 @@ impl Lore {
         let summary = format!("Purged {}{copies}{files}.", found.entry.id.short());
         let written = self.written(Done::saying(summary, found).noting(notices))?;
         self.clear_cache().map(|()| written)
-    }
-
-    pub(super) fn clear_cache(&self) -> Result<()> {
-        let failed =
-            |cause| Error::new(format!("cannot clear the cache: {cause}")).with_hint("check its permissions");
-        self.home.cache().clear().map_err(failed)
     }
 
     fn erase_from_repo(&self, overlay: &Overlay, erased: &[Found]) -> Result<Option<String>> {

@@ -1,7 +1,9 @@
 //! Finding the entry that explains an error.
 
+use super::Lore;
 use super::layers::Layers;
-use super::{Filter, Listing, Lore, Standing};
+use super::list::{Filter, Listing};
+use super::standing::Standing;
 use crate::error::Result;
 use crate::model::{Id, Kind, Outcome, Reach, State};
 use crate::recall;

@@ -1,13 +1,20 @@
 //! Recording a new entry: where it goes, and whether it only repeats one.
 
 use super::batch::{Batch, Prepared};
+use super::caller::Author;
+use super::draft::Draft;
 use super::layers::{Found, Layers};
-use super::{Author, Draft, Lore, Standing, echo};
+use super::standing::Standing;
+use super::{Lore, echo};
 use crate::error::{Error, Result};
 use crate::home::Approval;
 use crate::index::{Shelf, Space};
 use crate::model::{Aim, Content, Event, Fate, Id, Kind, Layer, Op, Reach, State, Status, Time, excerpt};
+use crate::session::Solved;
 use crate::system;
+
+/// How long a solved error waits for its lesson. After that, the next one is about something else.
+const SOLVED_WAITS: &str = "15m";
 
 /// Where the caller wants an entry to go.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
@@ -33,7 +40,7 @@ pub struct Written {
 }
 
 /// Where a new entry goes, and what is proposed for it.
-pub(super) struct Route {
+pub struct Route {
     pub space: Space,
     pub op: Op,
     pub aim: Option<Aim>,
@@ -48,7 +55,7 @@ enum Recorded {
 }
 
 /// A layer, as the place that something went to.
-pub(super) fn place_name(layer: Layer) -> &'static str {
+pub fn place_name(layer: Layer) -> &'static str {
     match layer {
         Layer::Starter => "the starter layer",
         Layer::Global => "the global layer",
@@ -120,12 +127,7 @@ impl Lore {
         Ok((found, recorded))
     }
 
-    pub(super) fn route(
-        &self,
-        layers: &Layers,
-        content: &Content,
-        destination: Destination,
-    ) -> Result<Route> {
+    pub fn route(&self, layers: &Layers, content: &Content, destination: Destination) -> Result<Route> {
         let is_global = match destination {
             Destination::Global if !content.is_lesson() => {
                 return Err(Error::usage(format!(
@@ -210,7 +212,7 @@ impl Lore {
     }
 
     /// A repeat may bring what the entry lacked, such as its error.
-    pub(super) fn fill_in(&self, batch: &mut Batch, found: &Found, new: Content) -> Result<()> {
+    pub fn fill_in(&self, batch: &mut Batch, found: &Found, new: Content) -> Result<()> {
         let old = &found.entry.content;
         let merged = |old: &[String], new: Vec<String>| {
             old.iter().cloned().chain(new.into_iter().filter(|item| !old.contains(item))).collect()
@@ -272,7 +274,7 @@ impl Lore {
     }
 
     /// Puts `content` up for review under the id of its original.
-    pub(super) fn propose(&self, batch: &mut Batch, id: Id, content: &Content, aim: Aim) -> Result<()> {
+    pub fn propose(&self, batch: &mut Batch, id: Id, content: &Content, aim: Aim) -> Result<()> {
         batch.check_store_is_writable()?;
         let earlier = batch.layers.shelf(Space::Review).entry(id)?;
         let content = Content { aim: Some(aim.into()), ..content.clone() };
@@ -317,30 +319,26 @@ impl Lore {
         });
         Ok(newest)
     }
-}
 
-impl Layers<'_> {
-    /// The shelves of the layer that `space` is in.
-    pub fn same_layer(&self, space: Space) -> impl Iterator<Item = Shelf<'_>> {
-        let spaces: Vec<Space> = match space {
-            Space::Private(_) => self.identity.ids.iter().copied().map(Space::Private).collect(),
-            _ => vec![space],
-        };
-        spaces.into_iter().map(|space| self.shelf(space))
-    }
-
-    /// The lessons on `shelves`, of any status, that have the kind, text and scopes of `content`.
-    pub fn repeats<'s>(
+    /// Gives an agent's lesson the error, and the files, that a hook has asked it to explain.
+    /// `record` is called with the content, and the error is used up only if that succeeds.
+    pub fn with_solved_error<T>(
         &self,
-        content: &Content,
-        shelves: impl IntoIterator<Item = Shelf<'s>>,
-    ) -> Result<Vec<Found>> {
-        let mut repeats = Vec::new();
-        for shelf in shelves.into_iter().take_while(|_| content.is_lesson()) {
-            for id in shelf.repeats(content.fingerprint())? {
-                repeats.extend(shelf.entry(id)?.map(|entry| Found { space: shelf.space, entry }));
-            }
+        mut content: Content,
+        record: impl FnOnce(Content, bool) -> Result<T>,
+    ) -> Result<T> {
+        let (sessions, root) = (self.home.sessions(), &self.project.root);
+        let explains = self.author != Author::Person && content.is_lesson() && !content.is(Kind::Decision);
+        if !(explains && sessions.has_solved(root)) {
+            return record(content, false);
         }
-        Ok(repeats)
+        let mut solved = sessions.solved(root);
+        let Solved { at, error, files } = std::mem::take(&mut solved.value);
+        let attaches = content.error.is_none() && at >= system::now().back(SOLVED_WAITS)?;
+        if attaches {
+            content.error = Some(error);
+            content.files = if content.files.is_empty() { files } else { content.files };
+        }
+        record(content, attaches).inspect(|_| solved.save())
     }
 }

@@ -2,11 +2,13 @@
 
 use serde::Serialize;
 
+use super::Lore;
 use super::batch::Batch;
 use super::curate::{Done, only_a_person};
 use super::layers::{Found, Layers};
-use super::promote::distilled_family;
-use super::{Lore, Promotion, Standing, Written};
+use super::promote::{Promotion, distilled_family};
+use super::record::Written;
+use super::standing::Standing;
 use crate::error::{Error, Result};
 use crate::index::Space;
 use crate::model::{Aim, Content, Entry, Fields, Id, Layer, Named, Op, Reach, State, Status};
@@ -45,7 +47,7 @@ pub enum Concern {
 }
 
 impl Reviewed {
-    pub(super) fn new(concern: Concern, reason: String, entry: Standing) -> Self {
+    pub fn new(concern: Concern, reason: String, entry: Standing) -> Self {
         Self { entry, concern, repeats: None, reason, suggested_scopes: Vec::new(), needs_scope: false }
     }
 }
@@ -73,7 +75,7 @@ impl Lore {
         });
         own.sort_by_key(|judged| judged.card.changed);
         for judged in own {
-            let (entry, global) = (layers.entry(&judged)?, layers.shelf(Space::Global));
+            let (entry, global) = (layers.read_examined(&judged)?, layers.shelf(Space::Global));
             let family =
                 if entry.content.is_lesson() { entry.family() } else { distilled_family(entry.family()) };
             let was_promoted = !layers.family(family, [global])?.is_empty();
@@ -221,7 +223,7 @@ impl Lore {
 }
 
 /// The proposal for `found` that waits, if there is one.
-pub(super) fn waiting(batch: &Batch, found: &Found) -> Result<Option<Entry>> {
+pub fn waiting(batch: &Batch, found: &Found) -> Result<Option<Entry>> {
     Ok(batch.layers.shelf(Space::Review).entry(found.entry.id)?.filter(|it| it.status == Status::Proposed))
 }
 
@@ -237,7 +239,7 @@ fn original_of(layers: &Layers, proposal: &Entry) -> Result<Option<Found>> {
 
 impl Layers<'_> {
     /// A proposal, in the layer where approving it takes effect.
-    pub(super) fn proposal_standing(&self, proposal: Entry) -> Result<Standing> {
+    pub fn proposal_standing(&self, proposal: Entry) -> Result<Standing> {
         let layer = match (aim_of(&proposal), proposal.content.origin, proposal.project) {
             (Some(Aim::Activate), ..) => Layer::Private,
             (Some(Aim::Revise), Some(origin), Some(project)) if self.origin(origin)?.is_none() => {

@@ -4,9 +4,9 @@ use std::cmp::Reverse;
 
 use rustc_hash::FxHashMap;
 
+use super::Lore;
 use super::layers::Layers;
-use super::list::Sieve;
-use super::{Filter, Listing, Lore};
+use super::list::{Filter, Listing, Sieve};
 use crate::error::Result;
 use crate::index::Space;
 use crate::model::{Id, Reach};
@@ -32,7 +32,7 @@ impl Lore {
     }
 
     /// The entries that pass `filter` and hold any of `words`, best first.
-    pub(super) fn search_by_words(&self, words: &str, filter: &Filter) -> Result<Listing> {
+    pub fn search_by_words(&self, words: &str, filter: &Filter) -> Result<Listing> {
         let (sieve, layers) = (Sieve::new(filter)?, self.layers()?);
         let scores = search::scores(&Vec::from_iter(layers.shelves()), words)?;
         let hits = layers.judge_hits(&scores, &self.place_for(filter, Reach::Transitive))?;

@@ -5,7 +5,8 @@ use std::time::Duration;
 
 use serde::Serialize;
 
-use super::{Author, Channel, Lore};
+use super::Lore;
+use super::caller::{Author, Channel};
 use crate::error::{Error, Result};
 use crate::semantic::{self, Download, Effort, Embedder, Source};
 
@@ -71,12 +72,12 @@ impl Lore {
         loaded.inspect_err(|error| self.warn_of_keywords_only(error)).ok().flatten()
     }
 
-    pub(super) fn warn_of_keywords_only(&self, error: &Error) {
+    pub fn warn_of_keywords_only(&self, error: &Error) {
         self.warn([format!("searching by keywords only: {error}")]);
     }
 
     /// A person waits for every text to be embedded. An agent gets an answer in seconds.
-    pub(super) fn effort<'p>(&self, progress: &'p dyn Fn(usize, usize)) -> Effort<'p> {
+    pub fn effort<'p>(&self, progress: &'p dyn Fn(usize, usize)) -> Effort<'p> {
         let is_person = self.channel == Channel::Command && self.author == Author::Person;
         Effort { time: (!is_person).then_some(AGENTS_PATIENCE), progress }
     }

@@ -5,8 +5,8 @@ use std::path::PathBuf;
 use serde::Serialize;
 use serde_json::Value;
 
-use super::inject::FileChange;
-use super::{InjectMode, Injected, Lore};
+use super::Lore;
+use super::inject::{FileChange, InjectMode, Injected};
 use crate::agents::Agent;
 use crate::agents::instructions::{self, Action, Change};
 use crate::agents::settings::{Part, Slot, standard_config};
@@ -101,7 +101,7 @@ impl Wiring {
 
 impl Lore {
     /// Our path, with a warning if it will not last: a hook whose binary is gone says nothing.
-    pub(super) fn binary_to_register(&self) -> Result<String> {
+    pub fn binary_to_register(&self) -> Result<String> {
         let binary = system::binary()?;
         self.warn(system::is_in_tool_cache(binary.as_ref()).then(|| {
             format!(

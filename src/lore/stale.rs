@@ -9,19 +9,19 @@ use std::path::Path;
 use super::Lore;
 use super::layers::Layers;
 use crate::error::Result;
-use crate::files;
 use crate::git::Changed;
 use crate::index::Space;
 use crate::likeness::{self, MISSING};
 use crate::model::{Entry, Kind, Stale, Status, path_of};
-use crate::system;
+use crate::resolve::Judged;
+use crate::{files, system};
 
 const MOST_FILES: usize = 4;
 const EXAMINED: u64 = 256 << 10;
 
 impl Lore {
     /// How each of an entry's files now looks. Folders have no sketch.
-    pub(super) fn sketches(&self, files: &[String]) -> BTreeMap<String, String> {
+    pub fn sketches(&self, files: &[String]) -> BTreeMap<String, String> {
         let sketch = |path: &str| {
             if self.is_there(path) {
                 self.text_of(path).map(|text| likeness::sketch(&text))
@@ -34,7 +34,7 @@ impl Lore {
 
     /// `files`, with each that git knows to have been renamed under its new name. `moves` is
     /// filled when one is first found gone.
-    pub(super) fn renamed(&self, files: &[String], moves: &OnceCell<Vec<Changed>>) -> Vec<String> {
+    pub fn renamed(&self, files: &[String], moves: &OnceCell<Vec<Changed>>) -> Vec<String> {
         let renamed = |file: &String| {
             let path = Some(path_of(file)).filter(|path| !self.is_there(path))?;
             let git = self.project.git.as_ref()?;
@@ -46,7 +46,7 @@ impl Lore {
         files.iter().map(|file| renamed(file).unwrap_or_else(|| file.clone())).collect()
     }
 
-    pub(super) fn is_there(&self, path: &str) -> bool {
+    pub fn is_there(&self, path: &str) -> bool {
         self.metadata(path).is_some()
     }
 
@@ -83,6 +83,11 @@ impl Lore {
 }
 
 impl Layers<'_> {
+    /// A candidate's entry, with its staleness and its holder.
+    pub fn read_examined(&self, judged: &Judged) -> Result<Entry> {
+        self.examined(judged.space, self.entry(judged)?)
+    }
+
     /// `entry` with its staleness and its holder. Only a project's entries have files here.
     pub fn examined(&self, space: Space, mut entry: Entry) -> Result<Entry> {
         if entry.content.is(Kind::Task) && !entry.content.is_done() {

@@ -4,8 +4,9 @@ use std::collections::BTreeMap;
 
 use serde::Serialize;
 
+use super::Lore;
+use super::attach::Attached;
 use super::layers::{Found, Layers};
-use super::{Attached, Lore};
 use crate::error::Result;
 use crate::index::Space;
 use crate::model::{
@@ -98,7 +99,7 @@ impl Standing {
     }
 
     /// An entry that no other has a bearing on.
-    pub(super) fn alone(Found { space, entry }: Found) -> Self {
+    pub fn alone(Found { space, entry }: Found) -> Self {
         let Entry { id, content, status, fate, author, created, changed, votes, stale, holder, .. } = entry;
         Self {
             state: content.is(Kind::Issue).then_some(State::Open),
@@ -138,7 +139,7 @@ impl Standing {
         }
     }
 
-    pub(super) fn judged(judged: &Judged, entry: Entry, marks: &Marks) -> Self {
+    pub fn judged(judged: &Judged, entry: Entry, marks: &Marks) -> Self {
         let alone = Self::alone(Found { space: judged.space, entry });
         let votes = marks.votes.get(&judged.card.id);
         Self {
@@ -160,7 +161,10 @@ impl Standing {
 impl Layers<'_> {
     pub fn standings<'j>(&self, judged: impl IntoIterator<Item = &'j Judged<'j>>) -> Result<Vec<Standing>> {
         let marks = self.marks()?;
-        judged.into_iter().map(|judged| Ok(Standing::judged(judged, self.entry(judged)?, &marks))).collect()
+        judged
+            .into_iter()
+            .map(|judged| Ok(Standing::judged(judged, self.read_examined(judged)?, &marks)))
+            .collect()
     }
 
     /// How `found` stands at `place`. What does not apply there is judged as if it did.
@@ -185,7 +189,7 @@ impl Layers<'_> {
 
 impl Lore {
     /// How an entry stands after a write.
-    pub(super) fn standing_now(&self, found: Found) -> Result<Standing> {
+    pub fn standing_now(&self, found: Found) -> Result<Standing> {
         let layers = self.layers()?;
         let entry = layers.shelf(found.space).entry(found.entry.id)?.unwrap_or(found.entry);
         layers.standing(Found { entry, ..found }, &self.here(Reach::Transitive))

@@ -16,7 +16,7 @@ const CACHE_KIND: &str = "starter";
 const DATE: &str = "2026-01-01";
 
 impl Lore {
-    pub(super) fn starter_snapshot(&self) -> Snapshot {
+    pub fn starter_snapshot(&self) -> Snapshot {
         let cache = self.home.cache();
         let stamp = BuildHasherDefault::<DefaultHasher>::default().hash_one((
             self.config.starter,
@@ -50,7 +50,7 @@ impl Lore {
     }
 
     /// The sound lessons of the user's stack files, and why each other lesson or file is left out.
-    pub(super) fn own_lessons(&self) -> (Vec<Event>, Vec<Error>) {
+    pub fn own_lessons(&self) -> (Vec<Event>, Vec<Error>) {
         let (mut events, mut flaws, mut taken) = (Vec::new(), Vec::new(), BTreeMap::new());
         for file in self.own_stacks().parse() {
             let Ok(file) = file.map_err(|error| flaws.push(error)) else { continue };

@@ -2,9 +2,10 @@
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
+use super::Lore;
 use super::batch::Batch;
 use super::layers::{Found, Layers};
-use super::{Learned, Lore};
+use super::learn::Learned;
 use crate::error::Result;
 use crate::index::{Card, Space};
 use crate::learn::{Step, Steps, Trace, is_same_change};
@@ -25,7 +26,7 @@ const REVERTED: &str = " (reverted";
 
 impl Lore {
     /// `amended` is the hash that the one commit in `steps` had before.
-    pub(super) fn keep_steps(
+    pub fn keep_steps(
         &self,
         batch: &mut Batch,
         steps: &Steps,

@@ -13,7 +13,7 @@ const COINED: &str = "angular aws axios cors css django dotenv eslint graphql gr
 
 impl Lore {
     /// The direct dependencies that `content` names; failing those, the stacks that it names.
-    pub(super) fn suggested_scopes(&self, content: &Content) -> Vec<String> {
+    pub fn suggested_scopes(&self, content: &Content) -> Vec<String> {
         let place = self.here(Reach::Direct);
         let has_stack = |name: &str| place.uses(Subject::stack(name).as_str()).next().is_some();
         let lower = content.text.to_ascii_lowercase();
@@ -32,7 +32,7 @@ impl Lore {
 }
 
 /// Whether `name` occurs in `text`, and only as an ordinary word.
-pub(super) fn is_mere_word_in(text: &str, name: &str) -> bool {
+pub fn is_mere_word_in(text: &str, name: &str) -> bool {
     let lower = text.to_ascii_lowercase();
     lower.split(|c: char| !c.is_alphanumeric()).any(|word| word == name)
         && is_word(name)

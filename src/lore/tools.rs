@@ -4,32 +4,15 @@
 
 use std::path::{Path, PathBuf};
 
-use super::{Author, Channel, Lore};
-use crate::agents::Agent;
+use super::Lore;
+use super::caller::{Author, Channel};
 use crate::detect::{self, Walk};
 use crate::error::{Error, Result};
-use crate::gate::Gate;
 use crate::home::Home;
-use crate::model::{PERSON, STARTER, excerpt, one_line};
+use crate::model::excerpt;
 use crate::project::{Known, Project, known_projects};
 
 const MAX_CHOICES: usize = 20;
-/// The author of a call whose client has no name that can be used.
-const ANY_CLIENT: &str = "mcp-client";
-
-impl Author {
-    /// The agent behind a client that calls itself `name`. It is never a person.
-    pub fn of_client(name: &str) -> Self {
-        let name = excerpt(&one_line(&Gate::Redact.text(name)), 60);
-        let stem = ["-mcp-client", "-client", "-vscode"].iter().find_map(|suffix| name.strip_suffix(suffix));
-        let is_taken = ["", PERSON, STARTER].iter().any(|taken| name.eq_ignore_ascii_case(taken));
-        Self::Agent(match Agent::named(stem.unwrap_or(&name)) {
-            Some(agent) => agent.name().to_owned(),
-            None if is_taken => ANY_CLIENT.to_owned(),
-            None => name,
-        })
-    }
-}
 
 impl Lore {
     /// Opens `project`, which is a path or a known name, or else `folder`.
@@ -115,24 +98,4 @@ fn some_of(choices: impl ExactSizeIterator<Item = String>) -> String {
     let more = choices.len().saturating_sub(MAX_CHOICES);
     let shown = choices.take(MAX_CHOICES).collect::<Vec<_>>().join(", ");
     if more > 0 { format!("{shown} and {more} more") } else { shown }
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn a_client_is_named_as_its_agent_and_never_as_a_person() {
-        for (client, author) in [
-            ("claude-code", "claude"),
-            ("codex-mcp-client", "codex"),
-            ("gemini-cli-mcp-client", "gemini"),
-            ("Zed", "Zed"),
-            (" Person\n", ANY_CLIENT),
-            ("star\x1b[0mter", ANY_CLIENT),
-            ("", ANY_CLIENT),
-        ] {
-            assert_eq!(Author::of_client(client), Author::Agent(author.to_owned()), "{client}");
-        }
-    }
 }

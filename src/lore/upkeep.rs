@@ -2,11 +2,14 @@
 
 use std::cell::OnceCell;
 
+use super::Lore;
 use super::batch::Batch;
 use super::curate::{Done, refuse_starter};
+use super::draft::Draft;
 use super::layers::{Found, Layers};
+use super::record::{Destination, Written};
 use super::review::{Concern, Reviewed};
-use super::{Destination, Draft, Lore, Standing, Written};
+use super::standing::Standing;
 use crate::error::{Error, Result};
 use crate::index::Space;
 use crate::model::{Content, Entry, Fields, LEARN, Layer, Op, Reach, Scope, Stale, Status};
@@ -20,7 +23,7 @@ const REPEATS: f32 = 0.7;
 const MOST_COMPARED: usize = 2000;
 
 impl Lore {
-    pub(super) fn needing_upkeep(&self, layers: &Layers) -> Result<Vec<Reviewed>> {
+    pub fn needing_upkeep(&self, layers: &Layers) -> Result<Vec<Reviewed>> {
         let mut shown = layers.judge_for(&self.here(Reach::Direct))?;
         shown.retain(|it| {
             it.is_shown()
@@ -58,7 +61,7 @@ impl Lore {
     }
 
     /// Gives an entry's files their new names. Returns what to say of that.
-    pub(super) fn follow_renames(&self, batch: &mut Batch, found: &mut Found) -> Result<Option<String>> {
+    pub fn follow_renames(&self, batch: &mut Batch, found: &mut Found) -> Result<Option<String>> {
         let old = &found.entry.content;
         if !found.space.layer().is_project() || (old.is_lesson() && self.holds_back_everywhere()) {
             return Ok(None);
@@ -177,7 +180,7 @@ fn near_repeats(layers: &Layers, lessons: &[Judged]) -> Result<Vec<Reviewed>> {
     };
     let mut read = Vec::new();
     for judged in lessons {
-        let entry = layers.entry(judged)?;
+        let entry = layers.read_examined(judged)?;
         read.push((hashes(&entry), Found { space: judged.space, entry }));
     }
     read.sort_by_key(|(_, found)| {

@@ -47,7 +47,7 @@ impl Lore {
     }
 
     /// The edits in bursts over the last day, to each file that is among `paths` or below one.
-    pub(super) fn recent_churn(&self, paths: &[String]) -> BTreeMap<String, usize> {
+    pub fn recent_churn(&self, paths: &[String]) -> BTreeMap<String, usize> {
         let mut edits = BTreeMap::<String, usize>::new();
         for burst in self.churn(system::now().minus_millis(DAY_MILLIS)) {
             if paths.iter().any(|path| is_within(&burst.file, path)) {

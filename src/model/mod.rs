@@ -48,3 +48,10 @@ pub fn lesson_in(note: &str) -> Option<&str> {
         .any(|known| prefix.trim().eq_ignore_ascii_case(known))
         .then_some(lesson)
 }
+
+/// `items` without repeats, in their order.
+pub fn distinct(mut items: Vec<String>) -> Vec<String> {
+    let mut seen = rustc_hash::FxHashSet::default();
+    items.retain(|item| seen.insert(item.clone()));
+    items
+}

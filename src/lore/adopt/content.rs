@@ -4,7 +4,9 @@ use std::path::Path;
 
 use crate::error::Result;
 use crate::exchange::{Owner, Record};
-use crate::lore::{Draft, Location, Lore};
+use crate::lore::Lore;
+use crate::lore::draft::Draft;
+use crate::lore::location::Location;
 use crate::model::{Content, excerpt, one_line, path_of};
 
 /// A longer text moves to the body, and its start stands for it.
@@ -16,7 +18,7 @@ const LIST: usize = 200;
 
 impl Lore {
     /// `remarks` is told what does not fit. Secrets go before any cut, since the gate would not know half of one.
-    pub(super) fn content_of_record(&self, record: &Record, remarks: &mut Vec<String>) -> Result<Content> {
+    pub fn content_of_record(&self, record: &Record, remarks: &mut Vec<String>) -> Result<Content> {
         let (mut text, mut body) =
             (self.gate.text(&record.text), record.body.as_ref().map(|it| self.gate.text(it)));
         if text.chars().count() > TEXT_CHARS {

@@ -8,15 +8,15 @@ mod shelve;
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
-pub use report::{Account, Adopted, Verdict};
-
+use super::Lore;
 use super::batch::Batch;
-use super::{Destination, Lore};
+use super::record::Destination;
 use crate::detect::Walk;
 use crate::error::Result;
 use crate::exchange::{self, Audience, Owner, Record, Source, Tool};
 use crate::files::{self, Effect};
 use crate::project::Project;
+pub use report::{Account, Adopted, Verdict};
 use scopes::Scoper;
 use shelve::{Pending, Shelver};
 
@@ -98,7 +98,7 @@ impl Lore {
     }
 
     /// What `init` says of another tool's memory in this project.
-    pub(super) fn import_offer(&self) -> Option<String> {
+    pub fn import_offer(&self) -> Option<String> {
         exchange::projectmem_log(&self.project.root).map(|_| {
             "This project has projectmem's memory. To bring it in: `stacklore import --from projectmem`."
                 .into()

@@ -54,7 +54,7 @@ pub struct Account {
 
 impl Account {
     /// It counts as skipped until it is shelved.
-    pub(super) fn of(gate: Gate, file: &str, item: &Item) -> Self {
+    pub fn of(gate: Gate, file: &str, item: &Item) -> Self {
         let record = item.record.as_ref().ok();
         let place = excerpt(&one_line(&gate.text(&item.place)), 60);
         Self {
@@ -72,7 +72,7 @@ impl Account {
 }
 
 impl Adopted {
-    pub(super) fn new(
+    pub fn new(
         request: Adoption,
         sources: Vec<PathBuf>,
         records: Vec<Account>,

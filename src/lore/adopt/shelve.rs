@@ -2,13 +2,13 @@
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::{Account, Verdict};
+use super::report::{Account, Verdict};
 use crate::error::Result;
 use crate::exchange::{Audience, Owner, Record, Tool};
 use crate::index::Space;
+use crate::lore::Lore;
 use crate::lore::batch::Batch;
-use crate::lore::record::Route;
-use crate::lore::{Destination, Lore};
+use crate::lore::record::{Destination, Route};
 use crate::model::{Aim, Content, Event, Fate, Id, LEARN, Layer, Op, Scope, Status, Time};
 use crate::system;
 

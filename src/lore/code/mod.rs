@@ -5,7 +5,6 @@ mod search;
 use std::collections::BTreeMap;
 use std::path::PathBuf;
 
-pub use search::CodeHit;
 use serde::Serialize;
 use xxhash_rust::xxh3::xxh3_64;
 
@@ -14,6 +13,7 @@ use crate::code::{self, Database, Omission, Source, Stored};
 use crate::detect::Walk;
 use crate::error::{Error, Result};
 use crate::tree::Tree;
+pub use search::CodeHit;
 
 /// Raise it when other files are left out, so that an index gives up those that it holds.
 const RULES: u32 = 2;

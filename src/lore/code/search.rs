@@ -78,7 +78,7 @@ impl Lore {
     }
 
     /// How like `words` each passage is, as far as it is embedded. `None` without a model.
-    pub(super) fn code_similarities(
+    pub fn code_similarities(
         &self,
         database: &Database,
         words: &str,

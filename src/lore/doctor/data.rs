@@ -6,7 +6,8 @@ use super::{Finding, Health, Treatment};
 use crate::agents::instructions;
 use crate::catalog::OwnStacks;
 use crate::error::{Error, Result};
-use crate::lore::{InjectMode, Lore};
+use crate::lore::Lore;
+use crate::lore::inject::InjectMode;
 use crate::store::{NEWER_RELEASE, Store};
 
 pub fn config(lore: &Lore, _: Treatment) -> Vec<Finding> {

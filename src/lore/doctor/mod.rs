@@ -5,10 +5,9 @@ mod wiring;
 
 use serde::Serialize;
 
-pub use data::Probe;
-
 use super::Lore;
 use crate::error::{Error, Result};
+pub use data::Probe;
 
 /// In the order of the report. To add a check, add a function.
 const CHECKS: [fn(&Lore, Treatment) -> Vec<Finding>; 8] = [

@@ -3,8 +3,10 @@
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::error::Result;
-use crate::lore::overview::part;
-use crate::lore::{Filter, Lore, Markup, Standing};
+use crate::lore::Lore;
+use crate::lore::list::Filter;
+use crate::lore::overview::markup::{Markup, part};
+use crate::lore::standing::Standing;
 use crate::model::{Id, Kind, Layer, State};
 
 pub struct Handoff {

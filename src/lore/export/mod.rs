@@ -5,9 +5,10 @@ mod table;
 
 use serde_json::{Value, json};
 
+use super::Lore;
 use super::layers::Layers;
-use super::list::Sieve;
-use super::{Filter, Listing, Lore, Standing};
+use super::list::{Filter, Listing, Sieve};
+use super::standing::Standing;
 use crate::error::Result;
 use crate::index::Space;
 use crate::model::{Layer, MAX_LINE, Reach};

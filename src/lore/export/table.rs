@@ -4,7 +4,9 @@ use csv::{QuoteStyle, Terminator, WriterBuilder};
 
 use crate::error::{Error, Result};
 use crate::gate::printable;
-use crate::lore::{Filter, Lore, Standing};
+use crate::lore::Lore;
+use crate::lore::list::Filter;
+use crate::lore::standing::Standing;
 
 type Column = (&'static str, fn(&Standing) -> String);
 

@@ -8,27 +8,22 @@ use super::files::is_about;
 use super::{Ending, MOST_MATCHES, Turn, in_order};
 use crate::error::Result;
 use crate::index::Space;
-use crate::lore::Lore;
 use crate::lore::layers::Layers;
-use crate::model::{Aim, Component, Content, Id, Kind, Reach, Status, Subject, excerpt, one_line};
-use crate::output;
+use crate::model::{Aim, Component, Id, Reach, Status, Subject, excerpt, one_line};
 use crate::packet::inert;
-use crate::recall;
 use crate::resolve::{Focus, Place};
 use crate::session::{Failing, Solved};
 use crate::shell::CommandLine;
-use crate::system;
 use crate::tally::Occasion;
+use crate::{output, recall, system};
 
 /// A command that fails once and then passes is ordinary work.
 const KEPT_FAILING: u32 = 2;
 const MOST_FAILING: usize = 8;
 const MOST_ATTACHED_FILES: usize = 8;
-/// How long a solved error waits for its lesson. After that, the next one is about something else.
-const SOLVED_WAITS: &str = "15m";
 
 impl<'t> Turn<'t> {
-    pub(super) fn command(&mut self, line: &str, raw: &str, ending: Ending) -> Result<()> {
+    pub fn command(&mut self, line: &str, raw: &str, ending: Ending) -> Result<()> {
         let line = CommandLine::parse(line);
         if line.shows_our_entries() {
             return Ok(());
@@ -50,7 +45,7 @@ impl<'t> Turn<'t> {
     }
 
     /// Gives the entries for the error in `text`, once each. Returns all that match, given now or before.
-    pub(super) fn recall(&mut self, layers: &Layers, text: &str) -> Result<Vec<Id>> {
+    pub fn recall(&mut self, layers: &Layers, text: &str) -> Result<Vec<Id>> {
         let same_cause = recall::matches(&Vec::from_iter(layers.shelves()), text)?;
         if same_cause.is_empty() {
             return self.tell_of_proposal(layers, text).map(|()| Vec::new());
@@ -167,7 +162,7 @@ impl<'t> Turn<'t> {
     }
 
     /// The direct dependencies that are new, or on another version, since this was last called.
-    pub(super) fn changed_packages(&mut self) -> Vec<&'t Subject> {
+    pub fn changed_packages(&mut self) -> Vec<&'t Subject> {
         let hash = |row: &Component| {
             let version = row.version.as_ref().or(row.requirement.as_ref()).map_or("", String::as_str);
             (xxh3_64(row.subject.as_str().as_bytes()) ^ xxh3_64(version.as_bytes())) as u32
@@ -178,30 +173,5 @@ impl<'t> Turn<'t> {
         let root = Some(self.lore.folder_id());
         let is_same_project = std::mem::replace(&mut self.session.root, root) == root;
         rows.filter(|row| is_same_project && !before.contains(&hash(row))).map(|row| &row.subject).collect()
-    }
-}
-
-impl Lore {
-    /// Gives an agent's lesson the error, and the files, that a hook has asked it to explain.
-    /// `record` is called with the content, and the error is used up only if that succeeds.
-    pub(in crate::lore) fn with_solved_error<T>(
-        &self,
-        mut content: Content,
-        record: impl FnOnce(Content, bool) -> Result<T>,
-    ) -> Result<T> {
-        let (sessions, root) = (self.home.sessions(), &self.project.root);
-        let explains =
-            self.author != crate::lore::Author::Person && content.is_lesson() && !content.is(Kind::Decision);
-        if !(explains && sessions.has_solved(root)) {
-            return record(content, false);
-        }
-        let mut solved = sessions.solved(root);
-        let Solved { at, error, files } = std::mem::take(&mut solved.value);
-        let attaches = content.error.is_none() && at >= system::now().back(SOLVED_WAITS)?;
-        if attaches {
-            content.error = Some(error);
-            content.files = if content.files.is_empty() { files } else { content.files };
-        }
-        record(content, attaches).inspect(|_| solved.save())
     }
 }

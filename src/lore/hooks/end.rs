@@ -17,7 +17,7 @@ const MOST_FILES: usize = 200;
 const TICK_MILLIS: usize = 20;
 
 impl Turn<'_> {
-    pub(super) fn end(&mut self) -> Result<()> {
+    pub fn end(&mut self) -> Result<()> {
         let lore = self.lore;
         lore.home.sessions().sweep();
         lore.home.tally().sweep();
@@ -31,7 +31,7 @@ impl Turn<'_> {
     }
 
     /// Notes that this is its agent's running session.
-    pub(super) fn go_live(&mut self, is_start: bool) {
+    pub fn go_live(&mut self, is_start: bool) {
         let (lore, sessions) = (self.lore, self.lore.home.sessions());
         let mut live = sessions.live(&lore.project.root);
         let others = live.value.clone();
@@ -77,7 +77,7 @@ impl Lore {
 
     /// The files that were written or deleted since `moment`, of those that the agent edited or that
     /// differ from the commit that its session started on.
-    pub(super) fn changed_in(&self, session: &Session, moment: Time) -> BTreeSet<String> {
+    pub fn changed_in(&self, session: &Session, moment: Time) -> BTreeSet<String> {
         let project = &self.project;
         let differing =
             project.git.as_ref().map(|git| git.differing(session.commit.as_deref())).unwrap_or_default();

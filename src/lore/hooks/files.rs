@@ -20,7 +20,7 @@ const MOST_FILES: usize = 16;
 const MOST_EDITED: usize = 200;
 
 impl Turn<'_> {
-    pub(super) fn files(&mut self, paths: &[String], access: Access, written: &str) -> Result<()> {
+    pub fn files(&mut self, paths: &[String], access: Access, written: &str) -> Result<()> {
         let lore = self.lore;
         let paths: Vec<String> =
             paths.iter().filter_map(|path| lore.project.file(path).ok()).take(MOST_FILES).collect();
@@ -87,7 +87,7 @@ fn has_entry_on(layers: &Layers, paths: &[String]) -> Result<bool> {
 }
 
 /// Whether a scope names one of `packages`, or the stack that is named after it, as `stack:nextjs` is.
-pub(super) fn is_about(judged: &Judged, packages: &[&Subject]) -> bool {
+pub fn is_about(judged: &Judged, packages: &[&Subject]) -> bool {
     let is_for = |subject: &str, package: &&Subject| {
         let name = package.name().rsplit('/').next().unwrap_or_default();
         let stack = subject.strip_prefix("stack:").and_then(|stack| stack.strip_prefix(name));

@@ -3,7 +3,8 @@
 use super::Turn;
 use crate::agents::Agent;
 use crate::error::Result;
-use crate::lore::work::{Inbox, MEMBER_VARIABLE};
+use crate::lore::work::messages::Inbox;
+use crate::lore::work::team::MEMBER_VARIABLE;
 use crate::model::Id;
 use crate::system;
 use crate::team::{Member, Message, Team};
@@ -12,7 +13,7 @@ use crate::team::{Member, Message, Team};
 const FRAME_TOKENS: usize = 12;
 
 impl Turn<'_> {
-    pub(super) fn mail(&mut self) -> Result<()> {
+    pub fn mail(&mut self) -> Result<()> {
         let lore = self.lore;
         // Most projects have no team, and this spares their hooks the store.
         if !lore.home.team_sign(lore.project.main_root()).is_up() {

@@ -11,17 +11,16 @@ use super::layers::Layers;
 use crate::agents::Agent;
 use crate::error::Result;
 use crate::model::{Entry, Id, Kind, Reach, State, excerpt, one_line};
-use crate::output;
 use crate::packet::{Frame, Packed, Packer, Section, Size};
 use crate::resolve::{Focus, Judged, Place};
 use crate::session::Session;
-use crate::system;
 use crate::tally::Occasion;
+use crate::{output, system};
 
 /// The most that one message in mid-session may cost.
 const MESSAGE_TOKENS: usize = 400;
 /// The most entries that a prompt or an error brings.
-const MOST_MATCHES: usize = 3;
+pub const MOST_MATCHES: usize = 3;
 const FIRST_PROMPT_CHARS: usize = 300;
 
 /// One event of an agent's session.
@@ -81,7 +80,7 @@ pub struct Reply {
 }
 
 /// One call being answered.
-struct Turn<'t> {
+pub struct Turn<'t> {
     lore: &'t Lore,
     call: &'t Call,
     id: Id,
@@ -199,7 +198,7 @@ impl Turn<'_> {
         let ranked: Vec<_> =
             entries.iter().filter_map(|it| Some((it, section(it)?, focus.rank(it)))).collect();
         let read = |judged: &Judged| {
-            let entry = layers.entry(judged)?;
+            let entry = layers.read_examined(judged)?;
             if !(is_fixed(judged) && entry.content.is(Kind::Issue)) {
                 return Ok(entry);
             }
@@ -245,7 +244,7 @@ impl Turn<'_> {
 }
 
 /// A focus under which `entries` keep their order.
-fn in_order<'t>(entries: &[Judged]) -> Focus<'t> {
+pub fn in_order<'t>(entries: &[Judged]) -> Focus<'t> {
     let words = entries.iter().rev().zip(1_u16..).map(|(judged, place)| (judged.card.id, f32::from(place)));
     Focus { words: words.collect(), ..Focus::default() }
 }

@@ -15,7 +15,7 @@ use crate::system;
 use crate::tally::Occasion;
 
 impl Turn<'_> {
-    pub(super) fn start(&mut self, opening: Opening) -> Result<()> {
+    pub fn start(&mut self, opening: Opening) -> Result<()> {
         let (lore, session) = (self.lore, &mut *self.session);
         session.compacted = false;
         if opening != Opening::Resumed {
@@ -36,12 +36,12 @@ impl Turn<'_> {
         let news = lore.news(&layers, &ranked)?;
         let limit = Size { tokens: lore.config.tokens, bytes: self.call.bytes };
         let packer = Packer { frame: Frame::PACKET, limit, place: &place, ranked: &ranked, news: &news };
-        let mut packed = packer.pack(|judged| layers.entry(judged))?;
+        let mut packed = packer.pack(|judged| layers.read_examined(judged))?;
         // What the agent has is taken out of the packet. Filling the gap would double the budget.
         if packed.entries.iter().any(|(judged, _)| !self.is_new(judged)) {
             let rest = packed.entries.iter().map(|(judged, _)| *judged).filter(|judged| self.is_new(judged));
             let rest: Vec<_> = rest.filter_map(|it| Some((it, Section::of(it)?, focus.rank(it)))).collect();
-            packed = Packer { ranked: &rest, ..packer }.pack(|judged| layers.entry(judged))?;
+            packed = Packer { ranked: &rest, ..packer }.pack(|judged| layers.read_examined(judged))?;
         }
         self.deliver(packed, Occasion::Start);
 

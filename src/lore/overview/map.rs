@@ -5,12 +5,13 @@ use std::path::Path;
 
 use serde::Serialize;
 
-use super::markup::part;
-use super::{Markup, Overview};
+use super::Overview;
+use super::markup::{Markup, part};
 use crate::detect::{self, EntryPoint, Outline, Purpose};
 use crate::error::Result;
 use crate::files;
-use crate::lore::{Lore, Standing};
+use crate::lore::Lore;
+use crate::lore::standing::Standing;
 use crate::model::{Component, Kind, Reach, Stack};
 use crate::resolve::Place;
 

@@ -1,7 +1,7 @@
 //! Other people's text within an overview, where it must stay text.
 
 use crate::gate::printable;
-use crate::lore::Standing;
+use crate::lore::standing::Standing;
 use crate::model::{Content, Layer, Status, excerpt, one_line};
 use crate::packet::{inert, scope_label, session_remarks};
 

@@ -1,19 +1,19 @@
 //! `map` and `summary`: overviews that are asked for, and so stay out of packets.
 
-mod map;
-mod markup;
+pub mod map;
+pub mod markup;
 mod summary;
 
 use std::path::{Component, Path, PathBuf};
 
-pub use map::Member;
-pub use markup::{Markup, part};
 use serde::Serialize;
 
-use super::{Lore, Standing};
+use super::Lore;
+use super::standing::Standing;
 use crate::error::{Error, Result};
 use crate::files;
 use crate::model::Layer;
+pub use markup::Markup;
 
 /// One wording, for the terminal, a file and a tool's reply.
 pub trait Overview: Serialize {

@@ -5,13 +5,15 @@ use std::collections::BTreeMap;
 
 use serde::Serialize;
 
-use super::markup::part;
-use super::{Markup, Overview};
+use super::Overview;
+use super::markup::{Markup, part};
 use crate::error::Result;
 use crate::index::Space;
+use crate::lore::Lore;
 use crate::lore::layers::Layers;
-use crate::lore::work::Checkout;
-use crate::lore::{Listing, Lore, Standing};
+use crate::lore::list::Listing;
+use crate::lore::standing::Standing;
+use crate::lore::work::opening::Checkout;
 use crate::model::{Kind, Layer, Reach, State, Status};
 use crate::overlay;
 use crate::packet::Section;

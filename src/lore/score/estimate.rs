@@ -18,7 +18,7 @@ pub struct Estimates {
 }
 
 impl Estimates {
-    pub(super) fn of(counts: &[Count], observed: &Observed, assumptions: Assumptions) -> Self {
+    pub fn of(counts: &[Count], observed: &Observed, assumptions: Assumptions) -> Self {
         let warnings = counts.iter().filter(|it| it.occasion == Occasion::Warning);
         // The same warning saves nothing the second time.
         let warnings = BTreeSet::from_iter(warnings.filter_map(|it| it.entries.first())).len() as f64;

@@ -7,16 +7,18 @@ mod text;
 
 use std::collections::{BTreeMap, BTreeSet};
 
-pub use estimate::Estimates;
-pub use points::Part;
 use serde::Serialize;
 
-use super::{Author, Lore, Standing};
+use super::Lore;
+use super::caller::Author;
+use super::standing::Standing;
 use crate::error::Result;
 use crate::model::{Id, Reach, Status, Time};
 use crate::resolve::Place;
 use crate::system;
 use crate::tally::{Count, Occasion};
+use estimate::Estimates;
+use points::Part;
 
 /// How far back a score looks unless told.
 const SPAN: &str = "30d";
@@ -111,7 +113,7 @@ impl Lore {
         Id::of_path(self.project.main_root())
     }
 
-    pub(super) fn count(&self, occasion: Occasion, entries: Vec<Id>, tokens: usize) {
+    pub fn count(&self, occasion: Occasion, entries: Vec<Id>, tokens: usize) {
         let (folder, agent) = (self.tally_folder(), self.author.name().to_owned());
         let alias = self.project.folder_alias();
         self.home.tally().add(&Count { at: system::now(), folder, alias, agent, occasion, entries, tokens });

@@ -1,7 +1,8 @@
 //! One wording of a score, for the terminal and a tool's reply.
 
-use super::{Estimates, Observed, Score};
-use crate::lore::Markup;
+use super::estimate::Estimates;
+use super::{Observed, Score};
+use crate::lore::overview::markup::Markup;
 
 impl Score {
     pub fn text(&self) -> String {

@@ -8,7 +8,7 @@ use crate::detect::Walk;
 use crate::error::Result;
 use crate::git::Span;
 use crate::lore::Lore;
-use crate::lore::overview::Member;
+use crate::lore::overview::map::Member;
 use crate::tree::Tree;
 use crate::{code, system};
 

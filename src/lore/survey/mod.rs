@@ -8,7 +8,8 @@ use std::cmp::Reverse;
 
 use serde::Serialize;
 
-use super::{Lore, Standing};
+use super::Lore;
+use super::standing::Standing;
 use crate::error::Result;
 use crate::model::{Id, Kind, LEARN, Layer, PERSON, Reach, Status};
 use crate::resolve::{Place, Withheld};

@@ -5,7 +5,8 @@ use std::collections::BTreeMap;
 use serde::Serialize;
 
 use crate::error::Result;
-use crate::lore::{ContextRequest, Lore};
+use crate::lore::Lore;
+use crate::lore::context::ContextRequest;
 use crate::model::Id;
 
 /// How many entries are named for one reason.

@@ -18,7 +18,7 @@ use crate::sync::Layout;
 impl Lore {
     /// Erases the attachments of what is purged, whether or not the machine that purged it knew of
     /// them, and gives the tombstones that they lack.
-    pub(super) fn erase_purged_attachments(
+    pub fn erase_purged_attachments(
         &self,
         layers: &Layers,
         incoming: &[(Space, Clean)],
@@ -44,7 +44,7 @@ impl Lore {
     }
 
     /// Takes from the remote the files that this machine lacks, and gives it those that it should have.
-    pub(super) fn exchange_files(
+    pub fn exchange_files(
         &self,
         mirror: &Mirror,
         difference: &Difference,

@@ -6,7 +6,6 @@ use memchr::memmem;
 use rustc_hash::FxHashSet;
 
 use crate::error::Result;
-use crate::files;
 use crate::gate::Clean;
 use crate::git::Blob;
 use crate::index::{self, Shelf, Space, Table, Tables};
@@ -14,7 +13,7 @@ use crate::lore::Lore;
 use crate::lore::promote::distilled_family;
 use crate::model::{Event, Id, Kind, Op};
 use crate::sync::{self, FORMAT_FILE, Layout, Ledger, Line, Listed, Mark};
-use crate::system;
+use crate::{files, system};
 
 /// The mark of a line that cannot be read. No store has it, so its file is tried again each time.
 const UNREADABLE: Mark = 0;
@@ -54,7 +53,7 @@ type Read<'t> = Vec<(&'t str, Option<(Mark, Space, Clean)>)>;
 
 impl Lore {
     /// `blobs` are the files of the remote's tip, if it has one.
-    pub(super) fn difference(
+    pub fn difference(
         &self,
         ledger: &mut Ledger,
         blobs: Option<Vec<Blob>>,
@@ -223,7 +222,7 @@ impl Lore {
     }
 
     /// The purge of what `event` is about.
-    pub(super) fn tombstone(&self, event: &Event) -> Clean {
+    pub fn tombstone(&self, event: &Event) -> Clean {
         let at = system::now().max(event.at.next());
         self.gate.event(Event::new(event.entry, Op::Purge, at, self.author.name()))
     }

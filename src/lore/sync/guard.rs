@@ -12,7 +12,7 @@ use crate::sync::FORMAT_FILE;
 impl Lore {
     /// Refuses the `origin` or a work tree of a project that has entries or an overlay.
     /// `last` is the remote in use, which no clone of it turns into a project's.
-    pub(super) fn refuse_a_projects_own(&self, remote: &Remote, last: Option<&str>) -> Result<()> {
+    pub fn refuse_a_projects_own(&self, remote: &Remote, last: Option<&str>) -> Result<()> {
         let normal = |url: &str| normalise_url(url, &self.project.working_folder());
         let place = normal(&remote.url);
         if last.is_some_and(|last| normal(last) == place) {

@@ -11,9 +11,9 @@ use std::time::Duration;
 
 use rustc_hash::FxHashSet;
 use serde::Serialize;
-pub use upload::Preview;
 
-use super::{Author, Lore};
+use super::Lore;
+use super::caller::Author;
 use crate::error::{Error, Result};
 use crate::gate::Gate;
 use crate::git::Ancestry;
@@ -21,6 +21,7 @@ use crate::model::Id;
 use crate::store::Change;
 use crate::sync::{Layout, Ledger, Pairing};
 use crate::system;
+pub use upload::Preview;
 
 /// How often a push is tried while other machines keep getting in first.
 const MOST_RACES: u32 = 20;
@@ -118,7 +119,7 @@ impl Lore {
     }
 
     /// What to tell whoever has purged an entry of the store.
-    pub(super) fn purge_awaits_sync(&self) -> Option<String> {
+    pub fn purge_awaits_sync(&self) -> Option<String> {
         self.home.link().pairing().ok()?.url.map(|_| {
             "The sync remote's git history and your other machines hold it until each has run `stacklore sync`.".to_owned()
         })

@@ -27,7 +27,7 @@ pub fn may_repeat(events: &[(Space, Clean)]) -> BTreeSet<(Space, Id)> {
 
 impl Lore {
     /// Gives the number of entries that were merged into another.
-    pub(super) fn merge_repeats(&self, arrived: &BTreeSet<(Space, Id)>) -> Result<usize> {
+    pub fn merge_repeats(&self, arrived: &BTreeSet<(Space, Id)>) -> Result<usize> {
         let mut merged = BTreeSet::new();
         if arrived.is_empty() {
             return Ok(0);

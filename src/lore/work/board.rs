@@ -4,10 +4,14 @@ use serde::Serialize;
 
 use crate::error::{Error, Result};
 use crate::index::Space;
+use crate::lore::Lore;
 use crate::lore::curate::Done;
+use crate::lore::draft::{self, Draft};
 use crate::lore::layers::{Found, Layers};
-use crate::lore::overview::part;
-use crate::lore::{Destination, Draft, Lore, Markup, Overview, Standing, Written, draft};
+use crate::lore::overview::Overview;
+use crate::lore::overview::markup::{Markup, part};
+use crate::lore::record::{Destination, Written};
+use crate::lore::standing::Standing;
 use crate::model::{Content, Fields, Id, Kind, Op, Progress, Reach, Status, Time, one_line};
 use crate::system;
 
@@ -225,14 +229,14 @@ impl Lore {
         Ok(Id::derive(&[&self.branch().unwrap_or_default(), &layers.workspace()?.unwrap_or_default()]))
     }
 
-    pub(super) fn done_with(&self, summary: String, task: Id) -> Result<Written> {
+    pub fn done_with(&self, summary: String, task: Id) -> Result<Written> {
         let found = self.layers()?.find(task.as_str())?;
         self.written(Done::saying(summary, found))
     }
 }
 
 impl Layers<'_> {
-    pub(super) fn tasks(&self) -> Result<Vec<Standing>> {
+    pub fn tasks(&self) -> Result<Vec<Standing>> {
         self.standings(&self.of_kind(Kind::Task)?).map(in_working_order)
     }
 }

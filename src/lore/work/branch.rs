@@ -7,10 +7,15 @@ use serde::Serialize;
 use crate::branches::{History, Presence};
 use crate::error::{Error, Result};
 use crate::files::Effect;
+use crate::git::Repository;
 use crate::index::Card;
 use crate::lore::batch::Batch;
+use crate::lore::branch::Viewed;
 use crate::lore::layers::{Found, Layers};
-use crate::lore::{Lore, Markup, Standing, Written, draft};
+use crate::lore::overview::markup::Markup;
+use crate::lore::record::Written;
+use crate::lore::standing::Standing;
+use crate::lore::{Lore, draft};
 use crate::model::{Content, Fields, Id, Kind, Op, Status, Time, excerpt};
 use crate::system;
 
@@ -53,7 +58,7 @@ pub struct Carried {
     pub unknown: Vec<String>,
 }
 
-pub(super) fn no_such_branch(name: &str) -> Error {
+pub fn no_such_branch(name: &str) -> Error {
     Error::new(format!("there is no branch `{}`", excerpt(name, 200)))
         .with_hint("see `git branch --all` and `stacklore work branch list`")
 }
@@ -186,7 +191,7 @@ impl Lore {
     }
 
     /// Writes down the merges that have been found, so that they hold on other machines and once git has forgotten.
-    pub(in crate::lore) fn record_merges(&self) -> Result<()> {
+    pub fn record_merges(&self) -> Result<()> {
         if self.project.git.is_none() {
             return Ok(());
         }
@@ -196,6 +201,30 @@ impl Lore {
             self.write(|batch| {
                 settle(batch, it, |time| it.had_merged(time), |_| false, &mut Carried::default())
             })
+        })
+    }
+
+    /// The same project as it is on another branch, for reading. The stack stays this checkout's.
+    pub fn on_branch(&self, branch: &str) -> Result<Self> {
+        let (git, branch) = (self.git()?, branch.trim());
+        let mut lore = Self { channel: self.channel, ..self.in_folder(&self.project.working_folder())? };
+        if self.project.branch().as_deref() == Some(branch) {
+            return Ok(lore);
+        }
+        let commit = ["heads", "remotes/origin", "remotes"]
+            .iter()
+            .find_map(|it| git.commit_of(&format!("refs/{it}/{branch}")));
+        if commit.is_none() && self.branch_notes()?.branches.iter().all(|it| it.name != branch) {
+            return Err(no_such_branch(branch));
+        }
+        lore.viewed = Some(Viewed { branch: branch.to_owned(), commit });
+        Ok(lore)
+    }
+
+    pub fn git(&self) -> Result<&Repository> {
+        self.project.git.as_ref().ok_or_else(|| {
+            Error::new("this project has no git repository, and so no branches")
+                .with_hint("workspaces keep lines of work apart without git")
         })
     }
 }

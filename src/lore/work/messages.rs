@@ -90,7 +90,7 @@ impl Inbox {
     }
 
     /// With as many of `unread` as fit in `tokens`.
-    pub(in crate::lore) fn within(unread: Vec<Message>, tokens: usize) -> Self {
+    pub fn within(unread: Vec<Message>, tokens: usize) -> Self {
         let mut inbox = Self { omitted: unread.len(), messages: Vec::new() };
         for message in unread {
             inbox.messages.push(message);

@@ -2,23 +2,14 @@
 
 mod board;
 mod branch;
-mod line;
-mod messages;
-mod opening;
+pub mod messages;
+pub mod opening;
 mod report;
 mod session;
-mod team;
+pub mod team;
 mod workspace;
 
 use std::cmp::Reverse;
-
-pub use board::{PlanChange, TaskChange};
-pub use branch::Carried;
-pub(super) use line::Viewed;
-pub use messages::{Inbox, sent_to};
-pub use opening::Checkout;
-pub use report::Report;
-pub use team::MEMBER_VARIABLE;
 
 use super::batch::Batch;
 use super::curate::Done;
@@ -27,6 +18,10 @@ use super::{Lore, echo};
 use crate::error::{Error, Result};
 use crate::model::{Content, Event, Id, Kind, Op, Reach, Status, Time, one_line};
 use crate::resolve::Judged;
+pub use board::{PlanChange, TaskChange};
+pub use branch::Carried;
+pub use messages::sent_to;
+pub use report::Report;
 
 impl Lore {
     /// The gate goes first, because it would not know half a secret.
@@ -71,7 +66,7 @@ impl Layers<'_> {
     }
 
     fn found(&self, judged: &Judged) -> Result<Found> {
-        Ok(Found { space: judged.space, entry: self.entry(judged)? })
+        Ok(Found { space: judged.space, entry: self.read_examined(judged)? })
     }
 
     /// The active entry with this id, which must be of `kind`.

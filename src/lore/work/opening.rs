@@ -4,8 +4,9 @@ use serde::Serialize;
 
 use crate::error::Result;
 use crate::git::GitState;
+use crate::lore::Lore;
 use crate::lore::layers::Layers;
-use crate::lore::{Lore, Markup};
+use crate::lore::overview::markup::Markup;
 use crate::model::{Kind, excerpt};
 use crate::packet::Section;
 use crate::resolve::{Judged, Rank};
@@ -45,11 +46,7 @@ impl Lore {
     }
 
     /// What has happened in git, if `ranked` has work to pick up. Only then is git asked.
-    pub(in crate::lore) fn news(
-        &self,
-        layers: &Layers,
-        ranked: &[(&Judged, Section, Rank)],
-    ) -> Result<Vec<String>> {
+    pub fn news(&self, layers: &Layers, ranked: &[(&Judged, Section, Rank)]) -> Result<Vec<String>> {
         if !ranked.iter().any(|(_, section, _)| section.resumes_work()) {
             return Ok(Vec::new());
         }

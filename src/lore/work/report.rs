@@ -1,7 +1,9 @@
 //! What an agent reports as it goes. The more a report is worth, the more is made of it.
 
 use crate::error::{Error, Result};
-use crate::lore::{Destination, Draft, Lore, Written};
+use crate::lore::Lore;
+use crate::lore::draft::Draft;
+use crate::lore::record::{Destination, Written};
 use crate::model::Kind;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]

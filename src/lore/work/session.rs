@@ -1,8 +1,12 @@
 //! Sessions: an agent's own summary, and what a hook knows at the end.
 
 use crate::error::Result;
+use crate::lore::caller::Channel;
 use crate::lore::layers::Found;
-use crate::lore::{Channel, Filter, Listing, Lore, Standing, Written, draft};
+use crate::lore::list::{Filter, Listing};
+use crate::lore::record::Written;
+use crate::lore::standing::Standing;
+use crate::lore::{Lore, draft};
 use crate::model::{Content, Id, Kind, Outcome, SUMMARY, Status, Time};
 use crate::system;
 
@@ -43,7 +47,7 @@ impl Lore {
     }
 
     /// Adds or changes the entry of a session, which has gone on until now.
-    pub(in crate::lore) fn keep_session(
+    pub fn keep_session(
         &self,
         id: Id,
         agent: &str,

@@ -5,9 +5,13 @@ use serde::Serialize;
 use super::messages::{EVERYONE, message};
 use crate::error::{Error, Result};
 use crate::index::Table;
+use crate::lore::Lore;
+use crate::lore::caller::{Author, Channel};
 use crate::lore::layers::Layers;
-use crate::lore::overview::part;
-use crate::lore::{Author, Channel, Lore, Markup, Overview, Standing, Written};
+use crate::lore::overview::Overview;
+use crate::lore::overview::markup::{Markup, part};
+use crate::lore::record::Written;
+use crate::lore::standing::Standing;
 use crate::model::{Id, Kind, PERSON, Role, Time};
 use crate::store::Change;
 use crate::system;
@@ -35,21 +39,8 @@ pub struct Seat {
 }
 
 impl Layers<'_> {
-    /// The team as it now stands, and the key of its row. A row that cannot be read is an empty team.
-    pub(in crate::lore) fn team(&self) -> Result<(Vec<u8>, Team)> {
-        let key = |project: &Id| [b"t", project.as_bytes()].concat();
-        for key in self.identity.ids.iter().map(key) {
-            if let Some(row) = self.state(&key)? {
-                let mut team: Team = serde_json::from_slice(row).unwrap_or_default();
-                team.expire(system::now());
-                return Ok((key, team));
-            }
-        }
-        Ok((key(&self.identity.id()), Team::default()))
-    }
-
     /// What stores the team as `act` leaves it.
-    pub(in crate::lore) fn with_team(&self, act: impl FnOnce(&mut Team) -> Result<()>) -> Result<Change> {
+    pub fn with_team(&self, act: impl FnOnce(&mut Team) -> Result<()>) -> Result<Change> {
         let (key, before) = self.team()?;
         let mut team = before.clone();
         act(&mut team)?;
@@ -65,7 +56,7 @@ impl Layers<'_> {
 
 impl Lore {
     /// The member that calls: the one `named`, this server's, the environment's, or else a person.
-    pub(in crate::lore) fn member_name(&self, team: &Team, named: Option<&str>) -> Result<String> {
+    pub fn member_name(&self, team: &Team, named: Option<&str>) -> Result<String> {
         let server = Some(system::process_id()?).filter(|_| self.channel != Channel::Command);
         let own = team
             .members
@@ -93,7 +84,7 @@ impl Lore {
     }
 
     /// Runs `act` as the calling member, for whom it counts as a heartbeat.
-    pub(super) fn as_member<T>(
+    pub fn as_member<T>(
         &self,
         named: Option<&str>,
         act: impl FnOnce(&Layers, &mut Team, &str) -> Result<T>,

@@ -1,15 +1,14 @@
-//! Which line of work is under way, and which other branches' work it has.
+//! The branch and the workspace that a request is on, which decide the private entries that it sees.
 
 use std::cmp::Reverse;
 
 use rustc_hash::FxHashMap;
 
-use super::branch::no_such_branch;
+use super::Lore;
+use super::layers::Layers;
 use crate::branches::Branches;
-use crate::error::{Error, Result};
+use crate::error::Result;
 use crate::git::Repository;
-use crate::lore::Lore;
-use crate::lore::layers::Layers;
 use crate::model::{Content, Kind, Status, Time};
 use crate::resolve::{Judged, Line, Shown};
 
@@ -24,49 +23,25 @@ pub struct Viewed {
 }
 
 impl Lore {
-    /// The same project as it is on another branch, for reading. The stack stays this checkout's.
-    pub fn on_branch(&self, branch: &str) -> Result<Self> {
-        let (git, branch) = (self.git()?, branch.trim());
-        let mut lore = Self { channel: self.channel, ..self.in_folder(&self.project.working_folder())? };
-        if self.project.branch().as_deref() == Some(branch) {
-            return Ok(lore);
-        }
-        let commit = ["heads", "remotes/origin", "remotes"]
-            .iter()
-            .find_map(|it| git.commit_of(&format!("refs/{it}/{branch}")));
-        if commit.is_none() && self.branch_notes()?.branches.iter().all(|it| it.name != branch) {
-            return Err(no_such_branch(branch));
-        }
-        lore.viewed = Some(Viewed { branch: branch.to_owned(), commit });
-        Ok(lore)
-    }
-
-    pub(super) fn git(&self) -> Result<&Repository> {
-        self.project.git.as_ref().ok_or_else(|| {
-            Error::new("this project has no git repository, and so no branches")
-                .with_hint("workspaces keep lines of work apart without git")
-        })
-    }
-
     /// The branch that is read, as entries name it.
-    pub(super) fn branch(&self) -> Option<String> {
+    pub fn branch(&self) -> Option<String> {
         let name = self.viewed.as_ref().map(|viewed| viewed.branch.clone()).or_else(|| self.project.branch());
         name.map(|name| self.gate.text(&name))
     }
 
-    pub(super) fn branches<'g>(&self, git: &'g Repository) -> Branches<'g> {
+    pub fn branches<'g>(&self, git: &'g Repository) -> Branches<'g> {
         let head = self.viewed.as_ref().map_or_else(|| git.head(), |viewed| viewed.commit.clone());
         Branches::open(git, self.home.branch_memory(&git.common), self.branch(), head)
     }
 
     /// Whether this was written where every line of work sees it.
-    pub(in crate::lore) fn is_on_trunk(&self, content: &Content) -> bool {
+    pub fn is_on_trunk(&self, content: &Content) -> bool {
         let branch = self.project.git.as_ref().zip(content.branch.as_ref());
         content.workspace.is_none() && branch.is_none_or(|(git, branch)| git.is_trunk(branch))
     }
 
     /// Remembers where this branch is, since git will not once it is deleted, and whether it was merged `by` then.
-    pub(in crate::lore) fn note_branch(&self, by: Time) {
+    pub fn note_branch(&self, by: Time) {
         let Some((git, branch)) = self.project.git.as_ref().zip(self.branch()) else { return };
         if !git.is_trunk(&branch) {
             let mut branches = self.branches(git).dated(by);
@@ -76,7 +51,7 @@ impl Lore {
     }
 
     /// The line of work, as far as `all` depend on it.
-    pub(in crate::lore) fn line_of_work(&self, layers: &Layers, all: &[Judged]) -> Result<Line> {
+    pub fn line_of_work(&self, layers: &Layers, all: &[Judged]) -> Result<Line> {
         let mut line = Line { workspace: layers.workspace()?.unwrap_or_default(), ..Line::default() };
         let Some(git) = &self.project.git else { return Ok(line) };
         let mut written = FxHashMap::<&str, Time>::default();

@@ -1,0 +1,80 @@
+//! Reading the scopes that a caller typed. A bare name is completed from the project's stack.
+
+use std::collections::BTreeMap;
+
+use super::Lore;
+use crate::error::{Error, Result};
+use crate::model::{Reach, Scope, Subject, distinct, excerpt};
+use crate::resolve::version_here;
+
+impl Lore {
+    pub fn scopes(&self, typed: &[String]) -> Result<Vec<String>> {
+        typed.iter().map(|scope| Ok(self.scope(scope)?.to_string())).collect::<Result<_>>().map(distinct)
+    }
+
+    /// Parses a scope, completing a bare name from the stack.
+    pub fn scope(&self, typed: &str) -> Result<Scope> {
+        let typed = typed.trim();
+        let name = bare_name(typed);
+        let scope: Scope = match name {
+            Some(name) => {
+                format!("{}{}", self.subject_named(name, typed)?, with_at(&typed[name.len()..])).parse()?
+            }
+            None => typed.parse()?,
+        };
+        if scope.subject.ecosystem().is_none() && !self.own_stacks().knows(scope.subject.name()) {
+            return Err(Error::usage(format!(
+                "bad scope `{}`: the catalog has no such stack",
+                excerpt(typed, 120)
+            ))
+            .with_hint("`stacklore detect` shows this project's stacks; a package is like `npm:react`"));
+        }
+        Ok(scope)
+    }
+
+    pub fn subject_named(&self, name: &str, typed: &str) -> Result<Subject> {
+        let place = self.here(Reach::Transitive);
+        let is_named = |subject: &Subject| match subject.ecosystem() {
+            Some(ecosystem) => *subject == Subject::package(ecosystem, name),
+            None => *subject == Subject::stack(name),
+        };
+        // A direct dependency is meant before a transitive one, and a package before the stack named after it.
+        let subjects =
+            place.stack.components.iter().map(|row| &row.subject).filter(|subject| is_named(subject));
+        let rows = subjects.flat_map(|subject| place.uses(subject.as_str()));
+        let mut named: Vec<_> =
+            rows.map(|row| ((row.reach, row.subject.ecosystem().is_none()), &row.subject)).collect();
+        named.sort();
+        named.dedup();
+        let bad = |why: &str| Error::usage(format!("bad scope `{}`: {why}", excerpt(typed, 120)));
+        match named.as_slice() {
+            [] => Err(bad("it names no ecosystem, and this project has no such dependency")
+                .with_hint("put `cargo:`, `npm:`, `pypi:`, `go:` or `stack:` before it")),
+            [(best, one), (next, other), ..] if best == next => {
+                Err(bad("it is ambiguous here").with_hint(format!("write `{one}` or `{other}`")))
+            }
+            [(_, subject), ..] => Ok((*subject).clone()),
+        }
+    }
+
+    /// What the subjects of these scopes resolve to here.
+    pub fn versions(&self, scopes: &[String]) -> BTreeMap<String, String> {
+        let scopes = scopes.iter().filter_map(|scope| scope.parse::<Scope>().ok());
+        let resolved = |scope: Scope| {
+            Some((scope.subject.to_string(), version_here(&self.here(Reach::Transitive), &scope)?.to_owned()))
+        };
+        scopes.filter_map(resolved).collect()
+    }
+}
+
+/// The name that opens a scope with no ecosystem: `axum` in `axum@0.8` and in `axum >=0.8`.
+pub fn bare_name(typed: &str) -> Option<&str> {
+    let subject = Scope::split(typed).0;
+    let name = subject.split([' ', '<', '>', '=', '~', '^', '!']).next().unwrap_or_default();
+    (!subject.contains(':')).then_some(name)
+}
+
+fn with_at(range: &str) -> String {
+    let range = range.trim();
+    if range.is_empty() || range.starts_with('@') { range.to_owned() } else { format!("@{range}") }
+}
