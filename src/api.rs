@@ -3,8 +3,11 @@
 use std::path::Path;
 
 use crate::error::Result;
+use crate::features::context::{self, ContextRequest};
+use crate::features::input::Draft;
+use crate::features::record::{self, Destination};
 use crate::home::Home;
-use crate::lore::{Author, ContextRequest, Destination, Draft, Lore};
+use crate::lore::{Author, Lore};
 
 /// One user's lessons. Each call opens the store for itself, so it is safe beside other
 /// threads, the command line and running agents.
@@ -59,13 +62,14 @@ impl Stacklore {
             scopes: scopes.iter().map(ToString::to_string).collect(),
             ..Draft::default()
         };
-        Ok(self.lore(folder.as_ref())?.record(&draft, Destination::ByScope)?.entry.id.to_string())
+        Ok(record::add(&self.lore(folder.as_ref())?, &draft, Destination::ByScope)?.entry.id.to_string())
     }
 
     /// The packet for `folder`, within a budget of `tokens`.
     pub fn context(&self, folder: impl AsRef<Path>, tokens: usize) -> Result<Packet> {
         let lore = self.lore(folder.as_ref())?;
-        let packet = lore.context(&ContextRequest { tokens: Some(tokens), ..ContextRequest::default() })?;
+        let packet =
+            context::packet(&lore, &ContextRequest { tokens: Some(tokens), ..ContextRequest::default() })?;
         Ok(Packet {
             text: packet.text,
             tokens: packet.tokens,
@@ -77,7 +81,8 @@ impl Stacklore {
     /// The entries that [`Self::context`] leaves out, each with its reason.
     pub fn withheld(&self, folder: impl AsRef<Path>, tokens: usize) -> Result<Vec<Withheld>> {
         let request = ContextRequest { tokens: Some(tokens), explain: true, ..ContextRequest::default() };
-        let withheld = self.lore(folder.as_ref())?.context(&request)?.withheld.into_iter().flatten();
+        let withheld =
+            context::packet(&self.lore(folder.as_ref())?, &request)?.withheld.into_iter().flatten();
         Ok(withheld.map(|it| Withheld { id: it.id.to_string(), text: it.text, reason: it.reason }).collect())
     }
 

@@ -2,11 +2,12 @@
 
 pub use crate::agents::instructions::fuzz_block as managed_block;
 pub use crate::detect::fuzzing::{go_mod, lockfiles, requirements};
+use crate::features::import;
 use crate::gate::{Gate, printable};
-use crate::model::{Ecosystem, Event, Range, Scope, Version, fold};
+use crate::model::{Ecosystem, Event, Range, Scope, Version};
 use crate::redact::redact;
 use crate::shell::CommandLine;
-use crate::{files, lore, output, overlay, recall};
+use crate::{files, output, overlay, recall};
 
 /// A scope's plain form reads back as itself, and holds the same versions.
 pub fn scopes(bytes: &[u8]) {
@@ -28,7 +29,7 @@ pub fn scopes(bytes: &[u8]) {
 /// An event reads back from its line, and the fold ignores order and repeats.
 pub fn event_lines(bytes: &[u8]) {
     let text = files::decode(bytes.to_vec());
-    text.lines().for_each(lore::fuzz_import_line);
+    text.lines().for_each(import::fuzz_line);
     let events: Vec<Event> = text.lines().filter_map(|line| overlay::parse(line).ok()).collect();
     for event in &events {
         let again = overlay::parse(&event.to_line()).expect("a written line parses");

@@ -29,6 +29,7 @@ mod dashboard;
 mod detect;
 mod error;
 mod exchange;
+mod features;
 mod files;
 #[cfg(fuzzing)]
 pub mod fuzzing;

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use super::render::{FAINT, counted};
 use super::terminal::Page;
-use crate::lore::{Account, Adopted, Verdict};
+use crate::features::import::{Account, Adopted, Verdict};
 use crate::model::Layer;
 
 /// How many records are named under one reason.

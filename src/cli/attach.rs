@@ -8,6 +8,7 @@ use super::curate::One;
 use super::render;
 use super::terminal::Terminal;
 use crate::error::Result;
+use crate::features::{attach, find};
 use crate::lore::Lore;
 
 #[derive(Args)]
@@ -24,8 +25,10 @@ pub struct Attach {
 impl Attach {
     pub fn run(self, lore: &Lore, terminal: &Terminal) -> Result<()> {
         let Self { entry: One { id }, file, remove } = self;
-        let written = if remove { lore.detach(&id, &file) } else { lore.attach(&id, &file) }?;
-        terminal.result(&lore.show(written.entry.id.as_str())?, |page, _| render::written(page, &written))?;
+        let written = if remove { attach::remove(lore, &id, &file) } else { attach::add(lore, &id, &file) }?;
+        terminal.result(&find::show(lore, written.entry.id.as_str())?, |page, _| {
+            render::written(page, &written)
+        })?;
         terminal.say(&written.notices);
         Ok(())
     }

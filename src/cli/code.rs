@@ -5,7 +5,8 @@ use clap::Args;
 use super::render::{FAINT, HEADING, LABEL};
 use super::terminal::Terminal;
 use crate::error::Result;
-use crate::lore::{Lore, Reading};
+use crate::features::code::{self, Reading};
+use crate::lore::Lore;
 use crate::model::excerpt;
 
 const SHOWN_LINES: usize = 5;
@@ -24,7 +25,7 @@ pub struct Index {
 impl Index {
     pub fn run(self, lore: &Lore, terminal: &Terminal) -> Result<()> {
         if self.delete {
-            let deleted = lore.delete_code_index()?;
+            let deleted = code::delete_index(lore)?;
             let said = if deleted {
                 "Deleted this project's code index."
             } else {
@@ -32,12 +33,15 @@ impl Index {
             };
             return terminal.result(&serde_json::json!({"deleted": deleted}), |page, _| _ = page.line(said));
         }
-        let indexed =
-            lore.index_code(if self.force { Reading::All } else { Reading::Changed }, &|what, done, all| {
+        let indexed = code::index(
+            lore,
+            if self.force { Reading::All } else { Reading::Changed },
+            &|what, done, all| {
                 if done.is_multiple_of(16) {
                     terminal.progress(&format!("{what}: {done} of {all}"));
                 }
-            });
+            },
+        );
         terminal.progress("");
         terminal.result(&indexed?, |page, indexed| _ = page.line(indexed.text()))
     }
@@ -45,7 +49,7 @@ impl Index {
 
 pub fn search(words: &str, limit: Option<usize>, lore: &Lore, terminal: &Terminal) -> Result<()> {
     let hits =
-        lore.search_code(words, limit, &|done, all| super::semantic::show_embedding(terminal, done, all))?;
+        code::search(lore, words, limit, &|done, all| super::semantic::show_embedding(terminal, done, all))?;
     if hits.passages.is_empty() && !terminal.json {
         terminal.say(["No passage matches."]);
     }

@@ -11,7 +11,9 @@ use super::terminal::{Page, Terminal};
 use crate::agents::Agent;
 use crate::agents::instructions::Action;
 use crate::error::{Error, Result};
-use crate::lore::{Clients, Diagnosis, Health, Lore, Probe, Treatment, Wiring};
+use crate::features::doctor::{self, Diagnosis, Health, Probe, Treatment};
+use crate::features::setup::{self, Clients, Wiring};
+use crate::lore::Lore;
 
 #[derive(Args)]
 pub struct Setup {
@@ -33,7 +35,7 @@ impl Setup {
             [] => Clients::Installed,
             names => Clients::Named(names),
         };
-        finish(&lore.setup(clients, self.dry_run.effect())?, self.dry_run, terminal)
+        finish(&setup::run(lore, clients, self.dry_run.effect())?, self.dry_run, terminal)
     }
 }
 
@@ -53,9 +55,9 @@ impl Uninstall {
     pub fn run(self, lore: &Lore, terminal: &Terminal) -> Result<ExitCode> {
         let effect = self.dry_run.effect();
         let done = match self.agents.as_slice() {
-            agents if self.project => lore.uninstall_with_project(agents, effect),
-            [] => lore.uninstall(&Agent::ALL, effect),
-            agents => lore.uninstall(agents, effect),
+            agents if self.project => setup::uninstall_with_project(lore, agents, effect),
+            [] => setup::uninstall(&Agent::ALL, effect),
+            agents => setup::uninstall(agents, effect),
         }?;
         let changes = done.settings.len() + done.files.len() + done.git_hooks.len() + done.failures.len();
         terminal.say((changes == 0).then_some("There was nothing to take out."));
@@ -108,7 +110,7 @@ impl Doctor {
             let probe = if name == "verify" { Probe::Verify } else { Probe::Salvage };
             return probe.run(&lore.home().store()).map(|()| ExitCode::SUCCESS);
         }
-        let found = lore.doctor(if self.repair { Treatment::Repair } else { Treatment::Examine });
+        let found = doctor::run(lore, if self.repair { Treatment::Repair } else { Treatment::Examine });
         terminal.result(&found, diagnosis)?;
         Ok(if found.ok { ExitCode::SUCCESS } else { ExitCode::FAILURE })
     }

@@ -9,8 +9,11 @@ use clap::Args;
 use super::record::OutcomeFlags;
 use super::terminal::read_input;
 use crate::error::{Error, Result};
+use crate::features::change::Written;
+use crate::features::curate::{self, Edit, Promotion};
+use crate::features::find;
 use crate::files::{self, MIB};
-use crate::lore::{Edit, Lore, Promotion, Written};
+use crate::lore::Lore;
 use crate::model::Kind;
 use crate::output;
 
@@ -57,7 +60,7 @@ pub struct Promote {
 
 impl Promote {
     pub fn run(self, lore: &Lore) -> Result<Written> {
-        lore.promote(&self.entry.id, &self.holds.promotion())
+        curate::promote(lore, &self.entry.id, &self.holds.promotion())
     }
 }
 
@@ -72,7 +75,7 @@ pub struct Forget {
 
 impl Forget {
     pub fn run(self, lore: &Lore) -> Result<Written> {
-        if self.purge { lore.purge(&self.entry.id) } else { lore.forget(&self.entry.id) }
+        if self.purge { curate::purge(lore, &self.entry.id) } else { curate::forget(lore, &self.entry.id) }
     }
 }
 
@@ -112,13 +115,13 @@ impl EditEntry {
         let error =
             error_file.map(|path| read_input(lore, &path, |source| output::read(source))).transpose()?;
         let edit = Edit { kind, text, body, scopes, files, tags, error, outcome: outcome.outcome() };
-        if edit == Edit::default() { in_editor(lore, &id) } else { lore.edit(&id, &edit) }
+        if edit == Edit::default() { in_editor(lore, &id) } else { curate::edit(lore, &id, &edit) }
     }
 }
 
 /// Edits the text and the body as git does a commit message: a line, a blank line, and the rest.
 pub fn in_editor(lore: &Lore, id: &str) -> Result<Written> {
-    let entry = lore.show(id)?.entry;
+    let entry = find::show(lore, id)?.entry;
     let chosen = ["VISUAL", "EDITOR"]
         .into_iter()
         .filter_map(|name| std::env::var(name).ok())
@@ -146,7 +149,7 @@ pub fn in_editor(lore: &Lore, id: &str) -> Result<Written> {
     let edited = files::read_text(&path, MIB).map_err(failed)?;
     let (text, body) = edited.trim_start().split_once('\n').unwrap_or((&edited, ""));
     let edit = Edit { text: Some(text.to_owned()), body: Some(body.to_owned()), ..Edit::default() };
-    lore.edit(entry.id.as_str(), &edit).map_err(|error| match path.keep() {
+    curate::edit(lore, entry.id.as_str(), &edit).map_err(|error| match path.keep() {
         Ok(kept) => error.with_hint(format!("what you wrote is kept in {}", kept.display())),
         Err(_) => error,
     })

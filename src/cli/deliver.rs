@@ -10,7 +10,9 @@ use super::render::{FAINT, HEADING, ID, counted};
 use super::terminal::{Page, Terminal};
 use crate::agents::launch;
 use crate::error::Result;
-use crate::lore::{ContextRequest, Lore, Packet};
+use crate::features::context::{self, ContextRequest, Packet};
+use crate::features::score;
+use crate::lore::Lore;
 use crate::model::{Time, excerpt, one_line};
 use crate::tally::Occasion;
 
@@ -43,8 +45,8 @@ impl Context {
     }
 
     pub fn run(self, lore: &Lore, terminal: &Terminal) -> Result<()> {
-        let packet = lore.context(&self.request(None))?;
-        lore.printed(Occasion::Start, &packet.entries);
+        let packet = context::packet(lore, &self.request(None))?;
+        score::printed(lore, Occasion::Start, &packet.entries);
         if packet.text.is_empty() && packet.omitted > 0 && !terminal.json {
             let entries = counted(packet.omitted, "entry applies", "entries apply");
             terminal.say([format!("{entries} here, and none fits in {} tokens.", packet.budget)]);
@@ -93,7 +95,7 @@ pub struct Wrap {
 
 impl Wrap {
     pub fn run(self, lore: &Lore, terminal: &Terminal) -> Result<ExitCode> {
-        let packet = lore.context(&self.context.request(launch::byte_cap(&self.agent)))?;
+        let packet = context::packet(lore, &self.context.request(launch::byte_cap(&self.agent)))?;
         let (packets, folder) = (lore.home().packets(), lore.project().working_folder());
         let launch = launch::prepare(&self.agent, &self.args, &packet.text, &packets, &folder)?;
         // The agent takes this process over, so nothing can be said afterwards.
@@ -109,7 +111,7 @@ impl Wrap {
         let mut explained = Page::default();
         explanation(&mut explained, &packet);
         terminal.aside(&explained);
-        lore.delivered(Occasion::Start, &packet.entries, packet.tokens);
+        score::delivered(lore, Occasion::Start, &packet.entries, packet.tokens);
         let code = launch.run()?;
         if self.agent == "clipboard" && !packet.text.is_empty() {
             terminal.say([format!("Copied {} tokens to the clipboard.", packet.tokens)]);

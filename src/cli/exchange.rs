@@ -10,8 +10,9 @@ use super::terminal::{Terminal, read_input};
 use super::{AnyLayer, adopted};
 use crate::error::{Error, Result};
 use crate::exchange::Tool;
+use crate::features::import::{self, Adoption};
 use crate::files::{self, Effect, MIB};
-use crate::lore::{Adoption, Lore};
+use crate::lore::Lore;
 use crate::model::MAX_LINE;
 
 const MAX_IMPORT: u64 = 1024 * MIB;
@@ -37,13 +38,16 @@ pub struct Import {
 impl Import {
     pub fn run(self, lore: &Lore, terminal: &Terminal) -> Result<()> {
         if let Some(tool) = self.from {
-            let done = lore.adopt(Adoption {
-                tool,
-                path: self.path.as_deref(),
-                was: self.was.as_deref(),
-                destination: self.layer.destination(),
-                effect: if self.dry_run { Effect::DryRun } else { Effect::Write },
-            })?;
+            let done = import::external(
+                lore,
+                Adoption {
+                    tool,
+                    path: self.path.as_deref(),
+                    was: self.was.as_deref(),
+                    destination: self.layer.destination(),
+                    effect: if self.dry_run { Effect::DryRun } else { Effect::Write },
+                },
+            )?;
             terminal.result(&done, adopted::report)?;
             terminal.say(&done.notices);
             return Ok(());
@@ -55,7 +59,7 @@ impl Import {
             .ok_or_else(|| Error::usage("nothing to import").with_hint("name a file"))?;
         let text = read_input(lore, &path, read_lines)?;
         let name = if path.as_os_str() == "-" { "stdin".into() } else { path.to_string_lossy() };
-        terminal.result(&lore.import(&text, &name, self.layer.destination())?, |page, done| {
+        terminal.result(&import::jsonl(lore, &text, &name, self.layer.destination())?, |page, done| {
             let parts = |counts: &[(usize, &str)]| {
                 let parts = counts
                     .iter()

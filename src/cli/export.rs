@@ -6,7 +6,9 @@ use super::find::Filters;
 use super::render::counted;
 use super::terminal::Terminal;
 use crate::error::Result;
-use crate::lore::{Filter, Lore, Wanted};
+use crate::features::export;
+use crate::features::find::{Filter, Wanted};
+use crate::lore::Lore;
 
 #[derive(Args)]
 pub struct Export {
@@ -36,11 +38,11 @@ impl Export {
         let filter = self.filters.or(0, if format == Format::Jsonl { Wanted::Any } else { Wanted::Shown });
         let filter = Filter { all: filter.all || format != Format::Markdown, ..filter };
         match format {
-            Format::Jsonl => terminal.raw(&lore.export_events(&filter)?),
-            Format::Json => Terminal::new(true).result(&lore.export(&filter)?, |_, _| {}),
-            Format::Csv => terminal.raw(&lore.export_csv(&filter)?),
+            Format::Jsonl => terminal.raw(&export::jsonl(lore, &filter)?),
+            Format::Json => Terminal::new(true).result(&export::entries(lore, &filter)?, |_, _| {}),
+            Format::Csv => terminal.raw(&export::csv(lore, &filter)?),
             Format::Markdown => {
-                let handoff = lore.handoff(&filter)?;
+                let handoff = export::handoff(lore, &filter)?;
                 if handoff.private > 0 {
                     let count =
                         counted(handoff.private, "private or global entry", "private or global entries");

@@ -7,7 +7,8 @@ use super::render::{self, FAINT, HEADING, counted};
 use super::terminal::{Page, Terminal};
 use crate::catalog::Catalog;
 use crate::error::Result;
-use crate::lore::{Filter, Lore, Wanted};
+use crate::features::find::{self, Filter, Wanted};
+use crate::lore::Lore;
 use crate::model::{Ecosystem, Kind, Layer, Reach, Stack, Time};
 use crate::system;
 
@@ -78,7 +79,7 @@ pub struct List {
 impl List {
     pub fn run(self, lore: &Lore, terminal: &Terminal) -> Result<()> {
         let filter = self.filters.or_limit(50);
-        let listing = lore.list(&filter)?;
+        let listing = find::list(lore, &filter)?;
         if listing.entries.is_empty() && !terminal.json {
             terminal.say([if filter.all {
                 "No entries."

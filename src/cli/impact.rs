@@ -5,7 +5,8 @@ use clap::Args;
 use super::render::{self, HEADING};
 use super::terminal::{Page, Terminal};
 use crate::error::Result;
-use crate::lore::{Impact, Lore};
+use crate::features::impact::{self, Impact};
+use crate::lore::Lore;
 
 #[derive(Args)]
 pub struct OfUpgrade {
@@ -15,7 +16,7 @@ pub struct OfUpgrade {
 
 impl OfUpgrade {
     pub fn run(self, lore: &Lore, terminal: &Terminal) -> Result<()> {
-        terminal.result(&lore.impact(self.scope.as_deref())?, report)
+        terminal.result(&impact::run(lore, self.scope.as_deref())?, report)
     }
 }
 

@@ -6,8 +6,9 @@ use super::render::{self, counted};
 use super::set_up::DryRun;
 use super::terminal::{Page, Terminal};
 use crate::error::Result;
+use crate::features::learn::{self, Learned, Sources};
 use crate::files::Effect;
-use crate::lore::{Learned, Lore, Sources};
+use crate::lore::Lore;
 
 /// How many commits pass between two updates of the progress line.
 const PROGRESS_STEP: usize = 250;
@@ -27,10 +28,10 @@ pub struct Learn {
 impl Learn {
     pub fn run(self, lore: &Lore, terminal: &Terminal) -> Result<()> {
         if self.last_commit {
-            return if crate::hook::is_off() { Ok(()) } else { lore.learn_last_commit() };
+            return if crate::hook::is_off() { Ok(()) } else { learn::last_commit(lore) };
         }
         let sources = if self.prs { Sources::GitAndPullRequests } else { Sources::Git };
-        let learned = lore.learn(sources, self.dry_run.effect(), |commits| {
+        let learned = learn::run(lore, sources, self.dry_run.effect(), |commits| {
             if commits.is_multiple_of(PROGRESS_STEP) {
                 terminal.progress(&format!("Reading commits: {commits}"));
             }

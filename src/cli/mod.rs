@@ -34,12 +34,15 @@ use std::path::PathBuf;
 use std::process::ExitCode;
 
 use clap::{Parser, Subcommand};
+use terminal::Terminal;
 
 use crate::error::{Fault, Result};
+use crate::features;
+use crate::features::curate::{Mute, Vote};
+use crate::features::record::Destination;
 use crate::home::Home;
-use crate::lore::{Author, Destination, Lore, Mute, Vote};
+use crate::lore::{Author, Lore};
 use crate::model::Kind;
-use terminal::Terminal;
 
 /// Version-aware memory for AI coding agents.
 #[derive(Parser)]
@@ -231,10 +234,10 @@ impl Command {
             Self::Search(search) => search.run(lore, terminal),
             Self::Semantic(semantic) => semantic.run(lore, terminal),
             Self::Recall(recall) => recall.run(lore, terminal),
-            Self::Show(one) => terminal.result(&lore.show(&one.id)?, render::details),
+            Self::Show(one) => terminal.result(&features::find::show(lore, &one.id)?, render::details),
             Self::Detect(detect) => detect.run(lore, terminal),
-            Self::Map(output) => output.run(&lore.map()?, lore, terminal),
-            Self::Summary(output) => output.run(&lore.summary()?, lore, terminal),
+            Self::Map(output) => output.run(&features::overview::map(lore)?, lore, terminal),
+            Self::Summary(output) => output.run(&features::overview::summary(lore)?, lore, terminal),
             Self::Score(score) => score.run(lore, terminal),
             Self::Visualize(visualize) => visualize.run(lore, terminal),
             Self::Index(index) => index.run(lore, terminal),
@@ -242,22 +245,22 @@ impl Command {
             Self::Attach(attach) => attach.run(lore, terminal),
             Self::Watch(watch) => watch.run(lore, terminal),
             Self::Promote(promote) => written(promote.run(lore)?),
-            Self::Demote(one) => written(lore.demote(&one.id)?),
-            Self::Share(many) => terminal.written_all(&lore.share(&many.ids)?),
+            Self::Demote(one) => written(features::curate::demote(lore, &one.id)?),
+            Self::Share(many) => terminal.written_all(&features::curate::share(lore, &many.ids)?),
             Self::Impact(impact) => impact.run(lore, terminal),
             Self::Merge(merge) => merge.run(lore, terminal),
             Self::Review => review::run(lore, terminal),
             Self::Approve(approve) => approve.run(lore, terminal),
-            Self::Reject(many) => terminal.written_all(&lore.reject(&many.ids)?),
+            Self::Reject(many) => terminal.written_all(&features::review::reject(lore, &many.ids)?),
             // A hook is answered before these arguments are parsed, and the others in `start`.
             Self::Hook { .. } | Self::Mcp(_) | Self::Completions(_) | Self::Man => Ok(()),
             Self::Edit(edit) => written(edit.run(lore)?),
             Self::Forget(forget) => written(forget.run(lore)?),
-            Self::Restore(one) => written(lore.restore(&one.id)?),
-            Self::Mute(one) => written(lore.mute(&one.id, Mute::On)?),
-            Self::Unmute(one) => written(lore.mute(&one.id, Mute::Off)?),
-            Self::Confirm(one) => written(lore.vote(&one.id, Vote::Confirm)?),
-            Self::Dispute(one) => written(lore.vote(&one.id, Vote::Dispute)?),
+            Self::Restore(one) => written(features::curate::restore(lore, &one.id)?),
+            Self::Mute(one) => written(features::curate::mute(lore, &one.id, Mute::On)?),
+            Self::Unmute(one) => written(features::curate::mute(lore, &one.id, Mute::Off)?),
+            Self::Confirm(one) => written(features::curate::vote(lore, &one.id, Vote::Confirm)?),
+            Self::Dispute(one) => written(features::curate::vote(lore, &one.id, Vote::Dispute)?),
             Self::Init(init) => init.run(lore, terminal),
             Self::Setup(setup) => return setup.run(lore, terminal),
             Self::Uninstall(uninstall) => return uninstall.run(lore, terminal),

@@ -7,7 +7,9 @@ use clap::Args;
 use super::render::counted;
 use super::terminal::Terminal;
 use crate::error::Result;
-use crate::lore::{Lore, Markup, Overview};
+use crate::features::overview;
+use crate::features::view::{Markup, Overview};
+use crate::lore::Lore;
 
 #[derive(Args)]
 pub struct Output {
@@ -22,7 +24,7 @@ impl Output {
         let Some(path) = self.out.filter(|path| path.as_os_str() != "-") else {
             return terminal.result(overview, |page, it| _ = page.plain(it.text(markup, usize::MAX)));
         };
-        let saved = lore.save_overview(overview, &path)?;
+        let saved = overview::save(lore, overview, &path)?;
         terminal.result(&saved, |page, saved| _ = page.line(format!("Wrote {}.", saved.path)))?;
         if saved.private > 0 {
             let count = counted(saved.private, "private or global entry", "private or global entries");

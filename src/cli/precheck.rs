@@ -7,6 +7,7 @@ use clap::Args;
 use super::render::{HEADING, counted};
 use super::terminal::Terminal;
 use crate::error::{Error, Result};
+use crate::features::{precheck, score};
 use crate::lore::Lore;
 use crate::tally::Occasion;
 
@@ -22,8 +23,8 @@ pub struct Precheck {
 
 impl Precheck {
     pub fn run(self, lore: &Lore, terminal: &Terminal) -> Result<ExitCode> {
-        let check = lore.precheck(&self.files)?;
-        lore.printed(Occasion::Warning, &check.entries);
+        let check = precheck::run(lore, &self.files)?;
+        score::printed(lore, Occasion::Warning, &check.entries);
         terminal.result(&check, |page, check| {
             if !check.entries.is_empty() || !check.churn.is_empty() {
                 page.styled(HEADING, "stacklore knows of trouble in these files:").plain("\n");

@@ -6,7 +6,8 @@ use super::render::{FAINT, HEADING, ID, counted};
 use super::set_up::DryRun;
 use super::terminal::{Page, Terminal};
 use crate::error::Result;
-use crate::lore::{Lore, Profiles, Tie};
+use crate::features::projects::{self, Profiles, Tie};
+use crate::lore::Lore;
 
 #[derive(Args)]
 pub struct Projects {
@@ -36,13 +37,13 @@ struct Pair {
 
 impl Projects {
     pub fn run(self, lore: &Lore, terminal: &Terminal) -> Result<()> {
-        let tie = |pair: Pair, tie| lore.tie(&pair.project, pair.other.as_deref(), tie);
+        let tie = |pair: Pair, tie| projects::link(lore, &pair.project, pair.other.as_deref(), tie);
         let (heading, profiles) = match self.action.unwrap_or(Action::List) {
-            Action::List => (None, lore.projects()?),
+            Action::List => (None, projects::list(lore)?),
             Action::Link(pair) => (Some("They are now one project.".to_owned()), tie(pair, Tie::Link)?),
             Action::Unlink(pair) => (Some("The link is undone.".to_owned()), tie(pair, Tie::Unlink)?),
             Action::Prune(dry_run) => {
-                let pruned = lore.prune_projects(dry_run.effect())?;
+                let pruned = projects::prune(lore, dry_run.effect())?;
                 let count = counted(pruned.projects.len(), "empty project", "empty projects");
                 (Some(format!("{} {count}.", dry_run.verb("Pruned", "Would prune"))), pruned)
             }

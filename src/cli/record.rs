@@ -7,7 +7,10 @@ use clap::Args;
 use super::terminal::read_input;
 use super::{AnyLayer, InProject};
 use crate::error::Result;
-use crate::lore::{Destination, Draft, Lore, Written};
+use crate::features::change::Written;
+use crate::features::input::Draft;
+use crate::features::record::{self, Destination};
+use crate::lore::Lore;
 use crate::model::{Kind, Outcome};
 use crate::output;
 
@@ -58,7 +61,7 @@ pub struct Add {
 
 impl Add {
     pub fn run(self, lore: &Lore) -> Result<Written> {
-        lore.record(&self.fields.draft(lore, self.kind)?, self.layer.destination())
+        record::add(lore, &self.fields.draft(lore, self.kind)?, self.layer.destination())
     }
 }
 
@@ -84,7 +87,7 @@ impl Plain {
         outcome: Option<Outcome>,
     ) -> Result<Written> {
         let draft = Draft { issue, outcome, ..self.fields.draft(lore, kind)? };
-        lore.record(&draft, self.layer.or(Destination::Project))
+        record::add(lore, &draft, self.layer.or(Destination::Project))
     }
 }
 
@@ -104,7 +107,7 @@ impl Decision {
     pub fn run(self, lore: &Lore) -> Result<Written> {
         let Self { reason, alternatives, entry } = self;
         let draft = Draft { reason, alternatives, ..entry.fields.draft(lore, Kind::Decision)? };
-        lore.record(&draft, entry.layer.or(Destination::Project))
+        record::add(lore, &draft, entry.layer.or(Destination::Project))
     }
 }
 

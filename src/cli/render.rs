@@ -3,7 +3,9 @@
 use anstyle::{AnsiColor, Style};
 
 use super::terminal::Page;
-use crate::lore::{Details, Listing, Standing, Written};
+use crate::features::change::Written;
+use crate::features::find::Details;
+use crate::features::view::{Listing, Standing};
 use crate::model::{excerpt, one_line};
 use crate::packet::scope_label;
 

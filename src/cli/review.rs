@@ -9,7 +9,10 @@ use super::curate::{Many, Where, in_editor};
 use super::render::{self, FAINT, counted};
 use super::terminal::{Page, Terminal};
 use crate::error::{Error, Result};
-use crate::lore::{Concern, Lore, Promotion, Reviewed, Vote};
+use crate::features::curate::{self, Promotion, Vote};
+use crate::features::record;
+use crate::features::review::{self, Concern, Reviewed};
+use crate::lore::Lore;
 
 fn keys(concern: Concern) -> &'static str {
     match concern {
@@ -31,7 +34,7 @@ pub struct Merge {
 
 impl Merge {
     pub fn run(self, lore: &Lore, terminal: &Terminal) -> Result<()> {
-        terminal.written(&lore.merge(&self.kept, &self.other)?)
+        terminal.written(&curate::merge(lore, &self.kept, &self.other)?)
     }
 }
 
@@ -45,12 +48,12 @@ pub struct Approve {
 
 impl Approve {
     pub fn run(self, lore: &Lore, terminal: &Terminal) -> Result<()> {
-        terminal.written_all(&lore.approve(&self.entries.ids, &self.holds.promotion())?)
+        terminal.written_all(&review::approve(lore, &self.entries.ids, &self.holds.promotion())?)
     }
 }
 
 pub fn run(lore: &Lore, terminal: &Terminal) -> Result<()> {
-    let review = lore.review()?;
+    let review = review::list(lore)?;
     if review.entries.is_empty() && !terminal.json {
         terminal.say(["Nothing is waiting for review."]);
         return Ok(());
@@ -92,16 +95,20 @@ fn ask_about(item: &Reviewed, lore: &Lore, terminal: &Terminal) -> Result<bool> 
             Key::Char(key) if key.is_alphabetic() && !keys(item.concern).contains(&format!("[{key}]")) => {
                 continue;
             }
-            Key::Char('c') => lore.vote(&ids[0], Vote::Confirm).map(|written| vec![written]),
-            Key::Char('f') => lore.forget(&ids[0]).map(|written| vec![written]),
+            Key::Char('c') => curate::vote(lore, &ids[0], Vote::Confirm).map(|written| vec![written]),
+            Key::Char('f') => curate::forget(lore, &ids[0]).map(|written| vec![written]),
             Key::Char('u') => terminal
                 .ask("What holds now? ")
-                .and_then(|text| lore.supersede(&item.entry, &text))
+                .and_then(|text| record::supersede(lore, &item.entry, &text))
                 .map(|written| vec![written]),
-            Key::Char('m') => item.repeats.iter().map(|kept| lore.merge(kept.as_str(), &ids[0])).collect(),
-            Key::Char('a') => promotion(item, terminal).and_then(|promotion| lore.approve(&ids, &promotion)),
-            Key::Char('r') => lore.reject(&ids),
-            Key::Char('k') => lore.keep_in_project(&ids[0]).map(|written| vec![written]),
+            Key::Char('m') => {
+                item.repeats.iter().map(|kept| curate::merge(lore, kept.as_str(), &ids[0])).collect()
+            }
+            Key::Char('a') => {
+                promotion(item, terminal).and_then(|promotion| review::approve(lore, &ids, &promotion))
+            }
+            Key::Char('r') => review::reject(lore, &ids),
+            Key::Char('k') => review::keep_in_project(lore, &ids[0]).map(|written| vec![written]),
             Key::Char('e') => {
                 in_editor(lore, &ids[0])
                     .and_then(|it| terminal.written(&it))

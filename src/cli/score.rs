@@ -5,6 +5,7 @@ use clap::{Args, ValueEnum};
 use super::find::moment;
 use super::terminal::Terminal;
 use crate::error::Result;
+use crate::features::score;
 use crate::lore::Lore;
 use crate::model::Time;
 
@@ -29,7 +30,7 @@ enum Format {
 impl Score {
     pub fn run(self, lore: &Lore, terminal: &Terminal) -> Result<()> {
         Terminal::new(terminal.json || self.format == Format::Json).result(
-            &lore.score(self.since)?,
+            &score::run(lore, self.since)?,
             |page, score| {
                 page.plain(if self.format == Format::Badge { score.badge() } else { score.text() });
             },

@@ -8,6 +8,7 @@ use super::find::Filters;
 use super::render;
 use super::terminal::{Terminal, read_input};
 use crate::error::{Error, Result};
+use crate::features::{find, score};
 use crate::lore::Lore;
 use crate::output;
 use crate::tally::Occasion;
@@ -31,11 +32,11 @@ impl Search {
             return super::code::search(&self.words.join(" "), filter.limit, lore, terminal);
         }
         let progress = |done, total| super::semantic::show_embedding(terminal, done, total);
-        let listing = lore.search(&self.words.join(" "), &filter, &progress)?;
+        let listing = find::search(lore, &self.words.join(" "), &filter, &progress)?;
         if listing.entries.is_empty() && !terminal.json {
             terminal.say([nothing("Nothing matches", filter.all)]);
         }
-        lore.printed(Occasion::Search, &listing.entries);
+        score::printed(lore, Occasion::Search, &listing.entries);
         terminal.result(&listing, render::listing)
     }
 }
@@ -54,13 +55,15 @@ impl Recall {
                 .with_hint("try `cargo test 2>&1 | stacklore recall`"));
         }
         let listing =
-            lore.recall(&read_input(lore, "-".as_ref(), |source| output::read(source))?, self.all)?;
+            find::recall(lore, &read_input(lore, "-".as_ref(), |source| output::read(source))?, self.all)?;
         if listing.entries.is_empty() && !terminal.json {
             terminal.say([nothing("No lesson or fixed issue has this error", self.all)]);
         }
-        lore.printed(Occasion::Error, &listing.entries);
-        let issues =
-            listing.entries.iter().map(|entry| entry.state.map(|_| lore.remedies(entry.id)).transpose());
+        score::printed(lore, Occasion::Error, &listing.entries);
+        let issues = listing
+            .entries
+            .iter()
+            .map(|entry| entry.state.map(|_| find::remedies(lore, entry.id)).transpose());
         let remedies = issues.collect::<Result<Vec<_>>>()?;
         terminal.result(&listing, |page, listing| {
             for (entry, remedies) in listing.entries.iter().zip(&remedies) {

@@ -4,7 +4,8 @@ use clap::{Args, Subcommand};
 
 use super::terminal::{Page, Terminal};
 use crate::error::Result;
-use crate::lore::{Lore, SemanticStatus};
+use crate::features::semantic::{self, SemanticStatus};
+use crate::lore::Lore;
 use crate::semantic::{Download, ENGLISH, MULTILINGUAL};
 
 /// Fewer texts than this are embedded before anyone wonders.
@@ -44,15 +45,15 @@ impl Semantic {
             Action::Enable { model, multilingual } => {
                 let model = if multilingual { MULTILINGUAL } else { &model };
                 let is_announced = std::cell::Cell::new(false);
-                let enabled = lore.enable_semantic(model, &|download| {
+                let enabled = semantic::enable(lore, model, &|download| {
                     terminal.say((!is_announced.replace(true)).then(|| format!("Downloading {model}.")));
                     show_download(terminal, download);
                 });
                 terminal.progress("");
                 enabled
             }
-            Action::Disable { delete } => lore.disable_semantic(delete),
-            Action::Status => lore.semantic_status(),
+            Action::Disable { delete } => semantic::disable(lore, delete),
+            Action::Status => semantic::status(lore),
         };
         terminal.result(&status?, render)
     }

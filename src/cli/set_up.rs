@@ -9,9 +9,12 @@ use super::terminal::{Page, Terminal};
 use crate::agents::Agent;
 use crate::agents::instructions::Action;
 use crate::error::{Error, Result};
+use crate::features::context::{self, ContextRequest};
+use crate::features::inject::{self, InjectMode, Injected};
+use crate::features::setup::{self, Initialised, Sharing};
 use crate::files::Effect;
 use crate::git::HookChange;
-use crate::lore::{ContextRequest, Initialised, InjectMode, Injected, Lore, Sharing};
+use crate::lore::Lore;
 
 pub fn agent(name: &str) -> Result<Agent> {
     let names = || Agent::ALL.map(Agent::name).join(", ");
@@ -53,7 +56,7 @@ impl Init {
         if self.private {
             return self.run_private(lore, terminal);
         }
-        let done = lore.init(Sharing::Team(&self.agents), self.dry_run.effect())?;
+        let done = setup::init(lore, Sharing::Team(&self.agents), self.dry_run.effect())?;
         terminal.result(&done, |page, done| {
             report(page, &done.injected, self.dry_run);
             git_hooks(page, done, self.dry_run);
@@ -66,9 +69,9 @@ impl Init {
     }
 
     fn run_private(self, lore: &Lore, terminal: &Terminal) -> Result<()> {
-        let packet = lore.context(&ContextRequest::default())?;
+        let packet = context::packet(lore, &ContextRequest::default())?;
         let entries = counted(packet.entries.len() + packet.omitted, "entry applies", "entries apply");
-        let done = lore.init(Sharing::Private, self.dry_run.effect())?;
+        let done = setup::init(lore, Sharing::Private, self.dry_run.effect())?;
         terminal.result(&done, |page, done| {
             git_hooks(page, done, self.dry_run);
             page.line("No tracked file changes. Without an overlay, this project's entries stay private.");
@@ -106,7 +109,7 @@ pub struct Inject {
 impl Inject {
     pub fn run(self, lore: &Lore, terminal: &Terminal) -> Result<ExitCode> {
         let mode = if self.check { InjectMode::Check } else { InjectMode::Write };
-        let done = lore.inject(self.tokens, mode)?;
+        let done = inject::run(lore, self.tokens, mode)?;
         let stale: Vec<&str> = done.changed_files().filter(|_| self.check).collect();
         terminal.result(&done, |page, done| {
             if stale.is_empty() {

@@ -7,7 +7,8 @@ use clap::Args;
 use super::render::counted;
 use super::terminal::{Page, Terminal};
 use crate::error::{Error, Result};
-use crate::lore::{Lore, Preview};
+use crate::features::sync::{self, Preview};
+use crate::lore::Lore;
 
 #[derive(Args)]
 pub struct Sync {
@@ -23,20 +24,20 @@ pub struct Sync {
 
 impl Sync {
     pub fn run(self, lore: &Lore, terminal: &Terminal) -> Result<()> {
-        let remote = lore.remote(self.url.as_deref())?;
+        let remote = sync::remote(lore, self.url.as_deref())?;
         if self.dry_run {
-            return terminal.result(&lore.preview_sync(&remote)?, describe);
+            return terminal.result(&sync::preview(lore, &remote)?, describe);
         }
         if remote.is_new {
             let mut page = Page::default();
-            describe(&mut page, &lore.preview_sync(&remote)?);
+            describe(&mut page, &sync::preview(lore, &remote)?);
             terminal.aside(&page);
             let asks = !self.yes && io::stdin().is_terminal();
             if asks && !terminal.ask("Go on? [y/N] ")?.trim().to_lowercase().starts_with('y') {
                 return Err(Error::new("nothing was uploaded").with_hint("answer `y` to go on"));
             }
         }
-        let synced = lore.sync(&remote)?;
+        let synced = sync::run(lore, &remote)?;
         terminal.result(&synced, |page, synced| {
             page.line(match (synced.sent, synced.received) {
                 (0, 0) => format!("Up to date with {}.", synced.remote),

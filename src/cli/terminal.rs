@@ -9,8 +9,9 @@ use serde::Serialize;
 
 use super::render;
 use crate::error::{Error, Result};
+use crate::features::change::Written;
 use crate::gate::{printable, printable_json};
-use crate::lore::{Lore, Written};
+use crate::lore::Lore;
 
 pub struct Terminal {
     pub json: bool,

@@ -5,7 +5,8 @@ use clap::Args;
 use super::render::counted;
 use super::terminal::{Page, Terminal};
 use crate::error::Result;
-use crate::lore::{Lore, WatchEvent, WatchStatus};
+use crate::features::watch::{self, WatchEvent, WatchStatus};
+use crate::lore::Lore;
 use crate::model::one_line;
 use crate::watch::Watching;
 
@@ -28,14 +29,14 @@ pub struct Watch {
 impl Watch {
     pub fn run(self, lore: &Lore, terminal: &Terminal) -> Result<()> {
         match self {
-            Self { detach: true, .. } => terminal.result(&lore.watch_detached()?, status),
-            Self { status: true, .. } => terminal.result(&lore.watch_status(), status),
+            Self { detach: true, .. } => terminal.result(&watch::start_detached(lore)?, status),
+            Self { status: true, .. } => terminal.result(&watch::status(lore), status),
             Self { stop: true, .. } => {
-                let stopped = lore.stop_watching()?;
+                let stopped = watch::stop(lore)?;
                 let words = if stopped { "Stopped watching." } else { NOT_WATCHED };
                 terminal.result(&serde_json::json!({"stopped": stopped}), |page, _| _ = page.line(words))
             }
-            _ => lore.watch(|it| terminal.result(&it, event)),
+            _ => watch::run(lore, |it| terminal.result(&it, event)),
         }
     }
 }

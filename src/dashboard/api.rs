@@ -4,7 +4,11 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
 use crate::error::{Error, Result};
-use crate::lore::{ContextRequest, Edit, Filter, Lore, Promotion, Vote};
+use crate::features::context::ContextRequest;
+use crate::features::curate::{self, Edit, Promotion, Vote};
+use crate::features::find::{self, Filter};
+use crate::features::{dashboard_data, review, score};
+use crate::lore::Lore;
 
 const MOST_FOUND: usize = 100;
 
@@ -63,26 +67,24 @@ impl Question {
     /// The answer as JSON.
     pub fn answer(self, lore: &Lore) -> Result<String> {
         match self {
-            Self::Survey => to_json(&lore.survey()?),
-            Self::Reach => to_json(&lore.reach()?),
-            Self::Review => to_json(&lore.review()?),
-            Self::Folders => to_json(&lore.folders()?),
-            Self::Score => to_json(&lore.score(None)?),
+            Self::Survey => to_json(&dashboard_data::entries(lore)?),
+            Self::Reach => to_json(&dashboard_data::matrix(lore)?),
+            Self::Review => to_json(&review::list(lore)?),
+            Self::Folders => to_json(&dashboard_data::folders(lore)?),
+            Self::Score => to_json(&score::run(lore, None)?),
             Self::Packet { tokens, focus, query } => {
                 let bad = |_| Error::usage("the budget is not a whole number").with_hint("try 2000");
                 let (tokens, focus) = (Some(tokens.parse().map_err(bad)?), Vec::from_iter(focus));
-                to_json(&lore.preview_packet(ContextRequest {
-                    tokens,
-                    focus,
-                    query,
-                    ..Default::default()
-                })?)
+                to_json(&dashboard_data::preview_packet(
+                    lore,
+                    ContextRequest { tokens, focus, query, ..Default::default() },
+                )?)
             }
             Self::Search { words } => {
                 let filter = Filter { all: true, limit: Some(MOST_FOUND), ..Filter::default() };
-                to_json(&lore.search(&words, &filter, &|_, _| {})?)
+                to_json(&find::search(lore, &words, &filter, &|_, _| {})?)
             }
-            Self::Entry { id } => to_json(&lore.show(&id)?),
+            Self::Entry { id } => to_json(&find::show(lore, &id)?),
         }
     }
 }
@@ -91,16 +93,16 @@ impl Change {
     pub fn make(self, lore: &Lore) -> Result<Value> {
         let (id, ids) = (&self.id, std::slice::from_ref(&self.id));
         let written = match self.action {
-            Action::Approve(holds) => lore.approve(ids, &holds.promotion())?,
-            Action::Promote(holds) => vec![lore.promote(id, &holds.promotion())?],
-            Action::Reject => lore.reject(ids)?,
-            Action::Keep => vec![lore.keep_in_project(id)?],
-            Action::Demote => vec![lore.demote(id)?],
-            Action::Confirm => vec![lore.vote(id, Vote::Confirm)?],
-            Action::Forget => vec![lore.forget(id)?],
-            Action::Merge { into } => vec![lore.merge(&into, id)?],
+            Action::Approve(holds) => review::approve(lore, ids, &holds.promotion())?,
+            Action::Promote(holds) => vec![curate::promote(lore, id, &holds.promotion())?],
+            Action::Reject => review::reject(lore, ids)?,
+            Action::Keep => vec![review::keep_in_project(lore, id)?],
+            Action::Demote => vec![curate::demote(lore, id)?],
+            Action::Confirm => vec![curate::vote(lore, id, Vote::Confirm)?],
+            Action::Forget => vec![curate::forget(lore, id)?],
+            Action::Merge { into } => vec![curate::merge(lore, &into, id)?],
             Action::Edit { text, body, scopes } => {
-                vec![lore.edit(id, &Edit { text, body, scopes, ..Edit::default() })?]
+                vec![curate::edit(lore, id, &Edit { text, body, scopes, ..Edit::default() })?]
             }
         };
         let said = written.iter().flat_map(|it| std::iter::once(&it.summary).chain(&it.notices));

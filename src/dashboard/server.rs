@@ -13,6 +13,7 @@ use serde_json::{Value, json};
 use super::api::{Change, Question};
 use super::page::Page;
 use crate::error::{Error, Result};
+use crate::features::attach;
 use crate::files::MIB;
 use crate::home::Home;
 use crate::lore::{Author, Lore};
@@ -109,8 +110,8 @@ impl Site {
                 change(request).and_then(|change| self.with_lore(|lore| Ok(change.make(lore)?.to_string())))
             }
             ("file", &Method::GET) => {
-                let file =
-                    self.with_lore(|lore| lore.attached_file(request.uri().query().unwrap_or_default()));
+                let file = self
+                    .with_lore(|lore| attach::attached_file(lore, request.uri().query().unwrap_or_default()));
                 let (file, bytes) = file.map_err(|error| (StatusCode::NOT_FOUND, error))?;
                 return Ok((file.format.media_type(), bytes));
             }

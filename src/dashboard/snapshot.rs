@@ -4,7 +4,9 @@ use serde_json::json;
 
 use super::page::Page;
 use crate::error::Result;
-use crate::lore::{ContextRequest, Lore};
+use crate::features::context::ContextRequest;
+use crate::features::{dashboard_data, projects, review, score};
+use crate::lore::Lore;
 use crate::model::Layer;
 use crate::system;
 
@@ -19,25 +21,30 @@ pub struct Snapshot {
 
 impl Snapshot {
     pub fn of(lore: &Lore) -> Result<Self> {
-        let (survey, reach, review) = (lore.survey()?, lore.reach()?, lore.review()?);
+        let (survey, reach, review) =
+            (dashboard_data::entries(lore)?, dashboard_data::matrix(lore)?, review::list(lore)?);
         let mut budgets = [&BUDGETS[..], &[survey.budget]].concat();
         budgets.sort_unstable();
         budgets.dedup();
-        let packet =
-            |tokens| lore.preview_packet(ContextRequest { tokens: Some(tokens), ..Default::default() });
+        let packet = |tokens| {
+            dashboard_data::preview_packet(
+                lore,
+                ContextRequest { tokens: Some(tokens), ..Default::default() },
+            )
+        };
         let data = json!({
             "written": system::now(),
             "survey": survey,
             "reach": reach,
             "review": review,
-            "folders": lore.folders()?,
-            "score": lore.score(None)?,
+            "folders": dashboard_data::folders(lore)?,
+            "score": score::run(lore, None)?,
             "packets": budgets.into_iter().map(packet).collect::<Result<Vec<_>>>()?,
         });
         let entries =
             survey.entries.iter().map(|it| &it.entry).chain(review.entries.iter().map(|it| &it.entry));
         let private = entries.filter(|it| matches!(it.layer, Layer::Private | Layer::Global));
-        let others = lore.projects()?.projects.into_iter().filter(|it| !it.current).map(|it| it.name);
+        let others = projects::list(lore)?.projects.into_iter().filter(|it| !it.current).map(|it| it.name);
         // The review queue can name a project that has no folder here, and so no column.
         let is_named = |name: &String| {
             reach.projects[1..].contains(name) || review.entries.iter().any(|it| it.reason.contains(name))

@@ -11,12 +11,13 @@ use std::io::Write;
 use std::path::PathBuf;
 
 use serde_json::{Value, json};
+use wire::Dialect;
 
 use crate::agents::Agent;
 use crate::error::Result;
+use crate::features::hooks;
 use crate::home::Home;
 use crate::lore::{Author, Lore};
-use wire::Dialect;
 
 /// The event with which `doctor` finds out that a registered command leads here.
 const PROBE: &str = "StackloreDoctor";
@@ -76,7 +77,7 @@ impl Invocation {
         };
         let folder = self.folder.clone().or(heard.folder.clone()).unwrap_or_else(|| ".".into());
         let lore = Lore::open(Home::find()?, &folder, Author::Agent(agent.name().to_owned()))?;
-        Ok(heard.answer(lore.on(&heard.call)?))
+        Ok(heard.answer(hooks::answer(&lore, &heard.call)?))
     }
 }
 

@@ -7,7 +7,7 @@ use std::path::PathBuf;
 use serde_json::{Map, Value, json};
 
 use crate::agents::Agent;
-use crate::lore::{Access, Call, Ending, Moment, Opening, Reply};
+use crate::features::hooks::{Access, Call, Ending, Moment, Opening, Reply};
 
 /// Claude Code, Codex, Cursor and Copilot cut or drop what is past 10,000 characters or bytes.
 const SMALL_CAP: usize = 9_500;

@@ -15,7 +15,7 @@ use crate::system;
 /// The events that one use case has decided on.
 pub struct Batch<'b> {
     lore: &'b Lore,
-    pub layers: &'b Layers<'b>,
+    layers: &'b Layers<'b>,
     /// Why the store cannot be written to.
     unwritable: Option<Error>,
     mask: OnceCell<Mask>,
@@ -53,7 +53,7 @@ impl Lore {
         let decided = decide(&mut batch)?;
         let (shared, own): (Vec<_>, Vec<_>) =
             batch.events.into_iter().partition(|(space, _)| *space == Space::Repo);
-        let identity = layers.identity.clone();
+        let identity = layers.identity().clone();
         drop(layers);
 
         let overlay = (!shared.is_empty()).then(|| self.existing_overlay()).transpose()?;
@@ -102,9 +102,9 @@ impl Lore {
     /// Puts this project on record, and gives its id.
     pub fn register(&self) -> Result<Id> {
         self.write_store(|layers| {
-            Ok(Change { rows: layers.identity.register(&self.project, self.gate)?, ..Change::default() })
+            Ok(Change { rows: layers.identity().register(&self.project, self.gate)?, ..Change::default() })
         })?;
-        Ok(self.layers()?.identity.id())
+        Ok(self.layers()?.identity().id())
     }
 
     pub fn batch<'b>(&'b self, layers: &'b Layers<'b>, unwritable: Option<Error>) -> Batch<'b> {
@@ -118,7 +118,12 @@ impl Lore {
     }
 }
 
-impl Batch<'_> {
+impl<'b> Batch<'b> {
+    /// The layers as they were when the write lock was taken.
+    pub fn layers(&self) -> &'b Layers<'b> {
+        self.layers
+    }
+
     /// An event by this caller, stamped later than `seen` whatever the clock says.
     pub fn event(&self, id: Id, op: Op, seen: Time) -> Event {
         Event::new(id, op, system::now().max(seen.next()), self.lore.author.name())
@@ -126,7 +131,7 @@ impl Batch<'_> {
 
     /// An event that names this project, as votes, mutes and proposals do.
     pub fn event_here(&self, id: Id, op: Op, seen: Time) -> Event {
-        Event { project: Some(self.layers.identity.id()), ..self.event(id, op, seen) }
+        Event { project: Some(self.layers.identity().id()), ..self.event(id, op, seen) }
     }
 
     pub fn into_change(self) -> Change {
@@ -141,7 +146,7 @@ impl Batch<'_> {
         if let Some(mask) = self.mask.get() {
             return Ok(mask);
         }
-        let (project, ids) = (&self.lore.project, &self.layers.identity.ids);
+        let (project, ids) = (&self.lore.project, &self.layers.identity().ids);
         let is_package = |name: &str| {
             self.lore.stack(model::Reach::Transitive).components.iter().any(|row| row.subject.name() == name)
         };

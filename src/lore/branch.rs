@@ -23,6 +23,15 @@ pub struct Viewed {
 }
 
 impl Lore {
+    /// The same request, reading another branch without a checkout. The stack stays this checkout's.
+    pub fn viewing(&self, viewed: Option<Viewed>) -> Result<Self> {
+        Ok(Self { channel: self.channel, viewed, ..self.in_folder(&self.project.working_folder())? })
+    }
+
+    pub fn views_other_branch(&self) -> bool {
+        self.viewed.is_some()
+    }
+
     /// The branch that is read, as entries name it.
     pub fn branch(&self) -> Option<String> {
         let name = self.viewed.as_ref().map(|viewed| viewed.branch.clone()).or_else(|| self.project.branch());

@@ -51,6 +51,19 @@ pub enum Channel {
 }
 
 impl Lore {
+    pub fn author(&self) -> &Author {
+        &self.author
+    }
+
+    pub fn is_agent(&self) -> bool {
+        self.author != Author::Person
+    }
+
+    /// Whether the request is an MCP tool call, and not a command or a hook.
+    pub fn is_tool_call(&self) -> bool {
+        self.channel != Channel::Command
+    }
+
     /// Whether this caller may change a global lesson. A tool never may, whatever it may add.
     pub fn changes_global(&self) -> bool {
         self.channel == Channel::Command && !self.only_proposes()

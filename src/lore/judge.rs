@@ -90,7 +90,7 @@ impl Layers<'_> {
 
     fn judge<'t>(&'t self, mut all: Vec<Judged<'t>>, place: &Place) -> Result<Vec<Judged<'t>>> {
         drop_forgeries(&mut all);
-        if self.identity.ids.len() > 1 {
+        if self.identity().ids.len() > 1 {
             drop_twins(&mut all);
         }
         let mut held_origins = FxHashSet::default();

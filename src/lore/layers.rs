@@ -20,7 +20,7 @@ const SHORTEST_ID: usize = 4;
 pub struct Layers<'l> {
     pub(super) lore: &'l Lore,
     store: Option<Reader>,
-    pub identity: Identity,
+    identity: Identity,
     /// Whether entries of other branches and workspaces are withheld.
     pub(super) follows_line: bool,
     overlay: OnceCell<Option<Snapshot>>,
@@ -65,7 +65,15 @@ impl Lore {
     }
 }
 
-impl Layers<'_> {
+impl<'l> Layers<'l> {
+    pub fn lore(&self) -> &'l Lore {
+        self.lore
+    }
+
+    pub fn identity(&self) -> &Identity {
+        &self.identity
+    }
+
     /// The same view, in which what stays with another branch or workspace is withheld.
     pub fn on_this_line(self) -> Self {
         Self { follows_line: true, ..self }

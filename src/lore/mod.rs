@@ -1,94 +1,35 @@
-//! The use cases. They are the only writers, and they return values for a front end to word.
+//! The core: the caller, the project, the open layers and the one way to write. It knows no feature.
 
-mod adopt;
-mod attach;
 mod batch;
 mod branch;
 mod caller;
-mod code;
-mod context;
-mod curate;
-mod doctor;
-mod draft;
-mod echo;
-mod export;
-mod hooks;
-mod impact;
-mod import;
-mod inject;
 mod judge;
 mod layers;
-mod learn;
-mod library;
-mod list;
-mod location;
-mod meaning;
-mod overview;
-mod precheck;
-mod projects;
-mod promote;
-mod purge;
-mod recall;
-mod record;
-mod review;
 mod scopes;
-mod score;
-mod search;
-mod semantic;
-mod setup;
 mod stack;
-mod stale;
-mod standing;
 mod starter;
-mod steps;
-mod suggest;
-mod survey;
-mod sync;
-mod tools;
-mod upkeep;
-mod watch;
-mod work;
+mod tool_call;
 mod workspace;
 
 use std::cell::{OnceCell, RefCell};
 use std::path::Path;
 
+pub use batch::{Batch, Prepared};
+pub use branch::Viewed;
+pub use caller::Author;
+use caller::Channel;
+pub use layers::{Found, Layers};
+pub use scopes::bare_name;
+pub use workspace::{DEFAULT_WORKSPACE, WORKSPACE_VARIABLE};
+
 use crate::catalog::OwnStacks;
 use crate::error::{Error, Result};
+
 use crate::gate::Gate;
 use crate::home::{Config, Home};
 use crate::model::{Id, Stack};
 use crate::overlay::{Overlay, Settings};
 use crate::project::Project;
-pub use adopt::{Account, Adopted, Adoption, Verdict};
-pub use attach::Attached;
-use branch::Viewed;
-pub use caller::Author;
-use caller::Channel;
-pub use code::{CodeHit, Reading};
-pub use context::{ContextRequest, Packet};
-pub use curate::{Edit, Mute, Vote};
-pub use doctor::{Diagnosis, Health, Probe, Treatment};
-pub use draft::Draft;
-pub use hooks::{Access, Call, Ending, Moment, Opening, Reply};
-pub use impact::Impact;
-#[cfg(fuzzing)]
-pub use import::fuzz as fuzz_import_line;
-pub use inject::{InjectMode, Injected};
-pub use learn::{Learned, Sources};
-pub use list::{Filter, Listing, Wanted};
-pub use location::Location;
-pub use overview::{Markup, Overview};
-pub use projects::{Profile, Profiles, Tie};
-pub use promote::Promotion;
-pub use record::{Destination, Written};
-pub use review::{Concern, Reviewed};
-pub use semantic::SemanticStatus;
-pub use setup::{Clients, Initialised, Sharing, Wiring};
-pub use standing::{Details, Standing};
-pub use sync::Preview;
-pub use watch::{WatchEvent, WatchStatus};
-pub use work::{Carried, PlanChange, Report, TaskChange, sent_to};
 
 /// One caller's access to the lore, from one folder. It lasts for one request: the stack is
 /// detected once, while the layers are opened anew by each use case.
@@ -146,8 +87,16 @@ impl Lore {
         &self.home
     }
 
+    pub fn config(&self) -> &Config {
+        &self.config
+    }
+
     pub fn project(&self) -> &Project {
         &self.project
+    }
+
+    pub fn gate(&self) -> Gate {
+        self.gate
     }
 
     /// What was wrong, short of failing, since this was last called.

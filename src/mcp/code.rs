@@ -5,7 +5,10 @@ use serde_json::{Value, json};
 use super::parameter::{Parameter, Shape};
 use super::reply::{self, Reply, framed, line, quoted};
 use super::tool::{Effect, Tool};
-use crate::lore::{CodeHit, Filter, Reading, Standing};
+use crate::features::code::{self, CodeHit, Reading};
+use crate::features::export;
+use crate::features::find::Filter;
+use crate::features::view::Standing;
 use crate::model::{excerpt, path_of};
 
 pub const TOOLS: &[Tool] = &[INDEX_CODEBASE, DELETE_CODEBASE_INDEX, SEARCH_CODE, EXPORT_MEMORY_GRAPH];
@@ -21,7 +24,7 @@ const INDEX_CODEBASE: Tool = Tool {
     effect: Effect::Writes,
     run: |lore, arguments| {
         let reading = if arguments.flag("force") { Reading::All } else { Reading::Changed };
-        Ok(Reply::saying(lore.index_code(reading, &|_, _, _| {})?.text()))
+        Ok(Reply::saying(code::index(lore, reading, &|_, _, _| {})?.text()))
     },
 };
 
@@ -31,7 +34,7 @@ const DELETE_CODEBASE_INDEX: Tool = Tool {
     parameters: &[],
     effect: Effect::Writes,
     run: |lore, _| {
-        Ok(Reply::saying(if lore.delete_code_index()? { "Deleted the index." } else { "There is no index." }))
+        Ok(Reply::saying(if code::delete_index(lore)? { "Deleted the index." } else { "There is no index." }))
     },
 };
 
@@ -45,8 +48,12 @@ const SEARCH_CODE: Tool = Tool {
     effect: Effect::Reads,
     run: |lore, arguments| {
         lore.require_project()?;
-        let hits =
-            lore.search_code(arguments.required("query"), arguments.number("limit").or(Some(8)), &|_, _| {})?;
+        let hits = code::search(
+            lore,
+            arguments.required("query"),
+            arguments.number("limit").or(Some(8)),
+            &|_, _| {},
+        )?;
         if hits.passages.is_empty() {
             return Ok(Reply::saying("No passage matches. Try fewer or other words."));
         }
@@ -69,10 +76,10 @@ const EXPORT_MEMORY_GRAPH: Tool = Tool {
     effect: Effect::Reads,
     run: |lore, arguments| {
         lore.require_project()?;
-        let found = lore.export(&Filter {
-            limit: arguments.number("limit").or(Some(GRAPH_ENTRIES)),
-            ..Filter::default()
-        })?;
+        let found = export::entries(
+            lore,
+            &Filter { limit: arguments.number("limit").or(Some(GRAPH_ENTRIES)), ..Filter::default() },
+        )?;
         Ok(Reply::most_of(found.entries.len(), TOKENS, |count| {
             let left_out = found.entries.len() - count;
             graph(&found.entries[left_out..], found.omitted + left_out).to_string()

@@ -2,8 +2,12 @@
 
 use super::reply::{self, Reply, TOKENS, framed, line, quoted};
 use crate::error::Result;
+use crate::features::attach::{self, Attached};
+use crate::features::change::Written;
+use crate::features::find::{self, Details};
+use crate::features::view::{Listing, Standing};
 use crate::files::MIB;
-use crate::lore::{Attached, Details, Listing, Lore, Standing, Written};
+use crate::lore::Lore;
 use crate::model::{Layer, excerpt};
 
 /// A row has this much of an entry's text, and `get_entry` the rest.
@@ -65,8 +69,8 @@ pub fn written(Written { entry, summary, notices }: &Written) -> Reply {
 
 /// All of an entry. Each long part has its own share of the cap, so that none hides the others.
 pub fn details(lore: &Lore, id: &str) -> Result<Reply> {
-    let Details { entry, withheld, related, attachments, .. } = &lore.show(id)?;
-    let images = lore.small_images(attachments, MAX_IMAGES, IMAGE_BYTES);
+    let Details { entry, withheld, related, attachments, .. } = &find::show(lore, id)?;
+    let images = attach::small_images(lore, attachments, MAX_IMAGES, IMAGE_BYTES);
     let attached = |it: &Attached| {
         let place = images.iter().position(|(image, _)| image.file == it.file);
         let place = place.map(|at| format!(" (image {} below)", at + 1)).unwrap_or_default();

@@ -4,7 +4,12 @@ use super::entries;
 use super::parameter::{Parameter, Shape};
 use super::reply::{MAX_BYTES, Reply};
 use super::tool::{Effect, Tool};
-use crate::lore::{ContextRequest, Destination, Draft, Edit, Filter, Listing, Location, Vote};
+use crate::features::context::{self, ContextRequest};
+use crate::features::curate::{self, Edit, Vote};
+use crate::features::find::{self, Filter};
+use crate::features::input::{self, Draft, Location};
+use crate::features::record::{self, Destination};
+use crate::features::view::Listing;
 use crate::model::MAX_TEXT_CHARS;
 use crate::tally::Occasion;
 
@@ -38,10 +43,12 @@ const GET_CONTEXT: Tool = Tool {
     run: |lore, arguments| {
         let tokens = arguments.number("tokens");
         let mut request = ContextRequest { tokens, bytes: Some(MAX_BYTES), ..ContextRequest::default() };
-        if let Some(Location { file, words }) = arguments.text("focus").map(|focus| lore.locate(focus)) {
+        if let Some(Location { file, words }) =
+            arguments.text("focus").map(|focus| input::locate(lore, focus))
+        {
             (request.focus, request.query) = (Vec::from_iter(file), words);
         }
-        let packet = lore.context(&request)?;
+        let packet = context::packet(lore, &request)?;
         Ok(match (packet.entries.len(), packet.omitted) {
             (0, 0) if !lore.is_in_project() => Reply::saying("This folder is no project. Pass `project`."),
             (0, 0) => Reply::saying("Nothing is recorded for this project or its stack yet."),
@@ -58,7 +65,7 @@ const GET_GLOBAL_GOTCHAS: Tool = Tool {
     parameters: &[Parameter::optional("library", Shape::Text, "Part of a package name; default: this stack")],
     effect: Effect::Reads,
     run: |lore, arguments| {
-        let found = lore.library_lessons(arguments.text("library"), MAX_LIMIT)?;
+        let found = find::library_lessons(lore, arguments.text("library"), MAX_LIMIT)?;
         Ok(entries::listing("Lessons from earlier work.", &found, "No lesson is known for that here.")
             .delivering(lore, Occasion::Search, &found.entries))
     },
@@ -71,11 +78,11 @@ const RECALL_ERROR: Tool = Tool {
     effect: Effect::Reads,
     run: |lore, arguments| {
         let Listing { entries, omitted } =
-            lore.recall(arguments.required("output"), !lore.is_in_project())?;
+            find::recall(lore, arguments.required("output"), !lore.is_in_project())?;
         let mut found = Listing { entries: Vec::new(), omitted };
         for entry in entries {
             // An issue says what went wrong, and its fixes say what to do.
-            let remedies = entry.state.map(|_| lore.remedies(entry.id)).transpose()?;
+            let remedies = entry.state.map(|_| find::remedies(lore, entry.id)).transpose()?;
             found.entries.extend(std::iter::once(entry).chain(remedies.into_iter().flatten()));
         }
         let unknown = "This error is not known. Once you find its cause, call add_gotcha with the `error`.";
@@ -111,7 +118,7 @@ const ADD_GOTCHA: Tool = Tool {
             error: arguments.owned("error"),
             ..Draft::default()
         };
-        Ok(entries::written(&lore.record(&draft, Destination::ByScope)?))
+        Ok(entries::written(&record::add(lore, &draft, Destination::ByScope)?))
     },
 };
 
@@ -126,7 +133,7 @@ const SEARCH_EVENTS: Tool = Tool {
     run: |lore, arguments| {
         let limit = arguments.number("limit").or(Some(DEFAULT_LIMIT));
         let filter = Filter { limit, all: !lore.is_in_project(), ..Filter::default() };
-        let found = lore.search(arguments.required("query"), &filter, &|_, _| ())?;
+        let found = find::search(lore, arguments.required("query"), &filter, &|_, _| ())?;
         Ok(entries::listing("Entries that match.", &found, "Nothing matches. Try fewer or other words.")
             .delivering(lore, Occasion::Search, &found.entries))
     },
@@ -159,7 +166,7 @@ const UPDATE_ENTRY: Tool = Tool {
             error: arguments.owned("error"),
             ..Edit::default()
         };
-        Ok(entries::written(&lore.edit(arguments.required("id"), &edit)?))
+        Ok(entries::written(&curate::edit(lore, arguments.required("id"), &edit)?))
     },
 };
 
@@ -179,7 +186,7 @@ const RATE_ENTRY: Tool = Tool {
             }
             _ => (Vote::Dispute, Some("If you know what is right, correct it with update_entry.")),
         };
-        let mut written = lore.vote(arguments.required("id"), vote)?;
+        let mut written = curate::vote(lore, arguments.required("id"), vote)?;
         written.notices.extend(next.map(str::to_owned));
         Ok(entries::written(&written))
     },

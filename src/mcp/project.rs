@@ -6,7 +6,10 @@ use super::reply::{self, Reply};
 use super::tool::{Effect, Tool};
 use super::{INSTRUCTIONS, entries};
 use crate::error::Result;
-use crate::lore::{Draft, Listing, Lore, Markup, Overview};
+use crate::features::input::Draft;
+use crate::features::view::{Listing, Markup, Overview};
+use crate::features::{overview, precheck, record, score};
+use crate::lore::Lore;
 use crate::model::Kind;
 use crate::tally::Occasion;
 
@@ -40,7 +43,7 @@ const GET_SUMMARY: Tool = Tool {
     description: "Open issues, decisions, recent fixes, notes and lessons here.",
     parameters: &[],
     effect: Effect::Reads,
-    run: |lore, _| Ok(overview(&lore.summary()?)),
+    run: |lore, _| Ok(overview(&overview::summary(lore)?)),
 };
 
 const GET_PROJECT_MAP: Tool = Tool {
@@ -50,7 +53,7 @@ const GET_PROJECT_MAP: Tool = Tool {
     effect: Effect::Reads,
     run: |lore, _| {
         lore.require_project()?;
-        Ok(overview(&lore.map()?))
+        Ok(overview(&overview::map(lore)?))
     },
 };
 
@@ -59,7 +62,7 @@ const GET_SCORE: Tool = Tool {
     description: "What this memory was seen to do here, its grade, and what would raise it.",
     parameters: &[],
     effect: Effect::Reads,
-    run: |lore, _| Ok(Reply::saying(lore.score(None)?.text())),
+    run: |lore, _| Ok(Reply::saying(score::run(lore, None)?.text())),
 };
 
 const GET_ISSUE: Tool = Tool {
@@ -77,7 +80,7 @@ const PRECHECK_FILE: Tool = Tool {
     effect: Effect::Reads,
     run: |lore, arguments| {
         lore.require_project()?;
-        let check = lore.precheck(&[arguments.required("file_path").to_owned()])?;
+        let check = precheck::run(lore, &[arguments.required("file_path").to_owned()])?;
         let (churn, found) = (check.churn_text(), Listing { entries: check.entries, omitted: 0 });
         let clear = "No warnings: this file has no failed attempt and no open issue.";
         let heading = format!("Earlier trouble with this file.\n{churn}");
@@ -158,5 +161,5 @@ fn record(lore: &Lore, kind: Kind, arguments: &Arguments) -> Result<Reply> {
         alternatives: arguments.list("alternatives").unwrap_or_default(),
         ..Draft::default()
     };
-    Ok(entries::written(&lore.record_at(draft, arguments.text("location"))?))
+    Ok(entries::written(&record::add_at(lore, draft, arguments.text("location"))?))
 }

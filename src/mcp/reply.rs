@@ -2,8 +2,10 @@
 
 use crate::attachments::Format;
 use crate::error::Error;
+use crate::features::score;
+use crate::features::view::Standing;
 use crate::gate::printable;
-use crate::lore::{Lore, Standing};
+use crate::lore::Lore;
 use crate::model::{excerpt, one_line};
 use crate::packet::{Size, inert};
 use crate::tally::Occasion;
@@ -41,7 +43,7 @@ impl Reply {
     /// Notes in the tally that it hands over those of `entries` that it has room for.
     pub fn delivering(self, lore: &Lore, occasion: Occasion, entries: &[Standing]) -> Self {
         let shown = entries.iter().take_while(|entry| self.text.contains(entry.id.short())).count();
-        lore.delivered(occasion, &entries[..shown], Size::of(&self.text).tokens);
+        score::delivered(lore, occasion, &entries[..shown], Size::of(&self.text).tokens);
         self
     }
 

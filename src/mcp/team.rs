@@ -7,7 +7,7 @@ use super::project::overview;
 use super::reply::{Reply, framed, line};
 use super::tool::{Effect, Tool};
 use super::work::TASK;
-use crate::lore::sent_to;
+use crate::features::work::{self, sent_to};
 use crate::model::Role;
 
 pub const TOOLS: &[Tool] =
@@ -25,12 +25,11 @@ const REGISTER_AGENT: Tool = Tool {
     ],
     effect: Effect::Writes,
     run: |lore, arguments| {
-        Ok(overview(
-            &lore.register_agent(
-                arguments.required("name"),
-                arguments.word("role")?.unwrap_or(Role::Worker),
-            )?,
-        ))
+        Ok(overview(&work::register_agent(
+            lore,
+            arguments.required("name"),
+            arguments.word("role")?.unwrap_or(Role::Worker),
+        )?))
     },
 };
 
@@ -39,7 +38,7 @@ const LIST_AGENTS: Tool = Tool {
     description: "The agents of this project, and the open tasks of every branch with who holds them.",
     parameters: &[],
     effect: Effect::Reads,
-    run: |lore, _| Ok(overview(&lore.roster()?)),
+    run: |lore, _| Ok(overview(&work::roster(lore)?)),
 };
 
 const SEND_MESSAGE: Tool = Tool {
@@ -51,7 +50,8 @@ const SEND_MESSAGE: Tool = Tool {
     ],
     effect: Effect::Writes,
     run: |lore, arguments| {
-        Ok(Reply::saying(line(&sent_to(&lore.send_message(
+        Ok(Reply::saying(line(&sent_to(&work::send_message(
+            lore,
             None,
             arguments.text("to"),
             arguments.required("message"),
@@ -65,7 +65,7 @@ const CHECK_MESSAGES: Tool = Tool {
     parameters: &[],
     effect: Effect::Writes,
     run: |lore, _| {
-        let inbox = lore.check_messages(None)?;
+        let inbox = work::check_messages(lore, None)?;
         Ok(if inbox.messages.is_empty() {
             Reply::saying("No unread messages.")
         } else {
@@ -80,7 +80,8 @@ const ASSIGN_TASK: Tool = Tool {
     parameters: &[TASK, Parameter::optional("agent", Shape::Text, "Its name; leave out to free the task")],
     effect: Effect::Writes,
     run: |lore, arguments| {
-        Ok(entries::written(&lore.assign_task(
+        Ok(entries::written(&work::assign_task(
+            lore,
             None,
             arguments.required("task_id"),
             arguments.text("agent"),
@@ -93,5 +94,7 @@ const CLAIM_TASK: Tool = Tool {
     description: "Take a task before you start on it. It is an error if another agent holds it.",
     parameters: &[TASK],
     effect: Effect::Writes,
-    run: |lore, arguments| Ok(entries::written(&lore.claim_task(None, arguments.required("task_id"))?)),
+    run: |lore, arguments| {
+        Ok(entries::written(&work::claim_task(lore, None, arguments.required("task_id"))?))
+    },
 };

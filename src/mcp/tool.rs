@@ -8,6 +8,7 @@ use rmcp::model::{JsonObject, ToolAnnotations};
 use super::parameter::{self, Arguments, Parameter, Shape};
 use super::reply::Reply;
 use crate::error::{Error, Result};
+use crate::features::work;
 use crate::home::Home;
 use crate::lore::{Author, Lore};
 
@@ -58,7 +59,7 @@ impl Tool {
             if self.effect == Effect::Writes {
                 lore.require_project()?;
             }
-            lore.heartbeat();
+            work::heartbeat(&lore);
             Ok((self.run)(&lore, &arguments)?.warning_of(lore.take_warnings()))
         })
     }

@@ -55,3 +55,8 @@ pub fn distinct(mut items: Vec<String>) -> Vec<String> {
     items.retain(|item| seen.insert(item.clone()));
     items
 }
+
+/// An issue and its lesson are two things, so the lesson and its copies are a family of their own.
+pub fn distilled_family(issue: Id) -> Id {
+    Id::derive(&["distilled", issue.as_str()])
+}

@@ -7,7 +7,9 @@ use super::show;
 use crate::cli::render;
 use crate::cli::terminal::Terminal;
 use crate::error::Result;
-use crate::lore::{Listing, Lore, Markup, PlanChange, TaskChange};
+use crate::features::view::{Listing, Markup};
+use crate::features::work::{self, PlanChange, TaskChange};
+use crate::lore::Lore;
 use crate::model::{Kind, Progress};
 
 #[derive(Subcommand, Default)]
@@ -31,13 +33,13 @@ pub enum Plan {
 impl Plan {
     pub fn run(self, lore: &Lore, terminal: &Terminal) -> Result<()> {
         let change = match self {
-            Self::Show => return show(&lore.board()?, terminal),
+            Self::Show => return show(&work::board(lore)?, terminal),
             Self::Set { summary, steps } => {
                 PlanChange { summary, steps: Some(steps).filter(|it| !it.is_empty()), progress: None }
             }
             Self::Done => PlanChange { progress: Some(Progress::Done), ..PlanChange::default() },
         };
-        terminal.written(&lore.update_plan(&change)?)
+        terminal.written(&work::update_plan(lore, &change)?)
     }
 }
 
@@ -74,18 +76,21 @@ impl Task {
     pub fn run(self, lore: &Lore, terminal: &Terminal) -> Result<()> {
         terminal.written(&match self {
             Self::List => {
-                let tasks = lore.board()?.tasks;
+                let tasks = work::board(lore)?.tasks;
                 terminal.say((tasks.is_empty() && !terminal.json).then_some("No tasks on this branch."));
                 return terminal.result(&json!({"entries": tasks, "omitted": 0}), |page, _| {
                     tasks.iter().for_each(|task| _ = page.line(Markup::Plain.task(task)));
                 });
             }
-            Self::Add { title, details } => lore.add_task(&title, details.as_deref())?,
+            Self::Add { title, details } => work::add_task(lore, &title, details.as_deref())?,
             Self::Update { id, status, title, details } => {
-                lore.update_task(&id, &TaskChange { title, details, progress: status })?
+                work::update_task(lore, &id, &TaskChange { title, details, progress: status })?
             }
-            Self::Done { id } => lore
-                .update_task(&id, &TaskChange { progress: Some(Progress::Done), ..TaskChange::default() })?,
+            Self::Done { id } => work::update_task(
+                lore,
+                &id,
+                &TaskChange { progress: Some(Progress::Done), ..TaskChange::default() },
+            )?,
         })
     }
 }
@@ -109,12 +114,12 @@ impl Bookmark {
     pub fn run(self, lore: &Lore, terminal: &Terminal) -> Result<()> {
         match self {
             Self::List => {
-                let entries = lore.board()?.bookmarks;
+                let entries = work::board(lore)?.bookmarks;
                 terminal.say((entries.is_empty() && !terminal.json).then_some("No bookmarks here."));
                 terminal.result(&Listing { entries, omitted: 0 }, render::listing)
             }
-            Self::Add { place, label } => terminal.written(&lore.add_bookmark(&place, &label)?),
-            Self::Remove { id } => terminal.written(&lore.remove(&id, Kind::Bookmark)?),
+            Self::Add { place, label } => terminal.written(&work::add_bookmark(lore, &place, &label)?),
+            Self::Remove { id } => terminal.written(&work::remove_of_kind(lore, &id, Kind::Bookmark)?),
         }
     }
 }

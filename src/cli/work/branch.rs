@@ -5,8 +5,10 @@ use clap::Subcommand;
 use crate::cli::set_up::DryRun;
 use crate::cli::terminal::Terminal;
 use crate::error::Result;
+use crate::features::context::{self, ContextRequest};
+use crate::features::work::{self, Carried};
 use crate::files::Effect;
-use crate::lore::{Carried, ContextRequest, Lore};
+use crate::lore::Lore;
 
 #[derive(Subcommand, Default)]
 pub enum Branch {
@@ -51,13 +53,12 @@ impl Branch {
         let settled =
             |done: Carried, effect| terminal.result(&done, |page, it| _ = page.plain(it.text(effect)));
         match self {
-            Self::List => terminal.result(&lore.branch_notes()?, |page, notes| {
+            Self::List => terminal.result(&work::branch_notes(lore)?, |page, notes| {
                 notes.branches.iter().for_each(|note| _ = page.line(note.text()));
             }),
             Self::Show { name, tokens } => {
-                let packet = lore
-                    .on_branch(&name)?
-                    .context(&ContextRequest { tokens, ..ContextRequest::default() })?;
+                let request = ContextRequest { tokens, ..ContextRequest::default() };
+                let packet = context::packet(&work::on_branch(lore, &name)?, &request)?;
                 terminal.say(
                     (packet.text.is_empty() && !terminal.json)
                         .then_some("Nothing is recorded for that branch."),
@@ -65,14 +66,14 @@ impl Branch {
                 terminal.result(&packet, |page, packet| _ = page.plain(&packet.text))
             }
             Self::Purpose { text, branch } => {
-                terminal.written(&lore.describe_branch(branch.as_deref(), Some(&text), None)?)
+                terminal.written(&work::describe_branch(lore, branch.as_deref(), Some(&text), None)?)
             }
             Self::Link { url, branch } => {
-                terminal.written(&lore.describe_branch(branch.as_deref(), None, Some(&url))?)
+                terminal.written(&work::describe_branch(lore, branch.as_deref(), None, Some(&url))?)
             }
-            Self::Carry { name } => settled(lore.carry_branch(&name)?, Effect::Write),
+            Self::Carry { name } => settled(work::carry_branch(lore, &name)?, Effect::Write),
             Self::Prune { names, dry_run } => {
-                settled(lore.prune_branches(&names, dry_run.effect())?, dry_run.effect())
+                settled(work::prune_branches(lore, &names, dry_run.effect())?, dry_run.effect())
             }
         }
     }

@@ -10,7 +10,9 @@ use clap::{Args, Subcommand};
 use super::render::{self, counted};
 use super::terminal::Terminal;
 use crate::error::Result;
-use crate::lore::{Lore, Markup, Overview};
+use crate::features::view::{Markup, Overview};
+use crate::features::work;
+use crate::lore::Lore;
 
 #[derive(Args)]
 pub struct Work {
@@ -60,7 +62,7 @@ enum Workspace {
 impl Work {
     pub fn run(self, lore: &Lore, terminal: &Terminal) -> Result<()> {
         match self.part {
-            None => show(&lore.board()?, terminal),
+            None => show(&work::board(lore)?, terminal),
             Some(Part::Plan(plan)) => plan.action.unwrap_or_default().run(lore, terminal),
             Some(Part::Task(task)) => task.action.unwrap_or_default().run(lore, terminal),
             Some(Part::Bookmark(bookmark)) => bookmark.action.unwrap_or_default().run(lore, terminal),
@@ -69,13 +71,13 @@ impl Work {
             Some(Part::Team(team)) => team.run(lore, terminal),
             Some(Part::Workspace(workspace)) => {
                 let workspaces = match workspace.action {
-                    Some(Workspace::Select { name }) => lore.select_workspace(&name)?,
-                    _ => lore.workspaces()?,
+                    Some(Workspace::Select { name }) => work::select_workspace(lore, &name)?,
+                    _ => work::workspaces(lore)?,
                 };
                 terminal.result(&workspaces, |page, it| _ = page.plain(it.text()))
             }
             Some(Part::Clear { undo }) => {
-                let entries = if undo { lore.unclear_work()? } else { lore.clear_work()? };
+                let entries = if undo { work::unclear_work(lore)? } else { work::clear_work(lore)? };
                 terminal.result(&serde_json::json!({"entries": entries}), |page, _| {
                     let count = counted(entries.len(), "entry", "entries");
                     page.line(format!("{} {count}.", if undo { "Restored" } else { "Cleared" }));

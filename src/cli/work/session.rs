@@ -6,7 +6,9 @@ use crate::cli::record::OutcomeFlags;
 use crate::cli::render;
 use crate::cli::terminal::Terminal;
 use crate::error::Result;
-use crate::lore::{Lore, Markup};
+use crate::features::view::Markup;
+use crate::features::{curate, find, work};
+use crate::lore::Lore;
 use crate::model::Kind;
 
 const LISTED: usize = 20;
@@ -47,7 +49,7 @@ impl Session {
     pub fn run(self, lore: &Lore, terminal: &Terminal) -> Result<()> {
         match self {
             Self::List { limit } => {
-                let sessions = lore.sessions(Some(limit).filter(|&limit| limit > 0))?;
+                let sessions = work::sessions(lore, Some(limit).filter(|&limit| limit > 0))?;
                 terminal.say(
                     (sessions.entries.is_empty() && !terminal.json)
                         .then_some("No sessions yet. The hooks of `stacklore setup` record them."),
@@ -57,15 +59,16 @@ impl Session {
                     render::more(page, sessions.omitted);
                 })
             }
-            Self::Show { id } => {
-                terminal.result(&lore.show(lore.session(&id)?.id.as_str())?, render::details)
-            }
+            Self::Show { id } => terminal
+                .result(&find::show(lore, work::find_session(lore, &id)?.id.as_str())?, render::details),
             Self::Save { summary, outcome } => {
-                terminal.written(&lore.save_session(&summary, outcome.outcome())?)
+                terminal.written(&work::save_session(lore, &summary, outcome.outcome())?)
             }
-            Self::Delete { id, purge: false } => terminal.written(&lore.remove(&id, Kind::Session)?),
+            Self::Delete { id, purge: false } => {
+                terminal.written(&work::remove_of_kind(lore, &id, Kind::Session)?)
+            }
             Self::Delete { id, purge: true } => {
-                terminal.written(&lore.purge(lore.session(&id)?.id.as_str())?)
+                terminal.written(&curate::purge(lore, work::find_session(lore, &id)?.id.as_str())?)
             }
         }
     }

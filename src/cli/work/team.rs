@@ -6,7 +6,8 @@ use serde_json::json;
 use super::show;
 use crate::cli::terminal::Terminal;
 use crate::error::Result;
-use crate::lore::{Lore, sent_to};
+use crate::features::work::{self, sent_to};
+use crate::lore::Lore;
 use crate::model::Role;
 
 #[derive(Args)]
@@ -48,21 +49,23 @@ impl Team {
     pub fn run(self, lore: &Lore, terminal: &Terminal) -> Result<()> {
         let me = self.me.as_deref();
         match self.action.unwrap_or(Action::List) {
-            Action::List => show(&lore.roster()?, terminal),
-            Action::Register { name, role } => show(&lore.register_agent(&name, role)?, terminal),
+            Action::List => show(&work::roster(lore)?, terminal),
+            Action::Register { name, role } => show(&work::register_agent(lore, &name, role)?, terminal),
             Action::Send { message, to } => {
-                let readers = lore.send_message(me, to.as_deref(), &message)?;
+                let readers = work::send_message(lore, me, to.as_deref(), &message)?;
                 terminal.result(&json!({"to": readers}), |page, _| _ = page.line(sent_to(&readers)))
             }
-            Action::Inbox => terminal.result(&lore.check_messages(me)?, |page, inbox| {
+            Action::Inbox => terminal.result(&work::check_messages(lore, me)?, |page, inbox| {
                 page.plain(if inbox.messages.is_empty() {
                     "No unread messages.\n".to_owned()
                 } else {
                     inbox.text()
                 });
             }),
-            Action::Assign { id, agent } => terminal.written(&lore.assign_task(me, &id, agent.as_deref())?),
-            Action::Claim { id } => terminal.written(&lore.claim_task(me, &id)?),
+            Action::Assign { id, agent } => {
+                terminal.written(&work::assign_task(lore, me, &id, agent.as_deref())?)
+            }
+            Action::Claim { id } => terminal.written(&work::claim_task(lore, me, &id)?),
         }
     }
 }

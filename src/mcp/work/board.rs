@@ -1,6 +1,6 @@
 //! The plan, tasks and bookmarks.
 
-use crate::lore::{PlanChange, TaskChange};
+use crate::features::work::{self, PlanChange, TaskChange};
 use crate::mcp::entries;
 use crate::mcp::lessons::LINE;
 use crate::mcp::parameter::{Parameter, Shape};
@@ -19,7 +19,7 @@ pub const GET_PLAN: Tool = Tool {
     description: "This branch's purpose, plan, tasks and bookmarks.",
     parameters: &[],
     effect: Effect::Reads,
-    run: |lore, _| Ok(overview(&lore.board()?)),
+    run: |lore, _| Ok(overview(&work::board(lore)?)),
 };
 
 pub const UPDATE_PLAN: Tool = Tool {
@@ -37,7 +37,7 @@ pub const UPDATE_PLAN: Tool = Tool {
             steps: arguments.list("steps"),
             progress: arguments.word("status")?,
         };
-        Ok(entries::written(&lore.update_plan(&change)?))
+        Ok(entries::written(&work::update_plan(lore, &change)?))
     },
 };
 
@@ -47,7 +47,7 @@ pub const ADD_TASK: Tool = Tool {
     parameters: &[Parameter::required("title", LINE, "One line"), DETAILS],
     effect: Effect::Writes,
     run: |lore, arguments| {
-        Ok(entries::written(&lore.add_task(arguments.required("title"), arguments.text("details"))?))
+        Ok(entries::written(&work::add_task(lore, arguments.required("title"), arguments.text("details"))?))
     },
 };
 
@@ -62,7 +62,7 @@ pub const UPDATE_TASK: Tool = Tool {
             details: arguments.owned("details"),
             progress: arguments.word("status")?,
         };
-        Ok(entries::written(&lore.update_task(arguments.required("task_id"), &change)?))
+        Ok(entries::written(&work::update_task(lore, arguments.required("task_id"), &change)?))
     },
 };
 
@@ -80,7 +80,7 @@ pub const ADD_BOOKMARK: Tool = Tool {
         let place = arguments
             .number("line")
             .map_or(file.to_owned(), |line| format!("{}:{line}", crate::model::path_of(file)));
-        Ok(entries::written(&lore.add_bookmark(&place, arguments.required("label"))?))
+        Ok(entries::written(&work::add_bookmark(lore, &place, arguments.required("label"))?))
     },
 };
 
@@ -90,7 +90,7 @@ pub const REMOVE_BOOKMARK: Tool = Tool {
     parameters: &[Parameter::required("bookmark_id", Shape::Text, "The bookmark's id")],
     effect: Effect::Writes,
     run: |lore, arguments| {
-        Ok(entries::written(&lore.remove(arguments.required("bookmark_id"), Kind::Bookmark)?))
+        Ok(entries::written(&work::remove_of_kind(lore, arguments.required("bookmark_id"), Kind::Bookmark)?))
     },
 };
 
@@ -101,11 +101,11 @@ pub const CLEAR_CONTEXT: Tool = Tool {
     effect: Effect::Writes,
     run: |lore, arguments| {
         Ok(Reply::saying(if arguments.flag("restore") {
-            format!("Entries restored: {}.", lore.unclear_work()?.len())
+            format!("Entries restored: {}.", work::unclear_work(lore)?.len())
         } else {
             format!(
                 "Entries cleared: {}. Call this with `restore` to bring them back.",
-                lore.clear_work()?.len()
+                work::clear_work(lore)?.len()
             )
         }))
     },

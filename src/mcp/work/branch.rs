@@ -1,7 +1,9 @@
 //! Branches and the checkout.
 
+use crate::features::context::{self, ContextRequest};
+use crate::features::view::Markup;
+use crate::features::work;
 use crate::files;
-use crate::lore::{ContextRequest, Markup};
 use crate::mcp::entries;
 use crate::mcp::lessons::{BUDGET, LINE};
 use crate::mcp::parameter::{Parameter, Shape};
@@ -16,7 +18,7 @@ pub const GET_GIT_STATE: Tool = Tool {
     parameters: &[],
     effect: Effect::Reads,
     run: |lore, _| {
-        let rows = lore.checkout()?.map(|checkout| framed(&checkout.rows(Markup::Plain).join("\n")));
+        let rows = work::checkout(lore)?.map(|checkout| framed(&checkout.rows(Markup::Plain).join("\n")));
         Ok(Reply::saying(rows.unwrap_or("This project has no git repository.".to_owned())))
     },
 };
@@ -27,7 +29,8 @@ pub const SET_BRANCH_PURPOSE: Tool = Tool {
     parameters: &[Parameter::required("purpose", LINE, "One line"), BRANCH],
     effect: Effect::Writes,
     run: |lore, arguments| {
-        Ok(entries::written(&lore.describe_branch(
+        Ok(entries::written(&work::describe_branch(
+            lore,
             arguments.text("branch"),
             arguments.text("purpose"),
             None,
@@ -41,7 +44,12 @@ pub const LINK_PR: Tool = Tool {
     parameters: &[Parameter::required("url", Shape::Text, "Its URL or number"), BRANCH],
     effect: Effect::Writes,
     run: |lore, arguments| {
-        Ok(entries::written(&lore.describe_branch(arguments.text("branch"), None, arguments.text("url"))?))
+        Ok(entries::written(&work::describe_branch(
+            lore,
+            arguments.text("branch"),
+            None,
+            arguments.text("url"),
+        )?))
     },
 };
 
@@ -56,7 +64,7 @@ pub const SWITCH_BRANCH_CONTEXT: Tool = Tool {
             bytes: Some(MAX_BYTES),
             ..ContextRequest::default()
         };
-        let packet = lore.on_branch(arguments.required("branch"))?.context(&request)?;
+        let packet = context::packet(&work::on_branch(lore, arguments.required("branch"))?, &request)?;
         Ok(if packet.text.is_empty() {
             Reply::saying("Nothing is recorded for that branch.")
         } else {
@@ -72,6 +80,6 @@ pub const PRUNE_BRANCHES: Tool = Tool {
     effect: Effect::Writes,
     run: |lore, arguments| {
         let effect = if arguments.flag("dry_run") { files::Effect::DryRun } else { files::Effect::Write };
-        Ok(Reply::saying(lore.prune_branches(&[], effect)?.text(effect)))
+        Ok(Reply::saying(work::prune_branches(lore, &[], effect)?.text(effect)))
     },
 };

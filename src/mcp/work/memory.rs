@@ -1,6 +1,8 @@
 //! Workspaces, projects and their entries.
 
-use crate::lore::{Filter, Profile};
+use crate::features::find::{self, Filter};
+use crate::features::projects::{self, Profile};
+use crate::features::{attach, work};
 use crate::mcp::entries;
 use crate::mcp::lessons::ID;
 use crate::mcp::parameter::{Parameter, Shape};
@@ -18,7 +20,7 @@ pub const LIST_WORKSPACES: Tool = Tool {
     description: "This project's named lines of work, with their numbers of entries. * marks the selected one.",
     parameters: &[],
     effect: Effect::Reads,
-    run: |lore, _| Ok(Reply::saying(lore.workspaces()?.text())),
+    run: |lore, _| Ok(Reply::saying(work::workspaces(lore)?.text())),
 };
 
 pub const SELECT_WORKSPACE: Tool = Tool {
@@ -26,7 +28,9 @@ pub const SELECT_WORKSPACE: Tool = Tool {
     description: "Switch this checkout to a line of work with its own plan, tasks and notes.",
     parameters: &[Parameter::required("name", Shape::Line(60), "A new name makes one; `default` goes back")],
     effect: Effect::Writes,
-    run: |lore, arguments| Ok(Reply::saying(lore.select_workspace(arguments.required("name"))?.text())),
+    run: |lore, arguments| {
+        Ok(Reply::saying(work::select_workspace(lore, arguments.required("name"))?.text()))
+    },
 };
 
 pub const LIST_PROJECTS: Tool = Tool {
@@ -44,7 +48,7 @@ pub const LIST_PROJECTS: Tool = Tool {
                 it.stacks.join(", ")
             )) + "\n"
         };
-        let rows: Vec<String> = lore.projects()?.projects.iter().map(row).collect();
+        let rows: Vec<String> = projects::list(lore)?.projects.iter().map(row).collect();
         Ok(if rows.is_empty() {
             Reply::saying("No project is known yet.")
         } else {
@@ -60,7 +64,7 @@ pub const CURRENT_PROJECT: Tool = Tool {
     effect: Effect::Reads,
     run: |lore, _| {
         lore.require_project()?;
-        let (project, workspace) = (lore.project(), lore.workspaces()?.selected);
+        let (project, workspace) = (lore.project(), work::workspaces(lore)?.selected);
         let branch = project.branch().map(|branch| format!(", branch {branch}")).unwrap_or_default();
         Ok(Reply::saying(line(&format!(
             "{} ({}){branch}, workspace {workspace}",
@@ -84,7 +88,7 @@ pub const LIST_ENTRIES: Tool = Tool {
             limit: arguments.number("limit").or(Some(20)),
             ..Filter::default()
         };
-        Ok(entries::listing("Entries, newest first.", &lore.list(&filter)?, "There are none."))
+        Ok(entries::listing("Entries, newest first.", &find::list(lore, &filter)?, "There are none."))
     },
 };
 
@@ -93,7 +97,7 @@ pub const FORGET_ENTRY: Tool = Tool {
     description: "Forget one of this project's own entries. The user can restore it.",
     parameters: &[ID],
     effect: Effect::Writes,
-    run: |lore, arguments| Ok(entries::written(&lore.forget_own(arguments.required("id"))?)),
+    run: |lore, arguments| Ok(entries::written(&work::forget_own(lore, arguments.required("id"))?)),
 };
 
 pub const ATTACH_FILE: Tool = Tool {
@@ -105,8 +109,10 @@ pub const ATTACH_FILE: Tool = Tool {
     ],
     effect: Effect::Writes,
     run: |lore, arguments| {
-        Ok(entries::written(
-            &lore.attach(arguments.required("id"), arguments.required("file_path").as_ref())?,
-        ))
+        Ok(entries::written(&attach::add(
+            lore,
+            arguments.required("id"),
+            arguments.required("file_path").as_ref(),
+        )?))
     },
 };

@@ -1,6 +1,9 @@
 //! Sessions, reports and handoffs.
 
-use crate::lore::{Filter, Markup, Report};
+use crate::features::export;
+use crate::features::find::Filter;
+use crate::features::view::Markup;
+use crate::features::work::{self, Report};
 use crate::mcp::entries;
 use crate::mcp::parameter::{Parameter, Shape};
 use crate::mcp::reply::{Reply, TOKENS, framed};
@@ -21,7 +24,11 @@ pub const SAVE_CONTEXT: Tool = Tool {
     ],
     effect: Effect::Writes,
     run: |lore, arguments| {
-        Ok(entries::written(&lore.save_session(arguments.required("summary"), arguments.word("outcome")?)?))
+        Ok(entries::written(&work::save_session(
+            lore,
+            arguments.required("summary"),
+            arguments.word("outcome")?,
+        )?))
     },
 };
 
@@ -46,8 +53,12 @@ pub const RECORD_CONTEXT: Tool = Tool {
             Some("chat") => Report::Chat { requested: arguments.flag("requested") },
             _ => Report::Change,
         };
-        let mut written =
-            lore.report(report, arguments.required("content"), arguments.list("files").unwrap_or_default())?;
+        let mut written = work::report(
+            lore,
+            report,
+            arguments.required("content"),
+            arguments.list("files").unwrap_or_default(),
+        )?;
         if report == Report::Change {
             return Ok(Reply::saying(format!("Noted. [{}]", written.entry.id.short())));
         }
@@ -63,7 +74,8 @@ pub const EXPORT_CONTEXT: Tool = Tool {
     effect: Effect::Reads,
     run: |lore, arguments| {
         lore.require_project()?;
-        let handoff = lore.handoff(&Filter { branch: arguments.owned("branch"), ..Filter::default() })?;
+        let handoff =
+            export::handoff(lore, &Filter { branch: arguments.owned("branch"), ..Filter::default() })?;
         Ok(Reply::within(
             HANDOFF_TOKENS,
             handoff.text.lines().map(|line| crate::packet::unframed(line) + "\n").collect::<String>(),
@@ -77,7 +89,7 @@ pub const LIST_SESSIONS: Tool = Tool {
     parameters: &[Parameter::optional("limit", Shape::Between(1, 100), "Default 10")],
     effect: Effect::Reads,
     run: |lore, arguments| {
-        let sessions = lore.sessions(arguments.number("limit").or(Some(10)))?.entries;
+        let sessions = work::sessions(lore, arguments.number("limit").or(Some(10)))?.entries;
         let rows: Vec<String> =
             sessions.iter().map(|it| format!("- {}\n", Markup::Plain.session(it))).collect();
         Ok(if rows.is_empty() {

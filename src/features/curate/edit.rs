@@ -1,0 +1,103 @@
+//! Editing an entry, or proposing the edit where the caller may not make it.
+
+use crate::error::{Error, Result};
+use crate::features::change::{self, Done, Written, refuse_starter};
+use crate::features::input::{self, draft, own_output};
+use crate::features::view;
+use crate::index::Space;
+use crate::lore::{Batch, Found, Lore};
+use crate::model::{Aim, Content, Fields, Kind, Op, Outcome, Status};
+use crate::system;
+
+/// The fields to replace. An empty body, error or list clears that field.
+#[derive(Debug, Clone, Default, PartialEq)]
+pub struct Edit {
+    pub kind: Option<Kind>,
+    pub text: Option<String>,
+    pub body: Option<String>,
+    pub scopes: Option<Vec<String>>,
+    pub files: Option<Vec<String>>,
+    pub tags: Option<Vec<String>>,
+    pub error: Option<String>,
+    pub outcome: Option<Outcome>,
+}
+
+pub fn edit(lore: &Lore, id: &str, edit: &Edit) -> Result<Written> {
+    change::one_entry(lore, id, |batch, found| {
+        refuse_starter(&found, "changed")?;
+        let mut content = edited(lore, &found, edit)?;
+        if found.space.layer().is_project() && content != found.entry.content {
+            content.sketches = view::sketches(lore, &content.files);
+        }
+        let changes = content.changes_from(&found.entry.content);
+        if changes.is_empty() {
+            return Ok(Done::new("Nothing to change in", found, "of"));
+        }
+        let is_held_back = match found.space {
+            Space::Global => !lore.changes_global(),
+            _ => lore.holds_back_everywhere() && content.is_lesson() && found.entry.status == Status::Active,
+        };
+        if is_held_back {
+            return propose_revision(batch, &found, content);
+        }
+        batch.change(&found, Op::Edit, changes.clone())?;
+        mirror_in_review(batch, &found, Op::Edit, changes)?;
+        Ok(Done::new("Edited", found, "in"))
+    })
+}
+
+fn edited(lore: &Lore, found: &Found, edit: &Edit) -> Result<Content> {
+    edit.text.iter().chain(&edit.body).try_for_each(|text| own_output::refuse_packet(text))?;
+    let old = found.entry.content.clone();
+    let typed_scopes = edit.scopes.as_ref().map(|typed| draft::tags(typed));
+    let scopes = typed_scopes.map(|typed| lore.scopes(&typed)).transpose()?.unwrap_or(old.scopes);
+    let mut versions = lore.versions(&scopes);
+    versions.extend(
+        old.versions.into_iter().filter(|(subject, _)| scopes.iter().any(|it| it.starts_with(subject))),
+    );
+    let content = Content {
+        kind: edit.kind.map_or(old.kind, Into::into),
+        text: edit.text.as_deref().map(draft::text).transpose()?.unwrap_or(old.text),
+        body: edit.body.as_deref().map_or(old.body, draft::body),
+        files: edit
+            .files
+            .as_ref()
+            .map(|files| input::project_files(lore, files))
+            .transpose()?
+            .unwrap_or(old.files),
+        tags: edit.tags.as_deref().map_or(old.tags, draft::tags),
+        error: edit.error.as_deref().map_or(old.error, |error| input::kept_error(lore, error)),
+        outcome: edit.outcome.map(Into::into).or(old.outcome),
+        versions: if edit.scopes.is_some() { versions } else { found.entry.content.versions.clone() },
+        scopes,
+        ..old
+    };
+    if edit.kind.is_some() && !found.space.layer().is_project() && !content.is_lesson() {
+        return Err(Error::usage(format!("a global entry cannot be of kind {}", content.kind))
+            .with_hint("`stacklore demote` it first"));
+    }
+    if edit.outcome.is_some() && !content.is(Kind::Attempt) {
+        return Err(Error::usage("only an attempt has an outcome").with_hint("leave the outcome out"));
+    }
+    content.check_sizes().map(|()| content)
+}
+
+fn propose_revision(batch: &mut Batch, found: &Found, content: Content) -> Result<Done> {
+    let content = Content { origin: Some(found.entry.id), aim: Some(Aim::Revise.into()), ..content };
+    let event = batch.event_here(system::random_id()?, Op::Propose, found.entry.latest);
+    let proposal = batch.add(batch.prepare(Space::Review, event.setting(content.to_fields()))?);
+    let (old, new) = (found.entry.id, proposal.entry.id);
+    let summary = format!("Proposed the change as {}; {} stays as it is for now.", new.short(), old.short());
+    Ok(Done::saying(summary, proposal)
+        .noting([format!("A person can apply it: `stacklore approve {}`.", new.short())]))
+}
+
+/// A proposal that still waits follows its original.
+pub fn mirror_in_review(batch: &mut Batch, found: &Found, op: Op, set: Fields) -> Result<()> {
+    let proposal = batch.layers().shelf(Space::Review).entry(found.entry.id)?;
+    let waiting = proposal.filter(|it| it.status == Status::Proposed && found.space != Space::Review);
+    match waiting.filter(|_| batch.check_store_is_writable().is_ok()) {
+        Some(entry) => batch.change(&Found { space: Space::Review, entry }, op, set),
+        None => Ok(()),
+    }
+}

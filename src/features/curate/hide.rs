@@ -1,0 +1,72 @@
+//! Forgetting and muting an entry, and undoing either.
+
+use super::edit::mirror_in_review;
+use crate::error::Result;
+use crate::features::change::{self, Done, Written, only_a_person, place_name, refuse_starter};
+use crate::index::Space;
+use crate::lore::{Found, Lore};
+use crate::model::{Fate, Fields, Op, Status};
+
+#[derive(Debug, Clone, Copy)]
+pub enum Mute {
+    On,
+    Off,
+}
+
+pub fn forget(lore: &Lore, id: &str) -> Result<Written> {
+    change::one_entry(lore, id, |batch, found| {
+        refuse_starter(&found, "forgotten")?;
+        change::refuse_agent_on_global(lore, &found, "forget")?;
+        if found.entry.status != Status::Forgotten || found.entry.fate == Fate::Withdrawn {
+            batch.change(&found, Op::Forget, Fields::new())?;
+            mirror_in_review(batch, &found, Op::Forget, Fields::new())?;
+        }
+        let id = found.entry.id;
+        let mut notices = vec![format!("`stacklore restore {}` brings it back.", id.short())];
+        for Found { space, entry } in batch.layers().family(found.entry.family(), batch.layers().shelves())? {
+            let (copy, place) = (entry.id.short(), place_name(space.layer()));
+            notices.extend((entry.id != id && entry.status == Status::Active).then(|| match entry.follows {
+                Some(origin) if origin == id => {
+                    "`stacklore inject` takes its copy out of this repo.".to_owned()
+                }
+                _ => format!("{copy} in {place} has the same origin, and is still active."),
+            }));
+        }
+        Ok(Done::new("Forgot", found, "in").noting(notices))
+    })
+}
+
+pub fn restore(lore: &Lore, id: &str) -> Result<Written> {
+    change::one_entry(lore, id, |batch, found| {
+        change::refuse_agent_on_global(lore, &found, "restore")?;
+        match (found.entry.status, found.space) {
+            (Status::Active | Status::Proposed, _) => {
+                return Ok(Done::new("Nothing to restore for", found, "in"));
+            }
+            _ if lore.holds_back_everywhere() && found.entry.content.is_lesson() => {
+                return Err(only_a_person("restore", &found));
+            }
+            (_, Space::Review) => batch.change(&found, Op::Propose, Fields::new())?,
+            _ => batch.change(&found, Op::Restore, Fields::new())?,
+        }
+        Ok(Done::new("Restored", found, "to"))
+    })
+}
+
+pub fn mute(lore: &Lore, id: &str, mute: Mute) -> Result<Written> {
+    change::one_entry(lore, id, |batch, found| {
+        let (op, verb) = match mute {
+            Mute::On => (Op::Mute, "Muted"),
+            Mute::Off => (Op::Unmute, "Unmuted"),
+        };
+        for &project in &batch.layers().identity().ids {
+            batch.mark_in(found.entry.family(), project, op)?;
+        }
+        let summary = format!(
+            "{verb} {} {} for you in this project.",
+            found.entry.content.kind,
+            found.entry.id.short()
+        );
+        Ok(Done::saying(summary, found))
+    })
+}

@@ -1,0 +1,122 @@
+//! Erasing an entry's text, with that of its copies and its attachments, from every file of ours.
+
+use crate::error::Result;
+use crate::features::attach;
+use crate::features::change::{self, Done, Written, only_a_person, refuse_starter};
+use crate::features::inject::{self, InjectMode};
+use crate::index::Space;
+use crate::lore::{Found, Layers, Lore};
+use crate::model::{Fate, Fields, Id, Op, distilled_family};
+use crate::overlay::Overlay;
+
+/// Leaves a tombstone that no restore or merge undoes. Run again, it clears what a merge brought back.
+pub fn purge(lore: &Lore, id: &str) -> Result<Written> {
+    let (found, erased, spared, attachments) = lore.write(|batch| {
+        let (layers, found) = (batch.layers(), batch.layers().find(id)?);
+        refuse_starter(&found, "purged")?;
+        let private = layers.known_projects()?.into_iter().map(|known| Space::Private(known.id));
+        let spaces = [Space::Global, Space::Review, Space::Repo].into_iter().chain(private);
+        let shelves: Vec<_> = spaces.map(|space| layers.shelf(space)).collect();
+        // A lesson that was distilled from an issue repeats the issue and its steps.
+        let issue = found.entry.content.issue.and_then(|issue| layers.find(issue.as_str()).ok());
+        let distilled = distilled_family(issue.as_ref().unwrap_or(&found).entry.family());
+        let mut all = layers.family(found.entry.family(), shelves.iter().copied())?;
+        all.extend(layers.family(distilled, shelves.iter().copied())?);
+        all.extend(Some(found.clone()).filter(|_| all.iter().all(|it| it.entry.id != found.entry.id)));
+        let (repeats, spared) = repeats_of(layers, &all)?;
+        for repeat in repeats {
+            for member in layers.family(repeat.entry.family(), shelves.iter().copied())? {
+                all.extend((!is_among(&all, &member)).then_some(member));
+            }
+        }
+        let spared = Vec::from_iter(spared.into_iter().filter(|it| !is_among(&all, it)));
+        if lore.only_proposes() && all.iter().any(|it| it.space == Space::Global) {
+            return Err(only_a_person("purge", &found));
+        }
+        // A second tombstone in the store finishes a purge that was cut short.
+        for copy in all.iter().filter(|it| it.entry.fate != Fate::Purged || it.space != Space::Repo) {
+            batch.change(copy, Op::Purge, Fields::new())?;
+        }
+        let ids = all.iter().flat_map(|it| [it.entry.id, it.entry.family()]).chain([distilled]);
+        let ids = Vec::from_iter(ids);
+        let (attachments, _) = attach::purge_attachments(lore, batch, |_, it| {
+            ids.contains(&it.origin) || ids.contains(&it.family)
+        })?;
+        Ok((found, all, spared, attachments))
+    })?;
+    let mut notices = Vec::from_iter(spared.iter().map(|it| {
+        let id = it.entry.id.short();
+        format!(
+            "{id} has the same text and another body, and is kept; `stacklore forget --purge {id}` erases it."
+        )
+    }));
+    if let Some(overlay) = lore.overlay() {
+        notices.extend(erase_from_repo(lore, &overlay, &erased)?);
+    }
+    let was_global = erased.iter().any(|it| it.space == Space::Global);
+    notices.extend(was_global.then(|| {
+        format!(
+            "If it was injected into other repos, run `stacklore forget --purge {}` in each.",
+            found.entry.id.short()
+        )
+    }));
+    let has_travelled = erased.iter().any(|it| it.space != Space::Repo)
+        || (attachments > 0 && lore.config().sync_attachments);
+    notices.extend(has_travelled.then(|| change::purge_awaits_sync(lore)).flatten());
+    let copies = match erased.len() - 1 {
+        0 => String::new(),
+        1 => " and its copy".to_owned(),
+        copies => format!(" and its {copies} copies"),
+    };
+    let files = match attachments {
+        0 => String::new(),
+        1 => ", with its attachment".to_owned(),
+        files => format!(", with its {files} attachments"),
+    };
+    let summary = format!("Purged {}{copies}{files}.", found.entry.id.short());
+    let written = change::finish(lore, Done::saying(summary, found).noting(notices))?;
+    lore.clear_cache().map(|()| written)
+}
+
+fn erase_from_repo(lore: &Lore, overlay: &Overlay, erased: &[Found]) -> Result<Option<String>> {
+    let ids: Vec<Id> = erased.iter().map(|found| found.entry.id).collect();
+    let mut files = overlay.erase(&ids)?;
+    if files.is_empty() {
+        return Ok(None);
+    }
+    files.extend(inject::run(lore, None, InjectMode::BlockOnly)?.changed_files().map(str::to_owned));
+    let Some(git) = &lore.project().git else { return Ok(None) };
+    let log =
+        [&["log", "--all", "--format=%h", "--"][..], &files.iter().map(String::as_str).collect::<Vec<_>>()]
+            .concat();
+    let commits = git.run(&log).unwrap_or_default();
+    let commits: Vec<&str> = commits.lines().take(8).collect();
+    Ok(Some(match commits.as_slice() {
+        [] => "No commit in this repo's git history has the files that held it.".to_owned(),
+        _ => format!(
+            "Git history may still hold the text, in {} (commits {}), as may every clone. \
+             Commit the change, and replace any secret that it held.",
+            files.join(", "),
+            commits.join(", ")
+        ),
+    }))
+}
+
+/// The other lessons with the kind, text and scopes of one of `all`, in its layer: those that only
+/// repeat it, and those with a body of their own.
+fn repeats_of(layers: &Layers, all: &[Found]) -> Result<(Vec<Found>, Vec<Found>)> {
+    let (mut same, mut other) = (Vec::new(), Vec::new());
+    for Found { space, entry } in all {
+        let shelves = layers.spaces_with(*space)?.into_iter().map(|space| layers.shelf(space));
+        for repeat in layers.repeats(&entry.content, shelves)? {
+            let list =
+                if entry.content.has_other_body_than(&repeat.entry.content) { &mut other } else { &mut same };
+            list.extend((!is_among(all, &repeat) && !is_among(list, &repeat)).then_some(repeat));
+        }
+    }
+    Ok((same, other))
+}
+
+fn is_among(all: &[Found], found: &Found) -> bool {
+    all.iter().any(|it| (it.space, it.entry.id) == (found.space, found.entry.id))
+}

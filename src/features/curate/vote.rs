@@ -1,0 +1,52 @@
+//! Confirming and disputing an entry.
+
+use std::cell::OnceCell;
+
+use crate::error::Result;
+use crate::features::change::{self, Done, Written};
+use crate::features::view;
+use crate::lore::{Batch, Found, Lore};
+use crate::model::{Content, Op};
+
+#[derive(Debug, Clone, Copy)]
+pub enum Vote {
+    Confirm,
+    Dispute,
+}
+
+pub fn vote(lore: &Lore, id: &str, vote: Vote) -> Result<Written> {
+    change::one_entry(lore, id, |batch, mut found| {
+        let (op, verb) = match vote {
+            Vote::Confirm => (Op::Confirm, "Confirmed"),
+            Vote::Dispute => (Op::Dispute, "Disputed"),
+        };
+        let moved = if op == Op::Confirm { follow_renames(lore, batch, &mut found)? } else { None };
+        // The block shows a copy's id, and the user's packets rank its origin.
+        let origin = found.entry.follows.map(|origin| batch.layers().find(origin.as_str()).ok());
+        for found in [Some(&found), origin.flatten().as_ref()].into_iter().flatten() {
+            change::vote_on(lore, batch, found, op)?;
+        }
+        Ok(Done::new(verb, found, "of").noting(moved))
+    })
+}
+
+/// Gives an entry's files their new names. Returns what to say of that.
+fn follow_renames(lore: &Lore, batch: &mut Batch, found: &mut Found) -> Result<Option<String>> {
+    let old = &found.entry.content;
+    if !found.space.layer().is_project() || (old.is_lesson() && lore.holds_back_everywhere()) {
+        return Ok(None);
+    }
+    let files = view::renamed_files(lore, &old.files, &OnceCell::new());
+    let Some(renames) = renames(&old.files, &files) else { return Ok(None) };
+    let content = Content { sketches: view::sketches(lore, &files), files, ..old.clone() };
+    batch.change(found, Op::Edit, content.changes_from(old))?;
+    found.entry.content = content;
+    Ok(Some(format!("It moved with its file: {renames}.")))
+}
+
+/// `a is now b`, for each file whose name differs.
+pub fn renames(old: &[String], new: &[String]) -> Option<String> {
+    let pairs = old.iter().zip(new).filter(|(old, new)| old != new);
+    let said: Vec<String> = pairs.map(|(old, new)| format!("{old} is now {new}")).collect();
+    (!said.is_empty()).then(|| said.join(", "))
+}

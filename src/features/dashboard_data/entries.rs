@@ -1,0 +1,78 @@
+//! The entries that the dashboard lists, with how each came to be recorded.
+
+use std::cmp::Reverse;
+
+use serde::Serialize;
+
+use crate::error::Result;
+use crate::features::view::{self, Standing};
+use crate::lore::Lore;
+use crate::model::{Id, Kind, LEARN, Layer, PERSON, Reach, Status};
+use crate::resolve::{Place, Withheld};
+
+/// This project's entries and every lesson, but none that is forgotten or rejected.
+#[derive(Debug, Serialize)]
+pub struct Survey {
+    pub project: String,
+    pub branch: Option<String>,
+    /// Whom a write would be recorded as.
+    pub caller: String,
+    /// The configured budget of a packet.
+    pub budget: usize,
+    /// Newest first.
+    pub entries: Vec<Surveyed>,
+}
+
+#[derive(Debug, Serialize)]
+pub struct Surveyed {
+    #[serde(flatten)]
+    pub entry: Standing,
+    pub capture: Capture,
+    pub automatic: bool,
+    /// The copy or the origin that is shown in its place.
+    pub shown_as: Option<Id>,
+}
+
+/// How an entry came to be recorded.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Capture {
+    Person,
+    Agent,
+    Hook,
+    Git,
+    Starter,
+}
+
+impl Capture {
+    fn of(entry: &Standing) -> Self {
+        match entry.author.as_str() {
+            _ if entry.layer == Layer::Starter => Self::Starter,
+            _ if entry.is(Kind::Session) => Self::Hook,
+            LEARN => Self::Git,
+            PERSON => Self::Person,
+            _ => Self::Agent,
+        }
+    }
+}
+
+pub fn entries(lore: &Lore) -> Result<Survey> {
+    let layers = lore.layers()?;
+    let mut all = layers.judge_all(&Place { reach: None, ..lore.here(Reach::Direct) })?;
+    all.retain(|it| matches!(it.card.status, Status::Active | Status::Proposed));
+    let mut entries = Vec::with_capacity(all.len());
+    for (entry, judged) in view::of_candidates(&layers, &all)?.into_iter().zip(&all) {
+        let capture = Capture::of(&entry);
+        let shown_as = if let Some(Withheld::Copy(shown)) = judged.withheld { Some(shown) } else { None };
+        let automatic = matches!(capture, Capture::Hook | Capture::Git);
+        entries.push(Surveyed { entry, capture, automatic, shown_as });
+    }
+    entries.sort_by_key(|it| Reverse((it.entry.created, it.entry.id)));
+    Ok(Survey {
+        project: lore.project().name(),
+        branch: lore.project().branch(),
+        caller: lore.author().name().to_owned(),
+        budget: lore.config().tokens,
+        entries,
+    })
+}

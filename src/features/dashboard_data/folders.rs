@@ -1,0 +1,62 @@
+//! The project's files, and how much each has changed of late.
+
+use std::collections::BTreeMap;
+
+use serde::Serialize;
+
+use crate::detect::Walk;
+use crate::error::Result;
+use crate::features::overview::{self, Member};
+use crate::features::watch;
+use crate::git::Span;
+use crate::lore::Lore;
+use crate::tree::Tree;
+use crate::{code, system};
+
+const MOST_FILES: usize = 20_000;
+const DAYS: usize = 90;
+
+#[derive(Debug, Serialize)]
+pub struct Folders {
+    /// By their paths from the root.
+    pub files: BTreeMap<String, Changes>,
+    /// Whether the deepest files were left out.
+    pub is_partial: bool,
+    /// How far back the changes go.
+    pub days: usize,
+    pub members: Vec<Member>,
+}
+
+#[derive(Debug, Default, Serialize)]
+pub struct Changes {
+    /// How many commits changed it on each date.
+    pub commits: BTreeMap<String, usize>,
+    /// How many edits `watch` saw in bursts on each date.
+    pub edits: BTreeMap<String, usize>,
+}
+
+pub fn folders(lore: &Lore) -> Result<Folders> {
+    let sources = match lore.project().walk {
+        Walk::TopOnly => Vec::new(),
+        Walk::Project => code::sources(Tree::new(&lore.project().root, &lore.settings().exclude)).0,
+    };
+    let is_partial = sources.len() > MOST_FILES;
+    let mut files: BTreeMap<String, Changes> =
+        sources.into_iter().take(MOST_FILES).map(|it| (it.path, Changes::default())).collect();
+    if let Some(git) = &lore.project().git {
+        let read = git.each_commit(Span::Days(DAYS), |commit| {
+            for path in &commit.files {
+                if let Some(changes) = files.get_mut(path) {
+                    *changes.commits.entry(commit.written.date()).or_default() += 1;
+                }
+            }
+        });
+        lore.warn(read.err().map(|error| error.to_string()));
+    }
+    for burst in watch::bursts_since(lore, system::now().back(&format!("{DAYS}d"))?) {
+        if let Some(changes) = files.get_mut(&burst.file) {
+            *changes.edits.entry(burst.at.date()).or_default() += burst.edits;
+        }
+    }
+    Ok(Folders { files, is_partial, days: DAYS, members: overview::map(lore)?.members })
+}

@@ -1,0 +1,99 @@
+//! Which lesson reaches which project, as the resolver judges it in each of them.
+
+use std::collections::BTreeMap;
+
+use rustc_hash::FxHashMap;
+use serde::Serialize;
+
+use crate::error::Result;
+use crate::features::{projects, view};
+use crate::index::Space;
+use crate::lore::Lore;
+use crate::model::{Component, Id, Reach, Scope, Status};
+use crate::resolve::{Judged, Place, Withheld};
+
+#[derive(Debug, Serialize)]
+pub struct Matrix {
+    /// This project, then the others that have a folder on this machine.
+    pub projects: Vec<String>,
+    pub packages: Vec<Package>,
+}
+
+/// What some lessons are scoped to. The subject is empty for those that hold everywhere.
+#[derive(Debug, Serialize)]
+pub struct Package {
+    pub subject: String,
+    /// For each project, the versions that it uses directly.
+    pub versions: Vec<Vec<String>>,
+    pub lessons: Vec<Lesson>,
+}
+
+#[derive(Debug, Clone, Serialize)]
+pub struct Lesson {
+    pub id: Id,
+    /// For each project, why it does not get the lesson.
+    pub withheld: Vec<Option<String>>,
+}
+
+pub fn matrix(lore: &Lore) -> Result<Matrix> {
+    let others = projects::list(lore)?.projects.into_iter().filter(|it| !it.current);
+    let others = others.filter_map(|it| lore.in_folder(&it.root?).ok());
+    let projects: Vec<Lore> = std::iter::once(lore.in_folder(&lore.project().root)?).chain(others).collect();
+    let verdicts = projects.iter().map(verdicts_in).collect::<Result<Vec<_>>>()?;
+    let stays = Some(format!("it belongs to {}, and is not promoted", lore.project().name()));
+
+    let layers = lore.layers()?;
+    let mut lessons = layers.judge_all(&Place { reach: None, ..lore.here(Reach::Direct) })?;
+    lessons.retain(|it| {
+        let could_travel = !it.card.scopes.is_empty() || !it.space.layer().is_project();
+        is_active_lesson(it) && could_travel && !matches!(it.withheld, Some(Withheld::Copy(_)))
+    });
+    lessons.sort_by_key(|it| (it.space == Space::Starter, std::cmp::Reverse(it.card.changed), it.card.id));
+
+    let mut packages = BTreeMap::<&str, Package>::new();
+    for Judged { card, space, .. } in &lessons {
+        let withheld = verdicts.iter().map(|there| there.get(&card.id).unwrap_or(&stays).clone());
+        let lesson = Lesson { id: card.id, withheld: withheld.collect() };
+        for subject in card.scopes.split('\n').map(|scope| Scope::split(scope).0) {
+            let package = packages.entry(subject).or_insert_with(|| Package {
+                subject: subject.to_owned(),
+                versions: projects.iter().map(|there| versions_of(there, subject)).collect(),
+                lessons: Vec::new(),
+            });
+            let is_used = subject.is_empty() || package.versions.iter().any(|it| !it.is_empty());
+            let is_new = package.lessons.last().is_none_or(|last| last.id != card.id);
+            if is_new && (is_used || *space != Space::Starter) {
+                package.lessons.push(lesson.clone());
+            }
+        }
+    }
+    Ok(Matrix {
+        projects: projects.iter().map(|there| there.project().name()).collect(),
+        packages: packages.into_values().filter(|it| !it.lessons.is_empty()).collect(),
+    })
+}
+
+/// Each lesson that is known here, and why it is withheld. One that a copy stands in for fares as that does.
+fn verdicts_in(lore: &Lore) -> Result<FxHashMap<Id, Option<String>>> {
+    let (layers, place) = (lore.layers()?, lore.here(Reach::Direct));
+    let mut lessons = layers.judge_all(&place)?;
+    lessons.retain(|it| it.card.is_lesson());
+    let by_id: FxHashMap<Id, &Judged> = lessons.iter().map(|it| (it.card.id, it)).collect();
+    let reason = |judged: &Judged| match judged.withheld {
+        Some(Withheld::Copy(shown)) => view::why_withheld(lore, by_id.get(&shown).unwrap_or(&judged), &place),
+        _ => view::why_withheld(lore, judged, &place),
+    };
+    Ok(lessons.iter().map(|it| (it.card.id, reason(it))).collect())
+}
+
+fn versions_of(lore: &Lore, subject: &str) -> Vec<String> {
+    let version =
+        |row: &Component| row.version.as_deref().or(row.requirement.as_deref()).unwrap_or("*").to_owned();
+    let mut versions: Vec<String> = lore.here(Reach::Direct).uses(subject).map(version).collect();
+    versions.dedup();
+    versions
+}
+
+fn is_active_lesson(judged: &Judged) -> bool {
+    judged.card.is_lesson() && judged.card.status == Status::Active
+}

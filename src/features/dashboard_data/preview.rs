@@ -1,0 +1,56 @@
+//! A packet, with what it withholds gathered by reason.
+
+use std::collections::BTreeMap;
+
+use serde::Serialize;
+
+use crate::error::Result;
+use crate::features::context::{self, ContextRequest};
+use crate::lore::Lore;
+use crate::model::Id;
+
+/// How many entries are named for one reason.
+const NAMED: usize = 100;
+
+#[derive(Debug, Serialize)]
+pub struct PacketPreview {
+    pub text: String,
+    pub tokens: usize,
+    pub budget: usize,
+    pub entries: Vec<Id>,
+    pub omitted: usize,
+    pub withheld: Vec<Reason>,
+}
+
+#[derive(Debug, Serialize)]
+pub struct Reason {
+    pub reason: String,
+    pub count: usize,
+    /// The newest of them.
+    pub entries: Vec<Id>,
+}
+
+pub fn preview_packet(lore: &Lore, request: ContextRequest) -> Result<PacketPreview> {
+    let packet = context::packet(lore, &ContextRequest { explain: true, ..request })?;
+    let mut reasons = BTreeMap::<(bool, String), Vec<Id>>::new();
+    for left_out in packet.withheld.into_iter().flatten() {
+        let reason = match left_out.is_foreign {
+            true => "it is for something that this project does not use".to_owned(),
+            false => left_out.reason,
+        };
+        reasons.entry((left_out.is_foreign, reason)).or_default().push(left_out.id);
+    }
+    let gathered = |((_, reason), mut entries): ((bool, String), Vec<Id>)| {
+        let count = entries.len();
+        entries.truncate(NAMED);
+        Reason { reason, count, entries }
+    };
+    Ok(PacketPreview {
+        text: packet.text,
+        tokens: packet.tokens,
+        budget: packet.budget,
+        entries: packet.entries.iter().map(|entry| entry.id).collect(),
+        omitted: packet.omitted,
+        withheld: reasons.into_iter().map(gathered).collect(),
+    })
+}

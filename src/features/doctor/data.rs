@@ -1,0 +1,132 @@
+//! Checks of the settings, the entries and what is made from them.
+
+use std::process::Command;
+
+use super::{Finding, Health, Treatment};
+use crate::agents::instructions;
+use crate::catalog::OwnStacks;
+use crate::error::{Error, Result};
+use crate::features::inject::{self, InjectMode};
+use crate::lore::Lore;
+use crate::store::{NEWER_RELEASE, Store};
+
+pub fn config(lore: &Lore, _: Treatment) -> Vec<Finding> {
+    match lore.home().config().and_then(|read| read.0.check_tools().map(|()| read)) {
+        Ok((_, warnings)) if warnings.is_empty() => vec![Finding::new("config", Health::Ok, "it is valid")],
+        Ok((_, warnings)) => {
+            warnings.into_iter().map(|it| Finding::new("config", Health::Note, it)).collect()
+        }
+        Err(error) => vec![Finding::failed("config", &error)],
+    }
+}
+
+pub fn stacks(lore: &Lore, _: Treatment) -> Vec<Finding> {
+    let (own, unreadable) = OwnStacks::read(&lore.home().stacks());
+    let mut findings: Vec<_> =
+        unreadable.into_iter().map(|it| Finding::new("stacks", Health::Failed, it)).collect();
+    findings.extend(lore.own_lessons().1.iter().map(|error| Finding::failed("stacks", error)));
+    if findings.is_empty() && own.parse().next().is_some() {
+        findings.push(Finding::new("stacks", Health::Ok, "your stack files are valid"));
+    }
+    findings
+}
+
+pub fn cache(lore: &Lore, treatment: Treatment) -> Vec<Finding> {
+    if treatment == Treatment::Examine {
+        return Vec::new();
+    }
+    vec![Finding::of("cache", Health::Repaired, lore.clear_cache().map(|()| "it was cleared".to_owned()))]
+}
+
+pub fn store(lore: &Lore, treatment: Treatment) -> Vec<Finding> {
+    let store = lore.home().store();
+    if treatment == Treatment::Repair && store.exists() {
+        return vec![Finding::of("store", Health::Repaired, repair(&store))];
+    }
+    let checked = store.verify().and_then(|entries| store.back_up_if_due().map(|()| entries));
+    vec![Finding::of(
+        "store",
+        Health::Ok,
+        checked.map(|entries| format!("it is sound; entries read: {entries}")),
+    )]
+}
+
+/// Reading a damaged store can end a process, so [`Probe`]s do the reading.
+fn repair(store: &Store) -> Result<String> {
+    let complaint = Probe::Verify.in_another_process()?;
+    if complaint.as_ref().is_some_and(|complaint| complaint.contains(NEWER_RELEASE)) {
+        return store.read().map(|_| String::new());
+    }
+    let writer = store.write()?;
+    Probe::Salvage.in_another_process()?;
+    let repaired = writer.repair(complaint.is_some())?;
+    let rebuilt =
+        format!("it was rebuilt from its backups and what could be read; events: {}", repaired.events);
+    Ok(match repaired.damaged {
+        Some(kept) => format!("{rebuilt}. The damaged file is kept as {}", kept.display()),
+        None => rebuilt,
+    })
+}
+
+/// A read of the store that may fault.
+#[derive(Debug, Clone, Copy)]
+pub enum Probe {
+    Verify,
+    Salvage,
+}
+
+impl Probe {
+    pub fn run(self, store: &Store) -> Result<()> {
+        match self {
+            Self::Verify => store.verify().map(drop),
+            Self::Salvage => store.salvage(),
+        }
+    }
+
+    /// What it complained of, if it failed.
+    fn in_another_process(self) -> Result<Option<String>> {
+        let name = format!("{self:?}").to_lowercase();
+        let run = std::env::current_exe()
+            .and_then(|us| Command::new(us).args(["doctor", "--probe", &name]).output());
+        let run = run.map_err(|cause| {
+            Error::new(format!("cannot start stacklore again to read the store: {cause}"))
+        })?;
+        Ok((!run.status.success()).then(|| String::from_utf8_lossy(&run.stderr).into_owned()))
+    }
+}
+
+pub fn overlay(lore: &Lore, _: Treatment) -> Vec<Finding> {
+    let Some(overlay) = lore.overlay() else { return Vec::new() };
+    let skipped = overlay.snapshot(&lore.home().cache(), lore.gate()).warnings();
+    let mut findings: Vec<_> =
+        skipped.into_iter().map(|it| Finding::new("overlay", Health::Failed, it)).collect();
+    findings.extend(overlay.settings().err().map(|error| Finding::failed("overlay", &error)));
+    if findings.is_empty() {
+        findings.push(Finding::new("overlay", Health::Ok, "every line reads"));
+    }
+    findings
+}
+
+pub fn block(lore: &Lore, _: Treatment) -> Vec<Finding> {
+    if lore.overlay().is_none_or(|overlay| overlay.settings().is_err()) {
+        return Vec::new();
+    }
+    let finding = match inject::run(lore, None, InjectMode::Check) {
+        Err(error) => Finding::failed("block", &error),
+        Ok(done) if done.changed_files().next().is_none() => {
+            Finding::new("block", Health::Ok, "it is up to date")
+        }
+        Ok(_) if !has_block(lore) => Finding::new("block", Health::Note, "no instruction file has one")
+            .with_hint("run `stacklore inject`"),
+        Ok(done) => {
+            let stale = done.changed_files().collect::<Vec<_>>().join(", ");
+            Finding::new("block", Health::Failed, format!("it is out of date in {stale}"))
+                .with_hint("run `stacklore inject`, and commit what it changes")
+        }
+    };
+    vec![finding]
+}
+
+fn has_block(lore: &Lore) -> bool {
+    instructions::plan_removal(&lore.project().root).is_ok_and(|blocks| !blocks.is_empty())
+}

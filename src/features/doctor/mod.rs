@@ -1,0 +1,79 @@
+//! `doctor`: checks of all that stacklore rests on, each saying how to mend what it finds.
+
+mod data;
+mod wiring;
+
+pub use data::Probe;
+use serde::Serialize;
+
+use crate::error::{Error, Result};
+use crate::lore::Lore;
+
+/// In the order of the report. To add a check, add a function.
+const CHECKS: [fn(&Lore, Treatment) -> Vec<Finding>; 8] = [
+    data::config,
+    data::stacks,
+    data::cache,
+    data::store,
+    data::overlay,
+    data::block,
+    wiring::git_hooks,
+    wiring::agents,
+];
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Treatment {
+    Examine,
+    /// Mends what can be made again. It changes no entry and no tracked file.
+    Repair,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Health {
+    Ok,
+    Repaired,
+    /// Worth knowing, and perhaps meant.
+    Note,
+    Failed,
+}
+
+#[derive(Debug, Serialize)]
+pub struct Finding {
+    pub check: String,
+    pub status: Health,
+    pub detail: String,
+    pub hint: Option<String>,
+}
+
+#[derive(Debug, Serialize)]
+pub struct Diagnosis {
+    pub ok: bool,
+    pub checks: Vec<Finding>,
+}
+
+impl Finding {
+    fn new(check: &str, status: Health, detail: impl Into<String>) -> Self {
+        Self { check: check.to_owned(), status, detail: detail.into(), hint: None }
+    }
+
+    fn failed(check: &str, error: &Error) -> Self {
+        Self { hint: error.hint().map(str::to_owned), ..Self::new(check, Health::Failed, error.message()) }
+    }
+
+    /// `status`, unless there is an error.
+    fn of(check: &str, status: Health, outcome: Result<String>) -> Self {
+        outcome.map_or_else(|error| Self::failed(check, &error), |detail| Self::new(check, status, detail))
+    }
+
+    fn with_hint(self, hint: impl Into<String>) -> Self {
+        Self { hint: Some(hint.into()), ..self }
+    }
+}
+
+pub fn run(lore: &Lore, treatment: Treatment) -> Diagnosis {
+    let checks: Vec<Finding> = CHECKS.iter().flat_map(|check| check(lore, treatment)).collect();
+    let is_reported = |warning: &String| checks.iter().any(|it| warning.starts_with(&it.detail));
+    lore.warn(lore.take_warnings().into_iter().filter(|warning| !is_reported(warning)));
+    Diagnosis { ok: checks.iter().all(|finding| finding.status != Health::Failed), checks }
+}

@@ -1,0 +1,130 @@
+//! Checks of the git hooks, and of what is registered with the agents.
+
+use super::{Finding, Health, Treatment};
+use crate::agents::Agent;
+use crate::agents::settings::{Registered, Slot};
+use crate::detect::Walk;
+use crate::error::{Error, Result};
+use crate::features::setup;
+use crate::files::{self, Effect};
+use crate::git::HookState;
+use crate::lore::Lore;
+
+const REPAIR: &str = "run `stacklore doctor --repair`";
+
+/// A git hook can hold a repo's commands, so it is read and never run.
+pub fn git_hooks(lore: &Lore, treatment: Treatment) -> Vec<Finding> {
+    let Some(git) = &lore.project().git else { return Vec::new() };
+    let examine = |HookState { hook, binary }| -> Result<Finding> {
+        let (check, ours) = (format!("git {hook}"), setup::binary_to_register(lore)?);
+        Ok(match binary {
+            None => Finding::new(&check, Health::Note, "the hook is not installed")
+                .with_hint("run `stacklore init --private`, which changes no tracked file"),
+            Some(named) if treatment == Treatment::Repair && named != *ours => {
+                git.install_hooks(&ours, Effect::Write)?;
+                Finding::new(&check, Health::Repaired, format!("it now runs {ours}"))
+            }
+            Some(named) if files::is_program(&named) => {
+                Finding::new(&check, Health::Ok, format!("it runs {}", named.display()))
+            }
+            Some(named) => Finding::new(&check, Health::Failed, format!("{} is missing", named.display()))
+                .with_hint(REPAIR),
+        })
+    };
+    let findings = git.hook_states().and_then(|states| states.into_iter().map(examine).collect());
+    findings.unwrap_or_else(|error| vec![Finding::failed("git hooks", &error)])
+}
+
+pub fn agents(lore: &Lore, treatment: Treatment) -> Vec<Finding> {
+    let binary = match setup::binary_to_register(lore) {
+        Ok(binary) => binary,
+        Err(error) => return vec![Finding::failed("agents", &error)],
+    };
+    let mut findings = Vec::new();
+    for agent in Agent::ALL.into_iter().filter(|agent| agent.can_be_set_up()) {
+        let visit = Visit { lore, agent, binary: &binary, treatment };
+        let found: Vec<Finding> =
+            agent.slots(&binary).iter().filter_map(|slot| visit.examine(slot)).collect();
+        if found.iter().any(|finding| finding.status != Health::Note) {
+            findings.extend(found);
+        } else if agent.is_installed() {
+            findings.push(visit.not_run(agent.name(), "it is not set up"));
+        }
+    }
+    // An agent with a script for each event gives the same finding for each.
+    findings.dedup_by(|a, b| (&a.check, &a.detail) == (&b.check, &b.detail));
+    findings
+}
+
+struct Visit<'a> {
+    lore: &'a Lore,
+    agent: Agent,
+    binary: &'a str,
+    treatment: Treatment,
+}
+
+impl Visit<'_> {
+    fn examine(&self, slot: &Slot) -> Option<Finding> {
+        let check = format!("{} {}", self.agent.name(), slot.part());
+        let registered = match slot.registered() {
+            Ok(registered) if registered.is_empty() => {
+                return slot.is_needed.then(|| self.not_run(&check, "not registered"));
+            }
+            Ok(registered) => registered,
+            Err(error) => return Some(Finding::failed(&check, &error)),
+        };
+        if self.is_in_project(slot) {
+            let error =
+                Error::new(format!("{} is inside this project, so it was not run", slot.path.display()));
+            return Some(Finding::failed(
+                &check,
+                &error.with_hint("run `stacklore doctor` in another folder"),
+            ));
+        }
+        let is_outdated =
+            registered.len() != slot.expected() || registered.iter().any(|it| it.program() != self.binary);
+        if self.treatment == Treatment::Repair && is_outdated {
+            let answer = slot.register(Effect::Write).and_then(|_| self.probe(slot, slot.registered()?));
+            let finding = Finding::of(&check, Health::Repaired, answer);
+            return Some(Finding {
+                hint: finding.hint.or(Some(self.agent.next_step().to_owned())),
+                ..finding
+            });
+        }
+        Some(Finding::of(&check, Health::Ok, self.probe(slot, registered)))
+    }
+
+    fn not_run(&self, check: &str, detail: &str) -> Finding {
+        Finding::new(check, Health::Note, detail)
+            .with_hint(format!("run `stacklore setup {}`", self.agent.name()))
+    }
+
+    /// A repo can point a variable such as `CODEX_HOME` at its own files, through direnv or the like.
+    fn is_in_project(&self, slot: &Slot) -> bool {
+        let project = self.lore.project();
+        project.walk == Walk::Project
+            && project.git.is_some()
+            && files::real_path(&slot.path).is_ok_and(|real| real.starts_with(&project.root))
+    }
+
+    fn probe(&self, slot: &Slot, mut registered: Vec<Registered>) -> Result<String> {
+        let (count, expected) = (registered.len(), slot.expected());
+        if count != expected {
+            let error =
+                Error::new(format!("{} has {count} of our hooks, not {expected}", slot.path.display()));
+            return Err(error.with_hint(REPAIR));
+        }
+        registered.dedup();
+        registered.iter().try_fold(String::new(), |_, command| {
+            command.probe().map_err(|error| {
+                if command.program() != self.binary {
+                    return error.with_hint(REPAIR);
+                }
+                error.with_hint(format!(
+                    "mend any failure above, or else its entry in {}",
+                    slot.path.display()
+                ))
+            })
+        })
+    }
+}

@@ -1,0 +1,59 @@
+//! Entries as CSV, in which no cell is a formula.
+
+use csv::{QuoteStyle, Terminator, WriterBuilder};
+
+use super::entries::entries;
+use crate::error::{Error, Result};
+use crate::features::find::Filter;
+use crate::features::view::Standing;
+use crate::gate::printable;
+use crate::lore::Lore;
+
+type Column = (&'static str, fn(&Standing) -> String);
+
+const COLUMNS: &[Column] = &[
+    ("id", |it| it.id.to_string()),
+    ("kind", |it| it.kind.to_string()),
+    ("text", |it| it.text.clone()),
+    ("body", |it| or_empty(&it.body)),
+    ("scopes", |it| it.scopes.join("; ")),
+    ("files", |it| it.files.join("; ")),
+    ("tags", |it| it.tags.join("; ")),
+    ("layer", |it| it.layer.to_string()),
+    ("status", |it| it.status.to_string()),
+    ("created", |it| it.created.to_string()),
+    ("changed", |it| it.changed.to_string()),
+    ("author", |it| it.author.clone()),
+    ("branch", |it| or_empty(&it.branch)),
+    ("issue", |it| or_empty(&it.issue)),
+    ("outcome", |it| or_empty(&it.outcome)),
+    ("state", |it| or_empty(&it.state)),
+    ("error", |it| or_empty(&it.error)),
+];
+
+pub fn csv(lore: &Lore, filter: &Filter) -> Result<String> {
+    let failed = |cause: &dyn std::fmt::Display| Error::new(format!("cannot write CSV: {cause}"));
+    // A spreadsheet that splits at semicolons must not find a new cell inside one of ours.
+    let mut table = WriterBuilder::new()
+        .quote_style(QuoteStyle::Always)
+        .terminator(Terminator::CRLF)
+        .from_writer(Vec::new());
+    table.write_record(COLUMNS.iter().map(|(name, _)| name)).map_err(|cause| failed(&cause))?;
+    for entry in entries(lore, filter)?.entries {
+        table
+            .write_record(COLUMNS.iter().map(|(_, cell)| inert(&cell(&entry))))
+            .map_err(|cause| failed(&cause))?;
+    }
+    Ok(String::from_utf8_lossy(&table.into_inner().map_err(|cause| failed(&cause))?).into_owned())
+}
+
+fn or_empty(value: &Option<impl ToString>) -> String {
+    value.as_ref().map(ToString::to_string).unwrap_or_default()
+}
+
+/// A spreadsheet takes a cell that opens with an apostrophe for text.
+fn inert(cell: &str) -> String {
+    let cell = printable(cell);
+    let opens_formula = cell.trim_start().starts_with(['=', '+', '-', '@', '＝', '＋', '－', '＠']);
+    if opens_formula || cell.starts_with(['\t', '\n']) { format!("'{cell}") } else { cell.into_owned() }
+}

@@ -1,0 +1,148 @@
+//! Listing entries.
+
+use std::cmp::Reverse;
+use std::str::FromStr;
+
+use crate::error::{Error, Result};
+use crate::features::view::{self, Listing, Standing};
+use crate::index::{Card, Space};
+use crate::lore::{Found, Layers, Lore, bare_name};
+use crate::model::{Kind, Layer, Range, Reach, Scope, Status, Time};
+use crate::resolve::{Judged, Place, Withheld};
+
+/// Which entries to give. The default is the active ones that apply here, all of them.
+#[derive(Debug, Clone, Default)]
+pub struct Filter {
+    pub layer: Option<Layer>,
+    pub kind: Option<Kind>,
+    pub status: Wanted,
+    pub scope: Option<String>,
+    pub tag: Option<String>,
+    /// The branch that a project's entry was written on.
+    pub branch: Option<String>,
+    pub since: Option<Time>,
+    pub limit: Option<usize>,
+    /// Lifts the stack filter.
+    pub all: bool,
+}
+
+/// The status that a [`Filter`] asks for.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
+pub enum Wanted {
+    #[default]
+    Shown,
+    Status(Status),
+    Muted,
+    Any,
+}
+
+impl FromStr for Wanted {
+    type Err = Error;
+
+    fn from_str(word: &str) -> Result<Self> {
+        match word {
+            "active" => Ok(Self::Shown),
+            "muted" => Ok(Self::Muted),
+            "any" => Ok(Self::Any),
+            _ => word
+                .parse()
+                .map(Self::Status)
+                .map_err(|error: Error| error.with_hint("`muted` and `any` work too")),
+        }
+    }
+}
+
+/// A [`Filter`], ready to be applied.
+pub struct Sieve<'f> {
+    filter: &'f Filter,
+    /// A subject or a bare name, and the range that an entry's must overlap.
+    scope: Option<(String, Option<Range>)>,
+}
+
+impl<'f> Sieve<'f> {
+    pub fn new(filter: &'f Filter) -> Result<Self> {
+        let parse = |typed: &str| match bare_name(typed) {
+            Some(name) => {
+                Ok((name.to_owned(), Range::parse(typed[name.len()..].trim_start_matches([' ', '@']))))
+            }
+            None => typed.parse().map(|scope: Scope| (scope.subject.to_string(), scope.range)),
+        };
+        Ok(Self { filter, scope: filter.scope.as_deref().map(str::trim).map(parse).transpose()? })
+    }
+
+    pub fn passes(&self, layers: &Layers, judged: &Judged) -> Result<bool> {
+        let has_status = match (self.filter.status, judged.withheld) {
+            (_, Some(Withheld::Misfit(_))) => false,
+            // Whoever asks for one layer wants its entries, even those that a copy stands in for.
+            (Wanted::Shown, Some(Withheld::Copy(_))) => self.filter.layer.is_some(),
+            (Wanted::Shown, withheld) => withheld.is_none(),
+            (Wanted::Muted, withheld) => withheld == Some(Withheld::Muted),
+            (Wanted::Status(status), _) => judged.status() == status,
+            (Wanted::Any, _) => true,
+        };
+        Ok(has_status && self.passes_card(layers, judged.space, &judged.card)?)
+    }
+
+    fn passes_card(&self, layers: &Layers, space: Space, card: &Card) -> Result<bool> {
+        let Filter { layer, kind, since, tag, branch, .. } = self.filter;
+        let passes = layer.is_none_or(|layer| layer == space.layer())
+            && kind.is_none_or(|kind| Some(kind) == card.kind)
+            && since.is_none_or(|since| card.changed >= since)
+            && self
+                .scope
+                .as_ref()
+                .is_none_or(|wanted| card.scopes.lines().any(|scope| is_about(scope, wanted)));
+        if !passes || (tag.is_none() && branch.is_none()) {
+            return Ok(passes);
+        }
+        let content = layers.shelf(space).entry_of(card)?.content;
+        let has_tag = |tag: &String| content.tags.iter().any(|has| has.to_lowercase() == tag.to_lowercase());
+        Ok(tag.as_ref().is_none_or(has_tag)
+            && (branch.is_none() || (space.layer().is_project() && content.branch == *branch)))
+    }
+
+    pub fn newest_first<'l>(&self, layers: &'l Layers, place: &Place) -> Result<Vec<Judged<'l>>> {
+        let mut passed = Vec::new();
+        for judged in layers.judge_for(place)? {
+            if self.passes(layers, &judged)? {
+                passed.push(judged);
+            }
+        }
+        passed.sort_unstable_by_key(|judged| Reverse((judged.card.changed, judged.card.id)));
+        Ok(passed)
+    }
+}
+
+fn is_about(scope: &str, (name, range): &(String, Option<Range>)) -> bool {
+    scope.parse().is_ok_and(|scope: Scope| {
+        (scope.subject.as_str() == name || scope.subject.name().eq_ignore_ascii_case(name))
+            && scope.range.zip(range.as_ref()).is_none_or(|(own, wanted)| own.overlaps(wanted))
+    })
+}
+
+/// Where a filter looks: here, down to `reach`, or everywhere.
+pub fn place_for<'l>(lore: &'l Lore, filter: &Filter, reach: Reach) -> Place<'l> {
+    Place { reach: (!filter.all).then_some(reach), ..lore.here(reach) }
+}
+
+/// The entries that pass `filter`, newest first.
+pub fn list(lore: &Lore, filter: &Filter) -> Result<Listing> {
+    let (sieve, layers) = (Sieve::new(filter)?, lore.layers()?);
+    let passed = sieve.newest_first(&layers, &place_for(lore, filter, Reach::Direct))?;
+    let limit = filter.limit.unwrap_or(usize::MAX);
+    let (mut entries, mut total) = (view::of_candidates(&layers, passed.iter().take(limit))?, passed.len());
+    if let Wanted::Status(status @ (Status::Proposed | Status::Rejected)) = filter.status {
+        let review = layers.shelf(Space::Review);
+        for card in review.cards_from(b"")?.iter().filter(|card| card.status == status) {
+            if passed.iter().all(|it| it.card.id != card.id)
+                && sieve.passes_card(&layers, Space::Review, card)?
+            {
+                entries.push(Standing::alone(Found { space: Space::Review, entry: review.entry_of(card)? }));
+                total += 1;
+            }
+        }
+        entries.sort_by_key(|entry| Reverse(entry.changed));
+        entries.truncate(limit);
+    }
+    Ok(Listing { omitted: total - entries.len(), entries })
+}

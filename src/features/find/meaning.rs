@@ -1,0 +1,86 @@
+//! Finding entries by meaning as well as by words.
+
+use std::cmp::Reverse;
+
+use rustc_hash::FxHashMap;
+
+use super::list::{Filter, Sieve, place_for};
+use crate::error::Result;
+use crate::features::semantic;
+use crate::features::view::{self, Listing};
+use crate::index::Space;
+use crate::lore::Lore;
+use crate::model::{Content, Id, Reach, Scope, Time};
+use crate::resolve::Judged;
+use crate::search;
+use crate::semantic::{Effort, Embedder, Signals, fuse};
+
+/// The ages in days at which an entry loses a part of its freshness.
+const AGES: [usize; 4] = [7, 30, 180, 730];
+const DAY_MILLIS: usize = 24 * 60 * 60 * 1000;
+
+/// `None`, with a warning, if the model fails.
+pub fn search_by_meaning(
+    lore: &Lore,
+    embedder: &Embedder,
+    words: &str,
+    filter: &Filter,
+    effort: Effort,
+) -> Result<Option<Listing>> {
+    let (sieve, place) = (Sieve::new(filter)?, place_for(lore, filter, Reach::Transitive));
+    // The layers are closed while the model runs, since a commit waits for them.
+    let (shares, ids, texts) = {
+        let layers = lore.layers()?;
+        let shares = search::shares(&Vec::from_iter(layers.shelves()), words)?;
+        let mut passed = sieve.newest_first(&layers, &place)?;
+        // If time runs out, the likeliest results have been embedded.
+        passed.sort_by_key(|it| Reverse(shares.get(&it.card.id).map(|share| share.to_bits())));
+        let texts = passed.iter().map(|it| Ok(passage(&layers.entry(it)?.content)));
+        (shares, Vec::from_iter(passed.iter().map(|it| it.card.id)), texts.collect::<Result<Vec<_>>>()?)
+    };
+    let similarities = match embedder.similarities("entries", words, &texts, effort) {
+        Ok(similarities) => similarities,
+        Err(error) => {
+            semantic::warn_of_keywords_only(lore, &error);
+            return Ok(None);
+        }
+    };
+    let known: FxHashMap<Id, f32> =
+        ids.iter().zip(similarities).filter_map(|(id, it)| Some((*id, it?))).collect();
+    if known.len() < ids.len() {
+        lore.warn([format!(
+            "{} of {} entries are not embedded yet, and were searched by keywords only; \
+             each search embeds more, and the user's own `stacklore search` embeds them all",
+            ids.len() - known.len(),
+            ids.len()
+        )]);
+    }
+
+    let (layers, now) = (lore.layers()?, crate::system::now());
+    let passed = sieve.newest_first(&layers, &place)?;
+    let signals = passed.iter().map(|judged| Signals {
+        similarity: known.get(&judged.card.id).copied(),
+        words: shares.get(&judged.card.id).copied().unwrap_or(0.0),
+        standing: standing(judged, now),
+    });
+    let ranked = fuse(&Vec::from_iter(signals));
+    let best = ranked.iter().take(filter.limit.unwrap_or(usize::MAX)).map(|&at| &passed[at]);
+    Ok(Some(Listing { omitted: ranked.len() - best.len(), entries: view::of_candidates(&layers, best)? }))
+}
+
+/// What the model reads of an entry. Its error is left to the keywords: raw output drowns the meaning.
+fn passage(content: &Content) -> String {
+    let scopes = content.scopes.iter().filter_map(|scope| scope.parse::<Scope>().ok());
+    let names: String = scopes.map(|scope| format!("{}: ", scope.subject.name())).collect();
+    format!("{names}{}\n{}", content.text, content.body.as_deref().unwrap_or_default())
+}
+
+/// Evidence and freshness, from -1 to 1.
+fn standing(Judged { card, fit, space, .. }: &Judged, now: Time) -> f32 {
+    let confirmed = f32::from(card.confirmed) / (f32::from(card.confirmed) + 1.0);
+    let doubted = f32::from(card.disputed || fit.other_line.is_some());
+    let is_users_own = *space != Space::Starter && !card.shipped;
+    let within =
+        AGES.iter().filter(|&days| is_users_own && card.changed >= now.minus_millis(days * DAY_MILLIS));
+    0.6 * confirmed + 0.4 * within.count() as f32 / AGES.len() as f32 - doubted
+}

@@ -1,0 +1,14 @@
+//! Finding entries: by filter, by words, by meaning, by error, by library and by id.
+
+mod library;
+mod list;
+mod meaning;
+mod recall;
+mod search;
+mod show;
+
+pub use library::library_lessons;
+pub use list::{Filter, Sieve, Wanted, list, place_for};
+pub use recall::{advising, recall, remedies};
+pub use search::{matching_strongly, search};
+pub use show::{Details, show};

@@ -1,0 +1,181 @@
+//! After a command: the lesson for its error, a request for a cause, and lessons for new dependencies.
+
+use std::collections::BTreeSet;
+
+use xxhash_rust::xxh3::xxh3_64;
+
+use super::end::changed_in;
+use super::files::is_about;
+use super::{Ending, MOST_MATCHES, Turn, in_order};
+use crate::error::Result;
+use crate::features::{find, score};
+use crate::index::Space;
+use crate::lore::Layers;
+use crate::model::{Aim, Component, Id, Reach, Status, Subject, excerpt, one_line};
+use crate::packet::inert;
+use crate::resolve::{Focus, Place};
+use crate::session::{Failing, Solved};
+use crate::shell::CommandLine;
+use crate::tally::Occasion;
+use crate::{output, recall, system};
+
+/// A command that fails once and then passes is ordinary work.
+const KEPT_FAILING: u32 = 2;
+const MOST_FAILING: usize = 8;
+const MOST_ATTACHED_FILES: usize = 8;
+
+impl<'t> Turn<'t> {
+    pub fn command(&mut self, line: &str, raw: &str, ending: Ending) -> Result<()> {
+        let line = CommandLine::parse(line);
+        if line.shows_our_entries() {
+            return Ok(());
+        }
+        let ending = if ending == Ending::Passed && line.hides_status() { Ending::Unknown } else { ending };
+        let (task, text) = (line.task(), output::without_packets(raw));
+        let shows_failure = ending == Ending::Failed || output::shows_failure(&text);
+        let may_have_failed =
+            shows_failure || (ending == Ending::Unknown && task.is_some() && !text.trim().is_empty());
+        let recalled = if may_have_failed { self.recall(&self.lore.layers()?, &text)? } else { Vec::new() };
+        if let Some(task) = task {
+            match ending {
+                Ending::Unknown if !shows_failure && recalled.is_empty() => self.passed(&task),
+                Ending::Passed => self.passed(&task),
+                _ => self.failed(&task, &text, recalled),
+            }
+        }
+        self.dependencies(&line)
+    }
+
+    /// Gives the entries for the error in `text`, once each. Returns all that match, given now or before.
+    pub fn recall(&mut self, layers: &Layers, text: &str) -> Result<Vec<Id>> {
+        let same_cause = recall::matches(&Vec::from_iter(layers.shelves()), text)?;
+        if same_cause.is_empty() {
+            return self.tell_of_proposal(layers, text).map(|()| Vec::new());
+        }
+        let stack = self.lore.stack_for(&layers.with_relatives(same_cause.iter().copied())?);
+        let place = self.lore.place_in(&stack, Reach::Transitive);
+        let mut matches = find::advising(layers, &same_cause, &place)?;
+        matches.truncate(MOST_MATCHES);
+        let ids: Vec<Id> = matches.iter().map(|judged| judged.card.id).collect();
+        if ids.is_empty() {
+            self.tell_of_proposal(layers, text)?;
+        }
+        matches.retain(|judged| self.session.recalled.insert(judged.card.family()));
+        let given = self.give(layers, &place, &matches, &in_order(&matches), Occasion::Error)?;
+        if let Some(too_long) = matches.first().filter(|_| given.is_empty()).map(|judged| judged.card.id) {
+            let pointer =
+                format!("This error is known from earlier work: `stacklore show {}`.", too_long.short());
+            self.say(&pointer)
+                .inspect(|&tokens| score::count_delivery(self.lore, Occasion::Error, vec![too_long], tokens));
+        }
+        Ok(ids)
+    }
+
+    /// Another project's lesson has not been approved, so the person hears of it and the model does not.
+    fn tell_of_proposal(&mut self, layers: &Layers, text: &str) -> Result<()> {
+        let review = layers.shelf(Space::Review);
+        for id in recall::matches(&[review], text)?.into_iter().filter(|_| self.call.can_tell_person) {
+            let Some(card) = review.card(id)?.filter(|card| card.status == Status::Proposed) else {
+                continue;
+            };
+            let proposal = review.entry_of(&card)?;
+            if self.lore.here(Reach::Transitive).holds(&card) && self.session.told.insert(id) {
+                let needs_scope =
+                    proposal.content.scopes.is_empty() && proposal.content.aim != Some(Aim::Promote.into());
+                self.reply.for_person = Some(format!(
+                    "stacklore: this error matches a lesson that waits for your approval: \"{}\" Run `stacklore approve {}{}`.",
+                    excerpt(&one_line(&proposal.content.text), 200),
+                    id.short(),
+                    if needs_scope { " --global` or `--scope SCOPE" } else { "" },
+                ));
+                break;
+            }
+        }
+        Ok(())
+    }
+
+    fn failed(&mut self, task: &str, text: &str, recalled: Vec<Id>) {
+        let (failing, key) = (&mut self.session.failing, Id::derive(&[task]));
+        if failing.len() >= MOST_FAILING && !failing.contains_key(&key) {
+            let oldest = failing.iter().map(|(key, failing)| (failing.since, *key)).min();
+            oldest.map(|(_, key)| failing.remove(&key));
+        }
+        let failing =
+            failing.entry(key).or_insert_with(|| Failing { since: system::now(), ..Failing::default() });
+        failing.times += 1;
+        failing.helped_by.extend(recalled);
+        // A known error is never asked about, which spares redacting it.
+        if !failing.helped_by.is_empty() {
+            return;
+        }
+        let text = output::read(text.as_bytes()).unwrap_or_default();
+        let (cause, most) = (recall::cause(&text), failing.causes.iter().map(|(_, times)| *times).max());
+        let at = failing.causes.iter().position(|(known, _)| *known == cause).unwrap_or_else(|| {
+            failing.causes.push((cause, 0));
+            failing.causes.len() - 1
+        });
+        failing.causes[at].1 += 1;
+        if Some(failing.causes[at].1) > most {
+            failing.error = output::to_keep(&text, self.lore.gate());
+        }
+    }
+
+    fn passed(&mut self, task: &str) {
+        let (lore, key) = (self.lore, Id::derive(&[task]));
+        let Some(Failing { times, since, error, helped_by, .. }) = self.session.failing.remove(&key) else {
+            return;
+        };
+        if !helped_by.is_empty() {
+            return score::count_delivery(lore, Occasion::Passed, helped_by.into_iter().collect(), 0);
+        }
+        if times < KEPT_FAILING || error.is_empty() || !self.session.asked.insert(key) {
+            return;
+        }
+        let files = changed_in(lore, self.session, since).into_iter().take(MOST_ATTACHED_FILES).collect();
+        let mut solved = lore.home().sessions().solved(&lore.project().root);
+        solved.value = Solved { at: system::now(), error, files };
+        solved.save();
+        let request = format!(
+            "`{}` passes after failing {times} times. If the cause could bite again, record it in one sentence: \
+             `add_gotcha`, or `stacklore add 'CAUSE AND FIX'`, with the scope of the package at fault \
+             (like `--scope 'npm:zod@>=4'`). The error and the changed files are attached for you.",
+            inert(&excerpt(&lore.gate().text(task), 60)).replace('`', "'"),
+        );
+        self.say(&request)
+            .inspect(|&tokens| score::count_delivery(lore, Occasion::Asked, Vec::new(), tokens));
+    }
+
+    fn dependencies(&mut self, line: &CommandLine) -> Result<()> {
+        let (lore, mut packages) = (self.lore, self.changed_packages());
+        let stack = lore.stack(Reach::Direct);
+        for name in line.installed() {
+            let is_named = |subject: &&Subject| {
+                subject.ecosystem().is_some_and(|it| **subject == Subject::package(it, name))
+            };
+            packages.extend(stack.components.iter().map(|row| &row.subject).filter(is_named));
+        }
+        if packages.is_empty() {
+            return Ok(());
+        }
+        // The command may have changed any member, whichever folder the agent is in.
+        let place = Place { stack, members: stack.members_at("."), reach: Some(Reach::Direct) };
+        let layers = lore.layers()?;
+        let mut all = layers.judge_for(&place)?;
+        all.retain(|judged| self.is_new(judged) && judged.card.is_lesson() && is_about(judged, &packages));
+        self.give(&layers, &place, &all, &Focus::default(), Occasion::Dependency).map(drop)
+    }
+
+    /// The direct dependencies that are new, or on another version, since this was last called.
+    pub fn changed_packages(&mut self) -> Vec<&'t Subject> {
+        let hash = |row: &Component| {
+            let version = row.version.as_ref().or(row.requirement.as_ref()).map_or("", String::as_str);
+            (xxh3_64(row.subject.as_str().as_bytes()) ^ xxh3_64(version.as_bytes())) as u32
+        };
+        let rows = self.lore.stack(Reach::Direct).components.iter().filter(|row| row.reach == Reach::Direct);
+        let before =
+            std::mem::replace(&mut self.session.packages, rows.clone().map(hash).collect::<BTreeSet<_>>());
+        let root = Some(self.lore.folder_id());
+        let is_same_project = std::mem::replace(&mut self.session.root, root) == root;
+        rows.filter(|row| is_same_project && !before.contains(&hash(row))).map(|row| &row.subject).collect()
+    }
+}

@@ -1,0 +1,101 @@
+//! A file is read or edited: what failed on it, and the lessons for what it imports.
+
+use std::fs::File;
+use std::io::Read;
+
+use rustc_hash::FxHashSet;
+
+use super::{Access, Turn};
+use crate::error::Result;
+use crate::files;
+use crate::imports::{self, Imports};
+use crate::lore::Layers;
+use crate::model::{Id, Kind, Members, Outcome, Reach, Scope, Subject};
+use crate::resolve::{Focus, Judged, Place};
+use crate::tally::Occasion;
+
+/// How much of a file is searched for imports.
+const EXAMINED: u64 = 64 << 10;
+const MOST_FILES: usize = 16;
+const MOST_EDITED: usize = 200;
+
+impl Turn<'_> {
+    pub fn files(&mut self, paths: &[String], access: Access, written: &str) -> Result<()> {
+        let lore = self.lore;
+        let paths: Vec<String> =
+            paths.iter().filter_map(|path| lore.project().file(path).ok()).take(MOST_FILES).collect();
+        if paths.is_empty() {
+            return Ok(());
+        }
+        if access == Access::Edit && self.session.edited.len() < MOST_EDITED {
+            self.session.edited.extend(paths.iter().map(|path| lore.gate().text(path)));
+        }
+        let stack = lore.stack(Reach::Direct);
+        let members = paths.iter().fold(Members::default(), |all, path| all.union(&stack.members_at(path)));
+        let place = Place { stack, members, reach: Some(Reach::Direct) };
+        let imports: Vec<Imports> = paths.iter().filter_map(|path| self.imports_of(path, written)).collect();
+        let subjects = stack.components.iter().map(|row| &row.subject);
+        let imported: Vec<&Subject> =
+            subjects.filter(|it| imports.iter().any(|imports| imports.has(it))).collect();
+
+        let layers = lore.layers()?.on_this_line();
+        if imported.is_empty() && !has_entry_on(&layers, &paths)? {
+            return Ok(());
+        }
+        let mut all =
+            if imported.is_empty() { layers.judge_project(&place)? } else { layers.judge_for(&place)? };
+        let is_on_file =
+            |judged: &Judged| judged.card.files.lines().any(|file| paths.iter().any(|path| path == file));
+        let issues = all.iter().filter(|it| it.card.kind == Some(Kind::Issue) && is_on_file(it));
+        let issues: FxHashSet<Id> = issues.map(|issue| issue.card.id).collect();
+        let is_failure_here = |judged: &Judged| {
+            let on_its_issues_file =
+                judged.card.files.is_empty() && judged.card.issue.is_some_and(|it| issues.contains(&it));
+            judged.card.kind == Some(Kind::Attempt)
+                && judged.card.outcome != Some(Outcome::Worked)
+                && (is_on_file(judged) || on_its_issues_file)
+        };
+        let is_lesson_here = |it: &Judged| {
+            it.card.is_lesson()
+                && (is_about(it, &imported) || (it.space.layer().is_project() && is_on_file(it)))
+        };
+        all.retain(|judged| self.is_new(judged) && (is_failure_here(judged) || is_lesson_here(judged)));
+        self.give(&layers, &place, &all, &Focus { paths, ..Focus::default() }, Occasion::File).map(drop)
+    }
+
+    fn imports_of(&self, path: &str, written: &str) -> Option<Imports> {
+        let (ecosystem, path) = (imports::ecosystem_of(path)?, self.lore.project().root.join(path));
+        let mut bytes = Vec::new();
+        // A file that is about to be created has only what is written to it.
+        if path.is_file() {
+            File::open(path).and_then(|file| file.take(EXAMINED).read_to_end(&mut bytes)).ok()?;
+        }
+        let source = files::decode(bytes) + "\n" + &written[..written.floor_char_boundary(EXAMINED as usize)];
+        Some(Imports::of(ecosystem, &source)).filter(|imports| !imports.is_empty())
+    }
+}
+
+/// Most files have none, and this is much quicker than judging every entry.
+fn has_entry_on(layers: &Layers, paths: &[String]) -> Result<bool> {
+    let mut found = false;
+    for shelf in layers.project_shelves() {
+        shelf.each_card(|card| {
+            found |= card.files.lines().any(|file| paths.iter().any(|path| path == file))
+        })?;
+    }
+    Ok(found)
+}
+
+/// Whether a scope names one of `packages`, or the stack that is named after it, as `stack:nextjs` is.
+pub fn is_about(judged: &Judged, packages: &[&Subject]) -> bool {
+    let is_for = |subject: &str, package: &&Subject| {
+        let name = package.name().rsplit('/').next().unwrap_or_default();
+        let stack = subject.strip_prefix("stack:").and_then(|stack| stack.strip_prefix(name));
+        subject == package.as_str() || matches!(stack, Some("" | "js"))
+    };
+    judged
+        .card
+        .scopes
+        .lines()
+        .any(|scope| packages.iter().any(|package| is_for(Scope::split(scope).0, package)))
+}

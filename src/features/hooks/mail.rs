@@ -1,0 +1,81 @@
+//! Messages from the other agents of a team, and the heartbeat of this one.
+
+use super::Turn;
+use crate::agents::Agent;
+use crate::error::Result;
+use crate::features::work::{self, Inbox, MEMBER_VARIABLE};
+use crate::model::Id;
+use crate::system;
+use crate::team::{Member, Message, Team};
+
+/// What the frame around a message costs.
+const FRAME_TOKENS: usize = 12;
+
+impl Turn<'_> {
+    pub fn mail(&mut self) -> Result<()> {
+        let lore = self.lore;
+        // Most projects have no team, and this spares their hooks the store.
+        if !lore.home().team_sign(lore.project().main_root()).is_up() {
+            return Ok(());
+        }
+        let team = lore.layers()?.team()?.1;
+        let (names, is_sure) = self.members(&team);
+        let mut unread: Vec<Message> = names.iter().flat_map(|name| team.unread(name)).cloned().collect();
+        unread.retain(|message| !self.session.heard.contains(&message.id));
+        unread.sort_by_key(|message| (message.at, message.id));
+        unread.dedup();
+        let first = unread.first().map(|message| message.id);
+        let inbox = Inbox::within(unread, self.tokens_left.saturating_sub(FRAME_TOKENS));
+        let mut read: Vec<Id> = Vec::new();
+        if inbox.messages.is_empty() {
+            // One that is too long for a hook is pointed to, once.
+            let pointer = "A message from another agent is waiting: call check_messages.";
+            let is_told =
+                first.is_some() && self.tokens_left == super::MESSAGE_TOKENS && self.say(pointer).is_some();
+            self.session.heard.extend(first.filter(|_| is_told));
+        } else if self.say(inbox.text().trim_end()).is_some() {
+            read = inbox.messages.iter().map(|message| message.id).collect();
+            self.session.heard.extend(&read);
+        }
+        let now = system::now();
+        let is_due = |name: &String| team.members.get(name).is_some_and(|it| it.is_due(now));
+        let Some(me) = names.first().filter(|me| is_sure && (is_due(me) || !read.is_empty())) else {
+            return Ok(());
+        };
+        lore.write_store_if_free(|layers| {
+            work::with_team(layers, |team| {
+                team.beat(me, now);
+                team.mark_read(me, &read);
+                Ok(())
+            })
+        })
+    }
+
+    /// The members that this session may be, and whether that is known. If it is not, their messages
+    /// are shown and stay unread.
+    fn members(&self, team: &Team) -> (Vec<String>, bool) {
+        if let Some(name) = std::env::var(MEMBER_VARIABLE).ok().filter(|name| !name.is_empty()) {
+            return (vec![name], true);
+        }
+        let (folder, ancestors) = (self.lore.folder_id(), system::ancestors());
+        let those = |is_one: &dyn Fn(&Member) -> bool| -> Vec<String> {
+            team.members
+                .iter()
+                .filter(|(_, it)| it.folder == folder && is_one(it))
+                .map(|it| it.0.clone())
+                .collect()
+        };
+        // An agent starts both its MCP server and its hooks.
+        if let Some(names) =
+            ancestors.iter().map(|&pid| those(&|it| it.host == Some(pid))).find(|it| !it.is_empty())
+        {
+            let is_sure = names.len() == 1;
+            return (names, is_sure);
+        }
+        let may_be = |it: &Member| {
+            Agent::named(&it.agent).is_none_or(|agent| agent == self.call.agent)
+                && it.is_active(system::now())
+        };
+        (those(&may_be), false)
+    }
+}

@@ -1,0 +1,80 @@
+//! The start of a session: the packet, less what the agent has from elsewhere.
+
+use std::collections::BTreeSet;
+
+use super::{Opening, Turn};
+use crate::agents::{instructions, launch};
+use crate::error::Result;
+use crate::features::context;
+use crate::files::{self, MIB};
+use crate::index::Space;
+use crate::lore::Layers;
+use crate::model::{Id, Kind, Reach, Status, one_line};
+use crate::packet::{self, Size};
+use crate::resolve::{Focus, Judged};
+use crate::tally::Occasion;
+
+impl Turn<'_> {
+    pub fn start(&mut self, opening: Opening) -> Result<()> {
+        let (lore, session) = (self.lore, &mut *self.session);
+        session.compacted = false;
+        if opening != Opening::Resumed {
+            session.given.clear();
+            session.recalled.clear();
+        }
+        self.changed_packages();
+        let (layers, place) = (lore.layers()?.on_this_line(), lore.here(Reach::Direct));
+        let all = layers.judge_for(&place)?;
+        let elsewhere = self.given_elsewhere(&layers, &all, opening)?;
+        self.session.given.extend(elsewhere);
+
+        let focus = Focus { changed: context::changed_files(lore, &all), ..Focus::default() };
+        // A resumed session knows how it went.
+        let others =
+            all.iter().filter(|it| opening != Opening::Resumed || it.card.kind != Some(Kind::Session));
+        let limit = Size { tokens: lore.config().tokens, bytes: self.call.bytes };
+        let packed = context::assemble(&layers, &place, others, &focus, limit, |it| !self.is_new(it))?;
+        self.deliver(packed, Occasion::Start);
+
+        if self.call.can_tell_person && opening != Opening::Compacted {
+            let proposals = layers.shelf(Space::Review).cards_from(b"")?;
+            self.reply.for_person =
+                match proposals.iter().filter(|card| card.status == Status::Proposed).count() {
+                    0 => None,
+                    1 => Some(
+                        "stacklore: 1 proposal from an agent is waiting. Run `stacklore review`.".to_owned(),
+                    ),
+                    count => Some(format!(
+                        "stacklore: {count} proposals from agents are waiting. Run `stacklore review`."
+                    )),
+                };
+        }
+        Ok(())
+    }
+
+    /// The families of the entries that the agent has, word for word, from its instruction files or from `wrap`.
+    fn given_elsewhere(&self, layers: &Layers, all: &[Judged], opening: Opening) -> Result<BTreeSet<Id>> {
+        let mut text = instructions::blocks_read_by(&self.lore.project().root, self.call.agent);
+        // A resumed conversation ignores what its launcher adds.
+        let wrapped = std::env::var_os(launch::CONTEXT_FILE).filter(|_| opening != Opening::Resumed);
+        text.extend(wrapped.and_then(|path| files::read_text(path.as_ref(), 8 * MIB).ok()));
+        let mut given = BTreeSet::new();
+        let mut lines = rustc_hash::FxHashMap::default();
+        lines.extend(
+            text.lines().filter_map(|line| Some((line.strip_suffix(']')?.rsplit_once('[')?.1, line))),
+        );
+        if lines.is_empty() {
+            return Ok(given);
+        }
+        let listed = all.iter().filter_map(|it| Some((it.card.family(), *lines.get(it.card.id.short())?)));
+        let listed: rustc_hash::FxHashMap<Id, &str> = listed.collect();
+        for judged in all.iter().filter(|judged| judged.is_shown()) {
+            let Some(line) = listed.get(&judged.card.family()) else { continue };
+            let words = packet::inert(&one_line(&layers.entry(judged)?.content.text));
+            if line.contains(&words) || line.contains(&instructions::as_text(&words)) {
+                given.insert(judged.card.family());
+            }
+        }
+        Ok(given)
+    }
+}

@@ -1,0 +1,200 @@
+//! `impact`: the lessons that start and stop applying when versions change.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use serde::Serialize;
+
+use super::view::{self, Standing};
+use crate::catalog::Catalog;
+use crate::detect;
+use crate::error::{Error, Result};
+use crate::lore::Lore;
+use crate::model::{Component, Id, Members, Reach, Scope, Stack, Subject, Version};
+use crate::resolve::Judged;
+
+#[derive(Debug, Serialize)]
+pub struct Impact {
+    pub changes: Vec<Bump>,
+    pub starts: Vec<Shift>,
+    pub stops: Vec<Shift>,
+}
+
+/// A lesson that starts or stops applying.
+#[derive(Debug, Serialize)]
+pub struct Shift {
+    #[serde(flatten)]
+    pub entry: Standing,
+    /// Where, in a project of several members.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub members: Vec<String>,
+}
+
+/// One package or stack whose versions differ. `None` where it is not used.
+#[derive(Debug, Serialize)]
+pub struct Bump {
+    pub subject: Subject,
+    pub from: Option<String>,
+    pub to: Option<String>,
+    /// Where, in a project of several members.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub members: Vec<String>,
+}
+
+/// Of moving to `scope`, or with none of the uncommitted changes to manifests and lockfiles.
+pub fn run(lore: &Lore, scope: Option<&str>) -> Result<Impact> {
+    match scope {
+        Some(typed) => between(lore, lore.stack(Reach::Direct), &moved_to(lore, &lore.scope(typed)?)),
+        None => committed_and_present(lore).and_then(|[before, after]| between(lore, &before, &after)),
+    }
+}
+
+fn between(lore: &Lore, before: &Stack, after: &Stack) -> Result<Impact> {
+    let layers = lore.layers()?;
+    let lessons = |stack| {
+        let mut all = layers.judge_for(&lore.place_in(stack, Reach::Direct))?;
+        all.retain(|it| it.is_shown() && it.card.is_lesson());
+        all.sort_by_key(|it| (it.card.scopes, it.card.id));
+        Result::Ok(all)
+    };
+    let has_several = before.members.len().max(after.members.len()) > 1;
+    let named =
+        |members: BTreeSet<&str>| members.into_iter().filter(|_| has_several).map(str::to_owned).collect();
+    let only_in = |(stack, these): (&Stack, &[Judged]), (other, those): (&Stack, &[Judged])| {
+        let those: BTreeMap<Id, &Judged> = those.iter().map(|it| (it.card.family(), it)).collect();
+        let (mut shifted, mut places) = (Vec::new(), Vec::new());
+        for lesson in these {
+            let held = those.get(&lesson.card.family()).map(|it| holds_in(other, it));
+            let mut members = holds_in(stack, lesson);
+            members.retain(|member| held.as_ref().is_none_or(|held| !held.contains(member)));
+            if held.is_none() || !members.is_empty() {
+                shifted.push(lesson);
+                places.push(named(members));
+            }
+        }
+        let entries = view::of_candidates(&layers, shifted)?.into_iter().zip(places);
+        Result::Ok(entries.map(|(entry, members)| Shift { entry, members }).collect())
+    };
+    let (old, new) = (lessons(before)?, lessons(after)?);
+    let (from, to) = (versions_in(lore, before), versions_in(lore, after));
+    let mut bumps: BTreeMap<_, BTreeSet<&str>> = BTreeMap::new();
+    for key @ &(subject, member) in from.keys().chain(to.keys()).filter(|key| from.get(key) != to.get(key)) {
+        bumps.entry((subject, from.get(key), to.get(key))).or_default().insert(member);
+    }
+    let listed = |versions: &BTreeSet<&str>| Vec::from_iter(versions.iter().copied()).join(", ");
+    let changes = bumps.into_iter().map(|((subject, from, to), members)| Bump {
+        subject: subject.clone(),
+        from: from.map(listed),
+        to: to.map(listed),
+        members: named(members),
+    });
+    Ok(Impact {
+        changes: changes.collect(),
+        starts: only_in((after, &new), (before, &old))?,
+        stops: only_in((before, &old), (after, &new))?,
+    })
+}
+
+/// The versions of each subject in each member here.
+fn versions_in<'s>(lore: &Lore, stack: &'s Stack) -> BTreeMap<(&'s Subject, &'s str), BTreeSet<&'s str>> {
+    let here = lore.place_in(stack, Reach::Direct).members;
+    let mut versions: BTreeMap<_, BTreeSet<&str>> = BTreeMap::new();
+    for row in stack.components.iter().filter(|row| row.reach == Reach::Direct) {
+        let required = row.requirement.as_deref().map(|it| it.trim_start_matches('='));
+        for member in names(stack, &row.members.intersection(&here)) {
+            versions
+                .entry((&row.subject, member))
+                .or_default()
+                .insert(row.version.as_deref().or(required).unwrap_or("*"));
+        }
+    }
+    versions
+}
+
+/// The stack with the scope's subject, and the framework that goes with it, somewhere in the scope's range.
+/// A member that is there already stays as it is.
+fn moved_to(lore: &Lore, scope: &Scope) -> Stack {
+    let (mut stack, here) = (lore.stack(Reach::Direct).clone(), lore.here(Reach::Direct));
+    let mut subjects = vec![scope.subject.clone()];
+    for file in Catalog::without_lessons(lore.own_stacks()).files() {
+        let package =
+            file.packages.first().and_then(|package| package.parse::<Scope>().ok()).map(|it| it.subject);
+        let pair = package
+            .map(|package| [package, Subject::stack(&file.name)])
+            .filter(|pair| pair.contains(&scope.subject));
+        subjects.extend(pair.into_iter().flatten().filter(|subject| *subject != scope.subject));
+    }
+    let users = here.uses(scope.subject.as_str()).map(|row| row.members.intersection(&here.members));
+    let members = users.reduce(|all, members| all.union(&members)).unwrap_or(here.members.clone());
+    let is_there = |row: &&Component| {
+        let least = row.requirement.as_deref().map(|it| it.trim_start_matches(['=', '^', '~']));
+        let version = row.version.as_deref().or(least).and_then(Version::parse);
+        scope.range.as_ref().zip(version).is_some_and(|(range, version)| range.contains(&version))
+    };
+    let members = here
+        .uses(scope.subject.as_str())
+        .filter(is_there)
+        .fold(members, |all, row| all.difference(&row.members));
+    for row in stack.components.iter_mut().filter(|row| subjects.contains(&row.subject)) {
+        row.members = row.members.difference(&members);
+    }
+    stack.components.extend(subjects.into_iter().map(|subject| Component {
+        subject,
+        version: None,
+        requirement: scope.range.as_ref().map(|range| in_every_dialect(&range.to_string())),
+        reach: Reach::Direct,
+        declared_in: members.clone(),
+        members: members.clone(),
+    }));
+    stack.components.sort_by(|a, b| a.subject.cmp(&b.subject));
+    stack
+}
+
+/// Git has no earlier state of a lockfile that it ignores, so both stacks go by the manifest.
+fn committed_and_present(lore: &Lore) -> Result<[Stack; 2]> {
+    let no_commit = || {
+        Error::new("there is no commit to compare with")
+            .with_hint("name the new version, as in `stacklore impact npm:express@5`")
+    };
+    let git = lore.project().git.as_ref().ok_or_else(no_commit)?;
+    let changed = git
+        .run(&["diff", "--name-only", "-z", "--no-renames", "--no-ext-diff", "HEAD"])
+        .ok_or_else(no_commit)?;
+    let new = git.run(&["ls-files", "-z", "--others", "--exclude-standard"]).unwrap_or_default();
+    let differs: BTreeSet<&str> = changed.split('\0').chain(new.split('\0')).collect();
+    let ignored = git
+        .run(&["ls-files", "-z", "--others", "--ignored", "--exclude-standard", "--directory"])
+        .unwrap_or_default();
+    let ignored: BTreeSet<&str> = ignored.split('\0').collect();
+    let present = |path: &str| (ignored.contains(path) && !differs.contains(path)).then_some(None);
+    let committed = |path: &str| {
+        differs
+            .contains(path)
+            .then(|| git.run(&["cat-file", "blob", &format!("HEAD:{path}")]))
+            .or(present(path))
+    };
+    let request = lore.detection_request(Reach::Direct);
+    let (before, after) =
+        (detect::with_other_texts(&request, &committed), detect::with_other_texts(&request, &present));
+    lore.warn(after.warnings);
+    Ok([before.stack, after.stack])
+}
+
+fn names<'s>(stack: &'s Stack, members: &Members) -> BTreeSet<&'s str> {
+    members.iter().filter_map(|at| stack.members.get(at)).map(String::as_str).collect()
+}
+
+/// The members in which a lesson's scopes hold. None, if it has no scope.
+fn holds_in<'s>(stack: &'s Stack, lesson: &Judged) -> BTreeSet<&'s str> {
+    lesson.fit.members.as_ref().map(|members| names(stack, members)).unwrap_or_default()
+}
+
+/// A bare `1.2` means more in a Cargo or Go requirement than in a scope, and `=1.2` does not.
+fn in_every_dialect(range: &str) -> String {
+    let comparator =
+        |text: &str| if text.starts_with(char::is_numeric) { format!("={text}") } else { text.to_owned() };
+    range
+        .split("||")
+        .map(|all| all.split(',').map(comparator).collect::<Vec<_>>().join(","))
+        .collect::<Vec<_>>()
+        .join("||")
+}

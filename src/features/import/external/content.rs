@@ -1,0 +1,75 @@
+//! A record in its stored form, within the limits of an entry.
+
+use std::path::Path;
+
+use crate::error::Result;
+use crate::exchange::{Owner, Record};
+use crate::features::input::{self, Draft, Location};
+use crate::lore::Lore;
+use crate::model::{Content, excerpt, one_line, path_of};
+
+/// A longer text moves to the body, and its start stands for it.
+const TEXT_CHARS: usize = 1000;
+const HEAD_CHARS: usize = 200;
+/// Under the limits, with room for redaction and masks.
+const BODY_BYTES: usize = 60 << 10;
+const LIST: usize = 200;
+
+/// `remarks` is told what does not fit. Secrets go before any cut, since the gate would not know half of one.
+pub fn content_of_record(lore: &Lore, record: &Record, remarks: &mut Vec<String>) -> Result<Content> {
+    let (mut text, mut body) =
+        (lore.gate().text(&record.text), record.body.as_ref().map(|it| lore.gate().text(it)));
+    if text.chars().count() > TEXT_CHARS {
+        body = Some(format!("{text}\n\n{}", body.unwrap_or_default()));
+        text = excerpt(&one_line(&text), HEAD_CHARS);
+    }
+    if let Some(body) = body.as_mut().filter(|body| body.len() > BODY_BYTES) {
+        body.truncate(body.floor_char_boundary(BODY_BYTES));
+        remarks.push("its body was cut at 60 KiB".to_owned());
+    }
+    let Location { file, words } =
+        record.location.as_ref().map(|it| file_or_symbol(lore, it)).unwrap_or_default();
+    // A lesson for every project has no files.
+    let listed = record.files.iter().filter(|_| record.owner != Owner::User);
+    let listed = listed.map(|file| from_folder(file, &record.owner));
+    let listed = listed.filter(|listed| file.as_ref().is_none_or(|file| path_of(file) != *listed));
+    let (mut files, outside): (Vec<_>, Vec<_>) = file
+        .as_deref()
+        .into_iter()
+        .chain(listed)
+        .map(str::to_owned)
+        .partition(|it| lore.project().file(it).is_ok());
+    if !outside.is_empty() {
+        remarks.push("its files outside the project were left out".to_owned());
+    }
+    let mut tags: Vec<_> =
+        words.iter().chain(&record.tags).map(|it| excerpt(&lore.gate().text(it), HEAD_CHARS)).collect();
+    for (name, list) in [("files", &mut files), ("tags", &mut tags)] {
+        remarks.extend((list.len() > LIST).then(|| format!("only its first {LIST} {name} were kept")));
+        list.truncate(LIST);
+    }
+    let draft =
+        Draft { kind: record.kind, text, body, files, tags, outcome: record.outcome, ..Draft::default() };
+    let (content, link) = (
+        input::content_of(lore, &draft)?,
+        record.link.as_deref().map(|link| excerpt(&lore.gate().text(link), HEAD_CHARS)),
+    );
+    let progress = content.progress.clone().map(|todo| record.progress.map_or(todo, Into::into));
+    Ok(Content { branch: record.branch.clone(), progress, link, ..content })
+}
+
+/// `Refund.total` is spelled like a file, but for the length of its ending.
+fn file_or_symbol(lore: &Lore, typed: &str) -> Location {
+    let is_member =
+        !typed.contains(['/', ':']) && typed.rsplit_once('.').is_some_and(|(_, end)| end.len() > 4);
+    if is_member && !lore.project().working_folder().join(typed).exists() {
+        return Location { file: None, words: Some(typed.to_owned()) };
+    }
+    input::locate(lore, typed)
+}
+
+/// An absolute path, from the folder that its project had when it was written.
+fn from_folder<'f>(file: &'f str, owner: &Owner) -> &'f str {
+    let Owner::Folder(folder) = owner else { return file };
+    Path::new(file).strip_prefix(folder).ok().and_then(Path::to_str).unwrap_or(file)
+}

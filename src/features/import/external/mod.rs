@@ -1,0 +1,181 @@
+//! `import --from`: another tool's records, each sent to the project or the layer that it belongs to.
+
+mod content;
+mod importer;
+mod report;
+mod scopes;
+
+use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
+
+use importer::{Pending, Shelver};
+pub use report::{Account, Adopted, Verdict};
+use scopes::Scoper;
+
+use crate::detect::Walk;
+use crate::error::Result;
+use crate::exchange::{self, Audience, Owner, Record, Source, Tool};
+use crate::features::record::Destination;
+use crate::files::{self, Effect};
+use crate::lore::{Batch, Lore};
+use crate::project::Project;
+
+/// What to import.
+#[derive(Debug, Clone, Copy)]
+pub struct Adoption<'a> {
+    pub tool: Tool,
+    pub path: Option<&'a Path>,
+    /// A folder whose records are this project's.
+    pub was: Option<&'a Path>,
+    pub destination: Destination,
+    pub effect: Effect,
+}
+
+/// Each project's records are written together, and an import that is cut short can be run again.
+pub fn external(lore: &Lore, request: Adoption) -> Result<Adopted> {
+    let (here, root) = (lore.project().working_folder(), &lore.project().root);
+    if request.destination == Destination::Repo {
+        lore.existing_overlay()?;
+    }
+    let mut folders = vec![root.clone(), here.clone()];
+    folders.dedup();
+    let named = request.path.map(|path| here.join(path));
+    let sources = request.tool.read(named.as_deref(), &folders)?;
+    let (paths, notices) =
+        (sources.iter().map(|it| it.path.clone()).collect(), import_notices(lore, request, &sources));
+    let was = request.was.map(|folder| real(&here.join(folder)));
+
+    let (mut accounts, mut groups) = (Vec::new(), BTreeMap::<PathBuf, Vec<Pending>>::new());
+    let mut scoper = Scoper::new(lore);
+    for Source { path, folder, projects, items } in sources {
+        let (holder, mut targets) = (repository_holding(lore, &path), BTreeMap::new());
+        let shown = path.strip_prefix(root).unwrap_or(&path).display().to_string();
+        for item in items {
+            let account = Account::of(lore.gate(), &shown, &item);
+            let sent = item.record.and_then(|mut record| {
+                let scopes = scoper.scopes(&mut record, &projects)?;
+                keep_out_of_global(&mut record, holder.as_deref(), request.destination);
+                let own = match &record.owner {
+                    Owner::Folder(folder) => Some(folder.clone()),
+                    Owner::Source => folder.clone(),
+                    Owner::User => None,
+                };
+                let target = targets.entry(own.clone()).or_insert_with(|| {
+                    target_folder(lore, own.as_deref(), was.as_deref(), holder.as_deref())
+                });
+                Ok((target.clone()?, Pending { at: accounts.len(), record, scopes }))
+            });
+            match sent {
+                Ok((target, pending)) => {
+                    groups.entry(target).or_default().push(pending);
+                    accounts.push(account);
+                }
+                Err(why) => accounts.push(Account { reason: Some(lore.gate().text(&why)), ..account }),
+            }
+        }
+    }
+    for (folder, pending) in groups {
+        let lore = lore.in_folder(&folder)?;
+        let is_here = lore.project().root == *root;
+        let destination = if is_here { request.destination } else { Destination::Private };
+        let shelve = |batch: &mut Batch| {
+            let mut shelver = Shelver::new(&lore, batch, request.tool, destination);
+            for pending in &pending {
+                let account = &mut accounts[pending.at];
+                account.project = (!is_here).then(|| lore.project().root.clone());
+                shelver.shelve(pending, account)?;
+            }
+            Ok(())
+        };
+        match request.effect {
+            Effect::Write => lore.write(shelve)?,
+            Effect::DryRun => lore.rehearse(shelve)?,
+        }
+        lore.warn(lore.take_warnings());
+    }
+    Ok(Adopted::new(request, paths, accounts, notices))
+}
+
+/// What `init` says of another tool's memory in this project.
+pub fn import_offer(lore: &Lore) -> Option<String> {
+    exchange::projectmem_log(&lore.project().root).map(|_| {
+        "This project has projectmem's memory. To bring it in: `stacklore import --from projectmem`.".into()
+    })
+}
+
+/// The root of the repository that `file` may have come with.
+fn repository_holding(lore: &Lore, file: &Path) -> Option<PathBuf> {
+    [file.to_owned(), real(file)].iter().find_map(|file| {
+        let around = Project::around(file.parent()?, lore.home()).ok()?;
+        let is_in_here =
+            lore.project().walk == Walk::Project && around.root.starts_with(&lore.project().root);
+        match around.git {
+            Some(_) => Some(around.root),
+            None => is_in_here.then(|| lore.project().root.clone()),
+        }
+    })
+}
+
+/// The folder from which the records of the project in `own` are written, or why there is none.
+fn target_folder(
+    lore: &Lore,
+    own: Option<&Path>,
+    was: Option<&Path>,
+    holder: Option<&Path>,
+) -> Result<PathBuf, String> {
+    let Some(own) = own.filter(|own| was != Some(&real(own))) else {
+        return Ok(lore.project().root.clone());
+    };
+    let project = own.is_absolute().then(|| Project::around(own, lore.home()).ok()).flatten();
+    let shown = own.to_string_lossy();
+    let Some(project) = project else {
+        let quoted = shlex::try_quote(&shown).unwrap_or_default();
+        return Err(format!(
+            "its project's folder, {shown}, is not here; import again in that project with `--was {quoted}`"
+        ));
+    };
+    if holder.is_some_and(|holder| project.root != holder && project.root != lore.project().root) {
+        return Err(format!(
+            "it belongs to {shown}, and its file is in another repository; import again there"
+        ));
+    }
+    Ok(project.working_folder())
+}
+
+fn import_notices(lore: &Lore, request: Adoption, sources: &[Source]) -> Vec<String> {
+    let mut notices = Vec::new();
+    if request.tool == Tool::Forgemind {
+        notices
+            .push("The forgemind importer is unverified: it was never tried on the tool's own data.".into());
+    }
+    for source in sources {
+        let mut records = source.items.iter().flat_map(|item| &item.record);
+        if records.any(|it| it.owner == Owner::User) && repository_holding(lore, &source.path).is_some() {
+            notices.push(format!(
+                "{} is inside a repository, so its lessons stay in that project; `stacklore promote` makes one global.",
+                source.path.display()
+            ));
+        }
+    }
+    let known = sources.first().filter(|_| request.path.is_none()).into_iter().flat_map(|it| &it.projects);
+    let others = known.filter(|it| real(it) != lore.project().root && exchange::projectmem_log(it).is_some());
+    let others: Vec<_> = others.map(|folder| folder.display().to_string()).collect();
+    if !others.is_empty() {
+        notices.push(format!("projectmem has more logs. Run the same import in {}.", others.join(", ")));
+    }
+    notices
+}
+
+/// A file that came with a repository never reaches the global layer, and nothing does under `--private`.
+fn keep_out_of_global(record: &mut Record, holder: Option<&Path>, destination: Destination) {
+    if record.owner == Owner::User && (holder.is_some() || destination == Destination::Private) {
+        record.owner = holder.map_or(Owner::Source, |root| Owner::Folder(root.to_owned()));
+        if record.audience == Audience::Team {
+            record.audience = Audience::Private;
+        }
+    }
+}
+
+fn real(path: &Path) -> PathBuf {
+    files::real_path(path).unwrap_or_else(|_| path.to_owned())
+}

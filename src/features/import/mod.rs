@@ -1,0 +1,9 @@
+//! `import`: entries from a JSONL file, or from another tool's memory.
+
+mod external;
+mod jsonl;
+
+pub use external::{Account, Adopted, Adoption, Verdict, external, import_offer};
+#[cfg(fuzzing)]
+pub use jsonl::fuzz as fuzz_line;
+pub use jsonl::jsonl;

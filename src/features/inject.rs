@@ -1,0 +1,246 @@
+//! `init` and `inject`: the overlay's copies of matching lessons, and the managed block made from it.
+
+use serde::Serialize;
+
+use super::view::{self, Standing};
+use crate::agents::Agent;
+use crate::agents::instructions::{self, Action, Change};
+use crate::detect::Walk;
+use crate::error::{Error, Result};
+use crate::index::Space;
+use crate::lore::{Batch, Found, Layers, Lore};
+use crate::model::{Content, Entry, Event, Fate, Fields, Id, Op, Reach, Status};
+use crate::overlay::{Overlay, SETTINGS_FILE};
+use crate::packet::{self, Frame, Packed, Packer, Section, Size};
+use crate::resolve::{Focus, Judged, Place, Withheld};
+
+/// The block's budget where the overlay's settings give none. It is the same for every teammate.
+const DEFAULT_TOKENS: usize = 2000;
+
+const MARKERS: &str = "<!-- stacklore:begin -->\n<!-- stacklore:end -->\n";
+
+const BLOCK: Frame = Frame {
+    opening: "Lessons from earlier work, kept by stacklore. `stacklore inject` rewrites this block.\n\
+              When an error is new to you, or before you retry a fix: `stacklore search WORDS`.\n\
+              When you find a trap or its cause: `stacklore add 'ONE LINE' --scope ECOSYSTEM:PACKAGE@RANGE`.",
+    closing: "",
+    heading: "###",
+    names_stack: false,
+    escape: |line| instructions::as_text(&packet::inert(line)),
+};
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum InjectMode {
+    /// Brings the overlay's copies up to date, and then the block.
+    Write,
+    /// Says what [`Self::Write`] would do.
+    DryRun,
+    /// Compares the block with the overlay, and reads no user's store.
+    Check,
+    /// Rewrites the blocks that exist from the overlay as it is.
+    BlockOnly,
+}
+
+/// What was put where.
+#[derive(Debug, Default, Serialize)]
+pub struct Injected {
+    pub created_overlay: bool,
+    /// Lessons copied into the overlay, or brought up to date there.
+    pub copied: Vec<Standing>,
+    /// Copies whose origin is no longer active.
+    pub withdrawn: Vec<Standing>,
+    pub files: Vec<FileChange>,
+    pub lessons: usize,
+    pub omitted: usize,
+    pub tokens: usize,
+    pub budget: usize,
+    pub notices: Vec<String>,
+}
+
+#[derive(Debug, Serialize)]
+pub struct FileChange {
+    pub path: String,
+    pub action: Action,
+}
+
+impl Injected {
+    pub fn changed_files(&self) -> impl Iterator<Item = &str> {
+        self.files.iter().filter(|file| file.action != Action::Unchanged).map(|file| file.path.as_str())
+    }
+}
+
+/// Creates the overlay if need be, and injects into the files that exist and those of `agents`.
+pub fn start_overlay(lore: &Lore, agents: &[Agent], mode: InjectMode) -> Result<Injected> {
+    if lore.project().walk == Walk::TopOnly {
+        return Err(Error::new(format!(
+            "{} holds your projects, and is not one",
+            lore.project().root.display()
+        ))
+        .with_hint("run `stacklore init` inside a project"));
+    }
+    let settings = Overlay::of(&lore.project().root).settings()?;
+    let tokens = settings.tokens.is_none().then_some(lore.config().tokens);
+    Ok(Injected { created_overlay: lore.overlay().is_none(), ..inject_into(lore, agents, tokens, mode)? })
+}
+
+/// `tokens` replaces the budget in the overlay's settings.
+pub fn run(lore: &Lore, tokens: Option<usize>, mode: InjectMode) -> Result<Injected> {
+    lore.existing_overlay()?;
+    inject_into(lore, &[], tokens, mode)
+}
+
+fn inject_into(lore: &Lore, agents: &[Agent], tokens: Option<usize>, mode: InjectMode) -> Result<Injected> {
+    let (root, overlay) = (&lore.project().root, Overlay::of(&lore.project().root));
+    let stored = overlay.settings()?.tokens;
+    let mut done = Injected { budget: tokens.or(stored).unwrap_or(DEFAULT_TOKENS), ..Injected::default() };
+    let plan = |body: &str| match mode {
+        InjectMode::BlockOnly => instructions::plan_refresh(root, body),
+        _ => instructions::plan(root, agents, body),
+    };
+    // A damaged marker must stop this before anything is written.
+    plan("")?;
+    if mode == InjectMode::Write && tokens.is_some() && tokens != stored {
+        overlay.set_budget(done.budget)?;
+        let action = if stored.is_some() { Action::Update } else { Action::Create };
+        done.files.push(FileChange { path: SETTINGS_FILE.to_owned(), action });
+    }
+    let stack = lore.stack(Reach::Direct);
+    let place = Place { stack, members: stack.members_at("."), reach: Some(Reach::Direct) };
+    match mode {
+        InjectMode::Write => lore.write(|batch| update_copies(batch, &place, &mut done))?,
+        InjectMode::DryRun => lore.rehearse(|batch| update_copies(batch, &place, &mut done))?,
+        InjectMode::Check | InjectMode::BlockOnly => {}
+    }
+    let mut body = block_text(lore, &place, &mut done)?;
+    if mode == InjectMode::DryRun {
+        // The copies were not made, so the block that they would change cannot be either.
+        body.extend(done.copied.iter().chain(&done.withdrawn).map(|entry| entry.id.as_str()));
+    }
+    let changes = plan(&body)?;
+    if matches!(mode, InjectMode::Write | InjectMode::BlockOnly) {
+        changes.iter().try_for_each(Change::apply)?;
+    }
+    for Change { path, action, notice, .. } in changes {
+        done.notices.extend(notice);
+        done.files.push(FileChange { path, action });
+    }
+    Ok(done)
+}
+
+/// The block's text: a function of the overlay, the lockfiles and the budget.
+fn block_text(lore: &Lore, place: &Place, done: &mut Injected) -> Result<String> {
+    let layers = lore.overlay_alone()?;
+    let all = layers.judge_for(place)?;
+    let packed = pack_block(all.iter(), place, done.budget, |it| layers.entry(it))?;
+    let opening = format!("{}\n", BLOCK.opening);
+    let fits_opening = Size::of(&opening).tokens + Size::of(MARKERS).tokens <= done.budget;
+    let text = if packed.text.is_empty() && fits_opening { opening } else { packed.text };
+    (done.lessons, done.omitted, done.tokens) =
+        (packed.entries.len(), packed.omitted, Size::of(&text).tokens);
+    Ok(text)
+}
+
+fn update_copies(batch: &mut Batch, place: &Place, done: &mut Injected) -> Result<()> {
+    let layers = batch.layers();
+    let all = layers.judge_for(place)?;
+    for judged in all.iter().filter(|it| it.space == Space::Repo && it.card.status == Status::Active) {
+        if let Some(origin) = judged.card.follows {
+            follow(batch, view::examined_entry(layers, judged)?, origin, &all, done)?;
+        }
+    }
+    // The choice ignores the copies that the user's own lessons stand in for, so a second run makes the same one.
+    let mut wanted = Vec::new();
+    for judged in all.iter().filter(|it| it.is_shown()) {
+        let is_scoped_lesson = !judged.space.layer().is_project() && !judged.card.scopes.is_empty();
+        if judged.space == Space::Repo || (is_scoped_lesson && !is_forgotten_here(layers, judged)?) {
+            wanted.push(judged);
+        }
+    }
+    let under_copys_id = |judged: &Judged| {
+        let entry = layers.entry(judged)?;
+        Ok(if judged.space == Space::Repo { entry } else { Entry { id: copy_id(entry.id), ..entry } })
+    };
+    for (judged, _) in pack_block(wanted.into_iter(), place, done.budget, under_copys_id)?.entries {
+        let copies = layers.family(judged.card.family(), [layers.shelf(Space::Repo)])?;
+        if copies.iter().all(|copy| copy.entry.fate == Fate::Withdrawn) {
+            let origin = layers.entry(judged)?;
+            let earlier =
+                copies.into_iter().map(|copy| copy.entry).find(|copy| copy.id == copy_id(origin.id));
+            copy_into_overlay(batch, &origin, earlier.as_ref(), done)?;
+        }
+    }
+    Ok(())
+}
+
+/// Brings a copy in line with its origin, if the user holds that.
+fn follow(batch: &mut Batch, copy: Entry, origin: Id, all: &[Judged], done: &mut Injected) -> Result<()> {
+    let Some((space, card)) = batch.layers().origin(origin)? else { return Ok(()) };
+    let replaced = |newer: Id| all.iter().any(|it| it.card.id == newer && it.space == Space::Global);
+    let is_superseded =
+        |it: &Judged| matches!(it.withheld, Some(Withheld::Superseded(newer)) if replaced(newer));
+    let is_superseded = all.iter().any(|it| it.card.id == origin && is_superseded(it));
+    if card.status == Status::Active && !card.scopes.is_empty() && !is_superseded {
+        return copy_into_overlay(batch, &batch.layers().shelf(space).entry_of(&card)?, Some(&copy), done);
+    }
+    let copy = Found { space: Space::Repo, entry: copy };
+    batch.change(&copy, Op::Withdraw, Fields::new())?;
+    done.withdrawn.push(Standing { status: Status::Forgotten, ..Standing::alone(copy) });
+    Ok(())
+}
+
+/// Copies `origin` into the overlay, unless `earlier` is that copy already.
+fn copy_into_overlay(
+    batch: &mut Batch,
+    origin: &Entry,
+    earlier: Option<&Entry>,
+    done: &mut Injected,
+) -> Result<()> {
+    let content = Content { files: Vec::new(), sketches: Default::default(), branch: None, ..origin.copy() };
+    let words = [&[content.text.clone()][..], content.body.as_slice(), &content.tags].concat().join("\n");
+    if let Some(name) = batch.mask()?.project_named_in(&batch.mask()?.prose(&words)) {
+        let id = origin.id.short();
+        done.notices
+            .push(format!("{id} names your project {name}, so it was not copied; `stacklore edit {id}`."));
+        return Ok(());
+    }
+    let (id, seen) =
+        earlier.map_or((copy_id(origin.id), origin.latest), |it| (it.id, it.latest.max(origin.latest)));
+    let event = Event { by: origin.author.clone(), ..batch.event(id, Op::Inject, seen) };
+    let entry = batch.prepare(Space::Repo, event.clone().setting(content.to_fields()))?.entry;
+    let mut set = entry.content.to_fields();
+    if let Some(earlier) = earlier {
+        let changes = entry.content.changes_from(&earlier.content);
+        if changes.is_empty() && earlier.status == Status::Active {
+            return Ok(());
+        }
+        set.extend(changes);
+    }
+    batch.push(Space::Repo, event.setting(set))?;
+    done.copied.push(Standing::alone(Found { space: Space::Repo, entry }));
+    Ok(())
+}
+
+/// Teammates who inject one lesson on two branches make one entry.
+fn copy_id(origin: Id) -> Id {
+    Id::derive(&["copy", origin.as_str()])
+}
+
+fn is_forgotten_here(layers: &Layers, lesson: &Judged) -> Result<bool> {
+    let copy = layers.shelf(Space::Repo).entry(copy_id(lesson.card.id))?;
+    Ok(copy.is_some_and(|copy| copy.status != Status::Active && copy.fate != Fate::Withdrawn))
+}
+
+/// Only lessons go into the block, so that a note or an attempt never makes it stale.
+fn pack_block<'j, 't>(
+    judged: impl Iterator<Item = &'j Judged<'t>>,
+    place: &Place,
+    budget: usize,
+    read: impl Fn(&Judged<'t>) -> Result<Entry>,
+) -> Result<Packed<'j, 't>> {
+    let lessons = judged.filter(|judged| judged.is_shown() && judged.card.is_lesson());
+    let focus = Focus::default();
+    let ranked: Vec<_> =
+        lessons.filter_map(|judged| Some((judged, Section::of(judged)?, focus.rank(judged)))).collect();
+    let limit = Size { tokens: budget.saturating_sub(Size::of(MARKERS).tokens + 2), bytes: usize::MAX };
+    Packer { frame: BLOCK, limit, place, ranked: &ranked, news: &[] }.pack(read)
+}

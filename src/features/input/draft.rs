@@ -1,0 +1,75 @@
+//! What a caller typed, checked and put in its stored form.
+
+use super::own_output;
+use crate::error::{Error, Result};
+use crate::lore::Lore;
+use crate::model::{Content, Kind, Outcome, Progress, distinct, one_line};
+use crate::output;
+
+/// A new entry in the caller's own spelling.
+#[derive(Debug, Clone, Default)]
+pub struct Draft {
+    pub kind: Kind,
+    pub text: String,
+    pub body: Option<String>,
+    pub scopes: Vec<String>,
+    pub files: Vec<String>,
+    pub tags: Vec<String>,
+    pub error: Option<String>,
+    pub outcome: Option<Outcome>,
+    /// Why a decision was taken, and what was turned down. Both go into the body.
+    pub reason: Option<String>,
+    pub alternatives: Vec<String>,
+    /// Ids, whole or short.
+    pub supersedes: Option<String>,
+    pub issue: Option<String>,
+}
+
+/// The content of `draft`, less what needs the layers (the ids) and the time of writing.
+pub fn content_of(lore: &Lore, draft: &Draft) -> Result<Content> {
+    let reason = draft.reason.iter().map(|reason| ("Why", reason));
+    let reasons = reason
+        .chain(draft.alternatives.iter().map(|it| ("Instead of", it)))
+        .filter(|it| !it.1.trim().is_empty());
+    let reasons = reasons.map(|(label, text)| format!("{label}: {}\n", one_line(text)));
+    let whole_body: String = reasons.chain(draft.body.clone()).collect();
+    [&whole_body, &draft.text].into_iter().try_for_each(|text| own_output::refuse_packet(text))?;
+    let content = Content {
+        kind: draft.kind.into(),
+        text: text(&draft.text)?,
+        body: body(&whole_body),
+        progress: matches!(draft.kind, Kind::Task | Kind::Plan).then(|| Progress::Todo.into()),
+        scopes: lore.scopes(&draft.scopes)?,
+        files: project_files(lore, &draft.files)?,
+        tags: tags(&draft.tags),
+        error: draft.error.as_deref().and_then(|error| kept_error(lore, error)),
+        outcome: (draft.kind == Kind::Attempt).then(|| draft.outcome.unwrap_or(Outcome::Failed).into()),
+        ..Content::default()
+    };
+    content.check_sizes().map(|()| content)
+}
+
+pub fn kept_error(lore: &Lore, output: &str) -> Option<String> {
+    Some(output::to_keep(output, lore.gate())).filter(|kept| !kept.is_empty())
+}
+
+pub fn project_files(lore: &Lore, spelled: &[String]) -> Result<Vec<String>> {
+    let spelled = spelled.iter().filter(|file| !file.trim().is_empty());
+    spelled.map(|file| lore.project().file(file)).collect::<Result<_>>().map(distinct)
+}
+
+pub fn text(typed: &str) -> Result<String> {
+    let text = one_line(&crate::gate::printable(typed));
+    if text.is_empty() {
+        return Err(Error::usage("the text is empty").with_hint("say in one line what to remember"));
+    }
+    Ok(text)
+}
+
+pub fn body(typed: &str) -> Option<String> {
+    Some(typed.trim_matches(['\r', '\n']).trim_end().to_owned()).filter(|body| !body.is_empty())
+}
+
+pub fn tags(typed: &[String]) -> Vec<String> {
+    distinct(typed.iter().map(|tag| one_line(tag)).filter(|tag| !tag.is_empty()).collect())
+}

@@ -1,0 +1,10 @@
+//! What a caller typed, checked and put in the form that is stored.
+
+pub mod draft;
+mod location;
+pub mod own_output;
+mod suggest;
+
+pub use draft::{Draft, content_of, kept_error, project_files};
+pub use location::{Location, locate};
+pub use suggest::{is_mere_word_in, suggested_scopes};

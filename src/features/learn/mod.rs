@@ -1,0 +1,6 @@
+//! `learn`: conventions, reverts and fixes from the git history.
+
+mod commit_entries;
+mod run;
+
+pub use run::{Learned, Sources, last_commit, run};

@@ -1,0 +1,126 @@
+//! `learn`: what the git history shows, as proposals and private entries.
+
+use serde::Serialize;
+
+use super::commit_entries::keep_steps;
+use crate::error::{Error, Result};
+use crate::features::view::Standing;
+use crate::files::Effect;
+use crate::git::{Repository, Rewrite, Span};
+use crate::index::Space;
+use crate::learn::{Convention, History, Steps};
+use crate::lore::{Batch, Lore};
+use crate::model::{Aim, Content, Event, Id, Kind, LEARN, Op, Time};
+
+/// What is read.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Sources {
+    Git,
+    GitAndPullRequests,
+}
+
+/// What was read, and what was new in it.
+#[derive(Debug, Default, Serialize)]
+pub struct Learned {
+    pub commits: usize,
+    pub pull_requests: usize,
+    /// The conventions that now wait for review.
+    pub conventions: Vec<Standing>,
+    pub attempts: usize,
+    pub fixes: usize,
+    /// Findings that were here already, or that were forgotten or rejected here.
+    pub known: usize,
+    /// Entries that followed a commit that was amended, reapplied or reverted again.
+    pub updated: usize,
+}
+
+/// `progress` is told how many commits have been read.
+pub fn run(lore: &Lore, sources: Sources, effect: Effect, progress: impl Fn(usize)) -> Result<Learned> {
+    let (git, mut history) = (repository(lore)?, History::default());
+    let pulls = match sources {
+        Sources::Git => Vec::new(),
+        Sources::GitAndPullRequests => git.merged_pull_requests()?,
+    };
+    let pull_requests = pulls.len();
+    pulls.into_iter().for_each(|pull| history.add_pull_request(pull));
+    git.each_commit(Span::All, |commit| {
+        history.add_commit(commit);
+        progress(history.commits);
+    })?;
+    history.add_branches(git.branch_names());
+    lore.warn(
+        git.is_shallow().then(|| {
+            "this clone is shallow; after `git fetch --unshallow` there is more to learn".to_owned()
+        }),
+    );
+    let learned = keep_findings(lore, &history.conventions(), history.steps(), None, effect)?;
+    Ok(Learned { commits: history.commits, pull_requests, ..learned })
+}
+
+/// Records the last commit if it is a revert or a fix, and follows it if it rewrites or reapplies one.
+pub fn last_commit(lore: &Lore) -> Result<()> {
+    let (git, mut history) = (repository(lore)?, History::default());
+    lore.note_branch(crate::system::now());
+    git.each_commit(Span::LastCommit, |commit| history.add_commit(commit))?;
+    let (steps, rewrite) = (history.steps(), git.last_rewrite());
+    if steps.found.is_empty() && steps.reapplied.is_empty() && rewrite.is_none() {
+        return Ok(());
+    }
+    let amended = match &rewrite {
+        Some(Rewrite::Amend(hash)) => Some(hash.as_str()),
+        _ => None,
+    };
+    keep_findings(lore, &[], steps, amended, Effect::Write).map(drop)
+}
+
+fn repository(lore: &Lore) -> Result<&Repository> {
+    lore.project().git.as_ref().ok_or_else(|| {
+        Error::new("this folder is in no git repository, so it has no history to learn from")
+            .with_hint("run `stacklore learn` inside a repository")
+    })
+}
+
+fn keep_findings(
+    lore: &Lore,
+    conventions: &[Convention],
+    steps: &Steps,
+    amended: Option<&str>,
+    effect: Effect,
+) -> Result<Learned> {
+    if conventions.is_empty() && steps.found.is_empty() && !lore.home().store().exists() {
+        return Ok(Learned::default());
+    }
+    let decide = |batch: &mut Batch| {
+        let mut learned = Learned::default();
+        for convention in conventions {
+            learned.conventions.extend(propose(batch, convention)?);
+        }
+        keep_steps(lore, batch, steps, amended, &mut learned)?;
+        let new = learned.conventions.len() + learned.attempts + learned.fixes;
+        Ok(Learned { known: conventions.len() + steps.found.len() - new, ..learned })
+    };
+    match effect {
+        Effect::Write => lore.write(decide),
+        Effect::DryRun => lore.rehearse(decide),
+    }
+}
+
+/// Puts a convention up for review, unless it has ever been.
+fn propose(batch: &mut Batch, convention: &Convention) -> Result<Option<Standing>> {
+    let layers = batch.layers();
+    let id_in = |project: Id| Id::derive(&[LEARN, project.as_str(), &convention.name]);
+    for &project in &layers.identity().ids {
+        if layers.shelf(Space::Private(project)).card(id_in(project))?.is_some() {
+            return Ok(None);
+        }
+    }
+    let content =
+        Content { kind: Kind::Convention.into(), text: convention.text.clone(), ..Content::default() };
+    let proposal = batch.event_here(id_in(layers.identity().id()), Op::Propose, Time::default());
+    let proposal = Event { by: LEARN.to_owned(), ..proposal };
+    let held_back = Event { project: None, ..proposal.clone() }.setting(content.to_fields());
+    let held_back = batch.prepare(layers.private(), held_back)?;
+    let content = Content { aim: Some(Aim::Activate.into()), ..content };
+    batch.push(Space::Review, proposal.setting(content.to_fields()))?;
+    Ok(Some(Standing::alone(batch.add(held_back))))
+}

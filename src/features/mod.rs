@@ -1,0 +1,29 @@
+//! The use cases. Each is a free function that takes the core, and returns a value for a front end to word.
+
+pub mod attach;
+pub mod change;
+pub mod code;
+pub mod context;
+pub mod curate;
+pub mod dashboard_data;
+pub mod doctor;
+pub mod export;
+pub mod find;
+pub mod hooks;
+pub mod impact;
+pub mod import;
+pub mod inject;
+pub mod input;
+pub mod learn;
+pub mod overview;
+pub mod precheck;
+pub mod projects;
+pub mod record;
+pub mod review;
+pub mod score;
+pub mod semantic;
+pub mod setup;
+pub mod sync;
+pub mod view;
+pub mod watch;
+pub mod work;

@@ -1,0 +1,43 @@
+//! Writing an overview to a Markdown file.
+
+use std::path::{Component, Path, PathBuf};
+
+use serde::Serialize;
+
+use crate::error::{Error, Result};
+use crate::features::view::{Markup, Overview};
+use crate::files;
+use crate::lore::Lore;
+use crate::model::Layer;
+
+/// An overview that was written to a file.
+#[derive(Debug, Serialize)]
+pub struct Saved {
+    pub path: String,
+    /// How many of its entries are private or global, and so not in the repo.
+    pub private: usize,
+}
+
+/// Writes `overview` as Markdown to `path`, which is from the working folder.
+pub fn save(lore: &Lore, overview: &impl Overview, path: &Path) -> Result<Saved> {
+    let mut target = lore.project().working_folder().join(path);
+    // Whoever names a file in the project does not mean the place that a clone's link leads to.
+    if without_dots(&target).starts_with(&lore.project().root) {
+        target = files::inside(&lore.project().root, &target)?;
+    }
+    if target.metadata().is_ok_and(|it| !it.is_file()) {
+        return Err(Error::usage(format!("{} is not a regular file", path.display()))
+            .with_hint("name a file, or leave out `--out` to print it"));
+    }
+    files::replace(&target, overview.text(Markup::Markdown, usize::MAX).as_bytes())?;
+    let private = overview.entries().filter(|it| matches!(it.layer, Layer::Private | Layer::Global));
+    Ok(Saved { path: path.display().to_string(), private: private.count() })
+}
+
+fn without_dots(path: &Path) -> PathBuf {
+    let mut plain = PathBuf::new();
+    for part in path.components() {
+        if part == Component::ParentDir { _ = plain.pop() } else { plain.push(part) }
+    }
+    plain
+}

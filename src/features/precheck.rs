@@ -1,0 +1,157 @@
+//! `precheck`: what failed before, and what is still open, on the files about to change.
+
+use std::collections::BTreeMap;
+use std::fmt::Write;
+
+use rustc_hash::{FxHashMap, FxHashSet};
+use serde::Serialize;
+
+use super::view::{self, Standing};
+use super::watch;
+use crate::error::Result;
+use crate::git::FormerNames;
+use crate::index::Card;
+use crate::lore::{Layers, Lore};
+use crate::model::{Id, Kind, Outcome, Reach, Status, excerpt, is_within, one_line, path_of};
+use crate::overlay;
+use crate::packet::{self, Section};
+use crate::resolve::Place;
+
+/// How many entries the text lists, and how much of each.
+const LISTED: usize = 20;
+const LISTED_CHARS: usize = 300;
+
+/// What there is to know before some files change.
+#[derive(Debug, Default, Serialize)]
+pub struct Precheck {
+    /// The files that were checked, from the project's root.
+    pub files: Vec<String>,
+    /// Failed and partial attempts and open issues, newest first.
+    pub entries: Vec<Standing>,
+    /// The edits in bursts that `watch` saw in each file, over the last day.
+    pub churn: BTreeMap<String, usize>,
+    /// The overlay's files that the commit would leave out. Empty when files were named.
+    pub unstaged: Vec<String>,
+    /// The file that each entry is about, as it is called now.
+    #[serde(skip)]
+    about: FxHashMap<Id, String>,
+}
+
+impl Precheck {
+    /// The findings as plain lines. Empty when there is nothing to say.
+    pub fn text(&self) -> String {
+        let mut text = String::new();
+        for entry in self.entries.iter().take(LISTED) {
+            let what = match (entry.kind.known(), entry.outcome.as_ref().and_then(|it| it.known())) {
+                (Some(Kind::Issue), _) => "open issue",
+                (_, Some(Outcome::Partial)) => "partly worked before",
+                _ => "failed before",
+            };
+            let file = self.about.get(&entry.id).map_or("", String::as_str);
+            let line = format!("{file}: {what}: {}", excerpt(&entry.text, LISTED_CHARS));
+            let line = packet::inert(&one_line(&line));
+            let _ = writeln!(text, "- {line} ({}) [{}]", entry.created.date(), entry.id.short());
+        }
+        if self.entries.len() > LISTED {
+            let _ = writeln!(text, "{} more: `stacklore precheck --json`.", self.entries.len() - LISTED);
+        }
+        text += &self.churn_text();
+        if !self.unstaged.is_empty() {
+            text += "The overlay has changes that are not staged; `git add .stacklore` shares them.\n";
+        }
+        text
+    }
+
+    pub fn churn_text(&self) -> String {
+        let line = |(file, edits): (&String, &usize)| {
+            format!("- {}: churn: {edits} edits in bursts in the last day\n", packet::inert(&one_line(file)))
+        };
+        self.churn.iter().take(LISTED).map(line).collect()
+    }
+}
+
+/// Checks `files`, or with none the staged files.
+pub fn run(lore: &Lore, files: &[String]) -> Result<Precheck> {
+    let mut check = if files.is_empty() {
+        staged_files(lore)
+    } else {
+        let path = |file: &String| Ok(path_of(&lore.project().file(file)?).to_owned());
+        Precheck { files: files.iter().map(path).collect::<Result<_>>()?, ..Precheck::default() }
+    };
+    if check.files.is_empty() {
+        return Ok(check);
+    }
+    check.churn = watch::recent_churn(lore, &check.files);
+    let layers = lore.layers()?;
+    check.about = troubles_on(lore, &check.files, &layers)?;
+    if !check.about.is_empty() {
+        let place = Place { reach: None, ..lore.here(Reach::Direct) };
+        let mut all = layers.judge_some(check.about.keys().copied(), &place)?;
+        all.retain(|it| it.is_shown() && check.about.contains_key(&it.card.id));
+        all.retain(|it| matches!(Section::of(it), Some(Section::Failed | Section::OpenIssues)));
+        all.sort_by_key(|it| std::cmp::Reverse((it.card.changed, it.card.id)));
+        check.entries = view::of_candidates(&layers, &all)?;
+    }
+    Ok(check)
+}
+
+fn staged_files(lore: &Lore) -> Precheck {
+    let Some((git, staged)) = lore.project().git.as_ref().and_then(|git| Some((git, git.staged()?))) else {
+        lore.warn(["git lists no staged files here; name the files to check".to_owned()]);
+        return Precheck::default();
+    };
+    Precheck {
+        files: staged.into_iter().map(|changed| changed.path).collect(),
+        unstaged: lore.overlay().map(|_| git.unstaged(overlay::FOLDER)).unwrap_or_default(),
+        ..Precheck::default()
+    }
+}
+
+/// The issues and attempts on `files`, each with the file that it is about.
+fn troubles_on(lore: &Lore, files: &[String], layers: &Layers) -> Result<FxHashMap<Id, String>> {
+    let mut cards = Vec::new();
+    for shelf in layers.project_shelves() {
+        shelf.each_card(|card| cards.extend(Some(card).filter(is_trouble)))?;
+    }
+    let issues = cards.iter().filter(|card| card.kind == Some(Kind::Issue));
+    let files_of_issue: FxHashMap<Id, &str> =
+        issues.flat_map(|card| [(card.id, card.files), (card.family(), card.files)]).collect();
+    let paths: FxHashSet<&str> = cards.iter().flat_map(|card| card.files.lines()).collect();
+    let checked = checked_as(lore, paths, files);
+    let about = |card: &Card| {
+        let of_issue = card.issue.and_then(|issue| files_of_issue.get(&issue).copied());
+        let own = Some(card.files).filter(|files| !files.is_empty());
+        let file = own.or(of_issue)?.lines().find_map(|path| checked.get(path))?;
+        Some((card.id, (*file).to_owned()))
+    };
+    Ok(cards.iter().filter_map(about).collect())
+}
+
+/// Those of the entries' `paths` that mean one of `files`, and what each is called now.
+fn checked_as<'p>(
+    lore: &Lore,
+    paths: FxHashSet<&'p str>,
+    files: &'p [String],
+) -> FxHashMap<&'p str, &'p str> {
+    let is_gone = |path: &str| lore.project().root.join(path).symlink_metadata().is_err();
+    let (mut checked, mut former) = (FxHashMap::default(), None::<FormerNames>);
+    for path in paths {
+        let now = if let Some(file) = files.iter().find(|file| is_within(file, path)) {
+            Some(file.as_str())
+        } else if files.iter().any(|folder| is_within(path, folder)) {
+            Some(path)
+        } else {
+            if former.is_none() && lore.project().git.is_some() && is_gone(path) {
+                former = lore.project().git.as_ref().map(|git| git.former_names(files, &lore.home().cache()));
+            }
+            former.as_ref().and_then(|former| former.now(path)).filter(|_| is_gone(path))
+        };
+        checked.extend(now.map(|now| (path, now)));
+    }
+    checked
+}
+
+fn is_trouble(card: &Card) -> bool {
+    let is_setback = card.kind == Some(Kind::Attempt) && card.outcome != Some(Outcome::Worked);
+    card.status == Status::Active && (is_setback || card.kind == Some(Kind::Issue))
+}

@@ -1,0 +1,198 @@
+//! `projects`: listing the known ones, linking two, and pruning the empty ones.
+
+use std::path::{Path, PathBuf};
+
+use rustc_hash::FxHashSet;
+use serde::Serialize;
+
+use crate::error::{Error, Result};
+use crate::files::Effect;
+use crate::index::{Card, Space};
+use crate::lore::{Layers, Lore};
+use crate::model::{Id, Op, Reach, Status, Time, excerpt};
+use crate::project::{self, Known};
+use crate::store::Change;
+
+/// One project, under all the ids that it answers to.
+#[derive(Debug, Clone, Serialize)]
+pub struct Profile {
+    pub id: Id,
+    pub name: String,
+    /// `None` if it has no folder on this machine.
+    pub root: Option<PathBuf>,
+    pub current: bool,
+    /// The catalog's stacks that it uses, as `name` or `name version`.
+    pub stacks: Vec<String>,
+    /// How many active entries each layer has.
+    pub private: usize,
+    pub repo: usize,
+    pub changed: Option<Time>,
+    /// Its other ids: those that were linked to it, and those that it has on other machines.
+    pub linked: Vec<Id>,
+}
+
+#[derive(Debug, Serialize)]
+pub struct Profiles {
+    pub projects: Vec<Profile>,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Tie {
+    Link,
+    Unlink,
+}
+
+impl Profile {
+    fn ids(&self) -> impl Iterator<Item = Id> {
+        std::iter::once(self.id).chain(self.linked.iter().copied())
+    }
+}
+
+/// Every known project, by name.
+pub fn list(lore: &Lore) -> Result<Profiles> {
+    let mut projects = known_profiles(&lore.layers()?)?;
+    for profile in &mut projects {
+        let Some(there) = profile.root.as_ref().and_then(|root| lore.in_folder(root).ok()) else {
+            continue;
+        };
+        let stacks =
+            there.stack(Reach::Direct).components.iter().filter(|it| it.subject.ecosystem().is_none());
+        let named = stacks.map(|it| [Some(it.subject.name()), it.version.as_deref()].into_iter().flatten());
+        profile.stacks = named.map(|words| words.collect::<Vec<_>>().join(" ")).collect();
+        profile.stacks.dedup();
+        let layers = there.overlay_alone()?;
+        let cards = layers.shelf(Space::Repo).cards_from(b"")?;
+        (profile.repo, profile.changed) = (active(&cards), profile.changed.max(last_changed(&cards)));
+    }
+    Ok(Profiles { projects })
+}
+
+/// Makes two projects one, or two again. With no `second`, it is this project.
+pub fn link(lore: &Lore, first: &str, second: Option<&str>, tie: Tie) -> Result<Profiles> {
+    if lore.is_agent() {
+        return Err(Error::new("only a person can link projects, and this call came from an agent")
+            .with_hint("ask the user to run it in their own terminal"));
+    }
+    let (first, second) = (project_named(lore, first)?, project_named(lore, second.unwrap_or("."))?);
+    lore.write_store(|layers| {
+        let links = project_links(layers, first)?;
+        let others = match tie {
+            Tie::Link if first == second => {
+                return Err(Error::usage("both are the same project").with_hint(SEE));
+            }
+            Tie::Link => vec![second],
+            Tie::Unlink if links.is_empty() => {
+                return Err(Error::new("that project has no link").with_hint(SEE));
+            }
+            Tie::Unlink if links.contains(&second) => vec![second],
+            Tie::Unlink => links,
+        };
+        let op = if tie == Tie::Link { Op::Link } else { Op::Unlink };
+        let mut batch = lore.batch(layers, None);
+        for other in others {
+            batch.mark_in(first, other, op).and_then(|()| batch.mark_in(other, first, op))?;
+        }
+        Ok(batch.into_change())
+    })?;
+    let mut tied = list(lore)?;
+    tied.projects.retain(|it| it.ids().any(|id| id == first || id == second));
+    Ok(tied)
+}
+
+/// Forgets the projects that nothing belongs to, and gives them.
+pub fn prune(lore: &Lore, effect: Effect) -> Result<Profiles> {
+    let mut projects = list(lore)?.projects;
+    lore.write_store(|layers| {
+        let in_use = projects_in_use(layers)?;
+        projects.retain(|it| it.repo == 0 && !it.ids().any(|id| in_use.contains(&id)));
+        let ids: Vec<Id> =
+            projects.iter().flat_map(Profile::ids).filter(|_| effect == Effect::Write).collect();
+        let rows = layers.tables().map(|store| project::rows_to_forget(store, &ids)).transpose()?;
+        Ok(Change { rows: rows.unwrap_or_default(), ..Change::default() })
+    })?;
+    Ok(Profiles { projects })
+}
+
+/// The id of the project that `typed` is the id, the name or a folder of.
+fn project_named(lore: &Lore, typed: &str) -> Result<Id> {
+    let (typed, profiles) = (typed.trim(), known_profiles(&lore.layers()?)?);
+    let mut meant: Vec<Id> =
+        profiles.iter().filter(|it| it.name.eq_ignore_ascii_case(typed)).map(|it| it.id).collect();
+    if meant.is_empty() {
+        let known = lore.layers()?.known_projects()?;
+        let is_meant = |it: &&Known| {
+            it.name.eq_ignore_ascii_case(typed) || (typed.len() >= 4 && it.id.as_str().starts_with(typed))
+        };
+        meant.extend(known.iter().filter(is_meant).map(|it| it.id));
+    }
+    let (folder, asked) = (lore.project().working_folder().join(typed), excerpt(typed, 200));
+    match meant.as_slice() {
+        [one] => Ok(*one),
+        [] if folder.is_dir() => lore.in_folder(&folder)?.register(),
+        [] => Err(Error::usage(format!("`{asked}` is neither a known project nor a folder")).with_hint(SEE)),
+        several => Err(Error::usage(format!("`{asked}` could mean several projects")).with_hint(format!(
+            "give one of the ids {}",
+            several.iter().map(Id::short).collect::<Vec<_>>().join(", ")
+        ))),
+    }
+}
+
+const SEE: &str = "see `stacklore projects`";
+
+/// The projects, without what only their folders can tell.
+fn known_profiles(layers: &Layers) -> Result<Vec<Profile>> {
+    let (mut known, mut profiles) = (layers.known_projects()?, Vec::<Profile>::new());
+    let here = layers.identity().ids.as_slice();
+    known.sort_by_key(|it| (it.id != here[0], it.folder().is_none()));
+    for first in &known {
+        if profiles.iter().any(|profile| profile.ids().any(|id| id == first.id)) {
+            continue;
+        }
+        let origin = first.origin_now();
+        let clones = known.iter().filter(|it| it.id != first.id && origin.is_some() && it.origin == origin);
+        let mut ids: Vec<Id> = std::iter::once(first).chain(clones).map(|it| it.id).collect();
+        layers.tables().map(|store| project::add_linked(store, &mut ids)).transpose()?;
+        let mut cards = Vec::new();
+        ids.iter().try_for_each(|&id| layers.shelf(Space::Private(id)).each_card(|card| cards.push(card)))?;
+        profiles.push(Profile {
+            id: first.id,
+            name: first.name.clone(),
+            root: first.folder().map(Path::to_owned),
+            current: ids.iter().any(|id| here.contains(id)),
+            stacks: Vec::new(),
+            private: active(&cards),
+            repo: 0,
+            changed: last_changed(&cards),
+            linked: ids.split_off(1),
+        });
+    }
+    profiles.sort_by_key(|it| (it.name.to_lowercase(), it.id));
+    Ok(profiles)
+}
+
+fn project_links(layers: &Layers, project: Id) -> Result<Vec<Id>> {
+    layers.tables().map_or(Ok(Vec::new()), |store| project::links(store, project))
+}
+
+/// The projects that have a private entry, a proposal, a mute or a link.
+pub fn projects_in_use(layers: &Layers) -> Result<FxHashSet<Id>> {
+    let mut in_use: FxHashSet<Id> = layers.marks()?.votes.into_values().flat_map(|it| it.muted_in).collect();
+    let review = layers.shelf(Space::Review);
+    for card in review.cards_from(b"")?.iter().filter(|card| card.status == Status::Proposed) {
+        in_use.extend(review.entry_of(card)?.project);
+    }
+    for Known { id, .. } in layers.known_projects()? {
+        // A tombstone has no text, and a forgotten entry can be restored.
+        let has_entry = layers.shelf(Space::Private(id)).cards_from(b"")?.iter().any(|card| card.tokens > 0);
+        in_use.extend((has_entry || !project_links(layers, id)?.is_empty()).then_some(id));
+    }
+    Ok(in_use)
+}
+
+fn active(cards: &[Card]) -> usize {
+    FxHashSet::from_iter(cards.iter().filter(|card| card.status == Status::Active).map(|card| card.id)).len()
+}
+
+fn last_changed(cards: &[Card]) -> Option<Time> {
+    cards.iter().map(|card| card.changed).max()
+}

@@ -1,0 +1,104 @@
+//! A person's answers in a review: approve, keep and reject.
+
+use crate::error::{Error, Result};
+use crate::features::change::{self, Done, Written, only_a_person, waiting};
+use crate::features::curate::{self, Promotion};
+use crate::features::view::aim_of;
+use crate::index::Space;
+use crate::lore::{Batch, Found, Layers, Lore};
+use crate::model::{Aim, Content, Entry, Fields, Op};
+
+/// Approves each of them, or none.
+pub fn approve(lore: &Lore, ids: &[String], promotion: &Promotion) -> Result<Vec<Written>> {
+    change::all_entries(lore, ids, |batch, found| {
+        let Some(proposal) = waiting(batch, &found)? else {
+            return curate::promote_found(lore, batch, found, promotion);
+        };
+        if lore.only_proposes() {
+            let summary =
+                format!("{} is proposed already, and only a person can approve it.", proposal.id.short());
+            return Ok(Done::saying(summary, found));
+        }
+        match (aim_of(&proposal), promotion) {
+            (Some(Aim::Revise), _) => apply_revision(batch, proposal),
+            (Some(Aim::Activate), Promotion::AsItIs) => keep_in_its_project(batch, proposal),
+            _ => curate::promote_found(lore, batch, found, promotion),
+        }
+    })
+}
+
+fn apply_revision(batch: &mut Batch, proposal: Entry) -> Result<Done> {
+    let origin = proposal.content.origin.map(|origin| origin.to_string()).unwrap_or_default();
+    let revised = batch.layers().find_living(&origin)?;
+    let Content { origin, family, .. } = revised.entry.content;
+    let content = Content { origin, family, aim: None, ..proposal.content.clone() };
+    batch.change(&revised, Op::Edit, content.changes_from(&revised.entry.content))?;
+    curate::close_proposal(batch, proposal, Op::Approve)?;
+    Ok(Done::new("Applied the change to", revised, "in"))
+}
+
+/// Leaves a lesson in its own project, and takes it out of review.
+pub fn keep_in_project(lore: &Lore, id: &str) -> Result<Written> {
+    change::one_entry(lore, id, |batch, found| match waiting(batch, &found)? {
+        _ if lore.only_proposes() => Err(only_a_person("review", &found)),
+        Some(proposal) => keep_in_its_project(batch, proposal),
+        None => dismiss(batch, found),
+    })
+}
+
+fn keep_in_its_project(batch: &mut Batch, proposal: Entry) -> Result<Done> {
+    let id = proposal.id;
+    let original = original_of(batch.layers(), &proposal)?;
+    let found = original.unwrap_or(Found { space: Space::Review, entry: proposal.clone() });
+    curate::close_proposal(batch, proposal, Op::Approve)?;
+    Ok(Done::saying(format!("{} holds in its own project, and goes no further.", id.short()), found))
+}
+
+/// Rejects each of them, or none. A rejected proposal stops showing in its own project too.
+pub fn reject(lore: &Lore, ids: &[String]) -> Result<Vec<Written>> {
+    change::all_entries(lore, ids, |batch, found| {
+        if lore.only_proposes() {
+            return Err(only_a_person("reject", &found));
+        }
+        let Some(proposal) = waiting(batch, &found)? else { return dismiss(batch, found) };
+        let rejected = Found { space: Space::Review, entry: proposal };
+        batch.change(&rejected, Op::Reject, Fields::new())?;
+        // What a person wrote, and an agent only put forward, stays where it is.
+        let is_agents = |original: &Found| original.entry.author == rejected.entry.author;
+        match (original_of(batch.layers(), &rejected.entry)?, rejected.entry.project) {
+            (Some(original), _) if is_agents(&original) => {
+                batch.change(&original, Op::Reject, Fields::new())?
+            }
+            // It is in the overlay of another repo, which cannot be written from here.
+            (None, Some(project)) => batch.mark_in(rejected.entry.family(), project, Op::Mute)?,
+            _ => {}
+        }
+        Ok(Done::saying(format!("Rejected {}.", rejected.entry.id.short()), rejected))
+    })
+}
+
+/// Stops offering a lesson for promotion or merging.
+fn dismiss(batch: &mut Batch, found: Found) -> Result<Done> {
+    let id = found.entry.id;
+    if matches!(found.space, Space::Starter | Space::Review) {
+        return Err(Error::new(format!("{} is not waiting for review", id.short()))
+            .with_hint("see `stacklore review`; `stacklore forget` takes a lesson away"));
+    }
+    if batch.layers().shelf(Space::Review).card(id)?.is_none() {
+        let proposed = batch.event_here(id, Op::Propose, found.entry.latest);
+        let rejected = batch.event(id, Op::Reject, proposed.at);
+        batch.push(Space::Review, proposed.setting(found.entry.content.to_fields()))?;
+        batch.push(Space::Review, rejected)?;
+    }
+    Ok(Done::saying(format!("{} stays as it is, and will not be offered again.", id.short()), found))
+}
+
+/// The project entry that a proposal stands for, unless it is in another repo's overlay.
+fn original_of(layers: &Layers, proposal: &Entry) -> Result<Option<Found>> {
+    for space in proposal.project.map(Space::Private).into_iter().chain([Space::Repo]) {
+        if let Some(entry) = layers.shelf(space).entry(proposal.id)? {
+            return Ok(Some(Found { space, entry }));
+        }
+    }
+    Ok(None)
+}

@@ -1,0 +1,43 @@
+//! What a person is asked about in a review.
+
+use serde::Serialize;
+
+use crate::features::view::Standing;
+use crate::model::Id;
+
+#[derive(Debug, Serialize)]
+pub struct Review {
+    pub entries: Vec<Reviewed>,
+}
+
+/// An entry that waits for a person's word.
+#[derive(Debug, Serialize)]
+pub struct Reviewed {
+    #[serde(flatten)]
+    pub entry: Standing,
+    pub concern: Concern,
+    /// The lesson that it nearly repeats.
+    pub repeats: Option<Id>,
+    /// Why it is here, with the evidence.
+    pub reason: String,
+    /// The scopes that approving gives it, if it has none of its own.
+    pub suggested_scopes: Vec<String>,
+    /// Whether approving needs to be told where it holds.
+    pub needs_scope: bool,
+}
+
+impl Reviewed {
+    pub fn new(concern: Concern, reason: String, entry: Standing) -> Self {
+        Self { entry, concern, repeats: None, reason, suggested_scopes: Vec::new(), needs_scope: false }
+    }
+}
+
+/// What is asked of the person.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Concern {
+    Proposal,
+    Promotion,
+    Stale,
+    Repeat,
+}

@@ -1,0 +1,10 @@
+//! Review: agents' proposals, stale and repeated lessons, and lessons that are worth promoting.
+
+mod decide;
+mod duplicates;
+mod item;
+mod queue;
+
+pub use decide::{approve, keep_in_project, reject};
+pub use item::{Concern, Reviewed};
+pub use queue::list;

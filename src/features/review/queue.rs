@@ -1,0 +1,110 @@
+//! Gathering the entries that wait for review.
+
+use super::duplicates::needing_upkeep;
+use super::item::{Concern, Review, Reviewed};
+use crate::error::Result;
+use crate::features::input;
+use crate::features::view::{self, Standing, aim_of};
+use crate::index::Space;
+use crate::lore::{Found, Layers, Lore};
+use crate::model::{Aim, Entry, Reach, State, Status, distilled_family};
+use crate::project::Known;
+use crate::recall;
+
+/// Proposals from every project, oldest first; then what is stale or repeated here; then this project's lessons worth promoting.
+pub fn list(lore: &Lore) -> Result<Review> {
+    let layers = lore.layers()?;
+    let (queue, projects) = (layers.shelf(Space::Review), layers.known_projects()?);
+    let mut entries = Vec::new();
+    for card in queue.cards_from(b"")?.iter().filter(|card| card.status == Status::Proposed) {
+        entries.push(proposal_for_review(&layers, queue.entry_of(card)?, &projects)?);
+    }
+    entries.sort_by_key(|reviewed| reviewed.entry.changed);
+    entries.extend(needing_upkeep(lore, &layers)?);
+    let mut own = layers.judge_project(&lore.here(Reach::Direct))?;
+    own.retain(|it| {
+        it.is_shown() && it.card.follows.is_none() && (it.card.is_lesson() || it.state == Some(State::Fixed))
+    });
+    own.sort_by_key(|judged| judged.card.changed);
+    for judged in own {
+        let (entry, global) = (view::examined_entry(&layers, &judged)?, layers.shelf(Space::Global));
+        let family =
+            if entry.content.is_lesson() { entry.family() } else { distilled_family(entry.family()) };
+        let was_promoted = !layers.family(family, [global])?.is_empty();
+        if !was_promoted
+            && entries.iter().all(|it| it.entry.id != entry.id)
+            && queue.card(entry.id)?.is_none()
+        {
+            let found = Found { space: judged.space, entry };
+            let reviewed = worth_promoting(lore, &layers, found, &projects)?;
+            entries.extend(
+                reviewed.map(|it| Reviewed { entry: Standing { state: judged.state, ..it.entry }, ..it }),
+            );
+        }
+    }
+    Ok(Review { entries })
+}
+
+fn worth_promoting(
+    lore: &Lore,
+    layers: &Layers,
+    found: Found,
+    projects: &[Known],
+) -> Result<Option<Reviewed>> {
+    let content = &found.entry.content;
+    let suggested_scopes =
+        if content.scopes.is_empty() { input::suggested_scopes(lore, content) } else { Vec::new() };
+    let named = [&content.scopes[..], &suggested_scopes].concat();
+    let mut met_in = Vec::new();
+    for project in projects.iter().filter(|project| !layers.identity().ids.contains(&project.id)) {
+        let shelf = layers.shelf(Space::Private(project.id));
+        let mut same =
+            layers.repeats(content, [shelf])?.into_iter().map(|it| it.entry.id).collect::<Vec<_>>();
+        same.extend(
+            content
+                .error
+                .as_deref()
+                .map(|error| recall::matches(&[shelf], error))
+                .transpose()?
+                .unwrap_or_default(),
+        );
+        let same = same.into_iter().map(|id| shelf.card(id)).collect::<Result<Vec<_>>>()?;
+        met_in.extend(
+            same.into_iter().flatten().any(|card| card.status == Status::Active).then_some(&*project.name),
+        );
+    }
+    // A decision names the tools that this project chose, which is no lesson for another.
+    let names = !named.is_empty() && !content.is(crate::model::Kind::Decision);
+    let evidence = [
+        names.then(|| format!("it names {}", named.join(" and "))),
+        (!met_in.is_empty()).then(|| format!("it was also met in {}", met_in.join(", "))),
+    ];
+    let evidence: Vec<String> = evidence.into_iter().flatten().collect();
+    Ok((!evidence.is_empty()).then(|| Reviewed {
+        reason: format!("worth promoting: {}", evidence.join(", and ")),
+        concern: Concern::Promotion,
+        repeats: None,
+        needs_scope: named.is_empty(),
+        suggested_scopes,
+        entry: Standing::alone(found),
+    }))
+}
+
+fn proposal_for_review(layers: &Layers, proposal: Entry, projects: &[Known]) -> Result<Reviewed> {
+    let project = projects.iter().find(|project| Some(project.id) == proposal.project);
+    let who = format!("{} in {}", proposal.author, project.map_or("a project", |project| &project.name));
+    let (aim, content) = (aim_of(&proposal), &proposal.content);
+    let reason = match (aim, content.origin) {
+        (Some(Aim::Revise), Some(origin)) => format!("a change to {}, proposed by {who}", origin.short()),
+        (Some(Aim::Activate), _) => format!("written by {who}, and held back there"),
+        (Some(Aim::Promote), _) if content.scopes.is_empty() => {
+            format!("proposed for every project by {who}")
+        }
+        _ => format!("proposed by {who}"),
+    };
+    let needs_scope = aim == Some(Aim::Offer);
+    Ok(Reviewed {
+        needs_scope,
+        ..Reviewed::new(Concern::Proposal, reason, view::of_proposal(layers, proposal)?)
+    })
+}

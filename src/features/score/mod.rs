@@ -1,0 +1,134 @@
+//! `score`: what the memory was seen to do. Only the tally counts, so an entry that was never
+//! delivered changes nothing.
+
+mod estimate;
+mod points;
+mod text;
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use estimate::Estimates;
+use points::Part;
+use serde::Serialize;
+
+use super::view::{self, Standing};
+use crate::error::Result;
+use crate::lore::Lore;
+use crate::model::{Id, Reach, Status, Time};
+use crate::resolve::Place;
+use crate::system;
+use crate::tally::{Count, Occasion};
+
+/// How far back a score looks unless told.
+const SPAN: &str = "30d";
+
+#[derive(Debug, Serialize)]
+pub struct Score {
+    /// From 0 to 100.
+    pub score: u32,
+    pub grade: &'static str,
+    pub project: String,
+    pub since: Time,
+    pub observed: Observed,
+    pub parts: Vec<Part>,
+    /// What would raise it, the most first.
+    pub advice: Vec<String>,
+    pub estimates: Estimates,
+    /// Each day on which something was observed, oldest first.
+    pub days: Vec<Day>,
+}
+
+#[derive(Debug, Default, Serialize)]
+pub struct Observed {
+    /// Each entry counts each time that it was delivered.
+    pub lessons_delivered: usize,
+    pub errors_recalled: usize,
+    /// Failing commands that passed after an entry was recalled for them.
+    pub commands_passed: usize,
+    pub warnings_given: usize,
+    pub tokens_spent: usize,
+}
+
+#[derive(Debug, Serialize)]
+pub struct Day {
+    pub date: String,
+    #[serde(flatten)]
+    pub observed: Observed,
+}
+
+impl Observed {
+    fn add(&mut self, count: &Count) {
+        self.tokens_spent += count.tokens;
+        match count.occasion {
+            Occasion::Passed => return self.commands_passed += 1,
+            Occasion::Error => self.errors_recalled += 1,
+            Occasion::Warning => self.warnings_given += 1,
+            _ => {}
+        }
+        self.lessons_delivered += count.entries.len();
+    }
+}
+
+/// This project's score, over the last 30 days unless `since` is given.
+pub fn run(lore: &Lore, since: Option<Time>) -> Result<Score> {
+    let since = since.map_or_else(|| system::now().back(SPAN), Ok)?;
+    let counts = lore.home().tally().read(tally_folder(lore), lore.project().folder_alias(), since);
+    let (mut observed, mut days) = (Observed::default(), BTreeMap::<String, Observed>::new());
+    for count in &counts {
+        observed.add(count);
+        days.entry(count.at.date()).or_default().add(count);
+    }
+    let delivered: BTreeSet<Id> = counts.iter().flat_map(|count| &count.entries).copied().collect();
+    let parts = points::parts(&counts, delivered.len(), doubted_among(lore, &delivered)?);
+    let score = parts.iter().map(|part| part.points).sum();
+    Ok(Score {
+        grade: points::grade(score),
+        project: lore.project().name(),
+        advice: points::advice(&parts),
+        estimates: Estimates::of(&counts, &observed, lore.config().assumptions()),
+        days: days.into_iter().map(|(date, observed)| Day { date, observed }).collect(),
+        score,
+        since,
+        observed,
+        parts,
+    })
+}
+
+/// How many of these entries are still shown, though stale or disputed.
+fn doubted_among(lore: &Lore, ids: &BTreeSet<Id>) -> Result<usize> {
+    let layers = lore.layers()?;
+    let mut all =
+        layers.judge_some(ids.iter().copied(), &Place { reach: None, ..lore.here(Reach::Direct) })?;
+    all.retain(|it| ids.contains(&it.card.id) && it.is_shown());
+    Ok(view::of_candidates(&layers, &all)?
+        .iter()
+        .filter(|it| it.status == Status::Active && it.stale.is_some())
+        .count())
+}
+
+fn tally_folder(lore: &Lore) -> Id {
+    Id::of_path(lore.project().main_root())
+}
+
+pub fn count_delivery(lore: &Lore, occasion: Occasion, entries: Vec<Id>, tokens: usize) {
+    let (folder, agent) = (tally_folder(lore), lore.author().name().to_owned());
+    let alias = lore.project().folder_alias();
+    lore.home().tally().add(&Count { at: system::now(), folder, alias, agent, occasion, entries, tokens });
+}
+
+/// Notes that `entries` were handed over, at a cost of `tokens` if a model reads them.
+pub fn delivered(lore: &Lore, occasion: Occasion, entries: &[Standing], tokens: usize) {
+    if !entries.is_empty() {
+        count_delivery(lore, occasion, entries.iter().map(|entry| entry.id).collect(), tokens);
+    }
+}
+
+/// [`delivered`] for a command's output. A person who looks at a packet has not been helped by it.
+pub fn printed(lore: &Lore, occasion: Occasion, entries: &[Standing]) {
+    if lore.is_agent() {
+        let tokens = entries.iter().map(|entry| crate::tokens::count(&entry.text)).sum();
+        delivered(lore, occasion, entries, tokens);
+    } else if matches!(occasion, Occasion::Error | Occasion::Warning) {
+        delivered(lore, occasion, entries, 0);
+    }
+}

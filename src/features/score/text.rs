@@ -1,0 +1,58 @@
+//! One wording of a score, for the terminal and a tool's reply.
+
+use super::estimate::Estimates;
+use super::{Observed, Score};
+use crate::features::view::Markup;
+
+impl Score {
+    pub fn text(&self) -> String {
+        let Observed { lessons_delivered, errors_recalled, commands_passed, warnings_given, tokens_spent } =
+            self.observed;
+        let mut text =
+            format!("Observed in {} since {}\n", Markup::Plain.text(&self.project), self.since.date());
+        for (count, what) in [
+            (lessons_delivered, "lessons delivered"),
+            (errors_recalled, "errors recalled"),
+            (commands_passed, "failing commands that then passed"),
+            (warnings_given, "warnings given"),
+            (tokens_spent, "tokens spent"),
+        ] {
+            text += &format!("  {what:<35}{count:>8}\n");
+        }
+        text += &format!("\nGrade {}: {} of 100\n", self.grade, self.score);
+        for part in &self.parts {
+            let points = format!("{}/{}", part.points, part.possible);
+            text += &format!("  {points:>5}  {}: {} of {}\n", part.measure, part.count, part.target);
+        }
+        if !self.advice.is_empty() {
+            text += &format!("\nTo raise it\n  {}\n", self.advice.join("\n  "));
+        }
+        let Estimates { hours_saved, tokens_saved, dollars_saved, assumptions: it } = &self.estimates;
+        text += &format!(
+            "\nEstimates, not measurements\n  \
+             Saved, less what was spent: {hours_saved} hours, {tokens_saved} tokens, {dollars_saved:.2} dollars.\n  \
+             Assumed: {} minutes and {} tokens for a command that then passed; {} minutes and {} tokens for a dead end;\n  \
+             ${} an hour; ${} a million tokens. Change them under [score] in config.toml.\n",
+            it.minutes_per_fix,
+            it.tokens_per_fix,
+            it.minutes_per_warning,
+            it.tokens_per_warning,
+            it.dollars_per_hour,
+            it.dollars_per_million_tokens,
+        );
+        text
+    }
+
+    /// Markdown for a README. Its reader's browser fetches the picture.
+    pub fn badge(&self) -> String {
+        let colour = match &self.grade[..1] {
+            "A" => "brightgreen",
+            "B" => "green",
+            "C" => "yellow",
+            "D" => "orange",
+            _ => "red",
+        };
+        let message = self.grade.replace('-', "--").replace('+', "%2B");
+        format!("![stacklore: {}](https://img.shields.io/badge/stacklore-{message}-{colour})\n", self.grade)
+    }
+}

@@ -1,0 +1,41 @@
+//! How machines tell each other which project a private entry belongs to.
+
+use std::collections::BTreeMap;
+
+use crate::error::Result;
+use crate::features::projects;
+use crate::gate::Gate;
+use crate::lore::Layers;
+use crate::project::Known;
+use crate::store::RowChange;
+use crate::sync::Listed;
+
+/// The projects that something in the store belongs to.
+pub fn to_list(layers: &Layers) -> Result<Vec<Listed>> {
+    let (in_use, mut known) = (projects::projects_in_use(layers)?, layers.known_projects()?);
+    known.retain(|it| in_use.contains(&it.id));
+    let listed = |it: Known| Listed {
+        id: it.id,
+        origin: it.origin_now(),
+        checked_out: it.root.is_some(),
+        name: it.name,
+    };
+    Ok(known.into_iter().map(listed).collect())
+}
+
+/// The rows for the `listed` projects that this machine has not worked in, and so has no word of its own on.
+pub fn to_learn(layers: &Layers, listed: &[Listed], gate: Gate) -> Result<Vec<RowChange>> {
+    let mut listed: Vec<&Listed> = listed.iter().collect();
+    listed.sort_by_key(|it| (it.checked_out, it.origin.is_some()));
+    let best: BTreeMap<_, _> = listed.into_iter().map(|it| (it.id, it)).collect();
+    let (known, mut rows) = (layers.known_projects()?, Vec::new());
+    for listed in best.into_values() {
+        let before = known.iter().find(|it| it.id == listed.id);
+        if before.is_none_or(|it| it.root.is_none()) {
+            rows.extend(
+                Known::elsewhere(listed.id, gate.text(&listed.name), listed.origin).rows_after(before),
+            );
+        }
+    }
+    Ok(rows)
+}

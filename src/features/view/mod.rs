@@ -1,0 +1,211 @@
+//! An entry as it now stands, which is what every command gives as JSON.
+
+mod markup;
+mod stale;
+mod withheld;
+
+use std::collections::BTreeMap;
+
+pub use markup::{Markup, Overview, part};
+use serde::Serialize;
+use stale::examine;
+pub use stale::{examined_entry, file_exists, renamed_files, sketches};
+pub use withheld::{scope_at, why_withheld};
+
+use crate::error::Result;
+use crate::index::Space;
+use crate::lore::{Found, Layers, Lore};
+use crate::model::{
+    Aim, Entry, Fate, Fields, Id, Kind, Layer, Named, Outcome, Progress, Reach, Stale, State, Status, Time,
+};
+use crate::resolve::{Judged, Marks, Place, Withheld};
+
+#[derive(Debug, Clone, Serialize)]
+pub struct Standing {
+    pub id: Id,
+    pub kind: Named<Kind>,
+    pub text: String,
+    pub body: Option<String>,
+    pub scopes: Vec<String>,
+    pub files: Vec<String>,
+    pub tags: Vec<String>,
+    pub layer: Layer,
+    pub status: Status,
+    pub created: Time,
+    pub changed: Time,
+    pub author: String,
+    pub branch: Option<String>,
+    pub versions: BTreeMap<String, String>,
+    pub error: Option<String>,
+    pub origin: Option<Id>,
+    pub supersedes: Option<Id>,
+    pub superseded_by: Option<Id>,
+    pub issue: Option<Id>,
+    pub outcome: Option<Named<Outcome>>,
+    pub state: Option<State>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub workspace: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub progress: Option<Named<Progress>>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub link: Option<String>,
+    /// The agent that has claimed a task.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub holder: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub started: Option<Time>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub ended: Option<Time>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub minutes: Option<i64>,
+    pub confirmations: u32,
+    pub disputes: u32,
+    /// Why it may no longer be true.
+    pub stale: Option<Stale>,
+    pub muted: bool,
+    pub purged: bool,
+    /// Fields from a newer release.
+    #[serde(rename = "extra", skip_serializing_if = "Fields::is_empty")]
+    pub unknown: Fields,
+}
+
+impl Standing {
+    pub fn is(&self, kind: Kind) -> bool {
+        self.kind.known() == Some(kind)
+    }
+
+    /// How it went and how it stands, as far as that is worth saying beside its text.
+    pub fn marks(&self) -> impl Iterator<Item = String> {
+        let marks = [
+            self.outcome.as_ref().map(ToString::to_string),
+            self.state.map(|state| state.to_string()),
+            self.progress.as_ref().map(ToString::to_string),
+            self.holder.as_ref().map(|name| format!("held by {name}")),
+            self.link.clone().filter(|link| *link != self.text),
+            (self.status != Status::Active).then(|| self.status.to_string()),
+        ];
+        marks.into_iter().flatten()
+    }
+
+    pub fn is_done(&self) -> bool {
+        self.progress == Some(Progress::Done.into())
+    }
+
+    /// An entry that no other has a bearing on.
+    pub fn alone(Found { space, entry }: Found) -> Self {
+        let Entry { id, content, status, fate, author, created, changed, votes, stale, holder, .. } = entry;
+        Self {
+            state: content.is(Kind::Issue).then_some(State::Open),
+            id,
+            kind: content.kind,
+            text: content.text,
+            body: content.body,
+            scopes: content.scopes,
+            files: content.files,
+            tags: content.tags,
+            layer: space.layer(),
+            status,
+            created,
+            changed,
+            author,
+            branch: content.branch,
+            versions: content.versions,
+            error: content.error,
+            origin: content.origin,
+            supersedes: content.supersedes,
+            superseded_by: None,
+            issue: content.issue,
+            outcome: content.outcome,
+            workspace: content.workspace,
+            progress: content.progress,
+            link: content.link,
+            holder,
+            started: content.started,
+            ended: content.ended,
+            minutes: content.ended.zip(content.started).map(|(ended, started)| ended.minutes_since(started)),
+            confirmations: votes.confirmations,
+            disputes: votes.disputes,
+            stale: stale.or((votes.disputes > 0).then_some(Stale::Disputed)),
+            muted: false,
+            purged: fate == Fate::Purged,
+            unknown: content.unknown,
+        }
+    }
+
+    pub fn judged(judged: &Judged, entry: Entry, marks: &Marks) -> Self {
+        let alone = Self::alone(Found { space: judged.space, entry });
+        let votes = marks.votes.get(&judged.card.id);
+        Self {
+            status: judged.status(),
+            superseded_by: match judged.withheld {
+                Some(Withheld::Superseded(newer)) => Some(newer),
+                _ => None,
+            },
+            state: judged.state,
+            confirmations: alone.confirmations + votes.map_or(0, |votes| votes.confirmations),
+            disputes: alone.disputes + votes.map_or(0, |votes| votes.disputes),
+            stale: alone.stale.or(judged.card.disputed.then_some(Stale::Disputed)),
+            muted: marks.is_muted(judged.card.family()),
+            ..alone
+        }
+    }
+}
+
+pub fn of_candidates<'j>(
+    layers: &Layers,
+    judged: impl IntoIterator<Item = &'j Judged<'j>>,
+) -> Result<Vec<Standing>> {
+    let marks = layers.marks()?;
+    judged
+        .into_iter()
+        .map(|judged| Ok(Standing::judged(judged, examined_entry(layers, judged)?, &marks)))
+        .collect()
+}
+
+/// How `found` stands at `place`. What does not apply there is judged as if it did.
+pub fn of_found(layers: &Layers, found: Found, place: &Place) -> Result<Standing> {
+    if found.space == Space::Review {
+        return of_proposal(layers, found.entry);
+    }
+    for place in [place, &Place { reach: None, ..place.clone() }] {
+        let all = layers.judge_some([found.entry.id], place)?;
+        let judged = all.iter().find(|it| it.card.id == found.entry.id && it.space == found.space);
+        if let Some(judged) = judged.filter(|it| !matches!(it.withheld, Some(Withheld::Misfit(_)))) {
+            return Ok(Standing::judged(
+                judged,
+                examine(layers, found.space, found.entry)?,
+                &layers.marks()?,
+            ));
+        }
+    }
+    Ok(Standing::alone(found))
+}
+
+/// A proposal, in the layer where approving it takes effect.
+pub fn of_proposal(layers: &Layers, proposal: Entry) -> Result<Standing> {
+    let layer = match (aim_of(&proposal), proposal.content.origin, proposal.project) {
+        (Some(Aim::Activate), ..) => Layer::Private,
+        (Some(Aim::Revise), Some(origin), Some(project)) if layers.origin(origin)?.is_none() => {
+            layers.shelf(Space::Private(project)).card(origin)?.map_or(Layer::Repo, |_| Layer::Private)
+        }
+        _ => Layer::Global,
+    };
+    Ok(Standing { layer, ..Standing::alone(Found { space: Space::Review, entry: proposal }) })
+}
+
+/// How an entry stands after a write.
+pub fn after_write(lore: &Lore, found: Found) -> Result<Standing> {
+    let layers = lore.layers()?;
+    let entry = layers.shelf(found.space).entry(found.entry.id)?.unwrap_or(found.entry);
+    of_found(&layers, Found { entry, ..found }, &lore.here(Reach::Transitive))
+}
+
+#[derive(Debug, Serialize)]
+pub struct Listing {
+    pub entries: Vec<Standing>,
+    pub omitted: usize,
+}
+
+pub fn aim_of(proposal: &Entry) -> Option<Aim> {
+    proposal.content.aim.as_ref().and_then(Named::known)
+}

@@ -1,0 +1,281 @@
+//! The plan, the tasks and the bookmarks of one line of work.
+
+use serde::Serialize;
+
+use super::entries::{add_work, find_kind, of_kind, of_kinds, read_found, rewrite};
+use crate::error::{Error, Result};
+use crate::features::change::{self, Done, Written};
+use crate::features::curate;
+use crate::features::input::{self, Draft, draft};
+use crate::features::record::{self, Destination};
+use crate::features::view::{self, Markup, Overview, Standing, part};
+use crate::index::Space;
+use crate::lore::{Found, Layers, Lore};
+use crate::model::{Content, Fields, Id, Kind, Op, Progress, Reach, Status, Time, one_line};
+use crate::system;
+
+/// On a `forget` event, it names the line of work that was cleared, and when.
+const CLEARED: &str = "cleared";
+
+#[derive(Debug, Serialize)]
+pub struct Board {
+    pub branch: Option<String>,
+    pub workspace: Option<String>,
+    /// What the branch is for.
+    pub purpose: Option<Standing>,
+    pub plan: Option<Standing>,
+    /// Oldest first, the finished ones last.
+    pub tasks: Vec<Standing>,
+    pub bookmarks: Vec<Standing>,
+}
+
+/// What is `None` stays as it is.
+#[derive(Debug, Default)]
+pub struct PlanChange {
+    pub summary: Option<String>,
+    /// One that opens with `[x]` is done.
+    pub steps: Option<Vec<String>>,
+    pub progress: Option<Progress>,
+}
+
+#[derive(Debug, Default)]
+pub struct TaskChange {
+    pub title: Option<String>,
+    pub details: Option<String>,
+    pub progress: Option<Progress>,
+}
+
+pub fn board(lore: &Lore) -> Result<Board> {
+    let layers = lore.layers()?.on_this_line();
+    let work = of_kinds(&layers, &[Kind::Branch, Kind::Plan, Kind::Bookmark, Kind::Task])?;
+    let all = |kind| view::of_candidates(&layers, work.iter().filter(|it| it.card.kind == Some(kind)));
+    let (purpose, plan, bookmarks) =
+        (all(Kind::Branch)?.into_iter().next(), all(Kind::Plan)?.into_iter().next(), all(Kind::Bookmark)?);
+    let (tasks, workspace) = (in_working_order(all(Kind::Task)?), layers.workspace()?);
+    Ok(Board { branch: lore.branch(), workspace, purpose, plan, tasks, bookmarks })
+}
+
+/// Changes this line's plan. A summary begins one, where there is none or it is done.
+pub fn update_plan(lore: &Lore, change: &PlanChange) -> Result<Written> {
+    let text = change.summary.as_deref().map(draft::text).transpose()?;
+    let body = change
+        .steps
+        .as_ref()
+        .map(|steps| draft::body(&steps.iter().filter_map(|it| step(it)).collect::<String>()));
+    let done = lore.write_on_this_line(|batch| {
+        let newest = of_kind(batch.layers(), Kind::Plan)?
+            .first()
+            .map(|it| read_found(batch.layers(), it))
+            .transpose()?;
+        let is_over = |it: &Found| it.entry.content.is_done() && text.is_some();
+        let plan = newest.filter(|it| !is_over(it));
+        let old = plan.as_ref().map(|it| it.entry.content.clone());
+        let old = old.unwrap_or(Content {
+            kind: Kind::Plan.into(),
+            progress: Some(Progress::Begun.into()),
+            ..Content::default()
+        });
+        let content = Content {
+            text: text.clone().unwrap_or(old.text),
+            body: body.unwrap_or(old.body),
+            progress: change.progress.map(Into::into).or(old.progress),
+            ..old
+        };
+        match plan {
+            Some(plan) => rewrite(batch, plan, content),
+            None if text.is_none() => {
+                Err(Error::usage("there is no plan here yet").with_hint("begin one with its summary"))
+            }
+            None => add_work(lore, batch, system::random_id()?, content),
+        }
+    })?;
+    change::finish(lore, done)
+}
+
+pub fn add_task(lore: &Lore, title: &str, details: Option<&str>) -> Result<Written> {
+    let draft = Draft {
+        kind: Kind::Task,
+        text: title.to_owned(),
+        body: details.map(str::to_owned),
+        ..Draft::default()
+    };
+    record::add(lore, &draft, Destination::Private)
+}
+
+pub fn update_task(lore: &Lore, id: &str, change: &TaskChange) -> Result<Written> {
+    let done = lore.write(|batch| {
+        let task = find_kind(batch.layers(), id, Kind::Task)?;
+        // A task that was shared is one task, under either id.
+        let copies = batch.layers().family(task.entry.family(), batch.layers().project_shelves())?;
+        let copies =
+            copies.into_iter().filter(|it| it.entry.status == Status::Active && it.entry.id != task.entry.id);
+        let changed = |old: Content| -> Result<Content> {
+            Ok(Content {
+                text: change.title.as_deref().map(draft::text).transpose()?.unwrap_or(old.text),
+                body: change.details.as_deref().map_or(old.body, draft::body),
+                progress: change.progress.map(Into::into).or(old.progress),
+                ..old
+            })
+        };
+        for copy in copies {
+            let content = changed(copy.entry.content.clone())?;
+            rewrite(batch, copy, content)?;
+        }
+        let content = changed(task.entry.content.clone())?;
+        rewrite(batch, task, content)
+    })?;
+    change::finish(lore, done)
+}
+
+/// `place` is `file` or `file:line`.
+pub fn add_bookmark(lore: &Lore, place: &str, label: &str) -> Result<Written> {
+    let draft = Draft {
+        kind: Kind::Bookmark,
+        text: label.to_owned(),
+        files: vec![place.to_owned()],
+        ..Draft::default()
+    };
+    if input::project_files(lore, &draft.files)?.is_empty() {
+        return Err(Error::usage("a bookmark needs a file").with_hint("give it like `src/db.rs:12`"));
+    }
+    record::add(lore, &draft, Destination::Private)
+}
+
+/// Forgets an entry that must be of `kind`.
+pub fn remove_of_kind(lore: &Lore, id: &str, kind: Kind) -> Result<Written> {
+    let id = find_kind(&lore.layers()?, id, kind)?.entry.id;
+    curate::forget(lore, id.as_str())
+}
+
+/// Forgets an entry of this project, and no other.
+pub fn forget_own(lore: &Lore, id: &str) -> Result<Written> {
+    let Found { space, entry } = lore.layers()?.find_living(id)?;
+    if !space.layer().is_project() {
+        return Err(Error::new(format!(
+            "{} is not this project's own, but {}",
+            entry.id.short(),
+            space.layer()
+        ))
+        .with_hint("if it is wrong, say so with rate_entry"));
+    }
+    curate::forget(lore, entry.id.as_str())
+}
+
+/// Forgets the private plan, tasks, bookmarks and notes that were written on this line of work.
+pub fn clear_work(lore: &Lore) -> Result<Vec<Standing>> {
+    lore.write_on_this_line(|batch| {
+        let (layers, branch) = (batch.layers(), lore.branch());
+        let workspace = layers.workspace()?.unwrap_or_default();
+        let mark = Fields::from_iter([(
+            CLEARED.to_owned(),
+            format!("{} {}", line_id(lore, layers)?, system::now()).into(),
+        )]);
+        let mut all = layers.judge_project(&lore.here(Reach::Direct))?;
+        all.retain(|it| {
+            let is_own = it.card.workspace == workspace
+                && (branch.is_none() || Some(it.card.branch) == branch.as_deref());
+            let is_work = match it.card.kind {
+                Some(Kind::Plan) => true,
+                // One that is only held here was planned by another.
+                Some(Kind::Task) => {
+                    is_own
+                        || it.card.branch.is_empty()
+                        || layers.team_as_read().is_ok_and(|team| team.holder(it.card.family()).is_none())
+                }
+                Some(Kind::Bookmark | Kind::Note) => is_own,
+                _ => false,
+            };
+            is_work && it.is_shown() && it.space != Space::Repo
+        });
+        let found: Vec<Found> = all.iter().map(|it| read_found(layers, it)).collect::<Result<_>>()?;
+        found.iter().try_for_each(|it| batch.change(it, Op::Forget, mark.clone()))?;
+        Ok(found
+            .into_iter()
+            .map(|it| Standing { status: Status::Forgotten, ..Standing::alone(it) })
+            .collect())
+    })
+}
+
+/// Brings back what the last clearing of this line of work took.
+pub fn unclear_work(lore: &Lore) -> Result<Vec<Standing>> {
+    lore.write(|batch| {
+        let (line, mut cleared) = (line_id(lore, batch.layers())?, Vec::<(Time, Found)>::new());
+        for shelf in batch.layers().private_shelves() {
+            for card in shelf.cards_from(b"")?.iter().filter(|card| card.status == Status::Forgotten) {
+                let last = shelf.events(card.id)?.into_iter().rfind(|event| event.is(Op::Forget));
+                let Some(at) = last.and_then(|it| {
+                    Time::parse(it.set.get(CLEARED)?.as_str()?.strip_prefix(line.as_str())?.trim())
+                }) else {
+                    continue;
+                };
+                cleared.push((at, Found { space: shelf.space, entry: shelf.entry_of(card)? }));
+            }
+        }
+        let last = cleared.iter().map(|(at, _)| *at).max();
+        cleared.retain(|(at, _)| Some(*at) == last);
+        cleared.iter().try_for_each(|(_, it)| batch.change(it, Op::Restore, Fields::new()))?;
+        Ok(cleared
+            .into_iter()
+            .map(|(_, it)| Standing { status: Status::Active, ..Standing::alone(it) })
+            .collect())
+    })
+}
+
+fn line_id(lore: &Lore, layers: &Layers) -> Result<Id> {
+    Ok(Id::derive(&[&lore.branch().unwrap_or_default(), &layers.workspace()?.unwrap_or_default()]))
+}
+
+pub fn done_with(lore: &Lore, summary: String, task: Id) -> Result<Written> {
+    let found = lore.layers()?.find(task.as_str())?;
+    change::finish(lore, Done::saying(summary, found))
+}
+
+pub fn all_tasks(layers: &Layers) -> Result<Vec<Standing>> {
+    view::of_candidates(layers, &of_kind(layers, Kind::Task)?).map(in_working_order)
+}
+
+fn in_working_order(mut tasks: Vec<Standing>) -> Vec<Standing> {
+    tasks.sort_by_key(|it| (it.is_done(), it.created, it.id));
+    tasks
+}
+
+/// A step as a line of a checklist.
+fn step(typed: &str) -> Option<String> {
+    let typed = one_line(typed);
+    let typed = typed.strip_prefix("- ").unwrap_or(&typed);
+    let done = typed.strip_prefix("[x]").or(typed.strip_prefix("[X]"));
+    let text = done.or(typed.strip_prefix("[ ]")).unwrap_or(typed).trim();
+    (!text.is_empty()).then(|| format!("[{}] {text}\n", if done.is_some() { 'x' } else { ' ' }))
+}
+
+impl Overview for Board {
+    fn text(&self, markup: Markup, limit: usize) -> String {
+        let place = [("branch", &self.branch), ("workspace", &self.workspace)];
+        let place =
+            place.iter().filter_map(|(what, name)| Some(format!("{what} {}", markup.text(name.as_ref()?))));
+        let place = place.collect::<Vec<_>>().join(", ");
+        let mut text = if place.is_empty() { "# Work\n".to_owned() } else { format!("# Work on {place}\n") };
+        let with_body = |row: String, entry: &Standing| {
+            let lines =
+                entry.body.iter().flat_map(|body| body.lines()).filter(|line| !line.trim().is_empty());
+            row + &lines.take(limit).map(|line| format!("\n  {}", markup.text(line))).collect::<String>()
+        };
+        text += &part("Purpose", self.purpose.iter().map(|it| markup.entry(it)), 0);
+        text += &part("Plan", self.plan.iter().map(|it| with_body(markup.entry(it), it)), 0);
+        for (title, is_done) in [("Open tasks", false), ("Finished tasks", true)] {
+            let tasks: Vec<&Standing> = self.tasks.iter().filter(|it| it.is_done() == is_done).collect();
+            let row = |it: &&Standing| if is_done { markup.task(it) } else { with_body(markup.task(it), it) };
+            text += &part(title, tasks.iter().take(limit).map(row), tasks.len());
+        }
+        text += &part(
+            "Bookmarks",
+            self.bookmarks.iter().take(limit).map(|it| markup.entry(it)),
+            self.bookmarks.len(),
+        );
+        if self.entries().next().is_none() { text + "\nNo plan, task or bookmark yet.\n" } else { text }
+    }
+
+    fn entries(&self) -> impl Iterator<Item = &Standing> {
+        self.purpose.iter().chain(&self.plan).chain(&self.tasks).chain(&self.bookmarks)
+    }
+}

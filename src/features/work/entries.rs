@@ -1,0 +1,78 @@
+//! Reading and writing the entries that hold work in progress.
+
+use std::cmp::Reverse;
+
+use crate::error::{Error, Result};
+use crate::features::change::Done;
+use crate::features::input::own_output;
+use crate::features::view;
+use crate::lore::{Batch, Found, Layers, Lore};
+use crate::model::{Content, Event, Id, Kind, Op, Reach, Status, Time, one_line};
+use crate::resolve::Judged;
+
+/// The gate goes first, because it would not know half a secret.
+pub fn first_line_and_rest(lore: &Lore, typed: &str) -> (String, String) {
+    let clean = lore.gate().text(typed.trim());
+    let (first, rest) = clean.split_once('\n').unwrap_or((&clean, ""));
+    let (second, others) = rest.trim_start().split_once('\n').unwrap_or((rest, ""));
+    let joined = one_line(&format!("{first} {second}"));
+    match lore.gate().text(&joined) {
+        redacted if redacted != joined => (redacted, others.to_owned()),
+        _ => (first.to_owned(), rest.to_owned()),
+    }
+}
+
+/// Adds a private entry to this line of work.
+pub fn add_work(lore: &Lore, batch: &mut Batch, id: Id, content: Content) -> Result<Done> {
+    add_work_by(lore, lore.author().name(), batch, id, content)
+}
+
+pub fn add_work_by(lore: &Lore, author: &str, batch: &mut Batch, id: Id, content: Content) -> Result<Done> {
+    own_output::refuse_packet(&content.text)?;
+    let workspace = batch.layers().workspace()?.filter(|_| !content.is(Kind::Branch));
+    let content = Content { branch: content.branch.clone().or(lore.branch()), workspace, ..content };
+    let event = batch.event(id, Op::Add, Time::default()).setting(content.to_fields());
+    let found = batch.add(batch.prepare(batch.layers().private(), Event { by: author.to_owned(), ..event })?);
+    Ok(Done::new("Added", found, "to"))
+}
+
+/// The project's shown entries of one kind, newest first.
+pub fn of_kind<'l>(layers: &'l Layers, kind: Kind) -> Result<Vec<Judged<'l>>> {
+    of_kinds(layers, &[kind])
+}
+
+pub fn of_kinds<'l>(layers: &'l Layers, kinds: &[Kind]) -> Result<Vec<Judged<'l>>> {
+    let mut all = layers.judge_project(&layers.lore().here(Reach::Direct))?;
+    all.retain(|it| it.is_shown() && it.card.kind.is_some_and(|kind| kinds.contains(&kind)));
+    all.sort_unstable_by_key(|it| Reverse((it.card.changed, it.card.id)));
+    Ok(all)
+}
+
+pub fn read_found(layers: &Layers, judged: &Judged) -> Result<Found> {
+    Ok(Found { space: judged.space, entry: view::examined_entry(layers, judged)? })
+}
+
+/// The active entry with this id, which must be of `kind`.
+pub fn find_kind(layers: &Layers, id: &str, kind: Kind) -> Result<Found> {
+    let found = layers.find_living(id)?;
+    let (id, is) = (found.entry.id.short(), &found.entry.content.kind);
+    if !found.entry.content.is(kind) {
+        return Err(Error::new(format!("{id} is of kind {is}, not a {kind}"))
+            .with_hint(format!("see `stacklore list --kind {kind}`")));
+    }
+    if found.entry.status != Status::Active {
+        let hint = format!("`stacklore restore {id}` brings it back");
+        return Err(Error::new(format!("{kind} {id} is {}", found.entry.status)).with_hint(hint));
+    }
+    Ok(found)
+}
+
+/// Gives an entry this content.
+pub fn rewrite(batch: &mut Batch, found: Found, content: Content) -> Result<Done> {
+    own_output::refuse_packet(&content.text)?;
+    let changes = content.changes_from(&found.entry.content);
+    if changes.is_empty() {
+        return Ok(Done::new("Nothing to change in", found, "of"));
+    }
+    batch.change(&found, Op::Edit, changes).map(|()| Done::new("Updated", found, "in"))
+}

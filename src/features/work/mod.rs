@@ -1,0 +1,25 @@
+//! Work in progress: plans, tasks, bookmarks, branches, sessions and teams.
+
+mod board;
+mod branch;
+mod entries;
+mod messages;
+mod opening;
+mod report;
+mod session;
+mod team;
+mod workspace;
+
+pub use board::{
+    PlanChange, TaskChange, add_bookmark, add_task, board, clear_work, forget_own, remove_of_kind,
+    unclear_work, update_plan, update_task,
+};
+pub use branch::{
+    Carried, branch_notes, carry_branch, describe_branch, on_branch, prune_branches, record_merges,
+};
+pub use messages::{Inbox, check_messages, send_message, sent_to};
+pub use opening::{Checkout, checkout, git_news};
+pub use report::{Report, report};
+pub use session::{find_session, keep_session, save_session, sessions};
+pub use team::{MEMBER_VARIABLE, assign_task, claim_task, heartbeat, register_agent, roster, with_team};
+pub use workspace::{select_workspace, workspaces};

@@ -1,0 +1,218 @@
+//! Several agents in one project: who is there, and who holds which task.
+
+use serde::Serialize;
+
+use super::board::{all_tasks, done_with};
+use super::entries::find_kind;
+use super::messages::{EVERYONE, message};
+use crate::error::{Error, Result};
+use crate::features::change::Written;
+use crate::features::view::{Markup, Overview, Standing, part};
+use crate::index::Table;
+use crate::lore::{Layers, Lore};
+use crate::model::{Id, Kind, PERSON, Role, Time};
+use crate::store::Change;
+use crate::system;
+use crate::team::{Member, Team};
+
+/// Names the member that a process speaks for.
+pub const MEMBER_VARIABLE: &str = "STACKLORE_AGENT";
+
+#[derive(Debug, Serialize)]
+pub struct Roster {
+    pub agents: Vec<Seat>,
+    /// The open tasks of every branch.
+    pub tasks: Vec<Standing>,
+}
+
+#[derive(Debug, Serialize)]
+pub struct Seat {
+    pub name: String,
+    pub role: Role,
+    pub agent: String,
+    pub branch: Option<String>,
+    /// Whether it was heard from in the last ten minutes.
+    pub active: bool,
+    pub seen: Time,
+}
+
+/// What stores the team as `act` leaves it.
+pub fn with_team(layers: &Layers, act: impl FnOnce(&mut Team) -> Result<()>) -> Result<Change> {
+    let (key, before) = layers.team()?;
+    let mut team = before.clone();
+    act(&mut team)?;
+    if team == before {
+        return Ok(Change::default());
+    }
+    let mut rows = layers.identity().register(layers.lore().project(), layers.lore().gate())?;
+    rows.push((Table::State, key, serde_json::to_vec(&team).ok()));
+    layers.lore().home().team_sign(layers.lore().project().main_root()).raise();
+    Ok(Change { rows, ..Change::default() })
+}
+
+/// The member that calls: the one `named`, this server's, the environment's, or else a person.
+fn member_name(lore: &Lore, team: &Team, named: Option<&str>) -> Result<String> {
+    let server = Some(system::process_id()?).filter(|_| lore.is_tool_call());
+    let own =
+        team.members.iter().find(|(_, it)| server.is_some() && it.server == server).map(|it| it.0.clone());
+    match named
+        .map(str::to_owned)
+        .or(own)
+        .or_else(|| std::env::var(MEMBER_VARIABLE).ok().filter(|it| !it.is_empty()))
+    {
+        Some(name) => {
+            lore.name_for(&name, "an agent").and_then(|name| team.member(&name).map(drop).map(|()| name))
+        }
+        None if !lore.is_agent() => Ok(PERSON.to_owned()),
+        None if !lore.is_tool_call() => Err(Error::usage("this call speaks for no agent of the team")
+            .with_hint("give `--as NAME`, after `stacklore work team register NAME`")),
+        None => {
+            Err(Error::usage("you are not registered in this project, or another agent has taken your name")
+                .with_hint("call register_agent"))
+        }
+    }
+}
+
+/// Runs `act` as the calling member, for whom it counts as a heartbeat.
+pub fn as_member<T>(
+    lore: &Lore,
+    named: Option<&str>,
+    act: impl FnOnce(&Layers, &mut Team, &str) -> Result<T>,
+) -> Result<T> {
+    let mut result = None;
+    lore.write_store(|layers| {
+        with_team(layers, |team| {
+            let me = member_name(lore, team, named)?;
+            team.beat(&me, system::now());
+            act(layers, team, &me).map(|done| result = Some(done))
+        })
+    })?;
+    result.ok_or_else(|| Error::new("the team was not changed"))
+}
+
+/// Notes that this server's agent is still at work. It waits for no writer, and never fails.
+pub fn heartbeat(lore: &Lore) {
+    if lore.home().team_sign(lore.project().main_root()).is_up() {
+        let beat = |team: &mut Team| member_name(lore, team, None).map(|me| team.beat(&me, system::now()));
+        let _ = lore.write_store_if_free(|layers| with_team(layers, beat));
+    }
+}
+
+pub fn register_agent(lore: &Lore, name: &str, role: Role) -> Result<Roster> {
+    let name = lore.name_for(name, "an agent")?;
+    if [EVERYONE, PERSON].contains(&name.as_str()) {
+        return Err(
+            Error::usage(format!("`{name}` has a meaning of its own")).with_hint("choose another name")
+        );
+    }
+    let server = Some(system::process_id()?).filter(|_| lore.is_tool_call());
+    let member = Member {
+        agent: lore.author().name().to_owned(),
+        branch: lore.branch(),
+        folder: lore.folder_id(),
+        host: server.and(system::ancestors().first().copied()),
+        seen: system::now(),
+        role,
+        server,
+    };
+    lore.write_store(|layers| with_team(layers, |team| team.join(&name, member)))?;
+    roster(lore)
+}
+
+pub fn roster(lore: &Lore) -> Result<Roster> {
+    let (layers, now) = (lore.layers()?, system::now());
+    let seat = |(name, member): (String, Member)| {
+        let active = member.is_active(now);
+        Seat {
+            name,
+            active,
+            role: member.role,
+            agent: member.agent,
+            branch: member.branch,
+            seen: member.seen,
+        }
+    };
+    let mut tasks = all_tasks(&layers)?;
+    tasks.retain(|task| !task.is_done());
+    Ok(Roster { agents: layers.team()?.1.members.into_iter().map(seat).collect(), tasks })
+}
+
+pub fn claim_task(lore: &Lore, named: Option<&str>, id: &str) -> Result<Written> {
+    let (task, me) = as_member(lore, named, |layers, team, me| {
+        team.member(me)
+            .map_err(|error| error.with_hint("give `--as NAME`, since only an agent holds a task"))?;
+        let (task, family) = open_task(layers, id)?;
+        if let Some(holder) = team.holder(family).filter(|holder| *holder != me) {
+            return Err(taken(task, holder));
+        }
+        team.hand(family, Some(me));
+        Ok((task, me.to_owned()))
+    })?;
+    done_with(lore, format!("{me} holds task {}.", task.short()), task)
+}
+
+/// Hands a task to the agent `to`, or with none frees it. Only a lead or a person takes it from another.
+pub fn assign_task(lore: &Lore, named: Option<&str>, id: &str, to: Option<&str>) -> Result<Written> {
+    let to = to.map(str::trim);
+    let task = as_member(lore, named, |layers, team, me| {
+        let (task, family) = open_task(layers, id)?;
+        let is_lead = team.member(me).map_or(true, |it| it.role == Role::Lead);
+        if let Some(holder) =
+            team.holder(family).filter(|holder| *holder != me && Some(*holder) != to && !is_lead)
+        {
+            return Err(taken(task, holder));
+        }
+        if let Some(to) = to.filter(|to| *to != me) {
+            if !team.member(to)?.is_active(system::now()) {
+                return Err(Error::new(format!("{to} has lapsed"))
+                    .with_hint("choose an active agent, or leave the task to be claimed"));
+            }
+            // Its title stays out, so that a purge of the task leaves no copy.
+            team.send(message(
+                me,
+                Some(to),
+                format!("Task {} is assigned to you; get_plan shows it.", task.short()),
+            )?)?;
+        }
+        team.hand(family, to);
+        Ok(task)
+    })?;
+    done_with(lore, format!("{} holds task {}.", to.unwrap_or("Nobody"), task.short()), task)
+}
+
+/// The id and the family of a task that is not finished, under any of its copies.
+fn open_task(layers: &Layers, id: &str) -> Result<(Id, Id)> {
+    let task = find_kind(layers, id, Kind::Task)?.entry;
+    let copies = layers.family(task.family(), layers.project_shelves())?;
+    if copies.iter().max_by_key(|it| it.entry.changed).is_some_and(|it| it.entry.content.is_done()) {
+        return Err(Error::new(format!("task {} is done", task.id.short())).with_hint("choose another"));
+    }
+    Ok((task.id, task.family()))
+}
+
+fn taken(task: Id, holder: &str) -> Error {
+    Error::new(format!("task {} is taken by {holder}", task.short()))
+        .with_hint("choose another, or ask the lead")
+}
+
+impl Overview for Roster {
+    fn text(&self, markup: Markup, limit: usize) -> String {
+        let seat = |it: &Seat| {
+            let branch = it.branch.as_ref().map(|branch| format!(", on {branch}")).unwrap_or_default();
+            markup.text(&format!(
+                "{}: {}, {}{branch}",
+                it.name,
+                it.role,
+                if it.active { "active" } else { "lapsed" }
+            ))
+        };
+        let agents = part("Agents", self.agents.iter().take(limit).map(seat), self.agents.len());
+        let tasks =
+            part("Open tasks", self.tasks.iter().take(limit).map(|it| markup.task(it)), self.tasks.len());
+        format!("# Team\n{}{tasks}", if agents.is_empty() { "\nNo agent is registered.\n" } else { &agents })
+    }
+
+    fn entries(&self) -> impl Iterator<Item = &Standing> {
+        self.tasks.iter()
+    }
+}
