@@ -7,7 +7,6 @@ use crate::error::Result;
 use crate::features::context::ContextRequest;
 use crate::features::{dashboard_data, projects, review, score};
 use crate::lore::Lore;
-use crate::model::Layer;
 use crate::system;
 
 const BUDGETS: [usize; 4] = [500, 1000, 2000, 4000];
@@ -43,7 +42,7 @@ impl Snapshot {
         });
         let entries =
             survey.entries.iter().map(|it| &it.entry).chain(review.entries.iter().map(|it| &it.entry));
-        let private = entries.filter(|it| matches!(it.layer, Layer::Private | Layer::Global));
+        let private = entries.filter(|it| it.layer.is_in_store());
         let others = projects::list(lore)?.projects.into_iter().filter(|it| !it.current).map(|it| it.name);
         // The review queue can name a project that has no folder here, and so no column.
         let is_named = |name: &String| {

@@ -67,10 +67,10 @@ pub fn vote_on(lore: &Lore, batch: &mut Batch, found: &Found, op: Op) -> Result<
     let mut set = Content { versions: lore.versions(&entry.content.scopes), sketches, ..Content::default() }
         .to_fields();
     set.retain(|name, _| name == "versions" || name == "sketches");
-    match space {
-        Space::Repo | Space::Starter => batch.mark(entry.id, op, set),
-        _ => batch.push(*space, batch.event_here(entry.id, op, entry.latest).setting(set)),
+    if !space.layer().is_in_store() {
+        return batch.mark(entry.id, op, set);
     }
+    batch.push(*space, batch.event_here(entry.id, op, entry.latest).setting(set))
 }
 
 pub fn refuse_agent_on_global(lore: &Lore, found: &Found, command: &str) -> Result<()> {
@@ -133,14 +133,14 @@ pub fn only_a_person(command: &str, found: &Found) -> Error {
     )
 }
 
-pub fn refuse_starter(found: &Found, done_to: &str) -> Result<()> {
-    if found.space != Space::Starter {
+pub fn refuse_read_only(found: &Found, done_to: &str) -> Result<()> {
+    if found.space.layer().is_writable() {
         return Ok(());
     }
     let id = found.entry.id.short();
-    Err(Error::new(format!("{id} is a starter lesson, which cannot be {done_to}")).with_hint(format!(
-        "hide it here with `stacklore mute {id}`, or add your own with `--supersedes {id}`"
-    )))
+    Err(Error::new(format!("{id} is a {} lesson, which cannot be {done_to}", found.space.layer())).with_hint(
+        format!("hide it here with `stacklore mute {id}`, or add your own with `--supersedes {id}`"),
+    ))
 }
 
 /// The result of a write.

@@ -94,7 +94,7 @@ fn add_in(
     let event = batch.event(system::random_id()?, route.op, Time::default());
     let prepared = batch.prepare(route.space, event.setting(content.to_fields()))?;
     let (found, recorded) = add_unless_repeated(lore, batch, prepared)?;
-    if let (Some(old), Space::Repo) = (old.filter(|old| old.space != Space::Repo), found.space) {
+    if let Some(old) = old.filter(|old| !found.space.layer().may_supersede(old.space.layer())) {
         batch.mark_in(old.entry.family(), batch.layers().identity().id(), Op::Mute)?;
         notices.push(format!("{} is in another layer, so it is now muted here.", old.entry.id.short()));
     }
@@ -167,7 +167,7 @@ fn add_unless_repeated(lore: &Lore, batch: &mut Batch, prepared: Prepared) -> Re
     if let Some(at) = repeats.iter().position(stands) {
         let found = repeats.swap_remove(at);
         // A sandbox that leaves only the overlay writable costs the vote, and no more.
-        if found.space != Space::Repo || batch.check_store_is_writable().is_ok() {
+        if found.space.layer().is_in_store() || batch.check_store_is_writable().is_ok() {
             change::vote_on(lore, batch, &found, Op::Confirm)?;
         }
         change::fill_in(lore, batch, &found, prepared.entry.content)?;

@@ -158,6 +158,9 @@ impl<'b> Batch<'b> {
     }
 
     fn clean(&self, space: Space, event: Event) -> Result<Clean> {
+        if !space.layer().is_writable() {
+            return Err(Error::new(format!("the {} layer is read-only", space.layer())));
+        }
         let clean = self.lore.gate.event(event);
         let clean = match space {
             Space::Repo => self.lore.gate.event(self.mask()?.apply(clean.into_event())),

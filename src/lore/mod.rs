@@ -24,7 +24,6 @@ pub use workspace::{DEFAULT_WORKSPACE, WORKSPACE_VARIABLE};
 
 use crate::catalog::OwnStacks;
 use crate::error::{Error, Result};
-
 use crate::gate::Gate;
 use crate::home::{Config, Home};
 use crate::model::{Id, Stack};

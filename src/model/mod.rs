@@ -4,6 +4,7 @@ mod entry;
 mod event;
 mod fold;
 mod id;
+mod layer;
 mod range;
 mod scope;
 mod stack;
@@ -15,12 +16,13 @@ pub use entry::{Content, Entry, Fate, LEARN, MAX_TEXT_CHARS, PERSON, STARTER, SU
 pub use event::{Event, Fields, MAX_LINE, Op};
 pub use fold::{Votes, fold, in_order};
 pub use id::Id;
+pub use layer::Layer;
 pub use range::Range;
 pub use scope::{Ecosystem, Scope, Subject};
 pub use stack::{Component, Members, Reach, Stack};
 pub use time::Time;
 pub use version::Version;
-pub use words::{Aim, Kind, Layer, Named, Outcome, Progress, Role, State, Status};
+pub use words::{Aim, Kind, Named, Outcome, Progress, Role, State, Status};
 
 /// The first `limit` characters of `text`, with `…` if there were more.
 pub fn excerpt(text: &str, limit: usize) -> String {

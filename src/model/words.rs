@@ -6,6 +6,7 @@ use std::str::FromStr;
 use serde::de::{DeserializeOwned, IntoDeserializer, value};
 use serde::{Deserialize, Serialize};
 
+use super::Layer;
 use crate::error::{Error, Result};
 
 /// A word that this release knows, or one from a newer release, kept as it is.
@@ -177,19 +178,4 @@ pub enum Status {
     Forgotten,
     /// Found by the resolver, and never by the fold: it lasts only while the newer entry applies.
     Superseded,
-}
-
-#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
-#[serde(rename_all = "lowercase")]
-pub enum Layer {
-    Starter,
-    Global,
-    Private,
-    Repo,
-}
-
-impl Layer {
-    pub fn is_project(self) -> bool {
-        matches!(self, Self::Private | Self::Repo)
-    }
 }

@@ -58,6 +58,11 @@ impl<'t> Judged<'t> {
         }
     }
 
+    /// A copy of a built-in lesson is not, whichever layer it is in.
+    pub fn is_users_own(&self) -> bool {
+        self.space.layer().is_users_own() && !self.card.shipped
+    }
+
     pub fn is_shown(&self) -> bool {
         self.withheld.is_none()
     }
@@ -127,10 +132,9 @@ fn withhold_superseded(all: &mut [Judged], family_of: impl Fn(Id) -> Id) {
         return;
     }
     for old in all.iter_mut().filter(|it| it.is_shown()) {
-        // A clone cannot hide the user's own entries, and where the newer entry does not hold, the older still does.
-        let replaces = |new: &&Judged| {
-            (new.space != Space::Repo || old.space == Space::Repo) && new.fit.covers(&old.fit)
-        };
+        // Where the newer entry does not hold, the older still does.
+        let replaces =
+            |new: &&Judged| new.space.layer().may_supersede(old.space.layer()) && new.fit.covers(&old.fit);
         let new = newer
             .get(&old.card.family())
             .into_iter()

@@ -3,7 +3,7 @@
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::Judged;
-use crate::index::Space;
+
 use crate::model::{Id, Kind, Progress, Time, is_within};
 
 /// A named file outweighs any words, and words outweigh a file that merely changed.
@@ -44,11 +44,11 @@ impl Rank {
 
 impl Focus<'_> {
     pub fn rank(&self, judged: &Judged) -> Rank {
-        let Judged { card, fit, space, .. } = judged;
+        let Judged { card, fit, .. } = judged;
         let words = self.words.get(&card.id).map_or(0, |score| 2 + (score * 1000.0).min(1e6) as u32);
         Rank {
             focus: words + card.files.lines().map(|file| self.of_file(file)).max().unwrap_or(0),
-            is_users_own: *space != Space::Starter && !card.shipped,
+            is_users_own: judged.is_users_own(),
             is_undoubted: !card.disputed && fit.other_line.is_none(),
             specificity: fit.specificity + u8::from(card.progress == Some(Progress::Begun)),
             confirmed: card.confirmed,

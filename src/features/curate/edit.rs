@@ -1,7 +1,7 @@
 //! Editing an entry, or proposing the edit where the caller may not make it.
 
 use crate::error::{Error, Result};
-use crate::features::change::{self, Done, Written, refuse_starter};
+use crate::features::change::{self, Done, Written, refuse_read_only};
 use crate::features::input::{self, draft, own_output};
 use crate::features::view;
 use crate::index::Space;
@@ -24,7 +24,7 @@ pub struct Edit {
 
 pub fn edit(lore: &Lore, id: &str, edit: &Edit) -> Result<Written> {
     change::one_entry(lore, id, |batch, found| {
-        refuse_starter(&found, "changed")?;
+        refuse_read_only(&found, "changed")?;
         let mut content = edited(lore, &found, edit)?;
         if found.space.layer().is_project() && content != found.entry.content {
             content.sketches = view::sketches(lore, &content.files);

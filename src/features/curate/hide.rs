@@ -2,7 +2,7 @@
 
 use super::edit::mirror_in_review;
 use crate::error::Result;
-use crate::features::change::{self, Done, Written, only_a_person, place_name, refuse_starter};
+use crate::features::change::{self, Done, Written, only_a_person, place_name, refuse_read_only};
 use crate::index::Space;
 use crate::lore::{Found, Lore};
 use crate::model::{Fate, Fields, Op, Status};
@@ -15,7 +15,7 @@ pub enum Mute {
 
 pub fn forget(lore: &Lore, id: &str) -> Result<Written> {
     change::one_entry(lore, id, |batch, found| {
-        refuse_starter(&found, "forgotten")?;
+        refuse_read_only(&found, "forgotten")?;
         change::refuse_agent_on_global(lore, &found, "forget")?;
         if found.entry.status != Status::Forgotten || found.entry.fate == Fate::Withdrawn {
             batch.change(&found, Op::Forget, Fields::new())?;

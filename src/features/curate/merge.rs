@@ -1,7 +1,7 @@
 //! Making one lesson of two.
 
 use crate::error::{Error, Result};
-use crate::features::change::{self, Done, Written, refuse_starter};
+use crate::features::change::{self, Done, Written, refuse_read_only};
 use crate::features::view;
 use crate::lore::{Found, Lore};
 use crate::model::{Fields, Layer, Op, Reach, Scope, Status};
@@ -11,7 +11,7 @@ pub fn merge(lore: &Lore, kept: &str, other: &str) -> Result<Written> {
     change::one_entry(lore, kept, |batch, kept| {
         let other = batch.layers().find_living(other)?;
         for found in [&kept, &other] {
-            refuse_starter(found, "merged")?;
+            refuse_read_only(found, "merged")?;
             change::refuse_agent_on_global(lore, found, "merge")?;
             if !found.entry.content.is_lesson() {
                 let (id, kind) = (found.entry.id.short(), &found.entry.content.kind);

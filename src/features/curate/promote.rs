@@ -1,7 +1,7 @@
 //! Copying an entry into another layer: promote, demote and share.
 
 use crate::error::{Error, Result};
-use crate::features::change::{self, Done, Written, place_name, refuse_starter, waiting};
+use crate::features::change::{self, Done, Written, place_name, refuse_read_only, waiting};
 use crate::features::input;
 use crate::index::Space;
 use crate::lore::{Batch, Found, Layers, Lore};
@@ -28,7 +28,7 @@ pub fn promote(lore: &Lore, id: &str, promotion: &Promotion) -> Result<Written> 
 }
 
 pub fn promote_found(lore: &Lore, batch: &mut Batch, found: Found, promotion: &Promotion) -> Result<Done> {
-    refuse_starter(&found, "promoted")?;
+    refuse_read_only(&found, "promoted")?;
     let id = found.entry.id;
     if found.space == Space::Global {
         return Err(Error::new(format!("{} is global already", id.short()))
@@ -200,7 +200,7 @@ pub fn demote(lore: &Lore, id: &str) -> Result<Written> {
 
 /// The global lesson that `found` is, or has as a copy or an origin.
 fn global_behind(layers: &Layers, found: Found) -> Result<Found> {
-    refuse_starter(&found, "demoted")?;
+    refuse_read_only(&found, "demoted")?;
     if found.space == Space::Global {
         return Ok(found);
     }
@@ -221,7 +221,7 @@ pub fn share(lore: &Lore, ids: &[String]) -> Result<Vec<Written>> {
         left.retain(|it| {
             it.is_shown()
                 && it.card.kind == Some(Kind::Fix)
-                && it.space != Space::Repo
+                && it.space.layer().is_in_store()
                 && !named.contains(&it.card.id)
         });
         let notices = left.iter().map(|fix| {

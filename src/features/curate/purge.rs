@@ -2,7 +2,7 @@
 
 use crate::error::Result;
 use crate::features::attach;
-use crate::features::change::{self, Done, Written, only_a_person, refuse_starter};
+use crate::features::change::{self, Done, Written, only_a_person, refuse_read_only};
 use crate::features::inject::{self, InjectMode};
 use crate::index::Space;
 use crate::lore::{Found, Layers, Lore};
@@ -13,7 +13,7 @@ use crate::overlay::Overlay;
 pub fn purge(lore: &Lore, id: &str) -> Result<Written> {
     let (found, erased, spared, attachments) = lore.write(|batch| {
         let (layers, found) = (batch.layers(), batch.layers().find(id)?);
-        refuse_starter(&found, "purged")?;
+        refuse_read_only(&found, "purged")?;
         let private = layers.known_projects()?.into_iter().map(|known| Space::Private(known.id));
         let spaces = [Space::Global, Space::Review, Space::Repo].into_iter().chain(private);
         let shelves: Vec<_> = spaces.map(|space| layers.shelf(space)).collect();
@@ -34,7 +34,7 @@ pub fn purge(lore: &Lore, id: &str) -> Result<Written> {
             return Err(only_a_person("purge", &found));
         }
         // A second tombstone in the store finishes a purge that was cut short.
-        for copy in all.iter().filter(|it| it.entry.fate != Fate::Purged || it.space != Space::Repo) {
+        for copy in all.iter().filter(|it| it.entry.fate != Fate::Purged || it.space.layer().is_in_store()) {
             batch.change(copy, Op::Purge, Fields::new())?;
         }
         let ids = all.iter().flat_map(|it| [it.entry.id, it.entry.family()]).chain([distilled]);
@@ -60,7 +60,7 @@ pub fn purge(lore: &Lore, id: &str) -> Result<Written> {
             found.entry.id.short()
         )
     }));
-    let has_travelled = erased.iter().any(|it| it.space != Space::Repo)
+    let has_travelled = erased.iter().any(|it| it.space.layer().is_in_store())
         || (attachments > 0 && lore.config().sync_attachments);
     notices.extend(has_travelled.then(|| change::purge_awaits_sync(lore)).flatten());
     let copies = match erased.len() - 1 {

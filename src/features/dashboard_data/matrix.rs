@@ -7,7 +7,6 @@ use serde::Serialize;
 
 use crate::error::Result;
 use crate::features::{projects, view};
-use crate::index::Space;
 use crate::lore::Lore;
 use crate::model::{Component, Id, Reach, Scope, Status};
 use crate::resolve::{Judged, Place, Withheld};
@@ -48,7 +47,8 @@ pub fn matrix(lore: &Lore) -> Result<Matrix> {
         let could_travel = !it.card.scopes.is_empty() || !it.space.layer().is_project();
         is_active_lesson(it) && could_travel && !matches!(it.withheld, Some(Withheld::Copy(_)))
     });
-    lessons.sort_by_key(|it| (it.space == Space::Starter, std::cmp::Reverse(it.card.changed), it.card.id));
+    lessons
+        .sort_by_key(|it| (!it.space.layer().is_users_own(), std::cmp::Reverse(it.card.changed), it.card.id));
 
     let mut packages = BTreeMap::<&str, Package>::new();
     for Judged { card, space, .. } in &lessons {
@@ -62,7 +62,7 @@ pub fn matrix(lore: &Lore) -> Result<Matrix> {
             });
             let is_used = subject.is_empty() || package.versions.iter().any(|it| !it.is_empty());
             let is_new = package.lessons.last().is_none_or(|last| last.id != card.id);
-            if is_new && (is_used || *space != Space::Starter) {
+            if is_new && (is_used || space.layer().is_users_own()) {
                 package.lessons.push(lesson.clone());
             }
         }

@@ -7,13 +7,13 @@ use crate::features::find::{self, Filter, Sieve};
 use crate::features::view::{self, Listing, Standing};
 use crate::index::Space;
 use crate::lore::{Layers, Lore};
-use crate::model::{Layer, MAX_LINE, Reach};
+use crate::model::{MAX_LINE, Reach};
 
 /// The entries, and how many older ones the limit left out. Starter lessons come only when asked for.
 fn exported(lore: &Lore, layers: &Layers, filter: &Filter) -> Result<(Vec<(Standing, Space)>, usize)> {
     let mut passed =
         Sieve::new(filter)?.newest_first(layers, &find::place_for(lore, filter, Reach::Direct))?;
-    passed.retain(|it| it.space != Space::Starter || filter.layer == Some(Layer::Starter));
+    passed.retain(|it| it.space.layer().is_users_own() || filter.layer == Some(it.space.layer()));
     let omitted = passed.split_off(filter.limit.unwrap_or(usize::MAX).min(passed.len())).len();
     let mut entries: Vec<_> =
         view::of_candidates(layers, &passed)?.into_iter().zip(passed.iter().map(|it| it.space)).collect();

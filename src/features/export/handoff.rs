@@ -8,7 +8,7 @@ use crate::features::find::Filter;
 use crate::features::view::{Markup, Standing, part};
 use crate::features::work;
 use crate::lore::Lore;
-use crate::model::{Id, Kind, Layer, State};
+use crate::model::{Id, Kind, State};
 
 pub struct Handoff {
     pub text: String,
@@ -44,7 +44,7 @@ pub fn handoff(lore: &Lore, filter: &Filter) -> Result<Handoff> {
     let mut entries = entries(there.as_ref().unwrap_or(lore), filter)?.entries;
     // A session's text is a prompt, which is handed on only when asked for.
     entries.retain(|it| filter.kind.is_some() || !it.is(Kind::Session));
-    let private = entries.iter().filter(|it| matches!(it.layer, Layer::Private | Layer::Global)).count();
+    let private = entries.iter().filter(|it| it.layer.is_in_store()).count();
     let branch = filter.branch.as_ref().map(|it| format!(", branch {}", Markup::Markdown.code(it)));
     let mut text =
         format!("# {}{}\n", Markup::Markdown.text(&lore.project().name()), branch.unwrap_or_default());

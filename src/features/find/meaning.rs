@@ -8,7 +8,6 @@ use super::list::{Filter, Sieve, place_for};
 use crate::error::Result;
 use crate::features::semantic;
 use crate::features::view::{self, Listing};
-use crate::index::Space;
 use crate::lore::Lore;
 use crate::model::{Content, Id, Reach, Scope, Time};
 use crate::resolve::Judged;
@@ -76,10 +75,10 @@ fn passage(content: &Content) -> String {
 }
 
 /// Evidence and freshness, from -1 to 1.
-fn standing(Judged { card, fit, space, .. }: &Judged, now: Time) -> f32 {
+fn standing(judged @ Judged { card, fit, .. }: &Judged, now: Time) -> f32 {
     let confirmed = f32::from(card.confirmed) / (f32::from(card.confirmed) + 1.0);
     let doubted = f32::from(card.disputed || fit.other_line.is_some());
-    let is_users_own = *space != Space::Starter && !card.shipped;
+    let is_users_own = judged.is_users_own();
     let within =
         AGES.iter().filter(|&days| is_users_own && card.changed >= now.minus_millis(days * DAY_MILLIS));
     0.6 * confirmed + 0.4 * within.count() as f32 / AGES.len() as f32 - doubted

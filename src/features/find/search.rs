@@ -10,7 +10,6 @@ use super::recall::recalled;
 use crate::error::Result;
 use crate::features::semantic;
 use crate::features::view::{self, Listing};
-use crate::index::Space;
 use crate::lore::{Layers, Lore};
 use crate::model::{Id, Reach};
 use crate::output::without_packets;
@@ -46,7 +45,10 @@ fn search_by_words(lore: &Lore, words: &str, filter: &Filter) -> Result<Listing>
             // Of two that hold the same words, the shorter is more about them.
             let score = score / (1.0 + f32::from(judged.card.tokens.min(200)) / 400.0);
             let card = &judged.card;
-            passed.push(((score.to_bits(), judged.space != Space::Starter, card.changed, card.id), judged));
+            passed.push((
+                (score.to_bits(), judged.space.layer().is_users_own(), card.changed, card.id),
+                judged,
+            ));
         }
     }
     let (total, limit) = (passed.len(), filter.limit.unwrap_or(usize::MAX));

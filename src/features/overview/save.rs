@@ -8,7 +8,6 @@ use crate::error::{Error, Result};
 use crate::features::view::{Markup, Overview};
 use crate::files;
 use crate::lore::Lore;
-use crate::model::Layer;
 
 /// An overview that was written to a file.
 #[derive(Debug, Serialize)]
@@ -30,7 +29,7 @@ pub fn save(lore: &Lore, overview: &impl Overview, path: &Path) -> Result<Saved>
             .with_hint("name a file, or leave out `--out` to print it"));
     }
     files::replace(&target, overview.text(Markup::Markdown, usize::MAX).as_bytes())?;
-    let private = overview.entries().filter(|it| matches!(it.layer, Layer::Private | Layer::Global));
+    let private = overview.entries().filter(|it| it.layer.is_in_store());
     Ok(Saved { path: path.display().to_string(), private: private.count() })
 }
 

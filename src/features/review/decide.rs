@@ -80,7 +80,7 @@ pub fn reject(lore: &Lore, ids: &[String]) -> Result<Vec<Written>> {
 /// Stops offering a lesson for promotion or merging.
 fn dismiss(batch: &mut Batch, found: Found) -> Result<Done> {
     let id = found.entry.id;
-    if matches!(found.space, Space::Starter | Space::Review) {
+    if found.space == Space::Review || !found.space.layer().is_writable() {
         return Err(Error::new(format!("{} is not waiting for review", id.short()))
             .with_hint("see `stacklore review`; `stacklore forget` takes a lesson away"));
     }

@@ -47,7 +47,7 @@ pub fn needing_upkeep(lore: &Lore, layers: &Layers) -> Result<Vec<Reviewed>> {
         .collect();
     shown.retain(|it| {
         it.card.is_lesson()
-            && it.space != Space::Starter
+            && it.space.layer().is_writable()
             && found.iter().all(|stale| stale.entry.id != it.card.id)
     });
     shown.truncate(MOST_COMPARED);

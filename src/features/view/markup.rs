@@ -4,7 +4,7 @@ use serde::Serialize;
 
 use super::Standing;
 use crate::gate::printable;
-use crate::model::{Content, Layer, Status, excerpt, one_line};
+use crate::model::{Content, Status, excerpt, one_line};
 use crate::packet::{inert, scope_label, session_remarks};
 
 const MAX_CHARS: usize = 300;
@@ -87,7 +87,7 @@ impl Markup {
             (entry.disputes > 0).then(|| "disputed".to_owned()),
             (entry.status != Status::Active).then(|| entry.status.to_string()),
             Some(entry.layer.to_string()),
-            (entry.layer != Layer::Starter).then(|| entry.created.date()),
+            entry.layer.is_users_own().then(|| entry.created.date()),
         ];
         let marks = marks.into_iter().flatten().collect::<Vec<_>>().join(", ");
         let colon = if label.is_empty() { "" } else { ": " };

@@ -9,7 +9,6 @@ use crate::features::curate;
 use crate::features::input::{self, Draft, draft};
 use crate::features::record::{self, Destination};
 use crate::features::view::{self, Markup, Overview, Standing, part};
-use crate::index::Space;
 use crate::lore::{Found, Layers, Lore};
 use crate::model::{Content, Fields, Id, Kind, Op, Progress, Reach, Status, Time, one_line};
 use crate::system;
@@ -185,7 +184,7 @@ pub fn clear_work(lore: &Lore) -> Result<Vec<Standing>> {
                 Some(Kind::Bookmark | Kind::Note) => is_own,
                 _ => false,
             };
-            is_work && it.is_shown() && it.space != Space::Repo
+            is_work && it.is_shown() && it.space.layer().is_in_store()
         });
         let found: Vec<Found> = all.iter().map(|it| read_found(layers, it)).collect::<Result<_>>()?;
         found.iter().try_for_each(|it| batch.change(it, Op::Forget, mark.clone()))?;
