@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use clap::Args;
 
-use super::curate::One;
+use super::options::One;
 use super::render;
 use super::terminal::Terminal;
 use crate::error::Result;

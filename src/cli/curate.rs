@@ -6,49 +6,16 @@ use std::process::Command;
 
 use clap::Args;
 
-use super::record::OutcomeFlags;
+use super::options::{One, OutcomeFlags, Where};
 use super::terminal::read_input;
 use crate::error::{Error, Result};
 use crate::features::change::Written;
-use crate::features::curate::{self, Edit, Promotion};
+use crate::features::curate::{self, Edit};
 use crate::features::find;
 use crate::files::{self, MIB};
 use crate::lore::Lore;
 use crate::model::Kind;
 use crate::output;
-
-#[derive(Args)]
-pub struct One {
-    /// An entry's id, whole or short
-    pub id: String,
-}
-
-#[derive(Args)]
-pub struct Many {
-    /// Entries' ids, whole or short
-    #[arg(required = true, value_name = "ID")]
-    pub ids: Vec<String>,
-}
-
-#[derive(Args)]
-pub struct Where {
-    /// Where it holds [default: its own scopes, else those that its text suggests]
-    #[arg(long = "scope", value_name = "SCOPE")]
-    scopes: Vec<String>,
-    /// With no --scope: it holds in every project
-    #[arg(long)]
-    global: bool,
-}
-
-impl Where {
-    pub fn promotion(self) -> Promotion {
-        match (self.scopes.is_empty(), self.global) {
-            (false, _) => Promotion::Under(self.scopes),
-            (true, true) => Promotion::Everywhere,
-            (true, false) => Promotion::AsItIs,
-        }
-    }
-}
 
 #[derive(Args)]
 pub struct Promote {

@@ -2,7 +2,7 @@
 
 use clap::{Args, ValueEnum};
 
-use super::find::Filters;
+use super::options::Filters;
 use super::render::counted;
 use super::terminal::Terminal;
 use crate::error::Result;

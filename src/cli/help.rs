@@ -4,7 +4,7 @@ use std::fmt::Write;
 
 use clap::{Command, CommandFactory};
 
-use super::Cli;
+use super::command::Cli;
 
 /// A row is a command, with its own description, or several that share the one after the colon.
 #[rustfmt::skip]

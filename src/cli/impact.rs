@@ -2,8 +2,9 @@
 
 use clap::Args;
 
+use super::page::Page;
 use super::render::{self, HEADING};
-use super::terminal::{Page, Terminal};
+use super::terminal::Terminal;
 use crate::error::Result;
 use crate::features::impact::{self, Impact};
 use crate::lore::Lore;

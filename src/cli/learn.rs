@@ -2,9 +2,10 @@
 
 use clap::Args;
 
+use super::options::DryRun;
+use super::page::Page;
 use super::render::{self, counted};
-use super::set_up::DryRun;
-use super::terminal::{Page, Terminal};
+use super::terminal::Terminal;
 use crate::error::Result;
 use crate::features::learn::{self, Learned, Sources};
 use crate::files::Effect;

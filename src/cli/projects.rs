@@ -2,9 +2,10 @@
 
 use clap::{Args, Subcommand};
 
+use super::options::DryRun;
+use super::page::Page;
 use super::render::{FAINT, HEADING, ID, counted};
-use super::set_up::DryRun;
-use super::terminal::{Page, Terminal};
+use super::terminal::Terminal;
 use crate::error::Result;
 use crate::features::projects::{self, Profiles, Tie};
 use crate::lore::Lore;

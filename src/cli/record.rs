@@ -4,8 +4,8 @@ use std::path::PathBuf;
 
 use clap::Args;
 
+use super::options::{AnyLayer, InProject, OutcomeFlags};
 use super::terminal::read_input;
-use super::{AnyLayer, InProject};
 use crate::error::Result;
 use crate::features::change::Written;
 use crate::features::input::Draft;
@@ -123,31 +123,6 @@ pub struct Fix {
 impl Fix {
     pub fn run(self, lore: &Lore) -> Result<Written> {
         self.entry.record(lore, Kind::Fix, self.issue, None)
-    }
-}
-
-#[derive(Args)]
-#[group(multiple = false)]
-pub struct OutcomeFlags {
-    /// It did not work
-    #[arg(long)]
-    failed: bool,
-    /// It worked
-    #[arg(long)]
-    worked: bool,
-    /// It helped, and was not enough
-    #[arg(long)]
-    partial: bool,
-}
-
-impl OutcomeFlags {
-    pub fn outcome(&self) -> Option<Outcome> {
-        let flags = [
-            (self.failed, Outcome::Failed),
-            (self.worked, Outcome::Worked),
-            (self.partial, Outcome::Partial),
-        ];
-        flags.into_iter().find_map(|(is_set, outcome)| is_set.then_some(outcome))
     }
 }
 

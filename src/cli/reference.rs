@@ -2,27 +2,19 @@
 
 use std::io;
 
-use clap::{Args, Command, CommandFactory};
+use clap::{Command, CommandFactory};
 use clap_complete::Shell;
 use clap_mangen::Man;
 use clap_mangen::roff::{Roff, roman};
 
-use super::Cli;
+use super::command::{Cli, EXAMPLES};
 use super::terminal::Terminal;
 use crate::error::{Error, Result};
 
-#[derive(Args)]
-pub struct Completions {
-    /// The shell that will load the script
-    shell: Shell,
-}
-
-impl Completions {
-    pub fn run(&self, terminal: &Terminal) -> Result<()> {
-        let mut script = Vec::new();
-        clap_complete::generate(self.shell, &mut Cli::command(), "stacklore", &mut script);
-        terminal.raw(&String::from_utf8_lossy(&script))
-    }
+pub fn completions(shell: Shell, terminal: &Terminal) -> Result<()> {
+    let mut script = Vec::new();
+    clap_complete::generate(shell, &mut Cli::command(), "stacklore", &mut script);
+    terminal.raw(&String::from_utf8_lossy(&script))
 }
 
 /// Prints one page that holds every command, where `clap_mangen` alone makes a page for each.
@@ -51,7 +43,7 @@ fn man_page() -> io::Result<String> {
     }
     let mut examples = Roff::new();
     examples.control("SH", ["EXAMPLES"]).control("nf", []);
-    for line in super::EXAMPLES.lines().skip(1) {
+    for line in EXAMPLES.lines().skip(1) {
         examples.text([roman(line.trim())]);
     }
     examples.control("fi", []);

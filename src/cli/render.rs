@@ -2,7 +2,7 @@
 
 use anstyle::{AnsiColor, Style};
 
-use super::terminal::Page;
+use super::page::Page;
 use crate::features::change::Written;
 use crate::features::find::Details;
 use crate::features::view::{Listing, Standing};

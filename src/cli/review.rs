@@ -5,9 +5,11 @@ use std::io::{self, IsTerminal};
 use clap::Args;
 use console::{Key, Term};
 
-use super::curate::{Many, Where, in_editor};
+use super::curate::in_editor;
+use super::options::{Many, Where};
+use super::page::Page;
 use super::render::{self, FAINT, counted};
-use super::terminal::{Page, Terminal};
+use super::terminal::Terminal;
 use crate::error::{Error, Result};
 use crate::features::curate::{self, Promotion, Vote};
 use crate::features::record;

@@ -2,7 +2,7 @@
 
 use clap::{Args, ValueEnum};
 
-use super::find::moment;
+use super::options::moment;
 use super::terminal::Terminal;
 use crate::error::Result;
 use crate::features::score;

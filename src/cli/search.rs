@@ -4,7 +4,7 @@ use std::io::{self, IsTerminal};
 
 use clap::Args;
 
-use super::find::Filters;
+use super::options::Filters;
 use super::render;
 use super::terminal::{Terminal, read_input};
 use crate::error::{Error, Result};

@@ -2,7 +2,8 @@
 
 use clap::{Args, Subcommand};
 
-use super::terminal::{Page, Terminal};
+use super::page::Page;
+use super::terminal::Terminal;
 use crate::error::Result;
 use crate::features::semantic::{self, SemanticStatus};
 use crate::lore::Lore;

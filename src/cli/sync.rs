@@ -4,8 +4,9 @@ use std::io::{self, IsTerminal};
 
 use clap::Args;
 
+use super::page::Page;
 use super::render::counted;
-use super::terminal::{Page, Terminal};
+use super::terminal::Terminal;
 use crate::error::{Error, Result};
 use crate::features::sync::{self, Preview};
 use crate::lore::Lore;

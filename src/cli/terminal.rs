@@ -4,46 +4,19 @@ use std::fs::File;
 use std::io::{self, IsTerminal, Read, Write};
 use std::path::Path;
 
-use anstyle::{AnsiColor, Style};
+use anstyle::AnsiColor;
 use serde::Serialize;
 
+use super::page::Page;
 use super::render;
 use crate::error::{Error, Result};
 use crate::features::change::Written;
-use crate::gate::{printable, printable_json};
+use crate::features::view::{Markup, Overview};
+use crate::gate::printable_json;
 use crate::lore::Lore;
 
 pub struct Terminal {
     pub json: bool,
-}
-
-/// Text with colours of our own, and no escapes from anywhere else.
-#[derive(Default)]
-pub struct Page(String);
-
-impl Page {
-    pub fn styled(&mut self, style: Style, text: impl AsRef<str>) -> &mut Self {
-        self.0 += &format!("{style}{}{style:#}", printable(text.as_ref()));
-        self
-    }
-
-    pub fn plain(&mut self, text: impl AsRef<str>) -> &mut Self {
-        self.0 += &printable(text.as_ref());
-        self
-    }
-
-    pub fn line(&mut self, text: impl AsRef<str>) -> &mut Self {
-        self.plain(text).plain("\n")
-    }
-
-    fn for_stream(&self, stream: &impl IsTerminal) -> String {
-        let is_set = |name| std::env::var_os(name).is_some_and(|value| !value.is_empty());
-        let is_dumb = std::env::var_os("TERM").is_some_and(|term| term == "dumb");
-        if stream.is_terminal() && !is_set("NO_COLOR") && !is_dumb {
-            return self.0.clone();
-        }
-        anstream::adapter::strip_str(&self.0).collect()
-    }
 }
 
 impl Terminal {
@@ -72,6 +45,10 @@ impl Terminal {
             }
             _ => Ok(()),
         }
+    }
+
+    pub fn overview(&self, overview: &impl Overview) -> Result<()> {
+        self.result(overview, |page, it| _ = page.plain(it.text(Markup::Plain, usize::MAX)))
     }
 
     pub fn written(&self, written: &Written) -> Result<()> {

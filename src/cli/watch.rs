@@ -2,8 +2,9 @@
 
 use clap::Args;
 
+use super::page::Page;
 use super::render::counted;
-use super::terminal::{Page, Terminal};
+use super::terminal::Terminal;
 use crate::error::Result;
 use crate::features::watch::{self, WatchEvent, WatchStatus};
 use crate::lore::Lore;

@@ -1,10 +1,11 @@
 //! The `project` set: what happened in this project. Names and arguments are projectmem's.
 
+use super::entries;
+use super::instructions::INSTRUCTIONS;
 use super::lessons::{ERROR, LINE};
 use super::parameter::{Arguments, Parameter, Shape};
 use super::reply::{self, Reply};
 use super::tool::{Effect, Tool};
-use super::{INSTRUCTIONS, entries};
 use crate::error::Result;
 use crate::features::input::Draft;
 use crate::features::view::{Listing, Markup, Overview};

@@ -11,8 +11,10 @@ use rmcp::model::{
 use rmcp::service::{RequestContext, ServerInitializeError};
 use rmcp::{ErrorData, RoleServer, ServerHandler, ServiceExt};
 
+use super::instructions::INSTRUCTIONS;
+use super::reply;
+use super::sets::tools_in;
 use super::tool::{Caller, Tool};
-use super::{INSTRUCTIONS, reply, tools_in};
 use crate::error::{Error, Result};
 use crate::lore::Author;
 use crate::model::excerpt;

@@ -3,7 +3,6 @@
 use clap::Subcommand;
 use serde_json::json;
 
-use super::show;
 use crate::cli::render;
 use crate::cli::terminal::Terminal;
 use crate::error::Result;
@@ -33,7 +32,7 @@ pub enum Plan {
 impl Plan {
     pub fn run(self, lore: &Lore, terminal: &Terminal) -> Result<()> {
         let change = match self {
-            Self::Show => return show(&work::board(lore)?, terminal),
+            Self::Show => return terminal.overview(&work::board(lore)?),
             Self::Set { summary, steps } => {
                 PlanChange { summary, steps: Some(steps).filter(|it| !it.is_empty()), progress: None }
             }

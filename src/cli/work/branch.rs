@@ -2,7 +2,7 @@
 
 use clap::Subcommand;
 
-use crate::cli::set_up::DryRun;
+use crate::cli::options::DryRun;
 use crate::cli::terminal::Terminal;
 use crate::error::Result;
 use crate::features::context::{self, ContextRequest};

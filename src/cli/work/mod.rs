@@ -10,18 +10,17 @@ use clap::{Args, Subcommand};
 use super::render::{self, counted};
 use super::terminal::Terminal;
 use crate::error::Result;
-use crate::features::view::{Markup, Overview};
 use crate::features::work;
 use crate::lore::Lore;
 
 #[derive(Args)]
 pub struct Work {
     #[command(subcommand)]
-    part: Option<Part>,
+    topic: Option<Topic>,
 }
 
 #[derive(Subcommand)]
-enum Part {
+enum Topic {
     /// Show or change this branch's plan
     Plan(Action<board::Plan>),
     /// List, add and update tasks
@@ -44,7 +43,7 @@ enum Part {
     },
 }
 
-// With no action, a part shows what it has.
+// With no action, a topic shows what it has.
 #[derive(Args)]
 struct Action<T: Subcommand> {
     #[command(subcommand)]
@@ -61,22 +60,22 @@ enum Workspace {
 
 impl Work {
     pub fn run(self, lore: &Lore, terminal: &Terminal) -> Result<()> {
-        match self.part {
-            None => show(&work::board(lore)?, terminal),
-            Some(Part::Plan(plan)) => plan.action.unwrap_or_default().run(lore, terminal),
-            Some(Part::Task(task)) => task.action.unwrap_or_default().run(lore, terminal),
-            Some(Part::Bookmark(bookmark)) => bookmark.action.unwrap_or_default().run(lore, terminal),
-            Some(Part::Branch(branch)) => branch.action.unwrap_or_default().run(lore, terminal),
-            Some(Part::Session(session)) => session.action.unwrap_or_default().run(lore, terminal),
-            Some(Part::Team(team)) => team.run(lore, terminal),
-            Some(Part::Workspace(workspace)) => {
+        match self.topic {
+            None => terminal.overview(&work::board(lore)?),
+            Some(Topic::Plan(plan)) => plan.action.unwrap_or_default().run(lore, terminal),
+            Some(Topic::Task(task)) => task.action.unwrap_or_default().run(lore, terminal),
+            Some(Topic::Bookmark(bookmark)) => bookmark.action.unwrap_or_default().run(lore, terminal),
+            Some(Topic::Branch(branch)) => branch.action.unwrap_or_default().run(lore, terminal),
+            Some(Topic::Session(session)) => session.action.unwrap_or_default().run(lore, terminal),
+            Some(Topic::Team(team)) => team.run(lore, terminal),
+            Some(Topic::Workspace(workspace)) => {
                 let workspaces = match workspace.action {
                     Some(Workspace::Select { name }) => work::select_workspace(lore, &name)?,
                     _ => work::workspaces(lore)?,
                 };
                 terminal.result(&workspaces, |page, it| _ = page.plain(it.text()))
             }
-            Some(Part::Clear { undo }) => {
+            Some(Topic::Clear { undo }) => {
                 let entries = if undo { work::unclear_work(lore)? } else { work::clear_work(lore)? };
                 terminal.result(&serde_json::json!({"entries": entries}), |page, _| {
                     let count = counted(entries.len(), "entry", "entries");
@@ -91,8 +90,4 @@ impl Work {
             }
         }
     }
-}
-
-fn show(overview: &impl Overview, terminal: &Terminal) -> Result<()> {
-    terminal.result(overview, |page, it| _ = page.plain(it.text(Markup::Plain, usize::MAX)))
 }

@@ -2,7 +2,7 @@
 
 use clap::Subcommand;
 
-use crate::cli::record::OutcomeFlags;
+use crate::cli::options::OutcomeFlags;
 use crate::cli::render;
 use crate::cli::terminal::Terminal;
 use crate::error::Result;

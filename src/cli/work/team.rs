@@ -3,7 +3,6 @@
 use clap::{Args, Subcommand};
 use serde_json::json;
 
-use super::show;
 use crate::cli::terminal::Terminal;
 use crate::error::Result;
 use crate::features::work::{self, sent_to};
@@ -49,8 +48,8 @@ impl Team {
     pub fn run(self, lore: &Lore, terminal: &Terminal) -> Result<()> {
         let me = self.me.as_deref();
         match self.action.unwrap_or(Action::List) {
-            Action::List => show(&work::roster(lore)?, terminal),
-            Action::Register { name, role } => show(&work::register_agent(lore, &name, role)?, terminal),
+            Action::List => terminal.overview(&work::roster(lore)?),
+            Action::Register { name, role } => terminal.overview(&work::register_agent(lore, &name, role)?),
             Action::Send { message, to } => {
                 let readers = work::send_message(lore, me, to.as_deref(), &message)?;
                 terminal.result(&json!({"to": readers}), |page, _| _ = page.line(sent_to(&readers)))

@@ -5,9 +5,10 @@ use std::path::PathBuf;
 
 use clap::Args;
 
+use super::import_report;
+use super::options::AnyLayer;
 use super::render::counted;
 use super::terminal::{Terminal, read_input};
-use super::{AnyLayer, adopted};
 use crate::error::{Error, Result};
 use crate::exchange::Tool;
 use crate::features::import::{self, Adoption};
@@ -48,7 +49,7 @@ impl Import {
                     effect: if self.dry_run { Effect::DryRun } else { Effect::Write },
                 },
             )?;
-            terminal.result(&done, adopted::report)?;
+            terminal.result(&done, import_report::report)?;
             terminal.say(&done.notices);
             return Ok(());
         }

@@ -5,9 +5,10 @@ use std::process::ExitCode;
 use anstyle::AnsiColor;
 use clap::Args;
 
+use super::options::{DryRun, agent};
+use super::page::Page;
 use super::render::FAINT;
-use super::set_up::{DryRun, agent};
-use super::terminal::{Page, Terminal};
+use super::terminal::Terminal;
 use crate::agents::Agent;
 use crate::agents::instructions::Action;
 use crate::error::{Error, Result};

@@ -5,9 +5,10 @@ use std::process::ExitCode;
 
 use clap::Args;
 
-use super::find::moment;
+use super::options::moment;
+use super::page::Page;
 use super::render::{FAINT, HEADING, ID, counted};
-use super::terminal::{Page, Terminal};
+use super::terminal::Terminal;
 use crate::agents::launch;
 use crate::error::Result;
 use crate::features::context::{self, ContextRequest, Packet};

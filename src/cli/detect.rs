@@ -1,118 +1,21 @@
-//! `list` and `detect`.
+//! `detect`.
 
 use clap::Args;
 use serde::Serialize;
 
-use super::render::{self, FAINT, HEADING, counted};
-use super::terminal::{Page, Terminal};
+use super::page::Page;
+use super::render::{FAINT, HEADING, counted};
+use super::terminal::Terminal;
 use crate::catalog::Catalog;
 use crate::error::Result;
-use crate::features::find::{self, Filter, Wanted};
 use crate::lore::Lore;
-use crate::model::{Ecosystem, Kind, Layer, Reach, Stack, Time};
-use crate::system;
-
-/// A span back from now, or a date.
-pub fn moment(text: &str) -> Result<Time> {
-    system::now().back(text)
-}
-
-#[derive(Args)]
-pub struct Filters {
-    /// starter, global, private or repo
-    #[arg(long)]
-    layer: Option<Layer>,
-    /// gotcha, pattern, convention, decision, issue, attempt, fix, note, plan, task, bookmark, branch, session or change
-    #[arg(long)]
-    kind: Option<Kind>,
-    /// active, proposed, rejected, forgotten, superseded, muted or any
-    #[arg(long)]
-    status: Option<Wanted>,
-    /// Only entries about this package or stack
-    #[arg(long)]
-    scope: Option<String>,
-    /// Only entries with this tag
-    #[arg(long)]
-    tag: Option<String>,
-    /// Only this project's entries that were written on this branch
-    #[arg(long, value_name = "NAME")]
-    branch: Option<String>,
-    /// Only entries changed since then, like 7d or 2026-01-31
-    #[arg(long, value_name = "WHEN", value_parser = moment)]
-    since: Option<Time>,
-    /// The most entries to give; 0 for no limit
-    #[arg(long, value_name = "N")]
-    limit: Option<usize>,
-    /// Also those for other stacks and versions
-    #[arg(long)]
-    all: bool,
-}
-
-impl Filters {
-    pub fn or_limit(self, default: usize) -> Filter {
-        self.or(default, Wanted::Shown)
-    }
-
-    /// With these defaults for the limit and the status.
-    pub fn or(self, default: usize, wanted: Wanted) -> Filter {
-        let Self { layer, kind, status, scope, tag, branch, since, limit, all } = self;
-        Filter {
-            layer,
-            kind,
-            status: status.unwrap_or(wanted),
-            branch,
-            scope,
-            tag,
-            since,
-            all,
-            limit: Some(limit.unwrap_or(default)).filter(|&it| it > 0),
-        }
-    }
-}
-
-#[derive(Args)]
-pub struct List {
-    #[command(flatten)]
-    filters: Filters,
-}
-
-impl List {
-    pub fn run(self, lore: &Lore, terminal: &Terminal) -> Result<()> {
-        let filter = self.filters.or_limit(50);
-        let listing = find::list(lore, &filter)?;
-        if listing.entries.is_empty() && !terminal.json {
-            terminal.say([if filter.all {
-                "No entries."
-            } else {
-                "No entries here. `--all` includes other stacks."
-            }]);
-        }
-        terminal.result(&listing, render::listing)
-    }
-}
+use crate::model::{Ecosystem, Reach, Stack};
 
 #[derive(Args)]
 pub struct Detect {
     /// List transitive packages too, as JSON always does
     #[arg(long)]
     all: bool,
-}
-
-#[derive(Serialize)]
-struct Detected<'s> {
-    packages: Vec<Row<'s>>,
-    stacks: Vec<Row<'s>>,
-}
-
-#[derive(Serialize)]
-struct Row<'s> {
-    #[serde(skip_serializing_if = "Option::is_none")]
-    ecosystem: Option<Ecosystem>,
-    name: &'s str,
-    version: Option<&'s str>,
-    requirement: Option<&'s str>,
-    direct: bool,
-    dir: &'s str,
 }
 
 impl Detect {
@@ -126,6 +29,12 @@ impl Detect {
             detected.render(page, &Catalog::without_lessons(lore.own_stacks()), self.all)
         })
     }
+}
+
+#[derive(Serialize)]
+pub struct Detected<'s> {
+    packages: Vec<Row<'s>>,
+    stacks: Vec<Row<'s>>,
 }
 
 impl<'s> Detected<'s> {
@@ -175,4 +84,15 @@ impl<'s> Detected<'s> {
             page.styled(FAINT, format!("And {hidden}: `--all` lists them.")).plain("\n");
         }
     }
+}
+
+#[derive(Serialize)]
+pub struct Row<'s> {
+    #[serde(skip_serializing_if = "Option::is_none")]
+    ecosystem: Option<Ecosystem>,
+    name: &'s str,
+    version: Option<&'s str>,
+    requirement: Option<&'s str>,
+    direct: bool,
+    dir: &'s str,
 }

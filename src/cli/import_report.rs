@@ -2,8 +2,8 @@
 
 use std::collections::BTreeMap;
 
+use super::page::Page;
 use super::render::{FAINT, counted};
-use super::terminal::Page;
 use crate::features::import::{Account, Adopted, Verdict};
 use crate::model::Layer;
 

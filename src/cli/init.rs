@@ -4,8 +4,10 @@ use std::process::ExitCode;
 
 use clap::Args;
 
+use super::options::{DryRun, agent};
+use super::page::Page;
 use super::render::{self, counted};
-use super::terminal::{Page, Terminal};
+use super::terminal::Terminal;
 use crate::agents::Agent;
 use crate::agents::instructions::Action;
 use crate::error::{Error, Result};
@@ -15,29 +17,6 @@ use crate::features::setup::{self, Initialised, Sharing};
 use crate::files::Effect;
 use crate::git::HookChange;
 use crate::lore::Lore;
-
-pub fn agent(name: &str) -> Result<Agent> {
-    let names = || Agent::ALL.map(Agent::name).join(", ");
-    Agent::named(name)
-        .ok_or_else(|| Error::usage("no such agent").with_hint(format!("choose from {}", names())))
-}
-
-#[derive(Args, Clone, Copy, Default)]
-pub struct DryRun {
-    /// Say what would be done, and do nothing
-    #[arg(long)]
-    dry_run: bool,
-}
-
-impl DryRun {
-    pub fn effect(self) -> Effect {
-        if self.dry_run { Effect::DryRun } else { Effect::Write }
-    }
-
-    pub fn verb(self, did: &'static str, would: &'static str) -> &'static str {
-        if self.dry_run { would } else { did }
-    }
-}
 
 #[derive(Args)]
 pub struct Init {
@@ -62,7 +41,8 @@ impl Init {
             git_hooks(page, done, self.dry_run);
         })?;
         terminal.say(&done.injected.notices);
-        let has_news = !self.dry_run.dry_run && done.injected.changed_files().next().is_some();
+        let has_news =
+            self.dry_run.effect() == Effect::Write && done.injected.changed_files().next().is_some();
         terminal.say(has_news.then_some("Commit .stacklore/ and these files to share them with your team."));
         terminal.say(&done.import_offer);
         Ok(())

@@ -1,0 +1,187 @@
+//! The arguments that several commands share.
+
+use clap::Args;
+
+use crate::agents::Agent;
+use crate::error::{Error, Result};
+use crate::features::curate::Promotion;
+use crate::features::find::{Filter, Wanted};
+use crate::features::record::Destination;
+use crate::files::Effect;
+use crate::model::{Kind, Layer, Outcome, Time};
+use crate::system;
+
+// The layer that a write may be sent to.
+#[derive(clap::Args)]
+pub struct InProject {
+    /// Put it in the repo's overlay, which the team shares
+    #[arg(long, conflicts_with = "private")]
+    repo: bool,
+    /// Keep it in this project, for you alone
+    #[arg(long)]
+    private: bool,
+}
+
+impl InProject {
+    pub fn or(&self, otherwise: Destination) -> Destination {
+        match self {
+            Self { repo: true, .. } => Destination::Repo,
+            Self { private: true, .. } => Destination::Private,
+            _ => otherwise,
+        }
+    }
+}
+
+#[derive(clap::Args)]
+pub struct AnyLayer {
+    /// Put it in the global layer, even with no scope
+    #[arg(long, conflicts_with_all = ["repo", "private"])]
+    global: bool,
+    #[command(flatten)]
+    in_project: InProject,
+}
+
+impl AnyLayer {
+    pub fn destination(&self) -> Destination {
+        self.in_project.or(if self.global { Destination::Global } else { Destination::ByScope })
+    }
+}
+
+#[derive(Args, Clone, Copy, Default)]
+pub struct DryRun {
+    /// Say what would be done, and do nothing
+    #[arg(long)]
+    dry_run: bool,
+}
+
+impl DryRun {
+    pub fn effect(self) -> Effect {
+        if self.dry_run { Effect::DryRun } else { Effect::Write }
+    }
+
+    pub fn verb(self, did: &'static str, would: &'static str) -> &'static str {
+        if self.dry_run { would } else { did }
+    }
+}
+
+pub fn agent(name: &str) -> Result<Agent> {
+    let names = || Agent::ALL.map(Agent::name).join(", ");
+    Agent::named(name)
+        .ok_or_else(|| Error::usage("no such agent").with_hint(format!("choose from {}", names())))
+}
+
+/// A span back from now, or a date.
+pub fn moment(text: &str) -> Result<Time> {
+    system::now().back(text)
+}
+
+#[derive(Args)]
+pub struct Filters {
+    /// starter, global, private or repo
+    #[arg(long)]
+    layer: Option<Layer>,
+    /// gotcha, pattern, convention, decision, issue, attempt, fix, note, plan, task, bookmark, branch, session or change
+    #[arg(long)]
+    kind: Option<Kind>,
+    /// active, proposed, rejected, forgotten, superseded, muted or any
+    #[arg(long)]
+    status: Option<Wanted>,
+    /// Only entries about this package or stack
+    #[arg(long)]
+    scope: Option<String>,
+    /// Only entries with this tag
+    #[arg(long)]
+    tag: Option<String>,
+    /// Only this project's entries that were written on this branch
+    #[arg(long, value_name = "NAME")]
+    branch: Option<String>,
+    /// Only entries changed since then, like 7d or 2026-01-31
+    #[arg(long, value_name = "WHEN", value_parser = moment)]
+    since: Option<Time>,
+    /// The most entries to give; 0 for no limit
+    #[arg(long, value_name = "N")]
+    limit: Option<usize>,
+    /// Also those for other stacks and versions
+    #[arg(long)]
+    all: bool,
+}
+
+impl Filters {
+    pub fn or_limit(self, default: usize) -> Filter {
+        self.or(default, Wanted::Shown)
+    }
+
+    /// With these defaults for the limit and the status.
+    pub fn or(self, default: usize, wanted: Wanted) -> Filter {
+        let Self { layer, kind, status, scope, tag, branch, since, limit, all } = self;
+        Filter {
+            layer,
+            kind,
+            status: status.unwrap_or(wanted),
+            branch,
+            scope,
+            tag,
+            since,
+            all,
+            limit: Some(limit.unwrap_or(default)).filter(|&it| it > 0),
+        }
+    }
+}
+
+#[derive(Args)]
+pub struct One {
+    /// An entry's id, whole or short
+    pub id: String,
+}
+
+#[derive(Args)]
+pub struct Many {
+    /// Entries' ids, whole or short
+    #[arg(required = true, value_name = "ID")]
+    pub ids: Vec<String>,
+}
+
+#[derive(Args)]
+pub struct Where {
+    /// Where it holds [default: its own scopes, else those that its text suggests]
+    #[arg(long = "scope", value_name = "SCOPE")]
+    scopes: Vec<String>,
+    /// With no --scope: it holds in every project
+    #[arg(long)]
+    global: bool,
+}
+
+impl Where {
+    pub fn promotion(self) -> Promotion {
+        match (self.scopes.is_empty(), self.global) {
+            (false, _) => Promotion::Under(self.scopes),
+            (true, true) => Promotion::Everywhere,
+            (true, false) => Promotion::AsItIs,
+        }
+    }
+}
+
+#[derive(Args)]
+#[group(multiple = false)]
+pub struct OutcomeFlags {
+    /// It did not work
+    #[arg(long)]
+    failed: bool,
+    /// It worked
+    #[arg(long)]
+    worked: bool,
+    /// It helped, and was not enough
+    #[arg(long)]
+    partial: bool,
+}
+
+impl OutcomeFlags {
+    pub fn outcome(&self) -> Option<Outcome> {
+        let flags = [
+            (self.failed, Outcome::Failed),
+            (self.worked, Outcome::Worked),
+            (self.partial, Outcome::Partial),
+        ];
+        flags.into_iter().find_map(|(is_set, outcome)| is_set.then_some(outcome))
+    }
+}
