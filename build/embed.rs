@@ -1,4 +1,4 @@
-//! The list of stack files, and a name for this build.
+//! Embeds the stack files and a hash of the source.
 
 use std::fs;
 use std::hash::{DefaultHasher, Hash, Hasher};
@@ -9,7 +9,7 @@ use std::path::{Path, PathBuf};
 pub fn stacks(out: &Path) -> io::Result<()> {
     println!("cargo::rerun-if-changed=stacks");
     let mut rows = String::new();
-    for path in sorted(Path::new("stacks"))? {
+    for path in sorted_paths(Path::new("stacks"))? {
         if path.extension().is_some_and(|extension| extension == "toml") {
             let name = path.file_name().unwrap_or_default();
             rows += &format!("({name:?}, include_str!({:?})),", std::path::absolute(&path)?);
@@ -18,14 +18,14 @@ pub fn stacks(out: &Path) -> io::Result<()> {
     fs::write(out.join("stacks.rs"), format!("&[{rows}]"))
 }
 
-/// Sets `STACKLORE_BUILD` to a hash of the source. Cache files carry it.
-pub fn build_name() -> io::Result<()> {
+/// Sets `STACKLORE_BUILD` to a hash of the source. Cache files start with it, so builds never share them.
+pub fn source_hash() -> io::Result<()> {
     println!("cargo::rerun-if-changed=src");
     let mut hasher = DefaultHasher::new();
     let mut pending = vec![PathBuf::from("src"), PathBuf::from("stacks")];
     while let Some(path) = pending.pop() {
         if path.is_dir() {
-            pending.extend(sorted(&path)?);
+            pending.extend(sorted_paths(&path)?);
         } else {
             fs::read(&path)?.hash(&mut hasher);
         }
@@ -34,7 +34,7 @@ pub fn build_name() -> io::Result<()> {
     Ok(())
 }
 
-fn sorted(folder: &Path) -> io::Result<Vec<PathBuf>> {
+fn sorted_paths(folder: &Path) -> io::Result<Vec<PathBuf>> {
     let mut paths = fs::read_dir(folder)?.map(|item| Ok(item?.path())).collect::<io::Result<Vec<_>>>()?;
     paths.sort();
     Ok(paths)

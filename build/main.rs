@@ -1,4 +1,4 @@
-//! Makes what the binary embeds.
+//! The build script, which generates the data that the binary embeds.
 
 mod embed;
 mod vocabulary;
@@ -10,9 +10,9 @@ fn main() -> io::Result<()> {
     let out = PathBuf::from(std::env::var_os("OUT_DIR").expect("cargo sets OUT_DIR"));
     embed::stacks(&out)?;
     vocabulary::tables(&out)?;
-    // A hook starts on every tool call of every agent, and relocating a binary this large is a good part of it.
+    // A hook runs on every tool call, and relocating a large position-independent binary slows its start.
     if std::env::var("TARGET").is_ok_and(|target| target.ends_with("-linux-gnu")) {
         println!("cargo::rustc-link-arg-bins=-no-pie");
     }
-    embed::build_name()
+    embed::source_hash()
 }

@@ -1,4 +1,4 @@
-//! The `o200k_base` vocabulary and the Unicode classes, as tables that are used without being loaded.
+//! Writes the `o200k_base` vocabulary and Unicode classes as tables that need no parsing at run time.
 
 #[path = "../src/tokens/layout.rs"]
 mod layout;
@@ -15,22 +15,22 @@ const ORDINARY_TOKENS: u32 = 199_998;
 
 /// Writes the tables, unless this same code has already written them.
 pub fn tables(out: &Path) -> io::Result<()> {
-    let recipe = concat!(include_str!("vocabulary.rs"), include_str!("../src/tokens/layout.rs"));
+    let source = concat!(include_str!("vocabulary.rs"), include_str!("../src/tokens/layout.rs"));
     let stamp = out.join("vocabulary.stamp");
-    if fs::read_to_string(&stamp).is_ok_and(|written_by| written_by == recipe) {
+    if fs::read_to_string(&stamp).is_ok_and(|written_by| written_by == source) {
         return Ok(());
     }
     // The stamp is cleared first and set last, so that an interrupted build is done again.
     fs::write(&stamp, "")?;
     write_vocabulary(out)?;
     write_numbers(&out.join("classes.bin"), &class_changes()?)?;
-    fs::write(stamp, recipe)
+    fs::write(stamp, source)
 }
 
 fn write_vocabulary(out: &Path) -> io::Result<()> {
     let encoding = tiktoken_rs::o200k_base().map_err(io::Error::other)?;
     let (mut slots, mut offsets, mut spellings) = (vec![0; SLOTS], vec![0], Vec::new());
-    // In rank order, common tokens get their first slot and share the first pages of the other tables.
+    // In rank order, common tokens avoid hash collisions and sit on the first pages of the other tables.
     for rank in 0..ORDINARY_TOKENS {
         let bytes = encoding.decode_bytes(&[rank]).map_err(io::Error::other)?;
         let (mut slot, tag) = locate(&bytes);
@@ -46,7 +46,7 @@ fn write_vocabulary(out: &Path) -> io::Result<()> {
     fs::write(out.join("spellings.bin"), spellings)
 }
 
-/// The classes come from the tables that tiktoken's own pattern is matched with.
+/// Each code point at which the class changes, from the same Unicode tables that tiktoken's regex uses.
 fn class_changes() -> io::Result<Vec<u32>> {
     let mut changes = Vec::new();
     for class in Class::ALL {

@@ -1,7 +1,7 @@
-//! Attached files, each kept once under its SHA-256, and the events that tie them to entries.
+//! Attached files, each stored once under its SHA-256, and the events that link them to entries.
 //!
-//! A tie has an id of its own in [`Space::Marks`]. Taking it off is a purge of that id, so its name
-//! leaves the store, the backups and a sync remote as any purged text does.
+//! Each attachment link has its own id in [`Space::Marks`]. Removing the link purges that id, which erases
+//! the file's name from the store, the backups and the sync remote.
 
 use std::fmt;
 use std::fs;
@@ -19,10 +19,10 @@ use crate::model::{Event, Fields, Id, Op};
 use crate::system;
 
 pub const MOST_BYTES: u64 = 25 * MIB;
-/// How the id of a tie starts. No random or derived id has an `i` or an `l`.
-const ID_START: &str = "file";
+/// The prefix of a link's id. No other id has it, because their alphabet has no `i` or `l`.
+const ID_PREFIX: &str = "file";
 
-/// What may be attached. Any other file could hold text that has not passed the gate.
+/// The file types that may be attached. Any other type could hold text that was never redacted.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
 pub enum Format {
@@ -34,7 +34,7 @@ pub enum Format {
 }
 
 impl Format {
-    /// By the whole signature, at the very start, so that text which mentions one is not taken for it.
+    /// Checks the full signature at the start of the file, so text that mentions one does not match.
     fn of(bytes: &[u8]) -> Option<Self> {
         Some(match bytes {
             [0x89, b'P', b'N', b'G', b'\r', b'\n', 0x1A, b'\n', ..] => Self::Png,
@@ -67,7 +67,7 @@ impl fmt::Display for Format {
     }
 }
 
-/// What a file's bytes are.
+/// Identifies a file by its content.
 #[derive(Debug, Clone, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct Fingerprint {
     sha256: String,
@@ -76,7 +76,7 @@ pub struct Fingerprint {
 }
 
 impl Fingerprint {
-    /// `None` for what may not be attached.
+    /// `None` if the file's type or size is not allowed.
     pub fn of(bytes: &[u8]) -> Option<Self> {
         let format = Format::of(bytes).filter(|_| bytes.len() as u64 <= MOST_BYTES)?;
         Some(Self { format, sha256: hex::encode(Sha256::digest(bytes)), bytes: bytes.len() as u64 })
@@ -86,7 +86,7 @@ impl Fingerprint {
         &self.sha256
     }
 
-    /// The extension lets a viewer open it.
+    /// The name has an extension, so that a viewer can open the file.
     pub fn file_name(&self) -> String {
         format!("{}.{}", self.sha256, self.format)
     }
@@ -96,7 +96,7 @@ impl Fingerprint {
     }
 }
 
-/// One file's tie to an entry and its copies: what an [`Op::Attach`] sets.
+/// A link from a file to an entry and its copies: the fields of an [`Op::Attach`] event.
 #[derive(Debug, Clone, Serialize, Deserialize)]
 pub struct Attachment {
     /// The entry that it was attached to.
@@ -110,24 +110,25 @@ pub struct Attachment {
 impl Attachment {
     pub fn new_id() -> Result<Id> {
         let random = system::random_id()?;
-        Ok(Id::parse([ID_START.as_bytes(), &random.as_bytes()[ID_START.len()..]].concat()).unwrap_or(random))
+        Ok(Id::parse([ID_PREFIX.as_bytes(), &random.as_bytes()[ID_PREFIX.len()..]].concat())
+            .unwrap_or(random))
     }
 
     pub fn to_fields(&self) -> Fields {
         serde_json::to_value(self).and_then(serde_json::from_value).unwrap_or_default()
     }
 
-    /// The tie that `event` makes, with the event. Its hash becomes a path, so it must be one.
+    /// The link that `event` creates, with the event. The hash is validated, because it becomes a file name.
     pub fn made_by(space: Space, event: &Event) -> Option<(Event, Self)> {
         let set = (space == Space::Marks && event.is(Op::Attach)).then(|| event.set.clone())?;
-        let tie: Self = serde_json::from_value(Value::Object(set)).ok()?;
-        let is_hash = hex::decode(&tie.file.sha256).is_ok_and(|hash| hash.len() == 32);
-        (is_hash && tie.file.bytes <= MOST_BYTES).then(|| (event.clone(), tie))
+        let link: Self = serde_json::from_value(Value::Object(set)).ok()?;
+        let is_hash = hex::decode(&link.file.sha256).is_ok_and(|hash| hash.len() == 32);
+        (is_hash && link.file.bytes <= MOST_BYTES).then(|| (event.clone(), link))
     }
 
-    /// Every tie in the marks, oldest first.
+    /// Every link among the user's annotations, oldest first.
     pub fn all(marks: Shelf) -> Result<Vec<(Event, Self)>> {
-        let events = marks.events_from(ID_START.as_bytes())?;
+        let events = marks.events_from(ID_PREFIX.as_bytes())?;
         Ok(events.iter().filter_map(|event| Self::made_by(marks.space, event)).collect())
     }
 }
@@ -136,17 +137,17 @@ impl Attachment {
 pub struct Attachments(pub PathBuf);
 
 impl Attachments {
-    fn place(&self, file: &Fingerprint) -> PathBuf {
+    fn location(&self, file: &Fingerprint) -> PathBuf {
         self.0.join(file.file_name())
     }
 
-    /// Where it is, if this machine has it.
+    /// The file's path, if this machine has the file.
     pub fn path(&self, file: &Fingerprint) -> Option<PathBuf> {
-        Some(self.place(file)).filter(|path| path.is_file())
+        Some(self.location(file)).filter(|path| path.is_file())
     }
 
     pub fn read(&self, file: &Fingerprint) -> Result<Vec<u8>> {
-        let path = self.place(file);
+        let path = self.location(file);
         let intact = |bytes: Vec<u8>| {
             file.matches(&bytes).then_some(bytes).ok_or(io::Error::other("it does not match its hash"))
         };
@@ -155,9 +156,9 @@ impl Attachments {
             .map_err(|cause| Error::io("read", &path, &cause).with_hint("attach the original again"))
     }
 
-    /// Also mends a copy that was damaged.
+    /// Stores the file, replacing any damaged copy.
     pub fn keep(&self, file: &Fingerprint, bytes: &[u8]) -> Result<()> {
-        let (path, draft) = (self.place(file), self.draft());
+        let (path, draft) = (self.location(file), self.draft());
         let write = || {
             let mut written = files::open_private(&draft, fs::OpenOptions::new().write(true).truncate(true))?;
             written.write_all(bytes)?;
@@ -171,16 +172,16 @@ impl Attachments {
         })
     }
 
-    /// Writers hold the store's lock, so one name does, and a killed one leaves nothing that is not found.
+    /// The temporary file. Writers hold the store's lock, so one name is enough, and `erase` can find
+    /// whatever a killed writer left.
     fn draft(&self) -> PathBuf {
         self.0.join("draft")
     }
 
     pub fn erase(&self, file: &Fingerprint) -> Result<()> {
-        [self.place(file), self.draft()].iter().try_for_each(|path| {
-            files::optional(fs::remove_file(path))
-                .map(drop)
-                .map_err(|cause| Error::io("delete", path, &cause))
+        [self.location(file), self.draft()].iter().try_for_each(|path| {
+            let removed = files::optional(fs::remove_file(path));
+            removed.map(drop).map_err(|cause| Error::io("delete", path, &cause))
         })
     }
 }

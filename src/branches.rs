@@ -1,5 +1,5 @@
-//! What became of a branch. Git forgets a deleted one, so its last commit is remembered here, along
-//! with git's answers: it is asked again only once a branch has moved.
+//! Finds out whether a branch was merged, renamed or deleted. Git forgets a deleted branch, so its last
+//! commit is cached here. Git's answers are cached too, until a branch moves.
 
 use std::cell::LazyCell;
 use std::collections::BTreeMap;
@@ -13,23 +13,23 @@ use crate::model::{Id, Time};
 use crate::session::Kept;
 use crate::system;
 
-const MOST_RENAMES: usize = 8;
+const MAX_RENAMES: usize = 8;
 
-/// By a hash of the branch's name.
-pub type Memory = BTreeMap<Id, Remembered>;
+/// Keyed by a hash of the branch's name.
+pub type Memory = BTreeMap<Id, BranchRecord>;
 
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
-pub struct Remembered {
+pub struct BranchRecord {
     tip: Option<Tip>,
-    /// When the last branch of this name was begun.
+    /// When the latest branch with this name was created.
     born: Time,
-    /// For each branch of this name, by when it was begun: its last commit that was found merged, and when.
+    /// By the creation time of each branch with this name: its last merged commit, and when that was noticed.
     merges: BTreeMap<Time, (String, Time)>,
-    /// Once it is gone: what it was renamed to, or nothing.
+    /// Set once the branch is gone: its new name, or an empty string if it was not renamed.
     successor: Option<String>,
     is_known: bool,
-    /// Each with a hash of the commits that it was found for.
+    /// Whether a trunk, or `HEAD`, has the branch's work, with a hash of the commits that were compared.
     in_trunk: Option<(Id, bool)>,
     in_head: Option<(Id, bool)>,
 }
@@ -39,58 +39,58 @@ pub struct Remembered {
 pub enum Presence {
     Here,
     Deleted,
-    /// This clone has no trace of it, as of one on another machine.
+    /// This clone has never seen the branch, which may exist on another machine.
     Unknown,
 }
 
 #[derive(Debug, Clone)]
 pub struct History {
     pub presence: Presence,
-    /// What was written before this belongs to an earlier branch of its name.
+    /// When the branch was created. Older entries belong to an earlier branch with the same name.
     pub born: Time,
     /// Whether its last commit is in a trunk.
     pub is_merged: bool,
-    /// What was written on it at these times went into a trunk.
+    /// Entries that were written on the branch in these periods were merged into a trunk.
     pub merged: Vec<RangeInclusive<Time>>,
-    /// Whether the branch that is asked from has its work.
+    /// Whether the current branch contains this branch's work.
     pub is_underneath: bool,
 }
 
 pub struct Branches<'r> {
     git: &'r Repository,
-    memory: Kept<Memory>,
+    cache: Kept<Memory>,
     trunks: Vec<String>,
-    /// The branch that is asked from, and its commit.
-    from: (Option<String>, Option<String>),
+    /// The current branch, and its commit.
+    current: (Option<String>, Option<String>),
     now: Time,
 }
 
 impl<'r> Branches<'r> {
     pub fn open(
         git: &'r Repository,
-        memory: Kept<Memory>,
+        cache: Kept<Memory>,
         branch: Option<String>,
         head: Option<String>,
     ) -> Self {
-        Self { trunks: git.trunk_commits(), git, memory, from: (branch, head), now: system::now() }
+        Self { trunks: git.trunk_commits(), git, cache, current: (branch, head), now: system::now() }
     }
 
-    /// Takes a merge that it finds to have happened by `time`.
+    /// Records `time`, instead of now, as the time of any merge that is found.
     pub fn dated(self, time: Time) -> Self {
         Self { now: time, ..self }
     }
 
-    /// What a branch is called after any renames.
+    /// The branch's name after any renames.
     pub fn name_now(&mut self, branch: &str) -> String {
         let mut name = branch.to_owned();
-        for _ in 0..MOST_RENAMES {
-            let known = self.memory.value.entry(Id::derive(&[&name])).or_default();
+        for _ in 0..MAX_RENAMES {
+            let record = self.cache.value.entry(Id::derive(&[&name])).or_default();
             if self.git.has_branch(&name) {
-                known.successor = None;
+                record.successor = None;
                 break;
             }
             let find = || Gate::Redact.text(&self.git.new_name_of(&name).unwrap_or_default());
-            match known.successor.get_or_insert_with(find) {
+            match record.successor.get_or_insert_with(find) {
                 none if none.is_empty() => break,
                 next => name.clone_from(next),
             }
@@ -100,11 +100,11 @@ impl<'r> Branches<'r> {
 
     pub fn history(&mut self, branch: &str) -> History {
         let (git, present) = (self.git, self.git.tip_of(branch));
-        let known = self.memory.value.entry(Id::derive(&[branch])).or_default();
+        let record = self.cache.value.entry(Id::derive(&[branch])).or_default();
         if present.is_some() {
-            (known.tip, known.born, known.successor) = (present.clone(), git.born(branch), None);
+            (record.tip, record.born, record.successor) = (present.clone(), git.born(branch), None);
         }
-        let last_seen = known.tip.clone();
+        let last_seen = record.tip.clone();
         let tips = LazyCell::new(|| {
             present.clone().map_or_else(|| last_tips(git, branch, &last_seen), |tip| vec![tip])
         });
@@ -113,57 +113,56 @@ impl<'r> Branches<'r> {
             Id::derive(&[commit, if present.is_some() { "here" } else { "gone" }, &targets.join(" ")])
         };
         let trunk_key = key(&self.trunks);
-        if known.in_trunk.is_none_or(|(was, _)| was != trunk_key) {
+        if record.in_trunk.is_none_or(|(was, _)| was != trunk_key) {
             let is_merged =
                 self.trunks.iter().any(|trunk| tips.iter().any(|tip| git.has_work_of(trunk, tip)));
             if is_merged
-                && known.merges.get(&known.born).is_none_or(|(was, _)| was != commit || present.is_none())
+                && record.merges.get(&record.born).is_none_or(|(was, _)| was != commit || present.is_none())
             {
-                known.merges.insert(known.born, (commit.to_owned(), self.now));
+                record.merges.insert(record.born, (commit.to_owned(), self.now));
             }
-            (known.in_trunk, known.is_known) = (Some((trunk_key, is_merged)), !tips.is_empty());
+            (record.in_trunk, record.is_known) = (Some((trunk_key, is_merged)), !tips.is_empty());
         }
-        let is_merged = known.in_trunk.is_some_and(|it| it.1);
-        let (from, head) = &self.from;
+        let is_merged = record.in_trunk.is_some_and(|it| it.1);
+        let (current, head) = &self.current;
         let head = head
             .as_ref()
-            .filter(|head| !is_merged && from.as_deref() != Some(branch) && !self.trunks.contains(head));
+            .filter(|head| !is_merged && current.as_deref() != Some(branch) && !self.trunks.contains(head));
         let is_underneath = head.is_some_and(|head| {
             let head_key = key(std::slice::from_ref(head));
-            // A squash is looked for only once the branch is gone, since the head moves often.
+            // Looking for a squash merge is slow and `HEAD` moves often, so do it only for a deleted branch.
             let is_in =
                 |tip| if present.is_some() { git.descends(head, tip) } else { git.has_work_of(head, tip) };
             let find =
-                || from.as_ref().is_some_and(|from| git.started_on(from, branch)) || tips.iter().any(is_in);
-            let cached = known.in_head.filter(|(was, _)| *was == head_key);
-            known.in_head.insert(cached.unwrap_or_else(|| (head_key, find()))).1
+                || current.as_ref().is_some_and(|it| git.started_on(it, branch)) || tips.iter().any(is_in);
+            let cached = record.in_head.filter(|(was, _)| *was == head_key);
+            record.in_head.insert(cached.unwrap_or_else(|| (head_key, find()))).1
         });
-        let presence = match (&present, known.is_known) {
+        let presence = match (&present, record.is_known) {
             (Some(_), _) => Presence::Here,
             (None, true) => Presence::Deleted,
             (None, false) => Presence::Unknown,
         };
-        let merged = known.merges.iter().map(|(&born, &(_, until))| born..=until).collect();
-        History { presence, born: known.born, is_merged, merged, is_underneath }
+        let merged = record.merges.iter().map(|(&born, &(_, until))| born..=until).collect();
+        History { presence, born: record.born, is_merged, merged, is_underneath }
     }
 
-    /// Whether any branch that is still here has the work of one that is gone.
+    /// Whether any existing branch contains the work of the deleted `branch`.
     pub fn lives_on(&self, branch: &str) -> bool {
-        let last_seen = self.memory.value.get(&Id::derive(&[branch])).and_then(|known| known.tip.clone());
+        let last_seen = self.cache.value.get(&Id::derive(&[branch])).and_then(|record| record.tip.clone());
         let tips = last_tips(self.git, branch, &last_seen);
         self.git.branch_commits().iter().any(|other| tips.iter().any(|tip| self.git.has_work_of(other, tip)))
     }
 
     pub fn close(self) {
-        self.memory.save();
+        self.cache.save();
     }
 }
 
-/// Where a branch that is gone may have ended.
+/// The commits that may have been a deleted branch's tip.
 fn last_tips(git: &Repository, branch: &str, last_seen: &Option<Tip>) -> Vec<Tip> {
-    let on_origin = git
-        .commit_of(&format!("refs/remotes/origin/{branch}"))
-        .map(|commit| Tip { commit, has_commits: false });
+    let on_origin = git.commit_of(&format!("refs/remotes/origin/{branch}"));
+    let on_origin = on_origin.map(|commit| Tip { commit, has_commits: false });
     let mut tips: Vec<Tip> =
         [git.last_left(branch), last_seen.clone(), on_origin].into_iter().flatten().collect();
     tips.dedup();

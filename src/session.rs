@@ -1,5 +1,5 @@
-//! What the hooks remember of one agent session. It is a file in the cache, so that a hook waits
-//! for no disk and no writer, and losing it costs only a repeated lesson.
+//! What the hooks remember about one agent session. It is a file in the cache, so a hook never waits for a
+//! disk sync or for the store's writers. If the file is lost, the agent only sees a lesson twice.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::fs::{self, File};
@@ -14,9 +14,9 @@ use crate::files;
 use crate::model::{Id, Time};
 use crate::system;
 
-const KEPT_FOR: Duration = Duration::from_secs(14 * 24 * 3600);
+const RETENTION: Duration = Duration::from_secs(14 * 24 * 3600);
 
-/// Its text has passed the gate.
+/// All text in it has been redacted.
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
 pub struct Session {
@@ -25,9 +25,9 @@ pub struct Session {
     pub commit: Option<String>,
     /// The families of the entries that the model has been given.
     pub given: BTreeSet<Id>,
-    /// Those that it has been given for their error.
+    /// The entries that the model has been given because their error appeared.
     pub recalled: BTreeSet<Id>,
-    /// The proposals that the person has been told of.
+    /// The proposals that the user has been told about.
     pub told: BTreeSet<Id>,
     /// The messages of other agents that the model has been given.
     pub heard: BTreeSet<Id>,
@@ -35,13 +35,13 @@ pub struct Session {
     pub compacted: bool,
     pub first_prompt: Option<String>,
     pub edited: BTreeSet<String>,
-    /// The project that `packages` are of.
+    /// The project that `packages` belongs to.
     pub root: Option<Id>,
     /// A hash of each direct dependency with its version.
     pub packages: BTreeSet<u32>,
-    /// By the hash of their command.
+    /// Keyed by a hash of the command.
     pub failing: BTreeMap<Id, Failing>,
-    /// The commands whose cause has been asked for.
+    /// The failing commands for which the agent has been asked to record a cause.
     pub asked: BTreeSet<Id>,
 }
 
@@ -51,14 +51,14 @@ pub struct Session {
 pub struct Failing {
     pub times: u32,
     pub since: Time,
-    /// The error that it kept failing with: the most frequent, and of those the first.
+    /// Its most frequent error. In a tie, the one that got there first.
     pub error: String,
     pub causes: Vec<(Option<Id>, u32)>,
     /// The entries that were recalled for it.
     pub helped_by: BTreeSet<Id>,
 }
 
-/// The error of a command that passes at last, waiting for the lesson that explains it.
+/// The error of a command that now passes. It is saved for the lesson that the agent writes about it.
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
 pub struct Solved {
@@ -67,21 +67,22 @@ pub struct Solved {
     pub files: Vec<String>,
 }
 
-/// A session that has not ended. An MCP server is not told which session it serves.
+/// A session that has not ended. The MCP server looks it up, because no agent tells it its session.
 #[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
 pub struct Running {
     pub id: Id,
     pub started: Time,
 }
 
-/// A value in a file that is locked until this is dropped. Without a file, it is only a value.
+/// A value in a JSON file that stays locked until this is dropped. If the file cannot be opened, the value
+/// starts as the default and is not saved.
 pub struct Kept<T> {
     pub value: T,
     saved: T,
     file: Option<File>,
 }
 
-/// The folder of these files.
+/// The folder of session files.
 pub struct Sessions(PathBuf);
 
 impl Sessions {
@@ -93,7 +94,7 @@ impl Sessions {
         Kept::open(&self.0.join(format!("{id}.json")))
     }
 
-    /// Another session as it last saved itself, and when. It takes no lock, so two hooks cannot wait for each other.
+    /// Another session's saved state and save time. It takes no lock, so two hooks cannot deadlock.
     pub fn peek(&self, id: Id) -> Option<(Session, Time)> {
         let path = self.0.join(format!("{id}.json"));
         let saved = system::modified(&path.metadata().ok()?)?;
@@ -119,7 +120,7 @@ impl Sessions {
 
     /// Deletes the files of sessions that ended long ago.
     pub fn sweep(&self) {
-        files::remove_older_than(&self.0, KEPT_FOR);
+        files::remove_older_than(&self.0, RETENTION);
     }
 }
 
@@ -140,9 +141,8 @@ impl<T: Default + Clone + PartialEq + Serialize + DeserializeOwned> Kept<T> {
         let Some(mut file) = self.file.filter(|_| self.value != self.saved) else { return };
         let bytes = serde_json::to_vec(&self.value).unwrap_or_default();
         // A read-only or full disk only makes the next hook repeat itself.
-        let _ = file
-            .rewind()
-            .and_then(|()| file.write_all(&bytes))
-            .and_then(|()| file.set_len(bytes.len() as u64));
+        if file.rewind().is_ok() && file.write_all(&bytes).is_ok() {
+            let _ = file.set_len(bytes.len() as u64);
+        }
     }
 }

@@ -1,4 +1,4 @@
-//! A private count of what was delivered, and of whether it helped. It holds ids and no text.
+//! A local log of which entries agents were given, and whether they helped. It holds ids and no entry text.
 
 use std::fs::{self, OpenOptions};
 use std::io::Write;
@@ -10,15 +10,15 @@ use serde::{Deserialize, Serialize};
 use crate::files::{self, MIB};
 use crate::model::{Id, Time};
 
-const KEPT_FOR: Duration = Duration::from_secs(400 * 24 * 3600);
+const RETENTION: Duration = Duration::from_secs(400 * 24 * 3600);
 
-/// One line of the tally.
+/// One line of the log.
 #[derive(Debug, Clone, Serialize, Deserialize)]
 pub struct Count {
     pub at: Time,
     /// A hash of the project's folder, since the store may not know the project yet.
     pub folder: Id,
-    /// The folder's alias, which follows it through a move.
+    /// The folder's alias, which still matches after the folder is moved.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub alias: Option<Id>,
     pub agent: String,
@@ -37,7 +37,7 @@ pub enum Occasion {
     Dependency,
     /// A failed attempt or an open issue on a file.
     Warning,
-    /// The agent looked for them.
+    /// The agent searched for these entries.
     Search,
     /// A command passed after these entries were recalled for its error.
     Passed,
@@ -53,34 +53,28 @@ impl Tally {
         Self(folder)
     }
 
-    /// A count that cannot be written is not worth a failure.
+    /// Write errors are ignored, because the log is not worth failing a command for.
     pub fn add(&self, count: &Count) {
         let line = serde_json::to_string(count).unwrap_or_default() + "\n";
-        let file = files::open_private(
-            &self.0.join(format!("{}.jsonl", count.at.month())),
-            OpenOptions::new().append(true),
-        );
+        let path = self.0.join(format!("{}.jsonl", count.at.month()));
+        let file = files::open_private(&path, OpenOptions::new().append(true));
         let _ = file.and_then(|mut file| file.write_all(line.as_bytes()));
     }
 
-    /// The counts of one project from `since` on. A line that cannot be read is passed over.
+    /// One project's records from `since` on. Unreadable lines are skipped.
     pub fn read(&self, folder: Id, alias: Option<Id>, since: Time) -> Vec<Count> {
         let months = fs::read_dir(&self.0).into_iter().flatten().flatten();
         let months = months.filter(|month| *month.file_name().to_string_lossy() >= *since.month());
+        let has_id = |line: &&str| [folder].iter().chain(&alias).any(|id| line.contains(id.as_str()));
         let mut counts: Vec<Count> = Vec::new();
         for text in months.filter_map(|month| files::read_text(&month.path(), 1024 * MIB).ok()) {
-            let lines = text
-                .lines()
-                .filter(|line| [folder].iter().chain(&alias).any(|id| line.contains(id.as_str())));
-            counts.extend(lines.filter_map(|line| serde_json::from_str(line).ok()));
+            counts.extend(text.lines().filter(has_id).filter_map(|line| serde_json::from_str(line).ok()));
         }
-        counts.retain(|count| {
-            (count.folder == folder || (alias.is_some() && count.alias == alias)) && count.at >= since
-        });
+        counts.retain(|it| it.at >= since && (it.folder == folder || (alias.is_some() && it.alias == alias)));
         counts
     }
 
     pub fn sweep(&self) {
-        files::remove_older_than(&self.0, KEPT_FOR);
+        files::remove_older_than(&self.0, RETENTION);
     }
 }

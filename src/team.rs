@@ -1,5 +1,5 @@
-//! The agents that work in one project, with their claims and messages. It is local, expiring state:
-//! one row of the store, changed under its write lock, so two agents cannot both win a task.
+//! The agents that work in one project, with their task claims and messages. This state is local and expires.
+//! It is one row of the store, changed under the write lock, so two agents cannot both claim a task.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::fs::OpenOptions;
@@ -13,18 +13,18 @@ use crate::files;
 use crate::model::{Id, Role, Time, excerpt};
 
 const MINUTE: usize = 60_000;
-const LAPSES_AFTER: usize = 10 * MINUTE;
-/// A heartbeat is a write, so it is made no more often than this.
-const BEATS_EVERY: usize = MINUTE / 2;
-const KEPT_FOR: usize = 7 * 24 * 60 * MINUTE;
-const MOST_MEMBERS: usize = 200;
-const MOST_MESSAGES: usize = 1000;
+const INACTIVE_AFTER: usize = 10 * MINUTE;
+/// Each heartbeat writes to the store, so they are at least this far apart.
+const HEARTBEAT_INTERVAL: usize = MINUTE / 2;
+const RETENTION: usize = 7 * 24 * 60 * MINUTE;
+const MAX_MEMBERS: usize = 200;
+const MAX_MESSAGES: usize = 1000;
 
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
 pub struct Team {
     pub members: BTreeMap<String, Member>,
-    /// The holder of each task, by its family.
+    /// The name of the agent that claimed each task, by the task's family id.
     claims: BTreeMap<Id, String>,
     messages: Vec<Message>,
 }
@@ -32,12 +32,12 @@ pub struct Team {
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub struct Member {
     pub role: Role,
-    /// The program that it is, such as `claude`.
+    /// The agent's program, such as `claude`.
     pub agent: String,
     pub branch: Option<String>,
     /// A hash of its work tree.
     pub folder: Id,
-    /// The MCP server that speaks for it, and the process that started that server.
+    /// The MCP server that the agent uses, and the id of the process that started that server.
     pub server: Option<Id>,
     pub host: Option<u32>,
     pub seen: Time,
@@ -47,14 +47,14 @@ pub struct Member {
 pub struct Message {
     pub id: Id,
     pub from: String,
-    /// `None` for one to all.
+    /// `None` for a broadcast.
     pub to: Option<String>,
     pub at: Time,
     pub text: String,
     pub unread_by: BTreeSet<String>,
 }
 
-/// A file whose age says whether a project has a team, which is quicker to tell than by the store.
+/// A file whose modification time shows whether a project has a team. It is faster to check than the store.
 pub struct Sign(pub PathBuf);
 
 impl Sign {
@@ -64,42 +64,42 @@ impl Sign {
     }
 
     pub fn is_up(&self) -> bool {
-        let raised = self.0.metadata().and_then(|metadata| metadata.modified());
-        raised.is_ok_and(|raised| raised.elapsed().map_or(true, |age| age.as_millis() < KEPT_FOR as u128))
+        let Ok(modified) = self.0.metadata().and_then(|metadata| metadata.modified()) else { return false };
+        modified.elapsed().map_or(true, |age| age.as_millis() < RETENTION as u128)
     }
 }
 
 impl Member {
     pub fn is_active(&self, now: Time) -> bool {
-        self.seen > now.minus_millis(LAPSES_AFTER)
+        self.seen > now.minus_millis(INACTIVE_AFTER)
     }
 
     pub fn is_due(&self, now: Time) -> bool {
-        self.seen <= now.minus_millis(BEATS_EVERY)
+        self.seen <= now.minus_millis(HEARTBEAT_INTERVAL)
     }
 }
 
 impl Team {
-    /// Frees the tasks of those who have lapsed, and drops what is a week old.
+    /// Releases the tasks of inactive agents, and drops agents and messages that are a week old.
     pub fn expire(&mut self, now: Time) {
         let members = &mut self.members;
         self.claims.retain(|_, holder| members.get(holder).is_some_and(|member| member.is_active(now)));
-        members.retain(|_, member| member.seen > now.minus_millis(KEPT_FOR));
-        self.messages.retain(|it| it.at > now.minus_millis(KEPT_FOR) && !it.unread_by.is_empty());
+        members.retain(|_, member| member.seen > now.minus_millis(RETENTION));
+        self.messages.retain(|it| it.at > now.minus_millis(RETENTION) && !it.unread_by.is_empty());
     }
 
-    /// Whoever had the name is replaced, and its tasks and messages go to the newcomer.
+    /// Replaces any agent with this name. The new agent inherits its tasks and messages.
     pub fn join(&mut self, name: &str, member: Member) -> Result<()> {
-        self.members
-            .values_mut()
-            .for_each(|other| other.server = other.server.filter(|&it| Some(it) != member.server));
-        if self.members.len() >= MOST_MEMBERS && !self.members.contains_key(name) {
-            let idlest =
-                self.members.iter().filter(|it| !it.1.is_active(member.seen)).min_by_key(|it| it.1.seen);
-            let full = || {
-                Error::new(format!("the team has {MOST_MEMBERS} agents")).with_hint("wait for one to lapse")
-            };
-            self.members.remove(&idlest.ok_or_else(full)?.0.clone());
+        for other in self.members.values_mut().filter(|other| other.server == member.server) {
+            other.server = None;
+        }
+        if self.members.len() >= MAX_MEMBERS && !self.members.contains_key(name) {
+            let inactive = self.members.iter().filter(|(_, other)| !other.is_active(member.seen));
+            let (oldest, _) = inactive.min_by_key(|(_, other)| other.seen).ok_or_else(|| {
+                Error::new(format!("the team is full, with {MAX_MEMBERS} active agents"))
+                    .with_hint("try again when one of them has been idle for 10 minutes")
+            })?;
+            self.members.remove(&oldest.clone());
         }
         self.members.insert(name.to_owned(), member);
         Ok(())
@@ -108,21 +108,18 @@ impl Team {
     pub fn member(&self, name: &str) -> Result<&Member> {
         self.members.get(name).ok_or_else(|| {
             let names: Vec<&str> = self.members.keys().map(String::as_str).take(20).collect();
-            let hint = if names.is_empty() {
-                "none is yet".to_owned()
-            } else {
-                format!("the team has {}", names.join(", "))
+            let hint = match names[..] {
+                [] => "no agent has registered yet".to_owned(),
+                _ => format!("the registered agents are {}", names.join(", ")),
             };
             Error::new(format!("no agent is registered as `{}`", excerpt(name, 60))).with_hint(hint)
         })
     }
 
     pub fn beat(&mut self, name: &str, now: Time) {
-        self.members
-            .get_mut(name)
-            .filter(|member| member.is_due(now))
-            .into_iter()
-            .for_each(|it| it.seen = now);
+        if let Some(member) = self.members.get_mut(name).filter(|member| member.is_due(now)) {
+            member.seen = now;
+        }
     }
 
     pub fn holder(&self, task: Id) -> Option<&str> {
@@ -136,24 +133,24 @@ impl Team {
         };
     }
 
-    /// Gives the names of those whom it is for.
+    /// Returns the names of the recipients.
     pub fn send(&mut self, mut message: Message) -> Result<BTreeSet<String>> {
         message.unread_by = match &message.to {
             Some(name) => self.member(name).map(|_| BTreeSet::from([name.clone()]))?,
             None => self.members.keys().filter(|name| **name != message.from).cloned().collect(),
         };
-        if self.messages.len() >= MOST_MESSAGES {
-            // Those that wait only for agents who have gone make room.
+        if self.messages.len() >= MAX_MESSAGES {
+            // Make room by dropping a message that no active agent still has to read.
             let is_active = |name: &String| self.members.get(name).is_some_and(|it| it.is_active(message.at));
             let idle = self.messages.iter().position(|it| !it.unread_by.iter().any(is_active));
             self.messages.remove(idle.ok_or_else(|| {
-                Error::new(format!("{MOST_MESSAGES} messages are unread"))
-                    .with_hint("wait for the others to read theirs")
+                Error::new(format!("{MAX_MESSAGES} messages are unread"))
+                    .with_hint("wait until the other agents have read their messages")
             })?);
         }
-        let readers = message.unread_by.clone();
+        let recipients = message.unread_by.clone();
         self.messages.push(message);
-        Ok(readers)
+        Ok(recipients)
     }
 
     pub fn unread(&self, name: &str) -> impl Iterator<Item = &Message> {
@@ -161,10 +158,9 @@ impl Team {
     }
 
     pub fn mark_read(&mut self, name: &str, read: &[Id]) {
-        self.messages
-            .iter_mut()
-            .filter(|it| read.contains(&it.id))
-            .for_each(|it| _ = it.unread_by.remove(name));
+        for message in self.messages.iter_mut().filter(|it| read.contains(&it.id)) {
+            message.unread_by.remove(name);
+        }
         self.messages.retain(|message| !message.unread_by.is_empty());
     }
 }

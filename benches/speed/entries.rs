@@ -1,4 +1,4 @@
-//! Seeded lessons and project events, in stacklore's formats and in projectmem's.
+//! Generates lessons and project events from a seed, in stacklore's formats and in projectmem's.
 
 use fastrand::Rng;
 use serde_json::{Value, json};
@@ -36,13 +36,13 @@ pub fn major_version(package: usize) -> usize {
     1 + package % 4
 }
 
-pub struct Writer {
+pub struct Generator {
     random: Rng,
     words: Vec<&'static str>,
     verbs: Vec<&'static str>,
 }
 
-impl Writer {
+impl Generator {
     pub fn new(seed: u64) -> Self {
         let (words, verbs) = (WORDS.split_whitespace().collect(), VERBS.split(' ').collect());
         Self { random: Rng::with_seed(seed), words, verbs }
@@ -110,7 +110,7 @@ impl Writer {
         format!("2025-{:02}-{day:02}T{hour:02}:{minute:02}:00Z", month + 1)
     }
 
-    /// Ten overlay events: two issues of which one gets fixed, their steps, and other entries.
+    /// Ten overlay events: two issues with their attempts, a fix for the first, and four other entries.
     pub fn episode(&mut self, month: usize, files: &[String]) -> Vec<Value> {
         let kinds = "issue attempt attempt fix issue attempt decision note note gotcha".split(' ');
         let (mut events, mut issue, mut file) = (Vec::new(), String::new(), String::new());
@@ -144,7 +144,7 @@ pub fn known_lesson() -> Value {
     json!({"text": KNOWN_LESSON, "scopes": [scope], "error": KNOWN_ERROR, "tags": [], "created": "2025-06-01T00:00:00Z"})
 }
 
-pub fn peer_gotcha((number, lesson): (usize, &Value)) -> Value {
+pub fn projectmem_gotcha((number, lesson): (usize, &Value)) -> Value {
     let scope = lesson["scopes"][0].as_str().unwrap_or_default().trim_start_matches("cargo:");
     let (library, range) = scope.split_once('@').map_or((scope, None), |(name, range)| (name, Some(range)));
     json!({
@@ -153,22 +153,22 @@ pub fn peer_gotcha((number, lesson): (usize, &Value)) -> Value {
     })
 }
 
-pub fn peer_events(events: &[Value]) -> impl Iterator<Item = Value> {
+pub fn projectmem_events(events: &[Value]) -> impl Iterator<Item = Value> {
     let mut issues = 0;
     events.iter().enumerate().map(move |(number, event)| {
         let set = &event["set"];
         let kind = set["kind"].as_str().filter(|&kind| kind != "gotcha").unwrap_or("note");
         issues += usize::from(kind == "issue");
-        let mut peer = json!({
+        let mut converted = json!({
             "id": format!("evt_{number:020x}"), "timestamp": event["at"], "type": kind, "summary": set["text"],
             "location": set["files"][0], "files": set["files"],
         });
         if matches!(kind, "issue" | "attempt" | "fix") {
-            peer["issue_id"] = format!("{issues:04}").into();
+            converted["issue_id"] = format!("{issues:04}").into();
         }
         if kind == "attempt" {
-            peer["outcome"] = set["outcome"].clone();
+            converted["outcome"] = set["outcome"].clone();
         }
-        peer
+        converted
     })
 }

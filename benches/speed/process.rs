@@ -1,4 +1,4 @@
-//! Running one process, and what it cost.
+//! Runs a process and measures its time and memory.
 
 use std::io::{BufRead, BufReader, Read, Write};
 use std::process::{Command, Stdio};
@@ -7,11 +7,11 @@ use std::time::{Duration, Instant};
 use serde_json::json;
 use wait4::Wait4;
 
-use crate::Result;
+pub type Result<T = ()> = std::result::Result<T, Box<dyn std::error::Error>>;
 
 pub enum Input {
     Text(String),
-    /// An MCP client's opening. The clock stops at the tool list.
+    /// An MCP client's first requests. Timing stops when the tool list arrives.
     Handshake,
 }
 
@@ -22,12 +22,12 @@ pub struct Cost {
 }
 
 /// Runs a step that is not measured.
-pub fn finish(command: &mut Command) -> Result {
+pub fn run(command: &mut Command) -> Result {
     let status = command.stdout(Stdio::null()).status().map_err(|cause| format!("{command:?}: {cause}"))?;
     if status.success() { Ok(()) } else { Err(format!("{command:?}: {status}").into()) }
 }
 
-/// The cost from before the spawn to after the exit, and the output.
+/// Measures a process from spawn to exit, and returns its stdout too.
 pub fn time(command: &mut Command, input: &Input) -> Result<(Cost, String)> {
     command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::null());
     let (mut output, start) = (String::new(), Instant::now());

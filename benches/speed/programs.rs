@@ -4,10 +4,9 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::{env, fs};
 
-use crate::Result;
-use crate::process::finish;
+use crate::process::{Result, run};
 
-const PEER: &str = "projectmem==0.3.4";
+const PROJECTMEM: &str = "projectmem==0.3.4";
 
 pub struct Programs {
     pub stacklore: PathBuf,
@@ -37,16 +36,16 @@ impl Programs {
             floor: program(floor.clone()),
         };
         if !programs.pjm.exists() {
-            eprintln!("Installing {PEER}");
-            finish(Command::new("python3").args(["-m", "venv"]).arg(&venv))?;
-            finish(Command::new(scripts.join("pip")).args(["install", "--quiet", PEER]))?;
+            eprintln!("Installing {PROJECTMEM}");
+            run(Command::new("python3").args(["-m", "venv"]).arg(&venv))?;
+            run(Command::new(scripts.join("pip")).args(["install", "--quiet", PROJECTMEM]))?;
         }
         if !programs.floor.exists() {
             let source = floor.with_extension("rs");
             fs::write(&source, "fn main() {}\n")?;
-            finish(
-                Command::new("rustc").args(["-O", "-Cstrip=symbols", "-o"]).args([&programs.floor, &source]),
-            )?;
+            run(Command::new("rustc")
+                .args(["-O", "-Cstrip=symbols", "-o"])
+                .args([&programs.floor, &source]))?;
         }
         Ok(programs)
     }

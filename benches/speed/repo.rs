@@ -1,12 +1,12 @@
-//! The files of a seeded Cargo project.
+//! Generates a Cargo project from a fixed seed.
 
 use std::fs;
 use std::path::Path;
 
 use fastrand::Rng;
 
-use crate::Result;
 use crate::entries::{major_version, package};
+use crate::process::Result;
 
 const DIRECT: usize = 50;
 const LOCK_BYTES: usize = 1 << 20;

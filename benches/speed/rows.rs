@@ -1,4 +1,4 @@
-//! The rows of the table: what is run, beside what, and the goal.
+//! The rows of the speed table: what is run, its baseline, and the goal.
 
 use std::process::Command;
 use std::time::Duration;
@@ -6,10 +6,10 @@ use std::time::Duration;
 use serde_json::{Value, json};
 
 use crate::entries::{KNOWN_ERROR, KNOWN_LESSON, package};
-use crate::process::{self, Cost, Input};
+use crate::fixture::{Fixture, LARGE, MONOREPO, PLAIN, REMOTE, WRITABLE};
+use crate::process::{self, Cost, Input, Result};
 use crate::programs::Programs;
-use crate::site::{LARGE, MONOREPO, PLAIN, REMOTE, Site, WRITTEN};
-use crate::{Result, repo};
+use crate::repo;
 
 /// stacklore caches nothing about a file that is younger than a tick of the file system's clock.
 const SETTLE: Duration = Duration::from_millis(30);
@@ -30,10 +30,10 @@ pub enum Goal {
 
 #[derive(Clone, Copy)]
 pub struct Run {
-    pub site: Site,
+    pub fixture: Fixture,
     pub program: Program,
-    /// Words that the output must hold. `None` if it must be empty.
-    says: Option<&'static str>,
+    /// Text that the output must contain. `None` if the output must be empty.
+    expected: Option<&'static str>,
     after: Option<Change>,
 }
 
@@ -49,7 +49,7 @@ pub enum Program {
     Floor,
 }
 
-/// What happens, off the clock, before each run.
+/// A change that is made before each run, and is not timed.
 #[derive(Clone, Copy)]
 enum Change {
     Lockfile,
@@ -68,20 +68,20 @@ pub fn all() -> Vec<Row> {
     use Goal::{AtMostTimes, HalfTheMemory, TimesFaster};
     use Program::{Floor, Hook, Peer, PeerServer, Server, Stacklore, Sync};
 
-    let saying = |program, words| Run { site: PLAIN, program, says: Some(words), after: None };
-    let silent = |program| Run { site: PLAIN, program, says: None, after: None };
-    let writing = |program| Run { site: WRITTEN, ..saying(program, "") };
-    let (context, peer_context) = (saying(Stacklore(CONTEXT), "## Gotchas"), saying(Peer(CONTEXT), "src/"));
-    let (server, peer_server) = (saying(Server, "inputSchema"), saying(PeerServer, "inputSchema"));
-    let (start, recall) = (saying(Hook(session_start), "## Gotchas"), saying(Hook(failed_command), KNOWN_LESSON));
+    let printing = |program, words| Run { fixture: PLAIN, program, expected: Some(words), after: None };
+    let silent = |program| Run { fixture: PLAIN, program, expected: None, after: None };
+    let writing = |program| Run { fixture: WRITABLE, ..printing(program, "") };
+    let (context, peer_context) = (printing(Stacklore(CONTEXT), "## Gotchas"), printing(Peer(CONTEXT), "src/"));
+    let (server, peer_server) = (printing(Server, "inputSchema"), printing(PeerServer, "inputSchema"));
+    let (start, recall) = (printing(Hook(session_start), "## Gotchas"), printing(Hook(failed_command), KNOWN_LESSON));
     let (floor, peer_note) = (silent(Floor), writing(Peer(&["note", NOTE])));
-    let after = |change| Run { site: WRITTEN, after: Some(change), ..context };
-    let syncing = |change, words| Run { site: LARGE, after: Some(change), ..saying(Sync, words) };
+    let after = |change| Run { fixture: WRITABLE, after: Some(change), ..context };
+    let syncing = |change, words| Run { fixture: LARGE, after: Some(change), ..printing(Sync, words) };
     [
         ("`context --tokens 2000`", context, peer_context, TimesFaster(60.0)),
         ("the session-start hook", start, peer_context, TimesFaster(60.0)),
-        ("`precheck FILE`", saying(Stacklore(PRECHECK), "failed before"), saying(Peer(PRECHECK), "unit0"), TimesFaster(60.0)),
-        ("`search WORD`", saying(Stacklore(SEARCH), "timeout"), saying(Peer(SEARCH), "timeout"), TimesFaster(40.0)),
+        ("`precheck FILE`", printing(Stacklore(PRECHECK), "failed before"), printing(Peer(PRECHECK), "unit0"), TimesFaster(60.0)),
+        ("`search WORD`", printing(Stacklore(SEARCH), "timeout"), printing(Peer(SEARCH), "timeout"), TimesFaster(40.0)),
         ("`note`, private", writing(Stacklore(&["note", NOTE, "--private"])), peer_note, TimesFaster(40.0)),
         ("`note`, into the overlay", writing(Stacklore(&["note", NOTE, "--repo"])), peer_note, TimesFaster(40.0)),
         ("MCP, from start to the tool list", server, peer_server, TimesFaster(150.0)),
@@ -91,9 +91,9 @@ pub fn all() -> Vec<Row> {
         ("a hook that recalls an error from 100 KB", recall, floor, AtMostTimes(10.0)),
         ("the first `context` after the lockfile changed", after(Change::Lockfile), peer_context, TimesFaster(10.0)),
         ("the first `context` after a write to the overlay", after(Change::Overlay), peer_context, TimesFaster(10.0)),
-        ("`context` in a monorepo", Run { site: MONOREPO, ..context }, context, AtMostTimes(3.0)),
-        ("`context` with ten times the data", Run { site: LARGE, ..context }, context, AtMostTimes(3.0)),
-        ("recall with ten times the data", Run { site: LARGE, ..recall }, recall, AtMostTimes(3.0)),
+        ("`context` in a monorepo", Run { fixture: MONOREPO, ..context }, context, AtMostTimes(3.0)),
+        ("`context` with ten times the data", Run { fixture: LARGE, ..context }, context, AtMostTimes(3.0)),
+        ("recall with ten times the data", Run { fixture: LARGE, ..recall }, recall, AtMostTimes(3.0)),
         ("`sync` of ten new lessons among 100,000", syncing(Change::TenLessons, "Synced"), syncing(Change::NewRemote, "Synced"), AtMostTimes(0.1)),
         ("peak memory of `context`", context, peer_context, HalfTheMemory),
         ("peak memory of the hook that recalls", recall, peer_context, HalfTheMemory),
@@ -141,22 +141,25 @@ impl Run {
     pub fn once(&self, programs: &Programs) -> Result<Cost> {
         if let Some(change) = self.after {
             match change {
-                Change::Lockfile => repo::update_lockfile(&self.site.repo())?,
+                Change::Lockfile => repo::update_lockfile(&self.fixture.repo())?,
                 Change::Overlay => {
-                    process::finish(self.site.command(&programs.stacklore).args(["note", NOTE]))?
+                    process::run(self.fixture.command(&programs.stacklore).args(["note", NOTE]))?
                 }
-                Change::TenLessons => self.site.add_lessons(programs, 10)?,
-                Change::NewRemote => self.site.new_remote()?,
+                Change::TenLessons => self.fixture.add_lessons(programs, 10)?,
+                Change::NewRemote => self.fixture.new_remote()?,
             }
             std::thread::sleep(SETTLE);
         }
         let (mut command, input) = self.command(programs);
         let (cost, output) = process::time(&mut command, &input)?;
-        if self.says.map_or(output.is_empty(), |words| output.contains(words)) {
+        if self.expected.map_or(output.is_empty(), |words| output.contains(words)) {
             Ok(cost)
         } else {
-            Err(format!("{command:?} should say {:?}, and said {output:?}", self.says.unwrap_or_default())
-                .into())
+            Err(format!(
+                "{command:?} should print {:?}, but printed {output:?}",
+                self.expected.unwrap_or_default()
+            )
+            .into())
         }
     }
 
@@ -171,14 +174,14 @@ impl Run {
             Program::PeerServer => (&programs.pjm_mcp, &["--root", "."], Input::Handshake),
             Program::Floor => (&programs.floor, &[], nothing),
         };
-        let mut command = self.site.command(program);
+        let mut command = self.fixture.command(program);
         command.args(args);
         (command, input)
     }
 
     fn in_new_session(&self, mut event: Value) -> Input {
         event["session_id"] = format!("{:032x}", fastrand::u128(..)).into();
-        event["cwd"] = json!(self.site.repo());
+        event["cwd"] = json!(self.fixture.repo());
         Input::Text(event.to_string())
     }
 }

@@ -1,7 +1,6 @@
-//! Measuring a row, and wording it as Markdown.
+//! Measures a row and formats it as Markdown.
 
-use crate::Result;
-use crate::process::Cost;
+use crate::process::{Cost, Result};
 use crate::programs::Programs;
 use crate::rows::{Goal, Program, Row};
 
@@ -18,7 +17,7 @@ pub fn measure(row: &Row, programs: &Programs) -> Result<String> {
         Program::Sync => ("the first sync", 5),
         _ => ("the plain case", 51),
     };
-    row.ours.site.reset()?;
+    row.ours.fixture.reset()?;
     let (mut ours, mut baseline) = (Vec::new(), Vec::new());
     for _ in 0..WARM_UPS + rounds {
         ours.push(row.ours.once(programs)?);
@@ -43,7 +42,7 @@ fn median(costs: &[Cost], quantity: fn(&Cost) -> f64) -> f64 {
     values[values.len() / 2]
 }
 
-/// The last three cells. `share` is ours over the baseline's.
+/// The ratio, goal and verdict cells. `share` is stacklore's measurement divided by the baseline's.
 fn verdict(goal: Goal, share: f64) -> String {
     let (cells, most) = match goal {
         Goal::TimesFaster(times) => (format!("{:.0}× faster | {times}× faster", 1.0 / share), 1.0 / times),

@@ -1,4 +1,4 @@
-//! Entries: what the events of one id come to.
+//! Entries and their fields. An entry is the result of folding its events.
 
 use std::collections::BTreeMap;
 use std::fmt;
@@ -15,14 +15,14 @@ const MAX_SCOPES: usize = 16;
 const MAX_LIST: usize = 256;
 const MAX_ITEM_BYTES: usize = 1024;
 
-/// The tag of a session whose text is a summary, and not its first prompt.
+/// Tags a session whose text is a summary rather than its first prompt.
 pub const SUMMARY: &str = "summary";
 
-/// The author of whatever no agent wrote.
+/// The author of anything that an agent did not write.
 pub const PERSON: &str = "person";
 /// The author of the lessons that ship with the binary.
 pub const STARTER: &str = "starter";
-/// The author of what was found in the git history.
+/// The author of the entries that `stacklore learn` finds in the git history.
 pub const LEARN: &str = "learn";
 
 /// The fields that events set.
@@ -32,7 +32,7 @@ pub struct Content {
     pub kind: Named<Kind>,
     pub text: String,
     pub body: Option<String>,
-    /// In their plain form. One that this release cannot parse matches nothing.
+    /// As text, such as `cargo:axum@>=0.8`. A scope that this release cannot parse matches nothing.
     pub scopes: Vec<String>,
     /// `path` or `path:line`, from the project's root.
     pub files: Vec<String>,
@@ -42,26 +42,26 @@ pub struct Content {
     pub issue: Option<Id>,
     pub outcome: Option<Named<Outcome>>,
     pub branch: Option<String>,
-    /// `None` in the default one.
+    /// `None` in the default workspace.
     pub workspace: Option<String>,
     pub progress: Option<Named<Progress>>,
     /// A branch's pull request.
     pub link: Option<String>,
-    /// A session's span, and the commit that it ended on.
+    /// A session's start and end, and the commit that it ended on.
     pub started: Option<Time>,
     pub ended: Option<Time>,
     pub commit: Option<String>,
-    /// What each scope's subject resolved to when this was written.
+    /// The version of each scope's package or tool when the entry was written.
     pub versions: BTreeMap<String, String>,
-    /// How each file looked when this was written, to tell when it has gone stale.
+    /// A sketch of each file's content when the entry was written, used to detect that it is stale.
     pub sketches: BTreeMap<String, String>,
     /// The entry that this is a copy of.
     pub origin: Option<Id>,
-    /// The first of a chain of copies.
+    /// The original entry, if this is a copy or a copy of a copy.
     pub family: Option<Id>,
     /// What approving a proposal does.
     pub aim: Option<Named<Aim>>,
-    /// What a newer release wrote.
+    /// Fields from a newer release, kept unchanged.
     #[serde(flatten)]
     pub unknown: Fields,
 }
@@ -106,14 +106,14 @@ impl Content {
         self.progress == Some(Progress::Done.into())
     }
 
-    /// Equal for two lessons of which one only repeats the other.
+    /// A hash of the kind, text and scopes, used to find duplicate lessons.
     pub fn fingerprint(&self) -> Id {
         let mut scopes = self.scopes.clone();
         scopes.sort();
         Id::derive(&[&self.kind.to_string(), &self.text, &scopes.join(" ")])
     }
 
-    /// Whether each has a body of its own, so that they are two lessons even under one text.
+    /// Whether both have a body and the bodies differ. Such lessons are distinct even with the same text.
     pub fn has_other_body_than(&self, other: &Self) -> bool {
         matches!((&self.body, &other.body), (Some(own), Some(other)) if one_line(own) != one_line(other))
     }
@@ -135,7 +135,7 @@ impl Content {
         ];
         for (name, items, most) in lists {
             if items.len() > most || items.iter().any(|item| item.len() > MAX_ITEM_BYTES) {
-                let what = format!("the limit for {name} is {most}, of {MAX_ITEM_BYTES} bytes each");
+                let what = format!("an entry may have up to {most} {name}, of {MAX_ITEM_BYTES} bytes each");
                 return refuse(what, "give fewer or shorter ones");
             }
         }
@@ -153,7 +153,7 @@ pub fn path_of(file: &str) -> &str {
     path
 }
 
-/// What, beyond its status, the events have made of an entry.
+/// Tells a withdrawn or purged entry apart from one that a user forgot.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Fate {
     Ordinary,
@@ -181,16 +181,15 @@ impl fmt::Display for Stale {
     }
 }
 
-/// The fold of an id's events.
 #[derive(Debug, Clone, PartialEq)]
 pub struct Entry {
     pub id: Id,
     pub content: Content,
     pub status: Status,
     pub fate: Fate,
-    /// The origin of an injected copy that nobody has edited.
+    /// The original of an injected copy, until someone edits the copy.
     pub follows: Option<Id>,
-    /// Whether its branch was merged, so that it no longer stays there.
+    /// Whether its branch was merged, so that it shows on every branch.
     pub carried: bool,
     pub author: String,
     /// The project that a proposal came from.
@@ -200,9 +199,9 @@ pub struct Entry {
     /// The time of its last event of any kind.
     pub latest: Time,
     pub votes: Votes,
-    /// Found by looking at its files, and never by the fold.
+    /// Set by checking the entry's files. The fold leaves it `None`.
     pub stale: Option<Stale>,
-    /// The agent that has claimed a task. It is found in the team, and never by the fold.
+    /// The agent that has claimed this task. Set from the team's state; the fold leaves it `None`.
     pub holder: Option<String>,
 }
 
@@ -212,7 +211,7 @@ impl Entry {
         self.content.family.unwrap_or(self.id)
     }
 
-    /// What a copy of this entry in another layer holds.
+    /// The content for a copy of this entry in another layer.
     pub fn copy(&self) -> Content {
         Content {
             origin: Some(self.id),

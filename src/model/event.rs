@@ -6,7 +6,7 @@ use serde_json::{Map, Value};
 use super::{Content, Id, Named, Time};
 use crate::error::{Error, Result};
 
-/// The format of an event. It rises only when an older release would misread one.
+/// The event format's version. It rises only when an older release would misread an event.
 pub const FORMAT: u32 = 1;
 
 /// The longest line of an overlay or an import.
@@ -24,43 +24,42 @@ pub struct Event {
     pub at: Time,
     /// `person`, or an agent's name.
     pub by: String,
-    /// Where a vote or a mute was given. It is never in an overlay.
+    /// The project in which a vote or mute was made. It is never written to an overlay.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub project: Option<Id>,
     #[serde(default, skip_serializing_if = "Map::is_empty")]
     pub set: Fields,
-    /// What a newer release wrote.
+    /// Fields from a newer release, kept unchanged.
     #[serde(flatten)]
     pub unknown: Fields,
 }
 
-/// What an event does.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
 pub enum Op {
     Add,
     /// Adds an entry that waits for approval.
     Propose,
-    /// Adds or refreshes an overlay's copy of a lesson, which then follows its origin.
+    /// Adds or updates the overlay's copy of a lesson. `inject` keeps the copy in step with its original.
     Inject,
     Edit,
     Forget,
-    /// Takes an injected copy away until its origin is back.
+    /// Hides an injected copy until its original is injected again.
     Withdraw,
     Restore,
     Approve,
     Reject,
     Purge,
-    /// Frees an entry from its branch, which was merged.
+    /// Makes an entry visible on every branch, because its own branch was merged.
     Carry,
     Confirm,
     Dispute,
     Mute,
     Unmute,
-    /// Joins the project whose id is `entry` with `project`.
+    /// Links the project whose id is `entry` to `project`.
     Link,
     Unlink,
-    /// Ties a file to an entry. `entry` is an id of the tie's own.
+    /// Attaches a file to an entry. `entry` is the id of the attachment link itself.
     Attach,
 }
 

@@ -1,4 +1,4 @@
-//! The fold: a set of events to an entry, whatever their order and however often each occurs.
+//! Folds a set of events into an entry. Their order and any duplicates do not affect the result.
 
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -6,14 +6,14 @@ use serde::{Deserialize, Serialize};
 
 use super::{Content, Entry, Event, Fate, Fields, Id, Op, Status, Time};
 
-/// What users have said of an entry.
+/// An entry's confirmations, disputes and mutes.
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
 pub struct Votes {
     pub confirmations: u32,
     pub confirmed_in: BTreeSet<Id>,
     /// `subject@version` for each version on which it was confirmed.
     pub confirmed_on: BTreeSet<String>,
-    /// How its files looked when it was last confirmed.
+    /// A sketch of each of its files at the last confirmation.
     pub sketches: BTreeMap<String, String>,
     /// Disputes since it was last confirmed or edited.
     pub disputes: u32,
@@ -21,14 +21,14 @@ pub struct Votes {
     pub latest: Time,
 }
 
-/// Puts events in the one order that every reader agrees on, each once.
+/// Sorts events into the same order on every machine, and removes duplicates.
 pub fn in_order(mut events: Vec<Event>) -> Vec<Event> {
     events.sort_by(|a, b| a.at.cmp(&b.at).then_with(|| a.to_line().cmp(&b.to_line())));
     events.dedup();
     events
 }
 
-/// The entry that one id's events come to. `None` until one of them adds it.
+/// Builds an entry from its events. `None` if no event adds it.
 pub fn fold(events: Vec<Event>) -> Option<Entry> {
     let events = in_order(events);
     let purge = events.iter().find(|event| event.is(Op::Purge));
@@ -57,7 +57,7 @@ pub fn fold(events: Vec<Event>) -> Option<Entry> {
     let (mut fields, mut injected) = (Fields::new(), false);
     for event in events {
         let Some(op) = event.op.known() else { continue };
-        (entry.status, entry.fate) = after(op, entry.status, entry.fate);
+        (entry.status, entry.fate) = status_after(op, entry.status, entry.fate);
         if matches!(op, Op::Add | Op::Propose | Op::Inject | Op::Edit) {
             fields.extend(event.set);
             (entry.changed, injected) = (event.at, op == Op::Inject);
@@ -68,13 +68,13 @@ pub fn fold(events: Vec<Event>) -> Option<Entry> {
     Some(entry)
 }
 
-fn after(op: Op, status: Status, fate: Fate) -> (Status, Fate) {
+fn status_after(op: Op, status: Status, fate: Fate) -> (Status, Fate) {
     match op {
         Op::Propose => (Status::Proposed, Fate::Ordinary),
         Op::Forget => (Status::Forgotten, Fate::Ordinary),
         Op::Reject => (Status::Rejected, Fate::Ordinary),
         Op::Restore | Op::Approve => (Status::Active, Fate::Ordinary),
-        // `inject` undoes only its own work, so a person's `forget` survives a merge with it.
+        // `inject` restores only what it withdrew, so a user's `forget` survives a merge.
         Op::Withdraw if status == Status::Active => (Status::Forgotten, Fate::Withdrawn),
         Op::Inject if fate == Fate::Withdrawn => (Status::Active, Fate::Ordinary),
         _ => (status, fate),

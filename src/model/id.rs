@@ -20,12 +20,12 @@ impl Id {
         Self(std::array::from_fn(|at| ALPHABET[(bits >> (5 * at)) as usize % 32]))
     }
 
-    /// The same id wherever it is made from the same parts.
+    /// A hash of `parts`, which is the same on every machine.
     pub fn derive(parts: &[&str]) -> Self {
         Self::from_bits(xxh3_128(parts.join("\0").as_bytes()))
     }
 
-    /// Names a folder without giving its path away.
+    /// Identifies a folder without revealing its path.
     pub fn of_path(path: &Path) -> Self {
         Self::derive(&[&path.to_string_lossy()])
     }
@@ -35,7 +35,7 @@ impl Id {
         Self::is_prefix(&bytes).then_some(Self(bytes))
     }
 
-    /// It has no branch for each character, since an id's are random and a scan reads thousands.
+    /// Avoids branches, because they mispredict on random ids and a scan reads thousands.
     pub fn is_prefix(bytes: &[u8]) -> bool {
         bytes.len() <= Self::LEN
             && bytes.iter().fold(true, |all, b| all & (b.is_ascii_digit() | b.is_ascii_lowercase()))

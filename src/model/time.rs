@@ -1,4 +1,4 @@
-//! Moments, to the millisecond and in UTC.
+//! Timestamps in UTC, with millisecond precision.
 
 use std::fmt;
 
@@ -21,7 +21,7 @@ impl Time {
 
     pub const LAST: Self = Self(i64::MAX);
 
-    /// A time that sorts the other way round.
+    /// The negated time, for sorting in reverse.
     pub fn reversed(self) -> Self {
         Self(self.0.saturating_neg())
     }
@@ -31,7 +31,7 @@ impl Time {
         self.0.saturating_sub(earlier.0).max(0).saturating_add(30_000) / 60_000
     }
 
-    /// The least time after this one.
+    /// One millisecond later.
     pub fn next(self) -> Self {
         Self(self.0.saturating_add(1))
     }
@@ -40,7 +40,7 @@ impl Time {
         Self(self.0.saturating_sub_unsigned(millis as u64))
     }
 
-    /// The moment that `text` names: a span back from this one (`3d`), a date or a timestamp.
+    /// Parses a duration before this time (`3d`), a date or a timestamp.
     pub fn back(self, text: &str) -> Result<Self> {
         let text = text.trim();
         let (number, unit) = text.split_at(text.bytes().take_while(u8::is_ascii_digit).count());
@@ -56,12 +56,12 @@ impl Time {
         };
         let span = unit.zip(number.parse::<i64>().ok()).map(|(unit, number)| unit.saturating_mul(number));
         span.map(|span| Self(self.0.saturating_sub(span))).or_else(|| Self::parse(text)).ok_or_else(|| {
-            Error::usage(format!("`{}` is not a span of time or a date", super::excerpt(text, 40)))
+            Error::usage(format!("`{}` is not a duration or a date", super::excerpt(text, 40)))
                 .with_hint("write it like `12h`, `3d`, `2w` or `2026-01-31`")
         })
     }
 
-    /// A timestamp, or a date at midnight.
+    /// Parses a timestamp, or a date as midnight UTC.
     pub fn parse(text: &str) -> Option<Self> {
         text.parse().or_else(|_| format!("{text}T00:00Z").parse()).ok().map(Self::from_timestamp)
     }

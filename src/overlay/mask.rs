@@ -1,4 +1,4 @@
-//! Keeping this machine and the user's other projects out of what gets committed.
+//! Removes local paths, the host name and the names of the user's other projects from committed text.
 
 use std::path::{Path, PathBuf};
 
@@ -8,12 +8,12 @@ use serde_json::Value;
 use crate::model::Event;
 use crate::output;
 
-/// What must not be named in one project's overlay.
+/// The paths and names that must not appear in one project's overlay.
 pub struct Mask {
     root: String,
     other_roots: Vec<String>,
     home: Option<String>,
-    /// This machine's name and other projects', each with what stands in for it.
+    /// The host name and other projects' names, each with its placeholder.
     names: Vec<(String, &'static str)>,
 }
 
@@ -22,21 +22,18 @@ impl Mask {
         let host = gethostname::gethostname().to_string_lossy().into_owned();
         let names = other_projects.map(|name| (name, "<project>")).chain([(host, "<host>")]);
         let home = std::env::home_dir().filter(|home| home.parent().is_some());
+        let text = |path: &Path| path.to_string_lossy().into_owned();
         Self {
-            root: root.to_string_lossy().into_owned(),
-            other_roots: other_roots
-                .iter()
-                .filter(|other| !root.starts_with(other))
-                .map(|other| other.to_string_lossy().into_owned())
-                .collect(),
-            home: home.map(|home| home.to_string_lossy().into_owned()),
+            root: text(root),
+            other_roots: other_roots.iter().filter(|it| !root.starts_with(it)).map(|it| text(it)).collect(),
+            home: home.as_deref().map(text),
             names: names.filter(|(name, _)| name.len() > 2 && name != "localhost").collect(),
         }
     }
 
-    /// The name of another project that `text` gives away. A plain word, such as `api`, gives away nothing.
+    /// The first other project that `text` names. A name that is a plain word, such as `api`, does not count.
     pub fn project_named_in(&self, text: &str) -> Option<&str> {
-        let projects = self.names.iter().filter(|(_, stand_in)| *stand_in == "<project>");
+        let projects = self.names.iter().filter(|(_, placeholder)| *placeholder == "<project>");
         let mut names = projects.map(|(name, _)| name.as_str()).filter(|name| !is_plain_word(name));
         let text = text.to_lowercase();
         names.find(|name| replace_name(&text, &name.to_lowercase(), "") != text)
@@ -49,10 +46,9 @@ impl Mask {
                 ("error", Value::String(error)) => *error = self.error(error),
                 ("text" | "body", Value::String(prose)) => *prose = self.prose(prose),
                 ("tags", Value::Array(tags)) => {
-                    *tags = tags
-                        .iter()
-                        .map(|tag| tag.as_str().map_or_else(|| tag.clone(), |tag| self.prose(tag).into()))
-                        .collect();
+                    for tag in tags {
+                        *tag = tag.as_str().map_or_else(|| tag.clone(), |text| self.prose(text).into());
+                    }
                 }
                 _ => {}
             }
@@ -60,7 +56,7 @@ impl Mask {
         event
     }
 
-    /// Prose keeps paths such as `/api/users`, which are routes as often as files.
+    /// Masks project and home folders. Other paths stay, because one like `/api/users` may be a URL route.
     pub fn prose(&self, text: &str) -> String {
         let text = text.replace(&format!("{}{}", self.root, std::path::MAIN_SEPARATOR), "");
         let mut text = replace_name(&text, &self.root, ".");
@@ -77,16 +73,16 @@ impl Mask {
         text
     }
 
-    /// The telling lines, with each absolute path cut down to its last name.
+    /// Keeps the lines that identify the error, shortens absolute paths to their file name, and masks names.
     pub fn error(&self, error: &str) -> String {
         let lines = output::telling_lines(&self.prose(error)).join("\n");
         let paths = r#"(^|[\s'"`(\[=<:,;]|file://|-[IL])(?:~|[A-Za-z]:)?(?:[/\\][^\s'"`/\\:()\[\]{}]+)+[/\\]([^\s'"`/\\:()\[\]{}]+)"#;
         let mut masked = replace_all(&lines, paths, |found| format!("{}…/{}", &found[1], &found[2]));
-        for (name, stand_in) in &self.names {
-            masked = if is_plain_word(name) && *stand_in == "<project>" {
-                masked.replace(&format!("`{name}`"), &format!("`{stand_in}`"))
+        for (name, placeholder) in &self.names {
+            masked = if is_plain_word(name) && *placeholder == "<project>" {
+                masked.replace(&format!("`{name}`"), &format!("`{placeholder}`"))
             } else {
-                replace_name(&masked, name, stand_in)
+                replace_name(&masked, name, placeholder)
             };
         }
         masked
@@ -101,13 +97,13 @@ fn replace_all(text: &str, pattern: &str, with: impl Fn(&Captures) -> String) ->
     Regex::new(pattern).map_or_else(|_| String::new(), |regex| regex.replace_all(text, with).into_owned())
 }
 
-/// Replaces `name` where it is not part of a longer one.
-fn replace_name(text: &str, name: &str, stand_in: &str) -> String {
-    let joins = |c: char| c.is_ascii_alphanumeric() || c == '-' || c == '_';
+/// Replaces `name` where it is not part of a longer name.
+fn replace_name(text: &str, name: &str, placeholder: &str) -> String {
+    let is_name_char = |c: char| c.is_ascii_alphanumeric() || c == '-' || c == '_';
     let (mut masked, mut done) = (String::new(), 0);
     for (at, _) in text.match_indices(name) {
-        if !text[..at].ends_with(joins) && !text[at + name.len()..].starts_with(joins) {
-            masked.extend([&text[done..at], stand_in]);
+        if !text[..at].ends_with(is_name_char) && !text[at + name.len()..].starts_with(is_name_char) {
+            masked.extend([&text[done..at], placeholder]);
             done = at + name.len();
         }
     }
@@ -127,7 +123,7 @@ mod tests {
     }
 
     #[test]
-    fn an_error_keeps_its_telling_lines_and_loses_paths_and_names() {
+    fn an_error_keeps_its_key_lines_and_loses_paths_and_names() {
         let error = "   Compiling shop-api v0.1.0 (/opt/shop-api)\n\
                      thread 'main' panicked at /opt/cargo/axum-0.8.4/src/mod.rs:4:1:\n\
                      Path `/users/:id` is wrong in /srv/billing/src/main.rs\n\

@@ -2,7 +2,7 @@
 
 mod mask;
 mod read;
-mod seen;
+mod read_state;
 mod settings;
 mod write;
 
@@ -18,7 +18,7 @@ use crate::error::{Error, Result};
 use crate::files::{self, Stamp};
 
 pub const FOLDER: &str = ".stacklore";
-pub const EVENTS: &str = ".stacklore/events";
+const EVENTS: &str = ".stacklore/events";
 
 /// The overlay of the project in `root`, whether or not it exists yet.
 #[derive(Debug, Clone)]
@@ -26,9 +26,8 @@ pub struct Overlay {
     root: PathBuf,
 }
 
-/// One file of events.
 struct EventFile {
-    /// From the project's root.
+    /// Relative to the project's root.
     path: String,
     stamp: Stamp,
 }
@@ -42,23 +41,23 @@ impl Overlay {
         self.root.join(FOLDER).symlink_metadata().is_ok_and(|metadata| !metadata.is_file())
     }
 
-    /// The real path of a file or folder of the overlay. A link out of the project is refused.
+    /// The real path of a file or folder in the overlay. A symlink that leaves the project is refused.
     fn locate(&self, path: &str) -> Result<PathBuf> {
         files::inside(&self.root, Path::new(path))
     }
 
-    /// The event files in order. No link below the events folder is followed.
+    /// The event files, sorted by path. Symlinks inside the events folder are not followed.
     fn event_files(&self) -> Result<Vec<EventFile>> {
         let mut found = Vec::new();
         let mut pending = vec![(self.locate(EVENTS)?, EVENTS.to_owned())];
-        while let Some((folder, shown)) = pending.pop() {
-            let cannot = |cause| Error::io("read", Path::new(&shown), &cause);
+        while let Some((folder, relative)) = pending.pop() {
+            let cannot = |cause| Error::io("read", Path::new(&relative), &cause);
             for item in files::optional(fs::read_dir(&folder)).map_err(cannot)?.into_iter().flatten() {
                 let item = item.map_err(cannot)?;
-                // A checkout may be taking it away right now.
+                // `git checkout` may have just deleted the file.
                 let Ok(metadata) = item.metadata() else { continue };
-                let path = format!("{shown}/{}", item.file_name().to_string_lossy());
-                if metadata.is_dir() && shown == EVENTS {
+                let path = format!("{relative}/{}", item.file_name().to_string_lossy());
+                if metadata.is_dir() && relative == EVENTS {
                     pending.push((item.path(), path));
                 } else if metadata.is_file() && path.ends_with(".jsonl") {
                     found.push(EventFile { path, stamp: Stamp::of(&metadata) });

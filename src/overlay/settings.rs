@@ -1,4 +1,4 @@
-//! The overlay's `config.toml`. It came with the clone, so it can only narrow what is read.
+//! The overlay's `config.toml`. Anyone with commit access can edit it, so it can only restrict what is read.
 
 use serde::Deserialize;
 
@@ -20,7 +20,7 @@ tokens = 0
 #[derive(Debug, Clone, Default, Deserialize)]
 #[serde(default)]
 pub struct Settings {
-    /// The budget of the managed block.
+    /// The token budget of the managed block.
     pub tokens: Option<usize>,
     pub exclude: Vec<String>,
     /// `false` silences agents' hooks in this project.
@@ -40,16 +40,13 @@ impl Overlay {
         read_settings(&self.locate(SETTINGS_FILE)?, SETTINGS_FILE)
     }
 
-    /// Sets the block's budget, keeping the rest of the file. This creates the overlay.
+    /// Sets the managed block's budget and keeps the rest of the file. Creates the overlay if there is none.
     pub fn set_budget(&self, tokens: usize) -> Result<()> {
         let path = self.locate(SETTINGS_FILE)?;
         let text = files::optional(files::read_text(&path, MIB))
             .map_err(|cause| Error::io("read", &path, &cause))?;
-        let mut settings: toml_edit::DocumentMut = text
-            .as_deref()
-            .unwrap_or(TEMPLATE)
-            .parse()
-            .map_err(|cause| Error::new(format!("{cause}")).at(SETTINGS_FILE))?;
+        let parsed = text.as_deref().unwrap_or(TEMPLATE).parse::<toml_edit::DocumentMut>();
+        let mut settings = parsed.map_err(|cause| Error::new(cause.to_string()).at(SETTINGS_FILE))?;
         let mut value = toml_edit::Value::from(i64::try_from(tokens).unwrap_or(i64::MAX));
         if let Some(old) = settings.get("tokens").and_then(toml_edit::Item::as_value) {
             *value.decor_mut() = old.decor().clone();

@@ -1,4 +1,4 @@
-//! Writing to an overlay without ever changing a file that git tracks.
+//! Writes to an overlay. New events go to untracked files; only a purge changes a file that git tracks.
 
 use std::fs::{self, File, OpenOptions};
 use std::io::{self, Read, Seek, SeekFrom, Write};
@@ -8,23 +8,23 @@ use super::read::MAX_FILE;
 use super::{EVENTS, Overlay};
 use crate::cache::Cache;
 use crate::error::{Error, Result};
-use crate::files::{self, MIB};
+use crate::files::{self, MIB, Stamp};
 use crate::gate::Clean;
 use crate::git::Repository;
 use crate::model::{Event, Id, Op};
 use crate::system;
 
-/// A file that has grown past this is left for a new one.
-const FULL: u64 = MIB;
+/// Once a file reaches this size, events go to a new one.
+const ROTATE_AT: u64 = MIB;
 
-/// An open file of this checkout's, locked until it is dropped.
+/// An event file that belongs to this checkout. It stays locked until this is dropped.
 pub struct Appender {
     file: File,
     path: PathBuf,
 }
 
 impl Overlay {
-    /// Opens this checkout's untracked file of the month, or starts one.
+    /// Opens this checkout's untracked file for the current month, or creates one.
     pub fn appender(&self, git: Option<&Repository>, cache: &Cache) -> Result<Appender> {
         let month = format!("{EVENTS}/{}", system::now().month());
         let folder = self.locate(&month)?;
@@ -40,26 +40,21 @@ impl Overlay {
         Appender::open(&path).map_err(|cause| Error::io("write", &path, &cause))
     }
 
-    /// Takes the lines of these entries out of every file, tracked or not, leaving their tombstones.
-    /// Returns the files that held any.
+    /// Removes these entries' lines from every file, tracked or not, except for the purge events themselves.
+    /// Returns the files that changed.
     pub fn erase(&self, ids: &[Id]) -> Result<Vec<String>> {
         let is_tombstone =
             |line: &str| serde_json::from_str::<Event>(line).is_ok_and(|event| event.is(Op::Purge));
-        let goes = |line: &&str| {
-            let of = |id: &Id| {
-                line.contains(&format!("\"entry\":\"{id}\""))
-                    || line.contains(&format!("\"entry\": \"{id}\""))
-            };
-            ids.iter().any(of) && !is_tombstone(line)
-        };
+        let id_fields: Vec<_> =
+            ids.iter().flat_map(|id| [format!(r#""entry":"{id}""#), format!(r#""entry": "{id}""#)]).collect();
+        let is_erased = |line: &str| id_fields.iter().any(|it| line.contains(it)) && !is_tombstone(line);
         let mut changed = Vec::new();
         for event_file in self.event_files()? {
             let path = self.root.join(&event_file.path);
             let cannot = |cause| Error::io("rewrite", &path, &cause);
-            let _appends_wait =
-                File::open(&path).and_then(|file| file.lock().map(|()| file)).map_err(cannot)?;
+            let _lock = File::open(&path).and_then(|file| file.lock().map(|()| file)).map_err(cannot)?;
             let text = files::read_text(&path, MAX_FILE).map_err(cannot)?;
-            let kept: String = text.split_inclusive('\n').filter(|line| !goes(line)).collect();
+            let kept: String = text.split_inclusive('\n').filter(|line| !is_erased(line)).collect();
             if kept.len() < text.len() {
                 match kept.trim() {
                     "" => fs::remove_file(&path).map_err(cannot)?,
@@ -73,7 +68,7 @@ impl Overlay {
 }
 
 fn own_files(folder: &Path, prefix: &str) -> Vec<String> {
-    let has_room = |item: &fs::DirEntry| item.metadata().is_ok_and(|it| it.is_file() && it.len() < FULL);
+    let has_room = |item: &fs::DirEntry| item.metadata().is_ok_and(|it| it.is_file() && it.len() < ROTATE_AT);
     let items = fs::read_dir(folder).into_iter().flatten().flatten();
     let own = items.filter(|item| item.file_name().to_string_lossy().starts_with(prefix) && has_room(item));
     own.filter_map(|item| item.file_name().into_string().ok())
@@ -88,15 +83,14 @@ impl Appender {
             let file = OpenOptions::new().read(true).append(true).create(true).open(path)?;
             file.lock()?;
             // A purge may have replaced the file while this waited for its lock.
-            if files::optional(fs::metadata(path))?.map(|now| files::Stamp::of(&now))
-                == Some(files::Stamp::of(&file.metadata()?))
-            {
+            let at_path = files::optional(fs::metadata(path))?.as_ref().map(Stamp::of);
+            if at_path == Some(Stamp::of(&file.metadata()?)) {
                 return Ok(Self { file, path: path.to_owned() });
             }
         }
     }
 
-    /// Returns once the events are on disk. If that fails, the file is as it was.
+    /// Returns once the events are on disk. On failure the file is left unchanged.
     pub fn append(&mut self, events: &[Clean]) -> Result<()> {
         let len = self.file.metadata().map_err(|cause| Error::io("write", &self.path, &cause))?.len();
         self.write_lines(len, events).map_err(|cause| {
@@ -111,21 +105,21 @@ impl Appender {
             self.file.seek(SeekFrom::End(-1))?;
             self.file.read_exact(&mut last)?;
         }
-        // A killed writer's torn line must not take ours with it.
+        // A killed writer may have left a partial line, so start a new one.
         let mut lines = String::from(if last == [b'\n'] { "" } else { "\n" });
         events.iter().for_each(|event| lines.extend([&*event.to_line(), "\n"]));
         if len + lines.len() as u64 > MAX_FILE {
-            return Err(io::Error::other("one write may hold 128 MiB at most"));
+            return Err(io::Error::other("the events exceed the limit of 128 MiB for one write"));
         }
         self.file.write_all(lines.as_bytes())?;
         self.file.sync_data()?;
-        let new_folders = self.path.ancestors().skip(1).take(if len == 0 { 3 } else { 0 });
-        new_folders.into_iter().try_for_each(files::sync_folder)
+        // For a new file, the month's folder, `events` and `.stacklore` may be new too.
+        self.path.ancestors().skip(1).take(if len == 0 { 3 } else { 0 }).try_for_each(files::sync_folder)
     }
 }
 
 impl Drop for Appender {
-    /// A write that failed leaves no empty file in the work tree.
+    /// A failed write must not leave an empty file in the work tree.
     fn drop(&mut self) {
         if self.file.metadata().is_ok_and(|metadata| metadata.len() == 0) {
             let _ = fs::remove_file(&self.path);

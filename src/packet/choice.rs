@@ -1,23 +1,23 @@
-//! Which of the shown entries compete for a packet.
+//! Selects the entries that compete for space in a packet.
 
 use super::Section;
 use crate::model::Time;
 use crate::resolve::{Focus, Judged, Rank};
 
-/// How long finished work stays in packets.
-const FINISHED_STAYS: usize = 30 * 24 * 3_600_000;
-/// How many entries from the git history a section holds. There can be thousands.
+/// How long finished work stays in packets, in milliseconds.
+const FINISHED_EXPIRY: usize = 30 * 24 * 3_600_000;
+/// The most entries from the git history in one section. A repository can have thousands.
 const MAX_LEARNED: usize = 3;
 
 pub type Ranked<'j, 't> = (&'j Judged<'t>, Section, Rank);
 
 /// Whether an entry is finished work that is too old for a packet.
 pub fn has_expired(judged: &Judged, now: Time) -> bool {
-    judged.card.changed < now.minus_millis(FINISHED_STAYS)
+    judged.card.changed < now.minus_millis(FINISHED_EXPIRY)
         && matches!(Section::of(judged), Some(Section::Fixes | Section::Finished | Section::LastSession))
 }
 
-/// What is asked for by file or by word has a place at any age.
+/// Ranks the entries that may go in a packet. Old work is kept only if it matches the given files or words.
 pub fn contenders<'j, 't>(
     entries: impl Iterator<Item = &'j Judged<'t>>,
     focus: &Focus,
@@ -36,9 +36,9 @@ pub fn contenders<'j, 't>(
         }
     }
     for section in [Section::Purpose, Section::Plan, Section::LastSession] {
-        let age = |it: &Ranked| (it.0.card.changed, it.0.card.id);
-        if let Some(newest) = ranked.iter().filter(|it| it.1 == section).map(age).max() {
-            ranked.retain(|it| it.1 != section || age(it) == newest);
+        let recency = |it: &Ranked| (it.0.card.changed, it.0.card.id);
+        if let Some(newest) = ranked.iter().filter(|it| it.1 == section).map(recency).max() {
+            ranked.retain(|it| it.1 != section || recency(it) == newest);
         }
     }
     ranked

@@ -1,4 +1,4 @@
-//! One entry as one line of a packet.
+//! Formats an entry as one line of a packet.
 
 use crate::model::{Content, Entry, Kind, Members, Outcome, Progress, SUMMARY, Scope, Time, one_line};
 use crate::resolve::{self, Judged, Place};
@@ -9,13 +9,13 @@ const MAX_NAMED: usize = 4;
 pub(super) fn text(judged: &Judged, entry: &Entry, place: &Place) -> String {
     let content = &entry.content;
     let mut label = content.scopes.iter().map(|scope| scope_label(scope)).collect::<Vec<_>>().join(" + ");
-    if let Some(members) = judged.fit.members.as_deref().and_then(|members| only_some(members, place)) {
+    if let Some(members) = judged.fit.members.as_deref().and_then(|members| member_names(members, place)) {
         label += &format!(" (in {members})");
     }
-    // A global lesson's files are those of the project that it came from.
+    // A global lesson's files belong to the project that it came from, so they are not shown.
     let is_session = content.is(Kind::Session);
     if judged.space.layer().is_project() && !content.files.is_empty() && !is_session {
-        label += &format!("{}{}", if label.is_empty() { "" } else { ", " }, some_of(content.files.iter()));
+        label += &format!("{}{}", if label.is_empty() { "" } else { ", " }, short_list(content.files.iter()));
     }
     let mut remarks = Vec::new();
     if let Some(subject) = judged.fit.other_line.and_then(|at| content.scopes.get(usize::from(at))) {
@@ -29,11 +29,9 @@ pub(super) fn text(judged: &Judged, entry: &Entry, place: &Place) -> String {
     } else {
         remarks.extend((judged.card.outcome == Some(Outcome::Partial)).then(|| "partly worked".to_owned()));
     }
-    let progress = judged
-        .card
-        .progress
-        .filter(|it| *it == Progress::Blocked || (*it == Progress::Begun && content.is(Kind::Task)));
-    remarks.extend(progress.map(|it| it.to_string()));
+    let is_notable =
+        |it: &Progress| *it == Progress::Blocked || (*it == Progress::Begun && content.is(Kind::Task));
+    remarks.extend(judged.card.progress.filter(is_notable).map(|it| it.to_string()));
     remarks.extend(entry.holder.as_ref().map(|name| format!("held by {name}")));
     remarks.extend(content.link.clone().filter(|link| *link != content.text));
     if matches!(judged.card.kind, Some(Kind::Attempt | Kind::Issue | Kind::Fix)) {
@@ -45,7 +43,7 @@ pub(super) fn text(judged: &Judged, entry: &Entry, place: &Place) -> String {
     one_line(&format!("{label}{}{remarks} [{}]", content.text, entry.id.short()))
 }
 
-/// Who worked when and for how long, how it went, and on which files.
+/// A session's agent, date, length, outcome and changed files.
 pub fn session_remarks(agent: &str, created: Time, session: &Content) -> Vec<String> {
     let minutes = session.ended.zip(session.started).map(|(ended, started)| ended.minutes_since(started));
     let length = minutes.map(|minutes| format!(", {minutes} min")).unwrap_or_default();
@@ -53,7 +51,7 @@ pub fn session_remarks(agent: &str, created: Time, session: &Content) -> Vec<Str
         (!session.tags.iter().any(|tag| tag == SUMMARY)).then(|| "its first prompt".to_owned()),
         Some(format!("{agent}, {}{length}", session.ended.unwrap_or(created).date())),
         session.outcome.as_ref().map(ToString::to_string),
-        (!session.files.is_empty()).then(|| format!("changed {}", some_of(session.files.iter()))),
+        (!session.files.is_empty()).then(|| format!("changed {}", short_list(session.files.iter()))),
     ];
     remarks.into_iter().flatten().collect()
 }
@@ -65,7 +63,7 @@ pub fn scope_label(scope: &str) -> String {
     range.map_or_else(|| name.to_owned(), |range| format!("{name} {range}"))
 }
 
-/// Each subject of the entry's scopes with its version here.
+/// Each package or tool in the entry's scopes, with the version that this project uses.
 pub(super) fn stack_items(entry: &Entry, place: &Place) -> Vec<String> {
     let scopes = entry.content.scopes.iter().filter_map(|scope| scope.parse::<Scope>().ok());
     let item =
@@ -75,35 +73,35 @@ pub(super) fn stack_items(entry: &Entry, place: &Place) -> Vec<String> {
     items
 }
 
-/// The names of `members`, unless they are all that count here. The root need not be among them.
-fn only_some(members: &Members, place: &Place) -> Option<String> {
+/// The names of the workspace `members`, or `None` if they include every relevant member but the root.
+fn member_names(members: &Members, place: &Place) -> Option<String> {
     place.members.difference(members).iter().find(|&member| member != 0)?;
     let names = members.iter().filter_map(|member| place.stack.members.get(member));
-    Some(some_of(names.map(|name| if name == "." { "the root" } else { name })))
+    Some(short_list(names.map(|name| if name == "." { "the root" } else { name })))
 }
 
-fn some_of(names: impl Iterator<Item = impl AsRef<str>>) -> String {
+fn short_list(names: impl Iterator<Item = impl AsRef<str>>) -> String {
     let names: Vec<_> = names.collect();
     let shown = names.iter().take(MAX_NAMED).map(AsRef::as_ref).collect::<Vec<_>>().join(", ");
     if names.len() > MAX_NAMED { format!("{shown} and {} more", names.len() - MAX_NAMED) } else { shown }
 }
 
-/// A line that can neither close the packet's frame nor be a heading.
+/// Escapes `line` so that it cannot open or close the packet's tag, or be read as a Markdown heading.
 pub fn inert(line: &str) -> String {
     let line = unframed(line);
     let is_heading = line.starts_with('#') && line.trim_start_matches('#').starts_with(' ');
     if is_heading { format!("\\{line}") } else { line }
 }
 
-/// A line that can neither open nor close the packet's frame.
+/// Escapes `<stacklore` and `</stacklore` in `line`, and replaces Unicode line separators.
 pub fn unframed(line: &str) -> String {
     let mut pieces = line.split('<');
-    let mut inert = pieces.next().unwrap_or_default().to_owned();
+    let mut escaped = pieces.next().unwrap_or_default().to_owned();
     for piece in pieces {
         let name = piece.trim_start_matches(|c: char| c == '/' || c.is_whitespace());
         let is_frame =
             name.get(.."stacklore".len()).is_some_and(|name| name.eq_ignore_ascii_case("stacklore"));
-        inert.extend([if is_frame { "&lt;" } else { "<" }, piece]);
+        escaped.extend([if is_frame { "&lt;" } else { "<" }, piece]);
     }
-    inert.replace(['\u{2028}', '\u{2029}'], " ")
+    escaped.replace(['\u{2028}', '\u{2029}'], " ")
 }

@@ -1,10 +1,11 @@
-//! The packer: ranked entries to a text that stays within its budget.
+//! Packs ranked entries into a text that stays within a budget.
 
 mod choice;
 mod line;
 mod section;
 
-use std::collections::BinaryHeap;
+use std::cmp::Reverse;
+use std::collections::{BTreeMap, BinaryHeap};
 use std::ops::{Add, AddAssign};
 
 pub use choice::{contenders, has_expired};
@@ -16,16 +17,15 @@ use crate::model::{Entry, Id, one_line};
 use crate::resolve::{Judged, Place, Rank};
 use crate::tokens;
 
-/// No line costs less than this beyond its text: a dash, an id and a line end.
-const LEAST_AROUND_TEXT: usize = 5;
-/// After this many entries were read and did not fit, the budget counts as full.
+/// The fewest tokens that a line needs besides its text: a dash, an id and a newline.
+const LINE_OVERHEAD: usize = 5;
+/// After this many entries have been read and did not fit, the budget counts as full.
 const MAX_MISSES: usize = 32;
-const MAX_PUT_BACK: usize = 64;
+const MAX_REQUEUED: usize = 64;
 const MAX_STACK_ITEMS: usize = 12;
-/// The percentage of a budget that work in progress may take, where there are lessons too.
-const WORK_SHARE: usize = 40;
+/// The percentage of the budget that work in progress may use when there are also lessons.
+const WORK_PERCENT: usize = 40;
 
-/// A size, or a limit to one.
 #[derive(Debug, Clone, Copy, Default)]
 pub struct Size {
     pub tokens: usize,
@@ -56,15 +56,15 @@ impl AddAssign for Size {
     }
 }
 
-/// What stands around the entries.
+/// The text that surrounds the entries.
 #[derive(Clone, Copy)]
 pub struct Frame {
-    /// Ends without a line end, so that the stack can follow on its last line.
+    /// Has no final newline, so that the stack can follow on the same line.
     pub opening: &'static str,
     pub closing: &'static str,
     pub heading: &'static str,
     pub names_stack: bool,
-    /// Makes a line harmless where the text is going.
+    /// Escapes a line for the place where the text will appear.
     pub escape: fn(&str) -> String,
 }
 
@@ -78,7 +78,7 @@ impl Frame {
     };
 }
 
-/// A packed text, and the entries in it in their order.
+/// A packed text, and its entries in the order in which they appear.
 #[derive(Default)]
 pub struct Packed<'j, 't> {
     pub text: String,
@@ -87,8 +87,8 @@ pub struct Packed<'j, 't> {
     pub omitted: usize,
 }
 
-/// An entry that has a place.
-struct Line<'j, 't> {
+/// An entry that was chosen for the packet, with its formatted text.
+struct Chosen<'j, 't> {
     judged: &'j Judged<'t>,
     entry: Entry,
     rank: Rank,
@@ -98,29 +98,28 @@ struct Line<'j, 't> {
     stack: Vec<String>,
 }
 
-/// The entries of one section that still wait, by their place in the input.
+/// One section's entries that are not yet chosen, as indexes into `Packer::ranked`.
 #[derive(Default)]
 struct Queue {
     waiting: BinaryHeap<(Rank, usize)>,
     spent: usize,
 }
 
-/// Fills one budget.
 pub struct Packer<'p, 'j, 't> {
     pub frame: Frame,
     pub limit: Size,
     pub place: &'p Place<'p>,
     pub ranked: &'p [(&'j Judged<'t>, Section, Rank)],
-    /// Lines on what has happened in git, which come with the work that they bear on.
+    /// Lines about recent git activity. They follow the sections about unfinished work.
     pub news: &'p [String],
 }
 
 impl<'j, 't> Packer<'_, 'j, 't> {
-    /// `read` gives the whole entry for a card. It is called only for those that may fit.
+    /// `read` loads a candidate's full entry. It is called only for candidates that may fit.
     pub fn pack(&self, read: impl Fn(&Judged<'t>) -> Result<Entry>) -> Result<Packed<'j, 't>> {
         let (mut lines, used) = self.choose(read)?;
         self.add_bodies(&mut lines, used);
-        // The sizes of lines need not add up to the size of their text, so the whole is counted.
+        // Token counts of lines need not add up to that of the joined text, so count the result too.
         while !lines.is_empty() {
             let order = reading_order(&lines);
             let text = self.render(&lines, &order);
@@ -138,15 +137,15 @@ impl<'j, 't> Packer<'_, 'j, 't> {
         Ok(Packed { omitted: self.ranked.len(), ..Packed::default() })
     }
 
-    fn choose(&self, read: impl Fn(&Judged<'t>) -> Result<Entry>) -> Result<(Vec<Line<'j, 't>>, Size)> {
-        let mut queues: Vec<Queue> = Section::ALL.iter().map(|_| Queue::default()).collect();
+    fn choose(&self, read: impl Fn(&Judged<'t>) -> Result<Entry>) -> Result<(Vec<Chosen<'j, 't>>, Size)> {
+        let mut queues: BTreeMap<Section, Queue> = BTreeMap::new();
         let mut oversized = Vec::new();
         for (at, &(judged, section, rank)) in self.ranked.iter().enumerate() {
-            // One that would crowd out the rest waits for what they leave.
+            // An entry that needs over half the budget gets only the space that the others leave.
             if rank.focus <= 1 && usize::from(judged.card.tokens) > self.limit.tokens / 2 {
                 oversized.push((rank, at));
             } else {
-                queues[section as usize].waiting.push((rank, at));
+                queues.entry(section).or_default().waiting.push((rank, at));
             }
         }
         oversized.sort_unstable();
@@ -155,29 +154,30 @@ impl<'j, 't> Packer<'_, 'j, 't> {
         let (mut lines, mut stack, mut misses) = (Vec::new(), Vec::new(), 0);
         let shortest =
             self.ranked.iter().map(|(judged, ..)| usize::from(judged.card.tokens)).min().unwrap_or(0);
-        let (mut put_back, has_lessons) = (0, self.ranked.iter().any(|(_, section, _)| !section.is_work()));
-        let inside = self.limit.tokens.saturating_sub((used + footer).tokens);
-        let mut work_room = if has_lessons { inside.saturating_mul(WORK_SHARE) / 100 } else { inside };
+        let (mut requeued, has_lessons) = (0, self.ranked.iter().any(|(_, section, _)| !section.is_work()));
+        let available = self.limit.tokens.saturating_sub((used + footer).tokens);
+        let mut work_room =
+            if has_lessons { available.saturating_mul(WORK_PERCENT) / 100 } else { available };
         let news = Size::of(&self.news());
         (used, work_room) = (used + news, work_room.saturating_sub(news.tokens));
-        while let Some((mut rank, at)) = next(&mut queues).or_else(|| oversized.pop()) {
+        while let Some((mut rank, at)) = pop_next(&mut queues).or_else(|| oversized.pop()) {
             let (judged, section, _) = self.ranked[at];
             let reserved = if lines.len() + 1 < self.ranked.len() { used + footer } else { used };
-            let room = self.limit.tokens.saturating_sub(reserved.tokens + LEAST_AROUND_TEXT);
+            let room = self.limit.tokens.saturating_sub(reserved.tokens + LINE_OVERHEAD);
             if room < shortest || misses > MAX_MISSES {
                 break;
             }
             let room =
-                if section.is_work() { room.min(work_room.saturating_sub(LEAST_AROUND_TEXT)) } else { room };
+                if section.is_work() { room.min(work_room.saturating_sub(LINE_OVERHEAD)) } else { room };
             if room < judged.card.tokens.into() {
                 continue;
             }
             let entry = read(judged)?;
-            // Files are looked at only for entries that come up, so a stale one goes back in line.
+            // Staleness is known only once an entry is read, so a stale one is requeued at a lower rank.
             if let Some(lower) = entry.stale.and_then(|_| rank.doubted()) {
-                if put_back < MAX_PUT_BACK {
-                    put_back += 1;
-                    queues[section as usize].waiting.push((lower, at));
+                if requeued < MAX_REQUEUED {
+                    requeued += 1;
+                    queues.entry(section).or_default().waiting.push((lower, at));
                     continue;
                 }
                 rank = lower;
@@ -185,10 +185,10 @@ impl<'j, 't> Packer<'_, 'j, 't> {
             let mut line = self.line(judged, entry, section, rank);
             line.stack.retain(|item| !stack.contains(item));
             line.stack.truncate(MAX_STACK_ITEMS - stack.len());
-            let queue = &mut queues[section as usize];
+            let queue = queues.entry(section).or_default();
             let mut size = self.size_of(&line, queue.spent == 0, stack.is_empty());
             if section == Section::Plan {
-                // A plan's steps are the plan, so they do not wait for room that is left over.
+                // A plan is useless without its steps, so add its body now, ahead of other bodies.
                 let steps = self.body(&line.entry, work_room / 2);
                 let with_steps = size + Size::of(&steps);
                 if with_steps.tokens <= work_room / 2 && (reserved + with_steps).is_within(self.limit) {
@@ -196,8 +196,9 @@ impl<'j, 't> Packer<'_, 'j, 't> {
                 }
             }
             if section.is_work() && size.tokens > work_room {
-                // What is left is too little for a line, and no miss of the lessons'.
-                work_room = if work_room < 8 * LEAST_AROUND_TEXT { 0 } else { work_room };
+                // This is not a miss, because lessons may still fit. Stop adding work if almost no room is
+                // left.
+                work_room = if work_room < 8 * LINE_OVERHEAD { 0 } else { work_room };
             } else if (reserved + size).is_within(self.limit) {
                 work_room -= if section.is_work() { size.tokens } else { 0 };
                 used += size;
@@ -212,14 +213,14 @@ impl<'j, 't> Packer<'_, 'j, 't> {
         Ok((lines, if all_fit { used } else { used + footer }))
     }
 
-    fn line(&self, judged: &'j Judged<'t>, entry: Entry, section: Section, rank: Rank) -> Line<'j, 't> {
+    fn line(&self, judged: &'j Judged<'t>, entry: Entry, section: Section, rank: Rank) -> Chosen<'j, 't> {
         let text = format!("- {}\n", (self.frame.escape)(&line::text(judged, &entry, self.place)));
         let stack = if self.frame.names_stack { line::stack_items(&entry, self.place) } else { Vec::new() };
-        Line { judged, entry, rank, section, text, body: String::new(), stack }
+        Chosen { judged, entry, rank, section, text, body: String::new(), stack }
     }
 
     /// What `line` adds, with its heading if it `opens_section`, and the word "Stack" if it `opens_stack`.
-    fn size_of(&self, line: &Line, opens_section: bool, opens_stack: bool) -> Size {
+    fn size_of(&self, line: &Chosen, opens_section: bool, opens_stack: bool) -> Size {
         let mut size = Size::of(&line.text);
         if opens_section {
             size += Size::of(&self.heading(line.section));
@@ -230,7 +231,7 @@ impl<'j, 't> Packer<'_, 'j, 't> {
         line.stack.iter().fold(size, |size, item| size + Size::of(&format!(" {item},")))
     }
 
-    fn add_bodies(&self, lines: &mut [Line], mut used: Size) {
+    fn add_bodies(&self, lines: &mut [Chosen], mut used: Size) {
         for line in lines.iter_mut().filter(|line| line.body.is_empty()) {
             let body = self.body(&line.entry, self.limit.tokens.saturating_sub(used.tokens));
             let with_body = used + Size::of(&body);
@@ -240,15 +241,15 @@ impl<'j, 't> Packer<'_, 'j, 't> {
         }
     }
 
-    /// The rows of an entry's body. There are none if it cannot fit in `tokens`.
+    /// An entry's body as indented lines. Empty if it cannot possibly fit in `tokens`.
     fn body(&self, entry: &Entry, tokens: usize) -> String {
-        // No text has more than some hundred bytes to a token, which spares counting a hopeless one.
+        // A token has at most 128 bytes, so a longer body can be rejected without tokenizing it.
         let body = entry.content.body.as_deref().filter(|body| body.len() / 128 < tokens).unwrap_or_default();
         let rows = body.lines().map(str::trim_end).filter(|row| !row.is_empty());
         rows.map(|row| format!("  | {}\n", (self.frame.escape)(row))).collect()
     }
 
-    /// The section of news, if it takes no more than its part of the budget.
+    /// The "In git" section. Empty if there is no unfinished work, or it needs over an eighth of the budget.
     fn news(&self) -> String {
         let rows = self.news.iter().map(|row| format!("- {}\n", (self.frame.escape)(&one_line(row))));
         let section = format!("{} In git\n{}", self.frame.heading, rows.collect::<String>());
@@ -261,7 +262,7 @@ impl<'j, 't> Packer<'_, 'j, 't> {
         format!("{} {}\n", self.frame.heading, section.title())
     }
 
-    fn render(&self, lines: &[Line], order: &[usize]) -> String {
+    fn render(&self, lines: &[Chosen], order: &[usize]) -> String {
         let mut stack: Vec<&str> = lines.iter().flat_map(|line| &line.stack).map(String::as_str).collect();
         stack.sort_unstable();
         let mut text = self.frame.opening.to_owned();
@@ -292,31 +293,29 @@ fn footer(omitted: usize) -> String {
     format!("{omitted} more: `stacklore search WORDS`.\n")
 }
 
-/// Each section gets one entry first. Then what is in focus goes, and then each section by its share.
-fn next(queues: &mut [Queue]) -> Option<(Rank, usize)> {
-    let claim = |(queue, section): &(&mut Queue, Section)| {
+/// Pops the next entry to try. Each section gets one entry first. Then come entries that match the given
+/// files or words, and then the section that has used least of the budget for its weight.
+fn pop_next(queues: &mut BTreeMap<Section, Queue>) -> Option<(Rank, usize)> {
+    let open = queues.iter_mut().filter(|(_, queue)| !queue.waiting.is_empty());
+    let (_, best) = open.max_by_key(|(section, queue)| {
         let focus = queue.waiting.peek().map(|(rank, _)| rank.focus);
-        (queue.spent == 0, focus, std::cmp::Reverse((queue.spent / section.share(), *section as usize)))
-    };
-    let open = queues.iter_mut().zip(Section::ALL).filter(|(queue, _)| !queue.waiting.is_empty());
-    open.max_by_key(claim)?.0.waiting.pop()
+        (queue.spent == 0, focus, Reverse((queue.spent / section.weight(), **section)))
+    })?;
+    best.waiting.pop()
 }
 
-/// Places in `lines`, by section and then by rank. The work to pick up comes first, and then the section with the best match.
-fn reading_order(lines: &[Line]) -> Vec<usize> {
-    let mut best = [0; Section::ALL.len()];
-    lines
-        .iter()
-        .for_each(|line| best[line.section as usize] = line.rank.focus.max(best[line.section as usize]));
+/// Indexes into `lines`, by section and then by rank. The branch's purpose and unfinished work come first,
+/// then the section with the best match.
+fn reading_order(lines: &[Chosen]) -> Vec<usize> {
+    let mut best = BTreeMap::new();
+    for Chosen { section, rank, .. } in lines {
+        best.entry(*section).and_modify(|focus| *focus = rank.focus.max(*focus)).or_insert(rank.focus);
+    }
     let mut order: Vec<usize> = (0..lines.len()).collect();
     order.sort_by_key(|&at| {
-        let section = lines[at].section as usize;
-        (
-            !lines[at].section.resumes_work() && lines[at].section != Section::Purpose,
-            std::cmp::Reverse(best[section]),
-            section,
-            std::cmp::Reverse(lines[at].rank),
-        )
+        let Chosen { section, rank, .. } = lines[at];
+        let comes_first = section.resumes_work() || section == Section::Purpose;
+        (Reverse((comes_first, best[&section])), section, Reverse(rank))
     });
     order
 }

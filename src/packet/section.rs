@@ -3,7 +3,8 @@
 use crate::model::{Kind, Outcome, Progress, State};
 use crate::resolve::Judged;
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+/// Other things being equal, sections appear in this order.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Section {
     Purpose,
     Plan,
@@ -25,27 +26,7 @@ pub enum Section {
 }
 
 impl Section {
-    pub const ALL: [Self; 17] = [
-        Self::Purpose,
-        Self::Plan,
-        Self::Tasks,
-        Self::LastSession,
-        Self::Gotchas,
-        Self::OwnGotchas,
-        Self::Failed,
-        Self::OpenIssues,
-        Self::OwnDecisions,
-        Self::Decisions,
-        Self::OwnConventions,
-        Self::Conventions,
-        Self::Patterns,
-        Self::Fixes,
-        Self::Notes,
-        Self::Bookmarks,
-        Self::Finished,
-    ];
-
-    /// `None` for what has no place in a packet: a fixed issue, a routine change, or a kind from a newer release.
+    /// `None` for entries that packets leave out: a fixed issue, a routine change, or an unknown kind.
     pub fn of(judged: &Judged) -> Option<Self> {
         let own = judged.space.layer().is_project() && judged.card.follows.is_none();
         Some(match judged.card.kind? {
@@ -93,7 +74,7 @@ impl Section {
         }
     }
 
-    /// Whether it says where the work stopped.
+    /// Whether the section tells an agent where the work stopped.
     pub fn resumes_work(self) -> bool {
         matches!(self, Self::Plan | Self::Tasks | Self::LastSession)
     }
@@ -102,8 +83,8 @@ impl Section {
         self.resumes_work() || matches!(self, Self::Purpose | Self::Bookmarks | Self::Finished)
     }
 
-    /// Its part of a budget that all sections compete for.
-    pub fn share(self) -> usize {
+    /// The section's weight when sections compete for the budget.
+    pub fn weight(self) -> usize {
         match self {
             Self::Gotchas => 6,
             Self::OwnGotchas | Self::Failed | Self::OwnDecisions | Self::Tasks => 3,

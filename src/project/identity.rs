@@ -1,37 +1,36 @@
-//! Which project in the store a folder is.
+//! Matches a project's folder to its id in the store.
 //!
-//! A project is a random id. The store finds it by aliases: the `origin` URL, a name kept in the
-//! git folder, and the root folder's inode. A folder that answers to several ids reads them all.
+//! A project's id is random. The store finds it through aliases: hashes of the `origin` URL, of a token kept
+//! in the git folder, and of the root folder's inode. A folder that matches several ids reads them all.
 
 use std::fs;
-use std::path::Path;
 
 use super::Project;
-use super::known::{Known, add_linked, alias_key, aliased, known_projects, origin_alias, records};
+use super::known::{Known, add_linked, alias_row, ids_for_alias, known_projects, origin_alias, records};
 use crate::error::Result;
 use crate::files::{self, MIB};
 use crate::gate::Gate;
-use crate::index::{Table, Tables};
+use crate::index::Tables;
 use crate::model::Id;
 use crate::store::RowChange;
 use crate::system;
 
-/// In the git folder, so that it moves with the repository and is never committed.
-const NAME_FILE: &str = "stacklore-id";
+/// The token's file. It is in the git folder, so that it moves with the repository and is never committed.
+const ID_FILE: &str = "stacklore-id";
 
 impl Known {
-    /// Whether another folder than `project`'s is still this project, under the remote on record.
-    fn lives_elsewhere(&self, project: &Project) -> bool {
+    /// Whether the recorded root is a different folder from `project`'s, and still has the recorded `origin`.
+    fn is_in_other_folder(&self, project: &Project) -> bool {
         self.root.as_deref() != Some(project.main_root())
             && self.origin.is_some()
             && self.origin_of_folder() == self.origin
     }
 }
 
-/// The ids that a folder answers to.
+/// The project ids that a folder matches.
 #[derive(Debug, Clone)]
 pub struct Identity {
-    /// Never empty. Writes go to the first, which is new if the store has not met the project.
+    /// Never empty. Writes go to the first id, which is a fresh one if the store does not know the project.
     pub ids: Vec<Id>,
     /// The aliases that already lead to the first id.
     registered: Vec<Id>,
@@ -51,16 +50,16 @@ impl Identity {
     fn look_up(&mut self, project: &Project, store: &dyn Tables) -> Result<()> {
         let (origin, mut found) = (origin_alias(project.git.as_ref()), Vec::new());
         for alias in local_aliases(project).into_iter().chain(origin) {
-            found.extend(aliased(store, alias)?.into_iter().map(|id| (alias, id)));
+            found.extend(ids_for_alias(store, alias)?.into_iter().map(|id| (alias, id)));
         }
         let mut known = Vec::new();
         for (_, id) in &found {
-            if known.iter().all(|met: &Known| met.id != *id) {
+            if known.iter().all(|other: &Known| other.id != *id) {
                 known.extend(records(store, id.as_bytes())?);
             }
         }
-        // A copy or a clone that was given a remote of its own has become another project.
-        known.retain(|it| it.origin == origin || origin.is_none() || !it.lives_elsewhere(project));
+        // A copy or clone whose `origin` was changed counts as a separate project.
+        known.retain(|it| it.origin == origin || origin.is_none() || !it.is_in_other_folder(project));
         if let (Some(origin), true) = (origin, known.is_empty()) {
             known = given_origin_later(store, origin)?;
         }
@@ -75,21 +74,19 @@ impl Identity {
         self.ids[0]
     }
 
-    /// The rows of [`Table::Projects`] to change for this folder to be found again.
+    /// The changes to the projects table that let the store recognize this folder next time.
     pub fn register(&self, project: &Project, gate: Gate) -> Result<Vec<RowChange>> {
-        if let Some(file) =
-            project.git.as_ref().map(|git| git.common.join(NAME_FILE)).filter(|it| !it.exists())
-        {
-            // A sandbox may keep the git folder read-only. The other aliases then do.
+        let token_file = project.git.as_ref().map(|git| git.common.join(ID_FILE));
+        if let Some(file) = token_file.filter(|it| !it.exists()) {
+            // A sandbox may make the git folder read-only. The other aliases are then enough.
             let _ = fs::write(file, format!("{}\n", system::random_id()?));
         }
         let (id, origin) = (self.id(), origin_alias(project.git.as_ref()));
 
         let aliases =
             local_aliases(project).into_iter().chain(origin).filter(|it| !self.registered.contains(it));
-        let mut rows: Vec<_> =
-            aliases.map(|alias| (Table::Projects, alias_key(alias, id), Some(Vec::new()))).collect();
-        if self.record.as_ref().is_some_and(|known| known.lives_elsewhere(project)) {
+        let mut rows: Vec<_> = aliases.map(|alias| alias_row(alias, id)).collect();
+        if self.record.as_ref().is_some_and(|known| known.is_in_other_folder(project)) {
             return Ok(rows);
         }
         let record = Known {
@@ -104,34 +101,18 @@ impl Identity {
     }
 }
 
-/// The projects that had no remote at their last write, and have `origin` now.
+/// The projects that had no remote at their last write, and whose folder now has this `origin`.
 fn given_origin_later(store: &dyn Tables, origin: Id) -> Result<Vec<Known>> {
-    let has_it_now = |known: &Known| known.origin_of_folder() == Some(origin);
-    let known =
-        known_projects(store)?.into_iter().filter(|known| known.origin.is_none() && has_it_now(known));
-    Ok(known.collect())
+    let mut known = known_projects(store)?;
+    known.retain(|it| it.origin.is_none() && it.origin_of_folder() == Some(origin));
+    Ok(known)
 }
 
 fn local_aliases(project: &Project) -> Vec<Id> {
-    let root = project.main_root();
-    let named = match &project.git {
-        Some(git) => {
-            files::read_text(&git.common.join(NAME_FILE), MIB).ok().filter(|name| !name.trim().is_empty())
-        }
-        None => Some(root.to_string_lossy().into_owned()),
+    let token = match &project.git {
+        Some(git) => files::read_text(&git.common.join(ID_FILE), MIB).ok().filter(|it| !it.trim().is_empty()),
+        None => Some(project.main_root().to_string_lossy().into_owned()),
     };
-    let named = named.map(|name| Id::derive(&["name", name.trim()]));
-    named.into_iter().chain(folder_alias(root)).collect()
-}
-
-/// Follows a folder through a move. Inodes are reused, so its birth time, or else its path, counts too.
-pub(super) fn folder_alias(folder: &Path) -> Option<Id> {
-    let metadata = fs::metadata(folder).ok()?;
-    #[cfg(unix)]
-    let inode = std::os::unix::fs::MetadataExt::ino(&metadata);
-    #[cfg(not(unix))]
-    let inode = 0;
-    let born = metadata.created().ok().and_then(|time| time.duration_since(std::time::UNIX_EPOCH).ok());
-    let born = born.map_or_else(|| folder.to_string_lossy().into_owned(), |born| born.as_nanos().to_string());
-    Some(Id::derive(&["folder", &inode.to_string(), &born]))
+    let token_alias = token.map(|token| Id::derive(&["name", token.trim()]));
+    token_alias.into_iter().chain(project.folder_alias()).collect()
 }

@@ -1,4 +1,4 @@
-//! What the store knows of projects: the rows of [`Table::Projects`], and the links between them.
+//! The store's records of projects, in [`Table::Projects`], and the links between projects.
 
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
@@ -15,16 +15,16 @@ use crate::store::RowChange;
 pub struct Known {
     pub id: Id,
     pub name: String,
-    /// The first folder that it was written from, for as long as that is there. `None` if it came by sync.
+    /// The first folder that wrote to it, for as long as that folder exists. `None` if it came by sync.
     pub root: Option<PathBuf>,
-    /// The alias of its `origin`.
+    /// A hash of its `origin` URL.
     pub origin: Option<Id>,
     #[serde(flatten)]
     pub(super) unknown: Fields,
 }
 
 impl Known {
-    /// A project of another machine.
+    /// A project that is known only from another machine.
     pub fn elsewhere(id: Id, name: String, origin: Option<Id>) -> Self {
         Self { id, name, root: None, origin, unknown: Fields::new() }
     }
@@ -34,31 +34,29 @@ impl Known {
         self.root.as_deref().filter(|root| root.is_dir())
     }
 
-    /// The alias of the `origin` that its folder has.
+    /// A hash of the `origin` URL that its folder has now.
     pub(super) fn origin_of_folder(&self) -> Option<Id> {
         origin_alias(Repository::at(self.root.as_ref()?).as_ref())
     }
 
-    /// The `origin` on record, or the one that it was given since its last write.
+    /// The recorded `origin`, or else one that its folder has gained since the last write.
     pub fn origin_now(&self) -> Option<Id> {
         self.origin.or_else(|| self.origin_of_folder())
     }
 
-    /// Whether `origin`, in its normal spelling, is the one on record or that of its folder.
+    /// Whether the normalized URL `origin` is the recorded one, or the one that its folder has now.
     pub fn has_origin(&self, origin: &str) -> bool {
         [self.origin, self.origin_of_folder()].contains(&Some(alias_of(origin)))
     }
 
-    /// The rows that put this record in the place of `before`.
+    /// The row changes that replace `before` with this record.
     pub fn rows_after(&self, before: Option<&Self>) -> Vec<RowChange> {
         let mut rows = Vec::new();
         let old_origin = before.and_then(|before| before.origin);
         if old_origin != self.origin {
-            // The old remote may be a template, whose next clone is not this project.
+            // Drop the old alias: that remote may be a template, whose next clone is another project.
             rows.extend(old_origin.map(|alias| (Table::Projects, alias_key(alias, self.id), None)));
-            rows.extend(
-                self.origin.map(|alias| (Table::Projects, alias_key(alias, self.id), Some(Vec::new()))),
-            );
+            rows.extend(self.origin.map(|alias| alias_row(alias, self.id)));
         }
         if before != Some(self) {
             rows.push((Table::Projects, [b"p", self.id.as_bytes()].concat(), serde_json::to_vec(self).ok()));
@@ -67,7 +65,11 @@ impl Known {
     }
 }
 
-pub(super) fn alias_key(alias: Id, project: Id) -> Vec<u8> {
+pub(super) fn alias_row(alias: Id, project: Id) -> RowChange {
+    (Table::Projects, alias_key(alias, project), Some(Vec::new()))
+}
+
+fn alias_key(alias: Id, project: Id) -> Vec<u8> {
     [b"a", alias.as_bytes(), project.as_bytes()].concat()
 }
 
@@ -79,7 +81,6 @@ fn alias_of(origin: &str) -> Id {
     Id::derive(&["origin", origin])
 }
 
-/// Every project that has been written from.
 pub fn known_projects(store: &dyn Tables) -> Result<Vec<Known>> {
     records(store, b"")
 }
@@ -92,8 +93,7 @@ pub(super) fn records(store: &dyn Tables, id_prefix: &[u8]) -> Result<Vec<Known>
     Ok(known)
 }
 
-/// The projects that `alias` leads to.
-pub(super) fn aliased(store: &dyn Tables, alias: Id) -> Result<Vec<Id>> {
+pub(super) fn ids_for_alias(store: &dyn Tables, alias: Id) -> Result<Vec<Id>> {
     let (prefix, mut ids) = ([b"a", alias.as_bytes()].concat(), Vec::new());
     store.scan(Table::Projects, &prefix, &mut |key, _| {
         Id::parse(&key[prefix.len()..]).map(|id| ids.push(id)).ok_or_else(|| store.damaged())
@@ -112,7 +112,7 @@ pub fn rows_to_forget(store: &dyn Tables, projects: &[Id]) -> Result<Vec<RowChan
     Ok(rows)
 }
 
-/// The projects that the user has linked `project` to. A link is an event, so that it travels.
+/// The projects that the user has linked `project` to. A link is stored as an event, so that it syncs.
 pub fn links(store: &dyn Tables, project: Id) -> Result<Vec<Id>> {
     let events = Shelf::new(Space::Marks, Some(store)).events(project)?;
     let linked: BTreeMap<Id, bool> =
@@ -120,13 +120,13 @@ pub fn links(store: &dyn Tables, project: Id) -> Result<Vec<Id>> {
     Ok(linked.into_iter().filter(|(_, is_linked)| *is_linked).map(|(id, _)| id).collect())
 }
 
-/// Adds to `ids` every project that is linked to one of them, and those of its `origin`.
+/// Adds the projects that are linked to any of `ids`, and those with the same `origin` as a linked one.
 pub fn add_linked(store: &dyn Tables, ids: &mut Vec<Id>) -> Result<()> {
     let mut next = 0;
     while let Some(&id) = ids.get(next) {
         for linked in links(store, id)? {
             let origin = records(store, linked.as_bytes())?.pop().and_then(|known| known.origin);
-            let clones = origin.map(|origin| aliased(store, origin)).transpose()?.unwrap_or_default();
+            let clones = origin.map(|origin| ids_for_alias(store, origin)).transpose()?.unwrap_or_default();
             for id in std::iter::once(linked).chain(clones) {
                 ids.extend((!ids.contains(&id)).then_some(id));
             }

@@ -4,6 +4,7 @@ mod identity;
 mod known;
 
 use std::path::{Component, Path, PathBuf};
+use std::time::UNIX_EPOCH;
 
 pub use identity::Identity;
 pub use known::{Known, add_linked, known_projects, links, rows_to_forget};
@@ -19,9 +20,9 @@ use crate::overlay;
 /// A project's folder on this machine.
 #[derive(Debug, Clone)]
 pub struct Project {
-    /// A real path.
+    /// Canonical: absolute, with symlinks resolved.
     pub root: PathBuf,
-    /// The folder that the command runs in, from the root; `.` at the root.
+    /// The folder that the command runs in, relative to the root; `.` at the root.
     pub start: String,
     pub git: Option<Repository>,
     /// [`Walk::TopOnly`] in a folder that holds projects and is not one, such as the user's home.
@@ -29,13 +30,12 @@ pub struct Project {
 }
 
 impl Project {
-    /// Finds the project around `folder`. A folder in none is a project by itself.
+    /// Finds the project that contains `folder`. If there is none, the folder itself is the project.
     pub fn around(folder: &Path, home: &Home) -> Result<Self> {
         let start = dunce::canonicalize(folder).map_err(|cause| Error::io("enter", folder, &cause))?;
         if !start.is_dir() {
-            return Err(
-                Error::new(format!("{} is not a folder", folder.display())).with_hint("check the path")
-            );
+            let error = Error::new(format!("{} is not a folder", folder.display()));
+            return Err(error.with_hint("check the path"));
         }
         let users_home = std::env::home_dir().and_then(|folder| dunce::canonicalize(folder).ok());
         // A repository of dotfiles must not turn everything in the home folder into one project.
@@ -58,14 +58,23 @@ impl Project {
         Ok(Self { start: with_slashes(start.strip_prefix(&root).unwrap_or(Path::new(""))), root, git, walk })
     }
 
-    /// The root that is the same from every worktree.
+    /// The root of the main git worktree, which all linked worktrees share.
     pub fn main_root(&self) -> &Path {
         self.git.as_ref().map_or(&self.root, Repository::main_root)
     }
 
-    /// Stays the same when the project is moved within its file system.
+    /// An id for the root folder that survives a move within its file system. Inodes are reused, so
+    /// it also covers the folder's creation time, or its path where there is no such time.
     pub fn folder_alias(&self) -> Option<Id> {
-        identity::folder_alias(self.main_root())
+        let root = self.main_root();
+        let metadata = root.metadata().ok()?;
+        #[cfg(unix)]
+        let inode = std::os::unix::fs::MetadataExt::ino(&metadata);
+        #[cfg(not(unix))]
+        let inode = 0;
+        let created = metadata.created().ok().and_then(|time| time.duration_since(UNIX_EPOCH).ok());
+        let created = created.map_or_else(|| root.to_string_lossy(), |it| it.as_nanos().to_string().into());
+        Some(Id::derive(&["folder", &inode.to_string(), &created]))
     }
 
     pub fn name(&self) -> String {
@@ -81,12 +90,12 @@ impl Project {
         self.git.as_ref()?.branch()
     }
 
-    /// `path` or `path:line` from the root, however it was spelled.
-    pub fn file(&self, spelled: &str) -> Result<String> {
-        let spelled = spelled.trim();
-        let (path, line) = spelled.split_at(path_of(spelled).len());
+    /// Turns a `path` or `path:line` that the user typed into one relative to the root.
+    pub fn file(&self, typed: &str) -> Result<String> {
+        let typed = typed.trim();
+        let (path, line) = typed.split_at(path_of(typed).len());
         let (here, from_root) = (self.working_folder().join(path), self.root.join(path));
-        // Output shows paths from the root, and people type them back in a subfolder.
+        // Output shows paths relative to the root, and users paste them back while in a subfolder.
         let meant = if !here.exists() && from_root.exists() { from_root } else { here };
         let real = files::real_path(&meant).map_err(|cause| Error::io("find", Path::new(path), &cause))?;
         let within = real.strip_prefix(&self.root).map_err(|_| {

@@ -1,8 +1,9 @@
-//! What takes the model's place in a build without the feature `semantic`.
+//! Stand-ins for the model and its download, in a build without the `semantic` feature.
 
 use std::path::Path;
 
-use super::{Download, not_built_in};
+use super::Download;
+use super::feature::not_built_in;
 use crate::error::Result;
 
 pub enum Model {}

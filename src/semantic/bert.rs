@@ -20,12 +20,12 @@ use crate::model::excerpt;
 pub const CONFIG: &str = "config.json";
 pub const TOKENIZER: &str = "tokenizer.json";
 pub const WEIGHTS: &str = "model.safetensors";
-/// These two may be missing.
+/// This file and the next are optional.
 pub const POOLING: &str = "1_Pooling/config.json";
 pub const LENGTH: &str = "sentence_bert_config.json";
 
 pub const LARGEST_FILE: u64 = 2048 * MIB;
-/// The cost of a text grows faster than its length, and its start says most.
+/// Embedding time grows faster than a text's length, and the start of a text says the most.
 const MOST_TOKENS: usize = 256;
 const FEWEST_TOKENS: usize = 16;
 
@@ -43,7 +43,7 @@ struct Length {
 pub struct Model {
     bert: BertModel,
     tokenizer: Tokenizer,
-    /// Whether a text's vector is that of its first token, and not the mean of all.
+    /// Whether a text's vector is that of its first token (CLS pooling) rather than the mean of all tokens.
     takes_first: bool,
     dimensions: usize,
     fingerprint: u64,
@@ -65,7 +65,7 @@ impl Model {
         Ok(Self { bert, tokenizer, takes_first, dimensions: config.hidden_size, fingerprint })
     }
 
-    /// A hash of all that decides a text's vector.
+    /// A hash of everything that affects a text's vector.
     pub fn fingerprint(&self) -> u64 {
         self.fingerprint
     }
@@ -78,7 +78,7 @@ impl Model {
         self.tokenizer.encode_fast(text, false).map_or(0, |tokens| tokens.len())
     }
 
-    /// A vector of length 1 for each text. Each runs alone, so none is padded or depends on the others.
+    /// A unit vector for each text. Texts are not batched, so no padding or other text affects a result.
     pub fn embed(&self, texts: &[&str]) -> Result<Vec<Vec<f32>>> {
         let vectors: tokenizers::Result<_> = texts.par_iter().map(|text| self.embed_one(text)).collect();
         vectors.map_err(|cause| Error::new(format!("the model failed: {}", brief(cause))).with_hint(NEEDS))
@@ -98,7 +98,7 @@ impl Model {
 }
 
 const NEEDS: &str =
-    "a model is a BERT sentence encoder with config.json, tokenizer.json and model.safetensors";
+    "the model must be a BERT sentence encoder with config.json, tokenizer.json and model.safetensors";
 
 pub fn read_config(folder: &Path) -> Result<Config> {
     let path = folder.join(CONFIG);
@@ -108,7 +108,7 @@ pub fn read_config(folder: &Path) -> Result<Config> {
     }
     let config = Config::deserialize(json).map_err(|cause| unusable(&path, cause))?;
     if config.num_attention_heads == 0 || config.hidden_size == 0 {
-        return Err(unusable(&path, "a size is 0"));
+        return Err(unusable(&path, "`num_attention_heads` or `hidden_size` is 0"));
     }
     Ok(config)
 }
@@ -145,7 +145,7 @@ fn unusable(path: &Path, cause: impl Display) -> Error {
     Error::new(format!("cannot read {}: {}", path.display(), brief(cause))).with_hint(NEEDS)
 }
 
-/// Candle's errors may end in a backtrace.
+/// The first line of `cause`, because Candle's errors may end in a backtrace.
 fn brief(cause: impl Display) -> String {
     excerpt(cause.to_string().lines().next().unwrap_or_default(), 200).to_string()
 }

@@ -1,46 +1,47 @@
-//! One score from meaning, words and standing.
+//! Combines similarity, word matches and an entry's quality into one score.
 //!
-//! Scores are added, not ranks: by rank, the best of a few stray word matches would count for as
-//! much as the best match by meaning.
+//! Scores are added rather than ranks. With ranks, the best of a few stray word matches would count as much
+//! as the best match by meaning.
 
-/// A query is about nothing if no text holds a word of it or is this similar to it.
-const RELATED: f32 = 0.25;
-/// A text that holds no word of the query must score this part of the best score. So a sure match
-/// stands alone, while a vague query gets several guesses.
-const RIVAL: f32 = 0.5;
-/// What holding the whole query is worth: more than the gap between a fair and a close meaning.
-const WORDS: f32 = 0.6;
-/// Standing only decides between texts that match about as well.
-const STANDING: f32 = 0.04;
+/// A query has no results unless some text contains one of its words or is at cutoff this similar to it.
+const MIN_RELEVANCE: f32 = 0.25;
+/// A text with none of the query's words needs this fraction of the best score. A clear match is then the
+/// only result, while a vague query gets several.
+const MIN_SHARE_OF_BEST: f32 = 0.5;
+/// The bonus for containing every query word. It exceeds the gap between a fair and a close similarity.
+const WORDS_WEIGHT: f32 = 0.6;
+/// Small, so that quality only breaks near ties.
+const QUALITY_WEIGHT: f32 = 0.04;
 
-/// What is known of one text, for one query.
+/// How one text relates to one query.
 #[derive(Debug, Clone, Copy, Default)]
 pub struct Signals {
     /// From `Embedder::similarities`.
     pub similarity: Option<f32>,
-    /// The share of the query's words that it holds, from 0 to 1, a rare word counting for more.
+    /// The fraction of the query's words that the text contains, with rare words weighted more.
     pub words: f32,
-    /// What speaks for or against it whatever the query, from -1 to 1.
+    /// The entry's quality regardless of the query, from -1 to 1.
     pub standing: f32,
 }
 
 impl Signals {
     fn relevance(&self) -> f32 {
-        // Cubed, a word or two of a sentence is next to nothing, and nearly all of it is decisive.
-        self.similarity.unwrap_or(0.0) + WORDS * self.words.powi(3)
+        // Cubing makes one or two shared words count for almost nothing, and a near-full match decisive.
+        self.similarity.unwrap_or(0.0) + WORDS_WEIGHT * self.words.powi(3)
     }
 }
 
-/// The places in `texts` of those that are results, best first. Equals keep their order.
+/// The indexes of the matching `texts`, best first. Ties keep their order.
 pub fn fuse(texts: &[Signals]) -> Vec<usize> {
-    if !texts.iter().any(|it| it.words > 0.0 || it.relevance() >= RELATED) {
+    if !texts.iter().any(|it| it.words > 0.0 || it.relevance() >= MIN_RELEVANCE) {
         return Vec::new();
     }
-    let least = RIVAL * texts.iter().map(Signals::relevance).fold(RELATED, f32::max);
-    let results = texts.iter().enumerate().filter(|(_, it)| it.words > 0.0 || it.relevance() >= least);
-    let mut scored: Vec<_> = results.map(|(at, it)| (it.relevance() + STANDING * it.standing, at)).collect();
-    scored.sort_by(|a, b| b.0.total_cmp(&a.0));
-    scored.into_iter().map(|it| it.1).collect()
+    let cutoff = MIN_SHARE_OF_BEST * texts.iter().map(Signals::relevance).fold(MIN_RELEVANCE, f32::max);
+    let mut results: Vec<_> = (0..texts.len()).collect();
+    results.retain(|&at| texts[at].words > 0.0 || texts[at].relevance() >= cutoff);
+    let score = |at: usize| texts[at].relevance() + QUALITY_WEIGHT * texts[at].standing;
+    results.sort_by(|&a, &b| score(b).total_cmp(&score(a)));
+    results
 }
 
 #[cfg(test)]

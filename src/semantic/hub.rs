@@ -1,4 +1,4 @@
-//! Fetching a model's files from Hugging Face, or from the mirror that `HF_ENDPOINT` names.
+//! Downloads a model's files from Hugging Face, or from the mirror that `HF_ENDPOINT` names.
 
 use std::fmt::Display;
 use std::io::{Read, Write};
@@ -40,7 +40,7 @@ pub fn download(name: &str, folder: &Path, progress: &dyn Fn(Download)) -> Resul
             }
             Err(cause) => return Err(failed(&url, cause)),
         }
-        // A model of another kind is refused before its weights are fetched.
+        // Refuse a model that is not BERT before downloading its weights.
         if file == CONFIG {
             bert::read_config(folder)?;
         }
@@ -48,10 +48,10 @@ pub fn download(name: &str, folder: &Path, progress: &dyn Fn(Download)) -> Resul
     Ok(())
 }
 
-/// It takes its proxy from the environment, and its roots from the system or from `SSL_CERT_FILE`.
+/// Takes its proxy from the environment, and its root certificates from the system or `SSL_CERT_FILE`.
 fn agent() -> Agent {
     let roots = rustls_native_certs::load_native_certs().certs;
-    // Its successor, AWS-LC, is a large C build, and a public model needs no post-quantum secrecy.
+    // ring's successor, AWS-LC, is a large C build, and a public model needs no post-quantum encryption.
     #[allow(deprecated)]
     let provider = rustls::crypto::ring::default_provider();
     let tls = TlsConfig::builder()
@@ -82,7 +82,7 @@ fn save(url: &str, mut body: impl Read, path: &Path, progress: impl Fn(u64)) -> 
 }
 
 fn failed(url: &str, cause: impl Display) -> Error {
-    // A mirror's address may hold a password.
+    // A mirror's URL may contain a password.
     Error::new(Gate::Redact.text(&format!("cannot download {url}: {cause}"))).with_hint(
         "check the network, HF_ENDPOINT, HTTPS_PROXY and SSL_CERT_FILE and try again, or give a model's folder",
     )

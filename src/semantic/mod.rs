@@ -1,40 +1,44 @@
-//! Comparing texts by meaning, with a small model that runs in this process. Nothing here knows of entries.
+//! Compares texts by meaning, with a small embedding model that runs in this process.
 
 #[cfg(not(feature = "semantic"))]
 mod absent;
 #[cfg(feature = "semantic")]
 mod bert;
+mod feature;
 mod fusion;
 #[cfg(feature = "semantic")]
 mod hub;
 mod models;
+mod progress;
 mod vectors;
 
 use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 #[cfg(not(feature = "semantic"))]
 use absent::{Model, download};
 #[cfg(feature = "semantic")]
 use bert::Model;
+pub use feature::built_in;
 pub use fusion::{Signals, fuse};
 #[cfg(feature = "semantic")]
 use hub::download;
-pub use models::{Download, ENGLISH, MULTILINGUAL, Models, Source, remove_folder};
-use vectors::{Key, Vectors, dot};
+pub use models::{ENGLISH, MULTILINGUAL, Models, Source, remove_folder};
+pub use progress::Download;
+use vectors::{Key, VectorCache, dot};
 
-use crate::error::{Error, Result};
+use crate::error::Result;
 
-/// How many texts are embedded between two saves, reports of progress and looks at the clock.
+/// Texts are embedded in batches of this size. After each, vectors are saved and the time limit is checked.
 const BATCH: usize = 16;
-/// More of a text than the model reads.
-const MOST_BYTES: usize = 4096;
-/// What is left of a similarity to a query in which the model knows hardly a word.
-const SPELLED_OUT_TRUST: f32 = 0.6;
+/// Texts are cut to this length, which is more than the model reads.
+const MAX_BYTES: usize = 4096;
+/// Similarities are multiplied by this when the model knows almost none of the query's words.
+const UNKNOWN_WORDS_FACTOR: f32 = 0.6;
 
-/// Sentences with nothing in common. Some models score such pairs 0 and others 0.7, so they set the zero.
+/// Unrelated sentences. Some models score such pairs 0 and others 0.7, so their score is the baseline.
 const UNRELATED: [&str; 4] = [
     "Simmer the lentils until they are soft.",
     "The defendant appealed against the verdict.",
@@ -42,22 +46,12 @@ const UNRELATED: [&str; 4] = [
     "The compiler rejects a missing semicolon.",
 ];
 
-/// Fails in a build that cannot run a model, saying how to get one that can.
-pub fn built_in() -> Result<()> {
-    if cfg!(feature = "semantic") { Ok(()) } else { Err(not_built_in()) }
-}
-
-fn not_built_in() -> Error {
-    Error::new("this build of stacklore has no semantic search")
-        .with_hint("install a release binary or a wheel, or build with `--features semantic`")
-}
-
-/// How long to spend on texts that have no vector yet, and whom to tell.
+/// The time limit and progress callback for embedding texts that have no cached vector.
 #[derive(Clone, Copy)]
 pub struct Effort<'p> {
     /// `None` embeds them all.
     pub time: Option<Duration>,
-    /// Told how many are done, and of how many.
+    /// Called with the number of texts done and the total.
     pub progress: &'p dyn Fn(usize, usize),
 }
 
@@ -75,8 +69,8 @@ impl Embedder {
 
     /// How alike `query` and each of `texts` are: about 0 if unrelated, and 1 if the same.
     ///
-    /// Texts with no vector in the cache file `collection` are embedded in the order given, and
-    /// those that `effort` did not reach are `None`. Hold no `Layers` across this: it can take minutes.
+    /// Texts with no vector in the cache file `collection` are embedded in order, and those left when the
+    /// time is up get `None`. This can take minutes, so do not hold `Layers` during the call.
     pub fn similarities(
         &self,
         collection: &str,
@@ -84,22 +78,22 @@ impl Embedder {
         texts: &[impl AsRef<str>],
         effort: Effort,
     ) -> Result<Vec<Option<f32>>> {
-        let trust = if self.is_spelled_out(start_of(query)) { SPELLED_OUT_TRUST } else { 1.0 };
-        let query = self.model.embed(&[start_of(query)])?.concat();
-        let zero = self.zero()?;
-        let similarity = |vector: &[f32]| trust * (dot(&query, vector) - zero) / (1.0 - zero);
+        let factor = if self.has_unknown_words(truncated(query)) { UNKNOWN_WORDS_FACTOR } else { 1.0 };
+        let query = self.model.embed(&[truncated(query)])?.concat();
+        let baseline = self.baseline()?;
+        let similarity = |vector: &[f32]| factor * (dot(&query, vector) - baseline) / (1.0 - baseline);
         self.map_vectors(collection, texts, effort, similarity)
     }
 
-    /// Whether the model has to read `query` in bits of words, as it does nonsense and rare names.
-    /// It then finds texts that are merely spelled alike. Other scripts always come in many tokens.
-    fn is_spelled_out(&self, query: &str) -> bool {
+    /// Whether the tokenizer splits `query` into word fragments, as it does nonsense and rare names. The
+    /// model then matches on spelling alone. Non-ASCII text is exempt, because it always has many tokens.
+    fn has_unknown_words(&self, query: &str) -> bool {
         let words: Vec<_> = query.split(|c: char| !c.is_alphanumeric()).filter(|it| !it.is_empty()).collect();
         query.is_ascii() && 2 * self.model.tokens_in(&words.join(" ")) >= 5 * words.len()
     }
 
-    /// The mean cosine of unrelated texts.
-    fn zero(&self) -> Result<f32> {
+    /// The mean cosine similarity of unrelated texts.
+    fn baseline(&self) -> Result<f32> {
         let effort = Effort { time: None, progress: &|_, _| () };
         let all = self.map_vectors("unrelated", &UNRELATED, effort, <[f32]>::to_vec)?;
         let all: Vec<_> = all.into_iter().flatten().collect();
@@ -117,15 +111,15 @@ impl Embedder {
     ) -> Result<Vec<Option<T>>> {
         let (started, model) = (Instant::now(), self.model.fingerprint());
         let texts: Vec<(Key, &str)> =
-            texts.iter().map(|it| start_of(it.as_ref())).map(|it| (Key::of(model, it), it)).collect();
+            texts.iter().map(|it| truncated(it.as_ref())).map(|it| (Key::of(model, it), it)).collect();
         let mut results: FxHashMap<Key, Option<T>> = texts.iter().map(|it| (it.0, None)).collect();
         let path = self.cache.join(format!("{collection}-{model:016x}"));
-        let vectors = Vectors::open(&path, self.model.dimensions());
-        vectors.each(|key, vector| _ = results.get_mut(&key).map(|result| *result = Some(map(vector))));
+        let vectors = VectorCache::open(&path, self.model.dimensions());
+        vectors.for_each(|key, vector| _ = results.get_mut(&key).map(|result| *result = Some(map(vector))));
 
-        let mut met = rustc_hash::FxHashSet::default();
+        let mut seen = FxHashSet::default();
         let missing: Vec<_> =
-            texts.iter().filter(|it| results[&it.0].is_none() && met.insert(it.0)).collect();
+            texts.iter().filter(|it| results[&it.0].is_none() && seen.insert(it.0)).collect();
         for (number, batch) in missing.chunks(BATCH).enumerate() {
             let embedded = self.model.embed(&Vec::from_iter(batch.iter().map(|it| it.1)))?;
             let records: Vec<_> = batch.iter().map(|it| it.0).zip(embedded).collect();
@@ -140,6 +134,6 @@ impl Embedder {
     }
 }
 
-fn start_of(text: &str) -> &str {
-    &text[..text.floor_char_boundary(MOST_BYTES)]
+fn truncated(text: &str) -> &str {
+    &text[..text.floor_char_boundary(MAX_BYTES)]
 }

@@ -1,4 +1,4 @@
-//! Which model is chosen, and the downloaded ones, in the data folder.
+//! The user's choice of model, and the downloaded models in the data folder.
 
 use std::fmt;
 use std::fs::{self, File, OpenOptions};
@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
 
-use super::{Model, download};
+use super::{Download, Model, download};
 use crate::error::{Error, Result};
 use crate::files;
 use crate::model::excerpt;
@@ -21,12 +21,12 @@ pub const MULTILINGUAL: &str = "sentence-transformers/paraphrase-multilingual-Mi
 pub enum Source {
     /// Its name on Hugging Face.
     Name(String),
-    /// A folder of the user's, which is read where it is.
+    /// A local folder, which is read in place.
     Folder(PathBuf),
 }
 
 impl Source {
-    /// The folder that `typed` is, from `working_folder`, or else the name that it is.
+    /// Reads `typed` as a folder relative to `working_folder` if one exists, or else as a model's name.
     pub fn parse(typed: &str, working_folder: &Path) -> Result<Self> {
         let path = working_folder.join(typed);
         if !typed.is_empty() && path.is_dir() {
@@ -39,7 +39,7 @@ impl Source {
         match typed.split_once('/') {
             Some((owner, name)) if is_part(owner) && is_part(name) => Ok(Self::Name(typed.to_owned())),
             _ => Err(Error::new(format!("`{}` is neither a folder nor a model's name", excerpt(typed, 200)))
-                .with_hint(format!("a name has its owner, as in {ENGLISH}"))),
+                .with_hint(format!("write the name as OWNER/MODEL, such as {ENGLISH}"))),
         }
     }
 }
@@ -53,21 +53,14 @@ impl fmt::Display for Source {
     }
 }
 
-/// How far the download of one file is.
-#[derive(Debug, Clone, Copy)]
-pub struct Download {
-    pub file: &'static str,
-    pub bytes: u64,
-    pub total: Option<u64>,
-}
-
 #[derive(Default, Serialize, Deserialize)]
 struct Choice {
     model: Option<Source>,
 }
 
 pub struct Models {
-    /// Apart from the models, so that deleting them is noticed and does not quietly turn it off.
+    /// The file that names the chosen model. It is outside `folder`, so deleting the models gives an error
+    /// instead of silently turning semantic search off.
     choice: PathBuf,
     folder: PathBuf,
 }
@@ -89,10 +82,10 @@ impl Models {
         }
     }
 
-    /// Downloads the model unless it is here and runs. A failure leaves the earlier choice as it was.
+    /// Turns semantic search on, downloading the model unless it already runs. A failure changes nothing.
     pub fn choose(&self, source: Source, progress: &dyn Fn(Download)) -> Result<()> {
         let (_lock, folder) = (self.lock()?, self.folder_of(&source));
-        match (&source, try_out(&folder)) {
+        match (&source, check_model(&folder)) {
             (Source::Name(name), Err(_)) => self.fetch(name, &folder, progress)?,
             (_, tried) => tried?,
         }
@@ -101,12 +94,12 @@ impl Models {
         files::replace(&self.choice, choice.as_bytes())
     }
 
-    /// The files get the model's folder only once all are there and the model has run.
+    /// Downloads to a temporary folder, which is renamed once all files have arrived and the model has run.
     fn fetch(&self, name: &str, folder: &Path, progress: &dyn Fn(Download)) -> Result<()> {
         let partial = self.folder.join(".partial");
         remove_folder(&partial)?;
         let fetched = download(name, &partial, progress).and_then(|()| {
-            try_out(&partial)?;
+            check_model(&partial)?;
             remove_folder(folder)?;
             fs::rename(&partial, folder).map_err(|cause| Error::io("create", folder, &cause))
         });
@@ -131,7 +124,7 @@ impl Models {
     }
 }
 
-fn try_out(folder: &Path) -> Result<()> {
+fn check_model(folder: &Path) -> Result<()> {
     Model::load(folder)?.embed(&["A first sentence."]).map(drop)
 }
 

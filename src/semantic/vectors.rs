@@ -1,5 +1,5 @@
-//! A cache file of vectors: records of one size, each a key, the numbers and a checksum. It holds no text.
-//! As with all of the cache, failing to read or write it only makes the next call slower.
+//! A cache file of vectors. Each fixed-size record has a key, a vector and a checksum, and no text. Failing
+//! to read or write it only makes the next call slower.
 
 use std::fs::{File, OpenOptions};
 use std::io::{self, BufReader, Read, Seek, SeekFrom, Write};
@@ -22,23 +22,23 @@ impl Key {
     }
 }
 
-/// The file stays open, so what is added after a purge has deleted it goes with it.
-pub struct Vectors {
+/// The file stays open, so if a purge deletes it, vectors that are appended later are discarded too.
+pub struct VectorCache {
     file: Option<File>,
-    record: usize,
+    record_len: usize,
 }
 
-impl Vectors {
+impl VectorCache {
     pub fn open(path: &Path, dimensions: usize) -> Self {
         let file = files::open_private(path, OpenOptions::new().read(true).write(true));
-        Self { file: file.or_else(|_| File::open(path)).ok(), record: KEY + 4 * dimensions + CHECKSUM }
+        Self { file: file.or_else(|_| File::open(path)).ok(), record_len: KEY + 4 * dimensions + CHECKSUM }
     }
 
-    /// Visits each whole and undamaged record.
-    pub fn each(&self, mut visit: impl FnMut(Key, &[f32])) {
+    /// Skips partial and damaged records.
+    pub fn for_each(&self, mut visit: impl FnMut(Key, &[f32])) {
         let Some(file) = &self.file else { return };
         let mut reader = BufReader::with_capacity(1 << 18, file);
-        let (mut record, mut vector) = (vec![0; self.record], Vec::new());
+        let (mut record, mut vector) = (vec![0; self.record_len], Vec::new());
         while reader.read_exact(&mut record).is_ok() {
             if let Some((checked, checksum)) = record.split_last_chunk()
                 && xxh3_64(checked) == u64::from_le_bytes(*checksum)
@@ -61,9 +61,9 @@ impl Vectors {
         }
         let mut write = || -> io::Result<()> {
             file.lock()?;
-            // A record that a killed writer left torn is written over.
+            // Overwrite any partial record that a killed writer left.
             let length = file.metadata()?.len();
-            file.seek(SeekFrom::Start(length - length % self.record as u64))?;
+            file.seek(SeekFrom::Start(length - length % self.record_len as u64))?;
             file.write_all(&bytes)
         };
         let _ = write();
@@ -80,17 +80,17 @@ mod tests {
     use super::*;
 
     #[test]
-    fn a_damaged_or_torn_record_costs_only_itself() {
+    fn a_damaged_or_partial_record_is_skipped() {
         let folder = tempfile::tempdir().unwrap();
         let path = folder.path().join("vectors");
         let records = ["a", "b", "c", "d"].map(|text| (Key::of(1, text), vec![0.6, 0.8]));
-        Vectors::open(&path, 2).append(&records[..3]);
+        VectorCache::open(&path, 2).append(&records[..3]);
         let mut bytes = std::fs::read(&path).unwrap();
         bytes[KEY] ^= 1;
         std::fs::write(&path, &bytes[..bytes.len() - 5]).unwrap();
-        Vectors::open(&path, 2).append(&records[3..]);
+        VectorCache::open(&path, 2).append(&records[3..]);
         let mut read = Vec::new();
-        Vectors::open(&path, 2).each(|key, vector| read.push((key, vector.to_vec())));
+        VectorCache::open(&path, 2).for_each(|key, vector| read.push((key, vector.to_vec())));
         assert_eq!(read, [records[1].clone(), records[3].clone()]);
     }
 }

@@ -1,7 +1,7 @@
-//! Backups: plain text, so that damage to one line costs only that line.
+//! Backups of the store. They are plain text, so damage to one line loses only that line.
 //!
-//! The newest starts as a dump of the store, and every commit is appended to it. So it is never
-//! behind, and the union of the backups is the store.
+//! The newest backup starts as a dump of the store, and every commit is appended to it. It is therefore never
+//! out of date, and the store can be rebuilt from the union of the backups.
 
 use std::fs::{self, File, OpenOptions};
 use std::io::{self, BufRead, BufReader, BufWriter, Write};
@@ -9,25 +9,24 @@ use std::path::{Path, PathBuf};
 
 use xxhash_rust::xxh3::xxh3_64;
 
-use super::lmdb::TABLES;
-use super::{FORMAT, RowChange};
+use super::schema::{FORMAT, RowChange, TABLES};
 use crate::files;
 use crate::index::Table;
 use crate::model::Time;
 use crate::system;
 
-const KEPT: usize = 3;
+const MAX_BACKUPS: usize = 3;
 const HEADER: &str = "stacklore backup";
 /// The value of a row that was deleted.
 const DELETED: &[u8] = b"-";
 
-/// The tables that cannot be made again.
-pub const SAVED: [Table; 2] = [Table::Events, Table::Projects];
+/// The tables that cannot be rebuilt from other data.
+pub const BACKED_UP: [Table; 2] = [Table::Events, Table::Projects];
 
 /// The folder of backups: `1.log` is the newest. Only the holder of the write lock changes it.
 pub struct Backups(pub PathBuf);
 
-/// A backup that is being written.
+/// Writes a new backup file.
 pub struct Dump(BufWriter<File>);
 
 impl Dump {
@@ -39,7 +38,7 @@ impl Dump {
     }
 
     pub fn add(&mut self, table: Table, key: &[u8], value: &[u8]) -> io::Result<()> {
-        self.0.write_all(&line(table, key, value))
+        self.0.write_all(&format_row(table, key, value))
     }
 
     pub fn flush(&mut self) -> io::Result<()> {
@@ -65,16 +64,16 @@ impl Backups {
         self.0.join("draft")
     }
 
-    /// What could still be read of a damaged store.
+    /// Where the readable rows of a damaged store are saved for a repair.
     pub fn salvage(&self) -> PathBuf {
         self.0.join("salvage")
     }
 
     pub fn oldest_first(&self) -> Vec<PathBuf> {
-        (1..=KEPT).rev().map(|age| self.path(age)).filter(|path| path.is_file()).collect()
+        (1..=MAX_BACKUPS).rev().map(|age| self.path(age)).filter(|path| path.is_file()).collect()
     }
 
-    /// The format of the newest, and when it was begun.
+    /// The newest backup's format version and start time.
     pub fn header(&self) -> Option<(u32, Time)> {
         let mut first = String::new();
         BufReader::new(io::Read::take(File::open(self.newest()).ok()?, 80)).read_line(&mut first).ok()?;
@@ -82,20 +81,20 @@ impl Backups {
         format.parse().ok().zip(Time::parse(begun))
     }
 
-    /// The data file has the commit on disk already, so this does not wait for the disk.
+    /// Does not sync to disk, because the commit is already durable in the data file.
     pub fn append(&self, rows: impl Iterator<Item = RowChange>) -> io::Result<()> {
         let mut file = BufWriter::new(OpenOptions::new().append(true).open(self.newest())?);
-        // It ends the torn line that a killed writer may have left.
+        // A killed writer may have left a partial line, so start a new one.
         file.write_all(b"\n")?;
-        for (table, key, value) in rows.filter(|(table, ..)| SAVED.contains(table)) {
-            file.write_all(&line(table, &key, value.as_deref().unwrap_or(DELETED)))?;
+        for (table, key, value) in rows.filter(|(table, ..)| BACKED_UP.contains(table)) {
+            file.write_all(&format_row(table, &key, value.as_deref().unwrap_or(DELETED)))?;
         }
         file.flush()
     }
 
-    /// Makes the draft the newest, and drops the oldest.
+    /// Makes the draft the newest backup, and deletes the oldest.
     pub fn rotate(&self) -> io::Result<()> {
-        for age in (1..KEPT).rev() {
+        for age in (1..MAX_BACKUPS).rev() {
             files::optional(fs::rename(self.path(age), self.path(age + 1)))?;
         }
         fs::rename(self.draft(), self.newest())?;
@@ -110,22 +109,23 @@ impl Backups {
     }
 }
 
-/// The rows of a backup whose lines are whole.
+/// The rows of a backup. Lines with a wrong checksum are skipped.
 pub fn read(path: &Path) -> io::Result<impl Iterator<Item = RowChange> + use<>> {
-    Ok(BufReader::new(File::open(path)?).split(b'\n').map_while(Result::ok).filter_map(|line| parse(&line)))
+    let lines = BufReader::new(File::open(path)?).split(b'\n').map_while(Result::ok);
+    Ok(lines.filter_map(|line| parse_row(&line)))
 }
 
 /// A checksum, the table, the key in hexadecimal, and the value, which is one line of JSON or nothing.
-fn line(table: Table, key: &[u8], value: &[u8]) -> Vec<u8> {
+fn format_row(table: Table, key: &[u8], value: &[u8]) -> Vec<u8> {
     let row = [TABLES[table as usize].1.as_bytes(), b" ", hex::encode(key).as_bytes(), b" ", value].concat();
     [format!("{:016x} ", xxh3_64(&row)).as_bytes(), &row, b"\n"].concat()
 }
 
-fn parse(line: &[u8]) -> Option<RowChange> {
+fn parse_row(line: &[u8]) -> Option<RowChange> {
     let (checksum, row) = line.split_at_checked(17)?;
     let mut parts = row.splitn(3, |&byte| byte == b' ');
     let (name, key, value) = (parts.next()?, parts.next()?, parts.next()?);
     let table = TABLES.iter().find(|(_, known)| known.as_bytes() == name)?.0;
-    let is_whole = checksum == format!("{:016x} ", xxh3_64(row)).as_bytes();
-    is_whole.then_some((table, hex::decode(key).ok()?, (value != DELETED).then(|| value.to_vec())))
+    let is_intact = checksum == format!("{:016x} ", xxh3_64(row)).as_bytes();
+    is_intact.then_some((table, hex::decode(key).ok()?, (value != DELETED).then(|| value.to_vec())))
 }

@@ -1,16 +1,16 @@
-//! LMDB trusts its pages, so a garbled one can end the process with a signal and not an error.
-//! While the store is open, such a signal is reported as damage.
+//! LMDB does not validate pages, so a corrupt one can crash the process with a signal. While the store is
+//! open, a signal handler reports such a crash as a damaged store.
 
 use std::sync::OnceLock;
 use std::sync::atomic::{AtomicBool, Ordering};
 
-use super::Store;
+use super::folder::Store;
 
 static IS_OPEN: AtomicBool = AtomicBool::new(false);
 static MESSAGE: OnceLock<String> = OnceLock::new();
 static ON_FAULT: OnceLock<OnFault> = OnceLock::new();
 
-/// How the process ends after a fault.
+/// How the process exits after a fatal signal.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum OnFault {
     Report,
@@ -18,20 +18,20 @@ pub enum OnFault {
     Hush,
 }
 
-/// Asks for faults to be caught. Only a front end that owns the process may.
+/// Installs the signal handlers. They affect the whole process, so the library API must not call this.
 pub fn catch_faults(on_fault: OnFault) {
     let _ = ON_FAULT.set(on_fault);
     #[cfg(unix)]
     signals::install();
 }
 
-/// Marks the store as open for as long as it lives.
-pub(super) struct Exposed;
+/// While this exists, a fatal signal is blamed on the store.
+pub(super) struct OpenStoreGuard;
 
-impl Exposed {
-    pub fn to(store: &Store) -> Self {
+impl OpenStoreGuard {
+    pub fn new(store: &Store) -> Self {
         MESSAGE.get_or_init(|| {
-            let error = store.damaged("a page of it is garbled or missing");
+            let error = store.damaged("one of its pages is corrupt or missing");
             format!("error: {}\n hint: {}\n", error.message(), error.hint().unwrap_or_default())
         });
         IS_OPEN.store(true, Ordering::SeqCst);
@@ -39,7 +39,7 @@ impl Exposed {
     }
 }
 
-impl Drop for Exposed {
+impl Drop for OpenStoreGuard {
     fn drop(&mut self) {
         IS_OPEN.store(false, Ordering::SeqCst);
     }
@@ -53,7 +53,7 @@ mod signals {
     pub fn install() {
         let fatal =
             [libc::SIGBUS, libc::SIGSEGV, libc::SIGABRT].map(|signal| (signal, fault as extern "C" fn(_)));
-        for (signal, handler) in fatal.into_iter().chain([(libc::SIGXFSZ, go_on as extern "C" fn(_))]) {
+        for (signal, handler) in fatal.into_iter().chain([(libc::SIGXFSZ, ignore as extern "C" fn(_))]) {
             // SAFETY: all zeroes is a valid `sigaction`, and both handlers are async-signal-safe.
             unsafe {
                 let mut action: libc::sigaction = std::mem::zeroed();
@@ -63,8 +63,8 @@ mod signals {
         }
     }
 
-    /// A limit on the size of files then fails the write, as a full disk does.
-    extern "C" fn go_on(_: libc::c_int) {}
+    /// With SIGXFSZ ignored, a file size limit fails the write, as a full disk does.
+    extern "C" fn ignore(_: libc::c_int) {}
 
     extern "C" fn fault(signal: libc::c_int) {
         let message = MESSAGE.get().filter(|_| IS_OPEN.load(Ordering::SeqCst));

@@ -6,50 +6,60 @@ use std::sync::{Mutex, MutexGuard, PoisonError};
 use heed::types::Bytes;
 use heed::{CommitOrAbort, Env, EnvFlags, EnvOpenOptions, RoTxn, WithoutTls};
 
-use super::fault::Exposed;
-use super::{COMMIT_LOCK, FORMAT, Store};
+use super::fault::OpenStoreGuard;
+use super::folder::{COMMIT_LOCK, Store};
+use super::schema::{FORMAT, TABLES};
 use crate::error::Result;
 use crate::files::MIB;
 use crate::index::{self, Table};
 
-pub const TABLES: [(Table, &str); 5] = [
-    (Table::Events, "events"),
-    (Table::Index, "index"),
-    (Table::Meta, "meta"),
-    (Table::Projects, "projects"),
-    (Table::State, "state"),
-];
-
-pub const FORMAT_KEY: &[u8] = b"format";
+const FORMAT_KEY: &[u8] = b"format";
 pub const INDEX_KEY: &[u8] = b"index";
 
 pub type Database = heed::Database<'static, Bytes, Bytes>;
 
-/// LMDB allows a process one open environment for each file, so threads take turns.
-pub fn take_turn() -> MutexGuard<'static, ()> {
-    static TURN: Mutex<()> = Mutex::new(());
-    TURN.lock().unwrap_or_else(PoisonError::into_inner)
+/// LMDB allows one open environment per file in a process, so a thread holds this lock while it has one.
+pub fn lock_env() -> MutexGuard<'static, ()> {
+    static ENV_LOCK: Mutex<()> = Mutex::new(());
+    ENV_LOCK.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, PartialEq)]
 pub enum Access {
     Read,
     Write,
 }
 
-/// An open environment.
 pub struct Lmdb {
     pub env: Env<WithoutTls>,
     tables: [Database; TABLES.len()],
-    _exposed: Option<Exposed>,
+    _guard: Option<OpenStoreGuard>,
 }
 
 impl Lmdb {
-    /// Opens the store's data file, which has `len` bytes, with `room` to grow. `None` if it lacks a table or pages.
-    pub fn open(store: &Store, access: Access, len: u64, room: u64) -> heed::Result<Option<Self>> {
-        let _exposed = Some(Exposed::to(store));
+    /// Opens and checks the store's data file, which has `len` bytes, with `room` to grow.
+    pub fn open(store: &Store, access: Access, len: u64, room: u64) -> Result<Self> {
+        // LMDB would treat an empty file as a new store.
+        if len == 0 {
+            return Err(store.damaged("it is empty"));
+        }
+        let failed =
+            |cause| store.lmdb_error(if access == Access::Read { "read" } else { "write to" }, cause);
+        let lmdb = Self::open_tables(store, access, len, room).map_err(failed)?;
+        let lmdb = lmdb.ok_or_else(|| store.damaged("it is truncated, or a table is missing"))?;
+        let format = lmdb.version(&*lmdb.env.read_txn().map_err(failed)?, FORMAT_KEY);
+        match format {
+            Some(FORMAT) => Ok(lmdb),
+            Some(newer) if newer > FORMAT => Err(store.too_new(newer)),
+            _ => Err(store.damaged("it has no format version")),
+        }
+    }
+
+    /// `None` if the file lacks a table or some of its pages.
+    fn open_tables(store: &Store, access: Access, len: u64, room: u64) -> heed::Result<Option<Self>> {
+        let _guard = Some(OpenStoreGuard::new(store));
         let env = open_env(&store.data_file(), access, len + room)?;
-        // A writer that was killed before it padded the file has left its mark in the lock file.
+        // A lock file that is not empty means that a writer was killed before it padded the data file.
         let may_be_short =
             || std::fs::metadata(store.folder.join(COMMIT_LOCK)).is_ok_and(|lock| lock.len() > 0);
         if len < used_len(&env) && !may_be_short() {
@@ -61,10 +71,10 @@ impl Lmdb {
             heed::Result::Ok(CommitOrAbort::<_, ()>::Commit([events?, index?, meta?, projects?, state?]))
         })?;
         let tables: Option<Vec<Database>> = opened.unwrap_commit().into_iter().collect();
-        Ok(tables.and_then(|tables| tables.try_into().ok()).map(|tables| Self { env, tables, _exposed }))
+        Ok(tables.and_then(|tables| tables.try_into().ok()).map(|tables| Self { env, tables, _guard }))
     }
 
-    /// Makes a new, empty store in `file`.
+    /// Creates an empty store in `file`.
     pub fn create(file: &Path, size: u64) -> heed::Result<Self> {
         let env = open_env(file, Access::Write, size)?;
         let created = env.create_databases_and_commit(env.write_txn()?, |opener, txn| {
@@ -75,10 +85,11 @@ impl Lmdb {
             meta.put(txn, INDEX_KEY, index::VERSION.to_string().as_bytes())?;
             heed::Result::Ok(CommitOrAbort::<_, ()>::Commit([events?, index?, meta, projects?, state?]))
         })?;
-        Ok(Self { tables: created.unwrap_commit(), env, _exposed: None })
+        Ok(Self { tables: created.unwrap_commit(), env, _guard: None })
     }
 
-    /// LMDB does not write pages that it frees again at once, so a sound file can look cut short.
+    /// Extends the file to its last page. LMDB never writes a page that it allocates and frees in one
+    /// transaction, so an intact file could otherwise look truncated.
     pub fn pad(&self) -> heed::Result<()> {
         let file = self.env.try_clone_inner_file()?;
         if file.metadata()?.len() < used_len(&self.env) {
@@ -93,14 +104,6 @@ impl Lmdb {
 
     pub fn version(&self, txn: &RoTxn, key: &[u8]) -> Option<u32> {
         str::from_utf8(self.table(Table::Meta).get(txn, key).ok()??).ok()?.parse().ok()
-    }
-
-    pub fn check_format(&self, txn: &RoTxn, store: &Store) -> Result<()> {
-        match self.version(txn, FORMAT_KEY) {
-            Some(FORMAT) => Ok(()),
-            Some(newer) if newer > FORMAT => Err(store.too_new(newer)),
-            _ => Err(store.damaged("it has no format version")),
-        }
     }
 }
 
@@ -121,7 +124,7 @@ fn open_env(file: &Path, access: Access, size: u64) -> heed::Result<Env<WithoutT
     options
         .map_size(size.next_multiple_of(MIB).try_into().unwrap_or(usize::MAX))
         .max_dbs(TABLES.len() as u32);
-    // SAFETY: NO_LOCK leaves it to us that there is one writer, and that no reader is on an older
-    // snapshot while it writes. The two file locks see to both; the module above says how.
+    // SAFETY: with NO_LOCK the caller must ensure that there is one writer, and that no reader is on an older
+    // snapshot while it writes. The two file locks described in `store/mod.rs` ensure both.
     unsafe { options.flags(flags | EnvFlags::NO_LOCK | EnvFlags::NO_SUB_DIR).open(file) }
 }

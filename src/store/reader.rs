@@ -1,45 +1,61 @@
-//! One consistent view of the store.
+//! Read transactions on the store.
 
 use std::fs::File;
 use std::sync::MutexGuard;
 
 use heed::{RoTxn, WithoutTls};
 
+use super::folder::{COMMIT_LOCK, Store};
 use super::lmdb::{self, Access, INDEX_KEY, Lmdb};
-use super::{COMMIT_LOCK, Store};
+use super::writer::Change;
 use crate::error::{Error, Result};
 use crate::index::{self, Snapshot, Space, Table, Tables, Visit};
 
-/// A read transaction. Keep it briefly, and never across a prompt or a commit.
+/// A read transaction. It blocks commits, so never hold it across a prompt or a commit.
 pub struct Reader {
-    // Dropped in this order: the locks outlive the map.
+    // Fields drop in this order, so the locks are released after the file is unmapped.
     txn: RoTxn<'static, WithoutTls>,
     lmdb: Lmdb,
-    /// Stands in for an index that another release built.
+    /// An in-memory index, used when the stored one has another version and cannot be rewritten.
     rebuilt: Option<Snapshot>,
     store: Store,
     _lock: Option<File>,
-    _turn: MutexGuard<'static, ()>,
+    _env_lock: MutexGuard<'static, ()>,
+}
+
+impl Store {
+    /// Begins a read transaction. `None` if the store was never written to.
+    pub fn read(&self) -> Result<Option<Reader>> {
+        match Reader::open(self)? {
+            Some(outdated) if !outdated.has_current_index() => drop(outdated),
+            reader => return Ok(reader),
+        }
+        // Any commit rebuilds the index. If no commit is possible, it is built in memory for this read.
+        if let Some(writer) = self.try_write() {
+            let _ = writer.commit(&Change::default());
+        }
+        Reader::open(self)?.map(Reader::with_current_index).transpose()
+    }
 }
 
 impl Reader {
     pub(super) fn open(store: &Store) -> Result<Option<Self>> {
-        let turn = lmdb::take_turn();
-        // A copied data file may come without its lock file, in a folder that nobody can write to.
+        let env_lock = lmdb::lock_env();
+        // The lock file may be missing, as when the data file was copied to a read-only folder.
         let lock = File::open(store.folder.join(COMMIT_LOCK)).ok();
-        let cannot = |cause| store.cannot("read", &cause);
+        let cannot = |cause| store.io_error("read", &cause);
         lock.as_ref().map(File::lock_shared).transpose().map_err(cannot)?;
         let Some(len) = store.data_len()? else { return Ok(None) };
-        let lmdb = store.open(Access::Read, len, 0)?;
-        let txn = lmdb.env.clone().static_read_txn().map_err(|cause| store.failed("read", cause))?;
-        Ok(Some(Self { txn, lmdb, rebuilt: None, store: store.clone(), _lock: lock, _turn: turn }))
+        let lmdb = Lmdb::open(store, Access::Read, len, 0)?;
+        let txn = lmdb.env.clone().static_read_txn().map_err(|cause| store.lmdb_error("read", cause))?;
+        Ok(Some(Self { txn, lmdb, rebuilt: None, store: store.clone(), _lock: lock, _env_lock: env_lock }))
     }
 
-    pub(super) fn has_current_index(&self) -> bool {
+    fn has_current_index(&self) -> bool {
         self.lmdb.version(&self.txn, INDEX_KEY) == Some(index::VERSION)
     }
 
-    pub(super) fn with_current_index(mut self) -> Result<Self> {
+    fn with_current_index(mut self) -> Result<Self> {
         if !self.has_current_index() {
             let mut events = Vec::new();
             self.scan(Table::Events, b"", &mut |key, value| {
@@ -52,31 +68,12 @@ impl Reader {
     }
 }
 
-impl Store {
-    /// Opens the data file, which has `len` bytes, with `room` to grow.
-    pub(super) fn open(&self, access: Access, len: u64, room: u64) -> Result<Lmdb> {
-        // LMDB would take an empty file for a new store.
-        if len == 0 {
-            return Err(self.damaged("it is empty"));
-        }
-        let action = match access {
-            Access::Read => "read",
-            Access::Write => "write to",
-        };
-        let failed = |cause| self.failed(action, cause);
-        let lmdb = Lmdb::open(self, access, len, room).map_err(failed)?;
-        let lmdb = lmdb.ok_or_else(|| self.damaged("it is cut short, or lacks a table"))?;
-        lmdb.check_format(&*lmdb.env.read_txn().map_err(failed)?, self)?;
-        Ok(lmdb)
-    }
-}
-
 impl Tables for Reader {
     fn scan<'t>(&'t self, table: Table, prefix: &[u8], visit: Visit<'_, 't>) -> Result<()> {
         if let (Table::Index, Some(rebuilt)) = (table, &self.rebuilt) {
             return rebuilt.scan(table, prefix, visit);
         }
-        let failed = |cause| self.store.failed("read", cause);
+        let failed = |cause| self.store.lmdb_error("read", cause);
         let mut each = |row: heed::Result<_>| row.map_err(failed).and_then(|(key, value)| visit(key, value));
         let table = self.lmdb.table(table);
         if prefix.is_empty() {
@@ -91,7 +88,7 @@ impl Tables for Reader {
             return rebuilt.seek(from);
         }
         let row = self.lmdb.table(Table::Index).get_greater_than_or_equal_to(&self.txn, from);
-        Ok(row.map_err(|cause| self.store.failed("read", cause))?.map(|(key, _)| key))
+        Ok(row.map_err(|cause| self.store.lmdb_error("read", cause))?.map(|(key, _)| key))
     }
 
     fn damaged(&self) -> Error {

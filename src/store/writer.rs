@@ -1,4 +1,4 @@
-//! Commits: events and their index rows, together or not at all.
+//! Commits, which write events and their index rows atomically.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::fs::{self, File};
@@ -6,25 +6,22 @@ use std::path::Path;
 
 use heed::{MdbError, RwTxn};
 
+use super::folder::{COMMIT_LOCK, Store, WRITE_LOCK};
 use super::lmdb::{self, Access, INDEX_KEY, Lmdb};
-use super::{COMMIT_LOCK, Store};
+use super::schema::RowChange;
 use crate::error::Result;
 use crate::files::{self, MIB};
 use crate::gate::Clean;
 use crate::index::{self, Pair, Space, Table};
 use crate::model::{Event, Id, Op};
 
-/// Address space beyond the file's size that a commit starts with. It costs no disk.
-pub(super) const ROOM: u64 = 32 * MIB;
+/// Address space that a commit maps beyond the end of the file. It uses no disk space.
+pub(super) const HEADROOM: u64 = 32 * MIB;
 
-/// A key, and its value or `None` to delete it.
-pub type RowChange = (Table, Vec<u8>, Option<Vec<u8>>);
-
-/// What one commit writes.
 #[derive(Default)]
 pub struct Change {
     pub events: Vec<(Space, Clean)>,
-    /// Rows of the tables that hold no events. Their text has passed the gate.
+    /// Changes to tables other than the events and the index. The caller has redacted their text.
     pub rows: Vec<RowChange>,
 }
 
@@ -34,27 +31,37 @@ impl Change {
     }
 }
 
-/// The right to write. No other writer gets in between a read made under it and its commit.
+/// Holds the write lock, so no other writer can commit between its holder's read and commit.
 pub struct Writer {
     pub(super) store: Store,
     _lock: File,
 }
 
-impl Writer {
-    pub(super) fn new(store: Store, lock: File) -> Self {
-        Self { store, _lock: lock }
+impl Store {
+    /// Takes the write lock, waiting for other writers.
+    pub fn write(&self) -> Result<Writer> {
+        let lock = self.open_lock_file(WRITE_LOCK).and_then(|file| file.lock().map(|()| file));
+        Ok(Writer { store: self.clone(), _lock: lock.map_err(|cause| self.io_error("write to", &cause))? })
     }
 
+    /// `None` if the write lock is held or cannot be opened.
+    pub fn try_write(&self) -> Option<Writer> {
+        let lock = self.open_lock_file(WRITE_LOCK).ok()?;
+        lock.try_lock().ok().map(|()| Writer { store: self.clone(), _lock: lock })
+    }
+}
+
+impl Writer {
     /// Returns once `change` is on disk. This thread must hold no [`super::Reader`].
     pub fn commit(&self, change: &Change) -> Result<()> {
         self.commit_to_data_file(change)?;
         if change.purges() {
-            return self.scrub();
+            return self.erase_purged_text();
         }
         let events = change.events.iter().map(|(space, event)| index::event_row(*space, event));
         let rows =
             events.map(|(key, value)| (Table::Events, key, Some(value))).chain(change.rows.iter().cloned());
-        // The write is safe, so a backup that fails does not fail it. The next one is whole again.
+        // The commit is already on disk, so a failed append is no error. A full backup replaces it.
         if self.store.backups().append(rows).is_err() {
             let _ = self.back_up();
         }
@@ -62,38 +69,42 @@ impl Writer {
     }
 
     fn commit_to_data_file(&self, change: &Change) -> Result<()> {
-        let _turn = lmdb::take_turn();
+        let _env_lock = lmdb::lock_env();
         if self.store.data_len()?.is_none() {
-            self.replace_data(ROOM, |_| Ok(()))?;
+            self.replace_data_file(HEADROOM, |_| Ok(()))?;
         }
-        let mut room = ROOM + change.events.len() as u64 * 2048;
+        let mut room = HEADROOM + change.events.len() as u64 * 2048;
         loop {
-            let lmdb = self.store.open(Access::Write, self.store.data_len()?.unwrap_or(0), room)?;
+            let lmdb = Lmdb::open(&self.store, Access::Write, self.store.data_len()?.unwrap_or(0), room)?;
             match self.try_commit(&lmdb, change) {
                 Err(heed::Error::Mdb(MdbError::MapFull)) => room *= 2,
-                done => return done.map_err(|cause| self.store.failed("write to", cause)),
+                done => return done.map_err(|cause| self.store.lmdb_error("write to", cause)),
             }
         }
     }
 
     fn exclude_readers(&self) -> std::io::Result<File> {
-        let lock = self.store.lock_file(COMMIT_LOCK)?;
+        let lock = self.store.open_lock_file(COMMIT_LOCK)?;
         lock.lock().map(|()| lock)
     }
 
-    /// Builds a data file beside the real one, and renames it into place.
-    pub(super) fn replace_data(&self, size: u64, fill: impl FnOnce(&Lmdb) -> heed::Result<()>) -> Result<()> {
+    /// Builds a new data file next to the current one, and renames it into place.
+    pub(super) fn replace_data_file(
+        &self,
+        size: u64,
+        fill: impl FnOnce(&Lmdb) -> heed::Result<()>,
+    ) -> Result<()> {
         let draft = self.store.data_file().with_extension("new");
         let replace = |draft: &Path| -> heed::Result<()> {
             files::optional(fs::remove_file(draft))?;
             Lmdb::create(draft, size).and_then(|new| fill(&new).and_then(|()| new.pad()))?;
-            let _alone = self.exclude_readers()?;
+            let _commit_lock = self.exclude_readers()?;
             fs::rename(draft, self.store.data_file())?;
             Ok(files::sync_folder(&self.store.folder)?)
         };
         replace(&draft).map_err(|cause| {
             let _ = fs::remove_file(&draft);
-            self.store.failed("write to", cause)
+            self.store.lmdb_error("write to", cause)
         })
     }
 
@@ -109,11 +120,12 @@ impl Writer {
                 None => drop(lmdb.table(*table).delete(&mut txn, key)?),
             }
         }
-        let alone = self.exclude_readers()?;
-        alone.set_len(1)?;
+        let commit_lock = self.exclude_readers()?;
+        // The lock file stays non-empty until the data file is padded. `Lmdb::open` relies on that.
+        commit_lock.set_len(1)?;
         txn.commit()?;
-        // The commit stands whatever happens now, and the mark stays until the file is padded.
-        let _ = lmdb.pad().and_then(|()| Ok(alone.set_len(0)?));
+        // The commit has succeeded, even if padding fails.
+        let _ = lmdb.pad().and_then(|()| Ok(commit_lock.set_len(0)?));
         Ok(())
     }
 }
@@ -172,7 +184,7 @@ fn reindex(lmdb: &Lmdb, txn: &mut RwTxn) -> heed::Result<()> {
     lmdb.table(Table::Meta).put(txn, INDEX_KEY, index::VERSION.to_string().as_bytes())
 }
 
-/// In the order of their keys, which touches each page once.
+/// Writes the rows in key order, which touches each page once.
 fn put_index_rows(lmdb: &Lmdb, txn: &mut RwTxn, mut rows: Vec<Pair>) -> heed::Result<()> {
     rows.sort_unstable();
     rows.iter().try_for_each(|(key, value)| lmdb.table(Table::Index).put(txn, key, value))

@@ -14,23 +14,23 @@ use crate::model::{Event, Id, MAX_LINE, excerpt};
 const FORMAT: u32 = 1;
 pub const FORMAT_FILE: &str = "stacklore-format";
 
-/// A file of events takes no more once it is this large, since others read a changed file whole.
+/// An event file gets no more events once it is this large, because other machines reread a changed file.
 pub const FILE_BYTES: usize = 256 << 10;
 
-/// What tells one event of one space from every other: a hash of its key in the store.
+/// Identifies an event in a space: a hash of its key in the store.
 pub type Mark = u64;
 
 pub fn mark_of(key: &[u8]) -> Mark {
     xxh3_64(key)
 }
 
-/// `text` is that of [`FORMAT_FILE`], on a remote that has the branch.
+/// `text` is the content of [`FORMAT_FILE`] on the remote's branch, or `None` if the branch has no such file.
 pub fn check_format(text: Option<&str>) -> Result<()> {
     match text.and_then(|text| text.trim().parse::<u32>().ok()) {
         Some(..=FORMAT) => Ok(()),
         Some(newer) => Err(Error::new(format!("the remote has format {newer}, from a newer release"))
             .with_hint("upgrade stacklore; nothing was changed")),
-        None => Err(Error::new(format!("the remote has a branch `{BRANCH}` that stacklore did not make"))
+        None => Err(Error::new(format!("the remote has a branch `{BRANCH}` that stacklore did not create"))
             .with_hint("use another repository, or rename that branch; nothing was changed")),
     }
 }
@@ -48,7 +48,7 @@ impl Layout {
         format!("machines/{}/{number:06}.jsonl", self.0)
     }
 
-    /// The number of one of this machine's files of events.
+    /// The number in `path`, if it is one of this machine's event files.
     pub fn number_of(self, path: &str) -> Option<u32> {
         let name = path.strip_prefix("machines/")?.strip_prefix(self.0.as_str())?.strip_prefix('/')?;
         name.strip_suffix(".jsonl")?.parse().ok()
@@ -75,7 +75,7 @@ impl Layout {
     }
 }
 
-/// A project as the other machines learn of it. Its folder stays here.
+/// A project as it is listed for other machines. The path of its folder is never sent.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub struct Listed {
     pub id: Id,
@@ -86,7 +86,7 @@ pub struct Listed {
     pub checked_out: bool,
 }
 
-/// One event, and the space that it belongs to.
+/// One line of an event file: an event, and the space that it belongs to.
 pub struct Line {
     pub space: Space,
     pub event: Event,
@@ -117,12 +117,10 @@ impl Line {
             "global" => Space::Global,
             "review" => Space::Review,
             "marks" => Space::Marks,
-            other => {
-                other.strip_prefix("private:").and_then(Id::parse).map(Space::Private).ok_or_else(|| {
-                    Error::new(format!("unknown space `{}`", excerpt(other, 40)))
-                        .with_hint("a newer release may read it")
-                })?
-            }
+            other => Space::Private(other.strip_prefix("private:").and_then(Id::parse).ok_or_else(|| {
+                Error::new(format!("unknown space `{}`", excerpt(other, 40)))
+                    .with_hint("a newer release may have written it; upgrade stacklore")
+            })?),
         };
         Ok(Self { space, event: Event::from_json(json["event"].take())? })
     }

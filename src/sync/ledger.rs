@@ -6,45 +6,47 @@ use std::path::PathBuf;
 
 use serde::{Deserialize, Serialize};
 
-use super::Mark;
+use super::layout::Mark;
 use crate::cache::Cache;
 use crate::error::{Error, Result};
 use crate::files;
 use crate::git::Mirror;
 use crate::system;
 
-const KIND: &str = "sync";
-/// A mirror keeps every object that it has seen, so after this many syncs a new one is begun.
-const MOST_USES: u32 = 200;
+const CACHE_KIND: &str = "sync";
+/// A mirror keeps every git object that it has fetched, so it is replaced after this many syncs.
+const MAX_USES: u32 = 200;
 
-/// One that is not [closed](Self::close) is never used again, so a killed sync leaves nothing in the way.
+/// A mirror is reused only after [`Self::close`], so a killed sync cannot break the next one.
 pub struct Ledger {
     pub mirror: Mirror,
-    saved: Saved,
+    saved: MirrorState,
     cache: Cache,
     folder: PathBuf,
 }
 
 #[derive(Default, Serialize, Deserialize)]
-struct Saved {
-    /// The mirror's folder. It is random, since a killed sync's git may still be writing to the last one.
+struct MirrorState {
+    /// The mirror's folder name. It is random, because git from a killed sync may still write to the old one.
     name: String,
     uses: u32,
-    /// By the id of a file's content.
+    /// The hashes of the events in each file, by the file's git blob id.
     marks: BTreeMap<String, Vec<Mark>>,
 }
 
 impl Ledger {
     pub fn open(cache: Cache, folder: PathBuf) -> Result<Self> {
-        let saved = cache.read(KIND, &folder).and_then(|bytes| postcard::from_bytes::<Saved>(&bytes).ok());
-        let saved = match saved.filter(|saved| saved.uses < MOST_USES) {
+        let saved = cache
+            .read(CACHE_KIND, &folder)
+            .and_then(|bytes| postcard::from_bytes::<MirrorState>(&bytes).ok());
+        let saved = match saved.filter(|saved| saved.uses < MAX_USES) {
             Some(saved) => saved,
             None => {
                 let _ = fs::remove_dir_all(&folder);
-                Saved { name: system::random_id()?.to_string(), ..Saved::default() }
+                MirrorState { name: system::random_id()?.to_string(), ..MirrorState::default() }
             }
         };
-        cache.write(KIND, &folder, b"");
+        cache.write(CACHE_KIND, &folder, b"");
         files::create_private_folder(&folder).map_err(|cause| Error::io("create", &folder, &cause))?;
         Ok(Self { mirror: Mirror::open(folder.join(&saved.name))?, saved, cache, folder })
     }
@@ -57,16 +59,15 @@ impl Ledger {
         self.saved.marks.insert(blob.to_owned(), marks);
     }
 
-    /// Keeps it for the next sync.
+    /// Saves the mirror's state for the next sync.
     pub fn close(mut self) {
         self.saved.uses += 1;
-        self.cache.write(KIND, &self.folder, &postcard::to_stdvec(&self.saved).unwrap_or_default());
+        self.cache.write(CACHE_KIND, &self.folder, &postcard::to_stdvec(&self.saved).unwrap_or_default());
     }
 
-    /// Deletes a mirror that has held purged text.
+    /// Deletes the mirror. Call this when it has held purged text.
     pub fn discard(self) -> Result<()> {
-        files::optional(fs::remove_dir_all(&self.folder))
-            .map(drop)
-            .map_err(|cause| Error::io("delete", &self.folder, &cause))
+        let removed = files::optional(fs::remove_dir_all(&self.folder));
+        removed.map(drop).map_err(|cause| Error::io("delete", &self.folder, &cause))
     }
 }

@@ -1,7 +1,7 @@
-//! The sync remote: its files, and what this machine remembers of it.
+//! The sync remote: its file layout, and this machine's settings and cache for it.
 //!
-//! A sync is a set union, worked out anew each time from the store and the remote's tip. What is
-//! remembered only saves reading, so a sync can be killed at any point.
+//! A sync is a set union, computed each time from the store and the remote's latest commit. The cache only
+//! saves reading, so a sync can be killed at any point.
 
 mod layout;
 mod ledger;
@@ -21,7 +21,7 @@ use crate::system;
 /// The folder that holds this machine's [`Pairing`].
 pub struct Link(PathBuf);
 
-/// The remote that this machine syncs with, and its own name there.
+/// This machine's id on the remote, and the remote's URL.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub struct Pairing {
     pub machine: Id,
@@ -33,7 +33,7 @@ impl Link {
         Self(folder)
     }
 
-    /// Waits for another sync to end.
+    /// Takes the sync lock, waiting for any other sync to finish.
     pub fn lock(&self) -> Result<File> {
         let path = self.0.join("lock");
         let lock = files::open_private(&path, OpenOptions::new().write(true));
@@ -44,7 +44,7 @@ impl Link {
         self.0.join("remote.json")
     }
 
-    /// A machine that has never synced, or whose file is damaged, is a new one.
+    /// If this machine has never synced, or the file is damaged, it gets a new id.
     pub fn pairing(&self) -> Result<Pairing> {
         let saved =
             files::read_text(&self.file(), MIB).ok().and_then(|text| serde_json::from_str(&text).ok());

@@ -8,32 +8,32 @@ use std::{env, fs};
 use serde_json::Value;
 use xxhash_rust::xxh3::xxh3_64;
 
-use crate::entries::{self, Writer};
-use crate::process::finish;
+use crate::entries::{self, Generator};
+use crate::process::{Result, run};
 use crate::programs::{self, Programs};
-use crate::{Result, repo};
+use crate::repo;
 
 /// Data is built again when the code that makes it changes.
-const RECIPE: &str = concat!(include_str!("site.rs"), include_str!("entries.rs"), include_str!("repo.rs"));
+const RECIPE: &str = concat!(include_str!("fixture.rs"), include_str!("entries.rs"), include_str!("repo.rs"));
 
 #[derive(Clone, Copy)]
-pub struct Site {
+pub struct Fixture {
     name: &'static str,
     lessons: usize,
     events: usize,
     members: usize,
 }
 
-pub const PLAIN: Site = Site { name: "plain", lessons: 10_000, events: 1_000, members: 0 };
-pub const MONOREPO: Site = Site { name: "monorepo", members: 200, ..PLAIN };
-pub const LARGE: Site = Site { name: "large", lessons: 100_000, events: 10_000, members: 0 };
-/// For the rows that change things. Its repo is put back before each.
-pub const WRITTEN: Site = Site { name: "written", ..PLAIN };
+pub const PLAIN: Fixture = Fixture { name: "plain", lessons: 10_000, events: 1_000, members: 0 };
+pub const MONOREPO: Fixture = Fixture { name: "monorepo", members: 200, ..PLAIN };
+pub const LARGE: Fixture = Fixture { name: "large", lessons: 100_000, events: 10_000, members: 0 };
+/// For the rows that write. Its repo is reset before each row.
+pub const WRITABLE: Fixture = Fixture { name: "written", ..PLAIN };
 
-/// The sync remote, from a site's repo.
+/// The sync remote, relative to a fixture's repo.
 pub const REMOTE: &str = "../remote.git";
 
-impl Site {
+impl Fixture {
     fn path(self, name: &str) -> PathBuf {
         programs::folder().join(self.name).join(name)
     }
@@ -53,7 +53,7 @@ impl Site {
 
     fn git(self, args: &[&str]) -> Result {
         let settings = ["user.name=Dev", "user.email=dev@example.com", "gc.auto=0", "maintenance.auto=false"];
-        finish(self.command("git").args(settings.iter().flat_map(|it| ["-c", it])).args(args))
+        run(self.command("git").args(settings.iter().flat_map(|it| ["-c", it])).args(args))
     }
 
     fn commit(self) -> Result {
@@ -74,7 +74,7 @@ impl Site {
         let files = repo::create(&self.repo(), self.members)?;
         self.git(&["init", "--quiet", "--initial-branch", "main"])?;
         self.commit()?;
-        finish(self.command(&programs.pjm).args(["init", "--no-watch", "--no-hooks", "--no-backfill"]))?;
+        run(self.command(&programs.pjm).args(["init", "--no-watch", "--no-hooks", "--no-backfill"]))?;
         self.write_events(&files)?;
         self.commit()?;
         self.write_lessons(programs)?;
@@ -83,27 +83,27 @@ impl Site {
 
     /// The overlay gets a file for every ten events, over twelve months.
     fn write_events(self, files: &[String]) -> Result {
-        let (mut writer, mut events, episodes) = (Writer::new(2), Vec::new(), self.events / 10);
+        let (mut generator, mut events, episodes) = (Generator::new(2), Vec::new(), self.events / 10);
         for number in 0..episodes {
             let month = number * 12 / episodes;
             // The first file is the one that `precheck` is asked about.
-            let episode = writer.episode(month, if number == 0 { &files[..1] } else { files });
+            let episode = generator.episode(month, if number == 0 { &files[..1] } else { files });
             let file = format!(".stacklore/events/2025-{:02}/{number:016x}.jsonl", month + 1);
             repo::write(&self.repo().join(file), lines(episode.iter().cloned()))?;
             events.extend(episode);
         }
         repo::write(&self.repo().join(".stacklore/config.toml"), "tokens = 1000\n")?;
-        repo::write(&self.repo().join(".projectmem/events.jsonl"), lines(entries::peer_events(&events)))
+        repo::write(&self.repo().join(".projectmem/events.jsonl"), lines(entries::projectmem_events(&events)))
     }
 
     fn write_lessons(self, programs: &Programs) -> Result {
-        let mut writer = Writer::new(1);
+        let mut generator = Generator::new(1);
         let mut lessons = vec![entries::known_lesson()];
-        lessons.extend((1..self.lessons).map(|number| writer.lesson(number)));
-        let gotchas = lines(lessons.iter().enumerate().map(entries::peer_gotcha));
+        lessons.extend((1..self.lessons).map(|number| generator.lesson(number)));
+        let gotchas = lines(lessons.iter().enumerate().map(entries::projectmem_gotcha));
         repo::write(&self.path("home/.projectmem/global/library_gotchas.jsonl"), gotchas)?;
         repo::write(&self.path("lessons.jsonl"), lines(lessons.into_iter()))?;
-        finish(self.command(&programs.stacklore).arg("import").arg(self.path("lessons.jsonl")))
+        run(self.command(&programs.stacklore).arg("import").arg(self.path("lessons.jsonl")))
     }
 
     /// Adds lessons on a package that the repo does not use.
@@ -113,11 +113,11 @@ impl Site {
         }
         (0..count).try_for_each(|_| {
             let text = format!("Lesson {}", fastrand::u64(..));
-            finish(self.command(&programs.stacklore).args(["add", &text, "--scope", "npm:unused"]))
+            run(self.command(&programs.stacklore).args(["add", &text, "--scope", "npm:unused"]))
         })
     }
 
-    /// An empty sync remote, of which nothing is cached.
+    /// Creates an empty sync remote and clears the cache.
     pub fn new_remote(self) -> Result {
         for folder in [self.repo().join(REMOTE), self.path("home/stacklore/cache")] {
             let _ = fs::remove_dir_all(folder);
@@ -125,9 +125,9 @@ impl Site {
         self.git(&["init", "--quiet", "--bare", REMOTE])
     }
 
-    /// Takes back what earlier rows wrote in the repo.
+    /// Undoes what earlier rows wrote in the repo.
     pub fn reset(self) -> Result {
-        if self.name == WRITTEN.name {
+        if self.name == WRITABLE.name {
             self.git(&["reset", "--quiet", "--hard"])?;
             self.git(&["clean", "--quiet", "--force", "-d"])?;
             // projectmem needs this folder, and git keeps no empty one.

@@ -1,4 +1,4 @@
-//! What is done to the store off the hot path: backing up, checking, scrubbing and repairing.
+//! Store maintenance: backing up, verifying, erasing purged text and repairing.
 
 use std::collections::BTreeMap;
 use std::fs;
@@ -6,45 +6,45 @@ use std::path::PathBuf;
 
 use heed::PutFlags;
 
-use super::backups::{self, Dump, SAVED};
-use super::lmdb::{self, Access, Lmdb, TABLES};
-use super::writer::{ROOM, add_events};
-use super::{FORMAT, Reader, Store, Writer};
+use super::backups::{self, BACKED_UP, Dump};
+use super::lmdb::{self, Access, Lmdb};
+use super::schema::{FORMAT, TABLES};
+use super::writer::{HEADROOM, add_events};
+use super::{Reader, Store, Writer};
 use crate::error::Result;
 use crate::files;
 use crate::index::{self, Space, Table, Tables};
 use crate::model::{Event, Id};
 use crate::system;
 
-/// How long commits go to one backup before another is begun.
+/// How long commits are appended to one backup before a new one starts.
 const BACKUP_SPAN: &str = "1d";
 
-/// No event takes more than this many times its size, with its index rows and half-empty pages.
+/// On disk, with its index rows and half-empty pages, an event takes at most this many times its size.
 const INDEX_GROWTH: u64 = 32;
 
-/// What a repair came to.
 pub struct Repaired {
     pub events: usize,
-    /// Where the damaged data file now is.
+    /// Where the copy of the damaged data file was saved.
     pub damaged: Option<PathBuf>,
 }
 
 impl Store {
-    /// Begins a new backup if the newest is a day old, and no one else is writing.
+    /// Starts a new backup if the newest is a day old and no other process is writing.
     pub fn back_up_if_due(&self) -> Result<()> {
         let since = system::now().back(BACKUP_SPAN)?;
         let is_due =
             self.data_file().exists() && self.backups().header().is_none_or(|(_, begun)| begun < since);
         let Some(writer) = is_due.then(|| self.try_write()).flatten() else { return Ok(()) };
-        // A store that has lost events must not push out the backups that have them.
+        // If the store has lost events, a new backup must not rotate out the ones that still have them.
         self.read()?.map(|reader| self.check_against_backup(&reader)).transpose()?;
         writer.back_up()
     }
 
-    /// Checks every event against its checksum, the index and the backup. Returns how many entries there are.
+    /// Checks every event against its checksum, the index and the backup. Returns the number of entries.
     pub fn verify(&self) -> Result<usize> {
-        // With no writer at work, the backup is not ahead of what is read.
-        let _no_writes = self.data_file().exists().then(|| self.write());
+        // Block writers, or the backup could gain events that this read does not see.
+        let _write_lock = self.data_file().exists().then(|| self.write());
         let Some(reader) = self.read()? else { return Ok(0) };
         let mut histories: BTreeMap<(Space, Id), Vec<Event>> = BTreeMap::new();
         reader.scan(Table::Events, b"", &mut |key, value| {
@@ -57,12 +57,12 @@ impl Store {
             histories.into_iter().flat_map(|((space, id), events)| index::rows(space, id, events)).collect();
         expected.sort_unstable();
         expected.dedup();
-        let (mut expected, unlike) =
-            (expected.iter(), || self.damaged("its index does not match its events"));
+        let mut expected = expected.iter();
+        let mismatch = || self.damaged("its index does not match its events");
         reader.scan(Table::Index, b"", &mut |key, value| {
-            expected.next().filter(|row| row.0 == key && row.1 == value).map(drop).ok_or_else(unlike)
+            expected.next().filter(|row| row.0 == key && row.1 == value).map(drop).ok_or_else(mismatch)
         })?;
-        expected.next().map_or(Ok(()), |_| Err(unlike()))?;
+        expected.next().map_or(Ok(()), |_| Err(mismatch()))?;
         self.check_against_backup(&reader).map(|()| entries)
     }
 
@@ -74,22 +74,22 @@ impl Store {
                 Ok(())
             })?;
             if !is_there {
-                return Err(self.damaged("it lacks events that its backup has"));
+                return Err(self.damaged("it is missing events that are in its backup"));
             }
         }
         Ok(())
     }
 
-    /// Saves the rows that can still be read, for [`Writer::repair`]. A fault may end the process,
-    /// so this runs in one of its own, and writes each row out as it goes.
+    /// Saves the rows that are still readable, for [`Writer::repair`]. A corrupt page can crash the process,
+    /// so the caller runs this in a child process, and each row is flushed as it is read.
     pub fn salvage(&self) -> Result<()> {
-        let _turn = lmdb::take_turn();
-        let cannot = |cause| self.cannot("salvage", &cause);
+        let _env_lock = lmdb::lock_env();
+        let cannot = |cause| self.io_error("salvage", &cause);
         let len = fs::metadata(self.data_file()).map_err(cannot)?.len();
-        let lmdb = self.open(Access::Read, len, 0)?;
+        let lmdb = Lmdb::open(self, Access::Read, len, 0)?;
         let mut dump = Dump::create(&self.backups().salvage()).map_err(cannot)?;
         let txn = lmdb.env.read_txn().map_err(|cause| self.damaged(cause))?;
-        for table in SAVED.into_iter().rev() {
+        for table in BACKED_UP.into_iter().rev() {
             for (key, value) in lmdb.table(table).iter(&txn).into_iter().flatten().map_while(|row| row.ok()) {
                 dump.add(table, key, value).and_then(|()| dump.flush()).map_err(cannot)?;
             }
@@ -99,24 +99,24 @@ impl Store {
 }
 
 impl Writer {
-    /// Begins a new backup with all that the store holds.
+    /// Starts a new backup with a full dump of the store.
     pub(super) fn back_up(&self) -> Result<()> {
         let (store, backups) = (&self.store, self.store.backups());
         let Some(reader) = Reader::open(store)? else { return Ok(()) };
-        let cannot = |cause| store.cannot("back up", &cause);
+        let cannot = |cause| store.io_error("back up", &cause);
         let mut dump = Dump::create(&backups.draft()).map_err(cannot)?;
-        for table in SAVED {
+        for table in BACKED_UP {
             reader.scan(table, b"", &mut |key, value| dump.add(table, key, value).map_err(cannot))?;
         }
         dump.finish().and_then(|()| backups.rotate()).map_err(cannot)
     }
 
-    /// Writes the data file anew from its live rows, and replaces the backups, so that no byte keeps purged text.
-    pub(super) fn scrub(&self) -> Result<()> {
-        let turn = lmdb::take_turn();
-        let Some(len) = self.store.data_len()? else { return Ok(()) };
-        let old = self.store.open(Access::Read, len, 0)?;
-        self.replace_data(len + ROOM, move |new| {
+    /// Rewrites the data file from its live rows and replaces the backups, so that no file keeps purged text.
+    pub(super) fn erase_purged_text(&self) -> Result<()> {
+        let (store, env_lock) = (&self.store, lmdb::lock_env());
+        let Some(len) = store.data_len()? else { return Ok(()) };
+        let old = Lmdb::open(store, Access::Read, len, 0)?;
+        self.replace_data_file(len + HEADROOM, move |new| {
             let (from, mut to) = (old.env.read_txn()?, new.env.write_txn()?);
             for (table, _) in TABLES {
                 new.table(table).clear(&mut to)?;
@@ -127,25 +127,22 @@ impl Writer {
             }
             to.commit()
         })?;
-        drop(turn);
+        drop(env_lock);
         self.back_up()?;
-        self.store
-            .backups()
-            .keep_only_newest()
-            .map_err(|cause| self.store.cannot("clear the backups of", &cause))
+        store.backups().keep_only_newest().map_err(|cause| store.io_error("clear the backups of", &cause))
     }
 
-    /// Builds the data file anew from the backups and the salvage. The old one is kept if it `is_damaged`.
+    /// Rebuilds the data file from the backups and the salvaged rows. Keeps a copy of it if it `is_damaged`.
     pub fn repair(&self, is_damaged: bool) -> Result<Repaired> {
         let (store, backups) = (&self.store, self.store.backups());
-        let cannot = |cause| store.cannot("repair", &cause);
+        let cannot = |cause| store.io_error("repair", &cause);
         if let Some((newer, _)) = backups.header().filter(|(format, _)| *format > FORMAT) {
             return Err(store.too_new(newer));
         }
-        let (mut events, mut projects, mut size) = (BTreeMap::new(), BTreeMap::new(), ROOM);
-        // A project's row has no checksum in the store, so the backups' word on it comes last.
-        for path in Some(backups.salvage()).filter(|it| it.exists()).into_iter().chain(backups.oldest_first())
-        {
+        let (mut events, mut projects, mut size) = (BTreeMap::new(), BTreeMap::new(), HEADROOM);
+        // Salvaged project rows have no checksum, so the backups are read later and override them.
+        let salvaged = Some(backups.salvage()).filter(|it| it.exists());
+        for path in salvaged.into_iter().chain(backups.oldest_first()) {
             for (table, key, value) in backups::read(&path).map_err(cannot)? {
                 match (table, value) {
                     (Table::Events, Some(value)) => {
@@ -173,9 +170,9 @@ impl Writer {
                 .try_for_each(|(key, value)| new.table(Table::Projects).put(&mut txn, key, value))?;
             txn.commit()
         };
-        let turn = lmdb::take_turn();
-        self.replace_data(size, fill)?;
-        drop(turn);
+        let env_lock = lmdb::lock_env();
+        self.replace_data_file(size, fill)?;
+        drop(env_lock);
         files::optional(fs::remove_file(backups.salvage())).map_err(cannot)?;
         self.back_up().map(|()| Repaired { events: events.len(), damaged })
     }
