@@ -229,3 +229,23 @@ impl<'b> Batch<'b> {
         self.push(Space::Marks, self.event_here(id, op, self.last_mark(id)?).setting(set))
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::home::Home;
+    use crate::lore::Author;
+
+    #[test]
+    fn nested_reads_share_the_store_and_a_write_among_them_is_an_error() {
+        let (home, folder) = (tempfile::tempdir().unwrap(), tempfile::tempdir().unwrap());
+        let lore = Lore::open(Home::at(home.path()).unwrap(), folder.path(), Author::Person).unwrap();
+        let (id, other) = (lore.register().unwrap(), lore.in_folder(folder.path()).unwrap());
+        assert!(lore.write(|_| Ok(lore.register().is_err())).unwrap());
+        let outer = lore.layers().unwrap();
+        assert_eq!(other.layers().unwrap().identity().id(), id);
+        assert!(other.register().unwrap_err().message().contains("still open"));
+        drop(outer);
+        assert_eq!(other.register().unwrap(), id);
+    }
+}

@@ -1,6 +1,7 @@
 //! The four layers, open for reading, and the candidates that they give the resolver.
 
 use std::cell::OnceCell;
+use std::rc::Rc;
 
 use super::Lore;
 use crate::error::{Error, Result};
@@ -19,7 +20,7 @@ const SHORTEST_ID: usize = 4;
 /// One consistent view. While it lives no commit can end, so it is never kept across a prompt.
 pub struct Layers<'l> {
     pub(super) lore: &'l Lore,
-    store: Option<Reader>,
+    store: Option<Rc<Reader>>,
     identity: Identity,
     /// Whether entries of other branches and workspaces are withheld.
     pub(super) follows_line: bool,
@@ -38,7 +39,7 @@ pub struct Found {
 impl Lore {
     pub fn layers(&self) -> Result<Layers<'_>> {
         let store = self.home.store().read()?;
-        let identity = Identity::of(&self.project, store.as_ref().map(|store| store as &dyn Tables))?;
+        let identity = Identity::of(&self.project, store.as_deref().map(|store| store as &dyn Tables))?;
         Ok(Layers {
             lore: self,
             store,
@@ -145,11 +146,11 @@ impl<'l> Layers<'l> {
 
     /// The store, if there is one.
     pub fn tables(&self) -> Option<&dyn Tables> {
-        self.store.as_ref().map(|it| it as _)
+        self.store.as_deref().map(|it| it as _)
     }
 
     pub fn known_projects(&self) -> Result<Vec<Known>> {
-        self.store.as_ref().map_or(Ok(Vec::new()), |store| known_projects(store))
+        self.tables().map_or(Ok(Vec::new()), known_projects)
     }
 
     pub fn marks(&self) -> Result<Marks> {

@@ -77,7 +77,7 @@ fn folder_of(project: &str, working: &Path, home: &Home) -> Result<PathBuf> {
 
 /// The known projects whose folders are still there, by name.
 fn present_projects(home: &Home) -> Result<Vec<(String, PathBuf)>> {
-    let known = home.store().read()?.map(|store| known_projects(&store)).transpose()?;
+    let known = home.store().read()?.map(|store| known_projects(&*store)).transpose()?;
     let present = |it: Known| Some((it.name.clone(), it.folder()?.to_owned()));
     let mut known: Vec<_> = known.into_iter().flatten().filter_map(present).collect();
     known.sort();

@@ -10,10 +10,9 @@ use std::path::{Path, PathBuf};
 use xxhash_rust::xxh3::xxh3_64;
 
 use super::schema::{FORMAT, RowChange, TABLES};
-use crate::files;
 use crate::index::Table;
 use crate::model::Time;
-use crate::system;
+use crate::{files, system};
 
 const MAX_BACKUPS: usize = 3;
 const HEADER: &str = "stacklore backup";

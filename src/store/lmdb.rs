@@ -1,7 +1,6 @@
 //! Opening the LMDB environment and its tables.
 
 use std::path::Path;
-use std::sync::{Mutex, MutexGuard, PoisonError};
 
 use heed::types::Bytes;
 use heed::{CommitOrAbort, Env, EnvFlags, EnvOpenOptions, RoTxn, WithoutTls};
@@ -17,12 +16,6 @@ const FORMAT_KEY: &[u8] = b"format";
 pub const INDEX_KEY: &[u8] = b"index";
 
 pub type Database = heed::Database<'static, Bytes, Bytes>;
-
-/// LMDB allows one open environment per file in a process, so a thread holds this lock while it has one.
-pub fn lock_env() -> MutexGuard<'static, ()> {
-    static ENV_LOCK: Mutex<()> = Mutex::new(());
-    ENV_LOCK.lock().unwrap_or_else(PoisonError::into_inner)
-}
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Access {

@@ -7,15 +7,14 @@ use std::path::PathBuf;
 use heed::PutFlags;
 
 use super::backups::{self, BACKED_UP, Dump};
-use super::lmdb::{self, Access, Lmdb};
+use super::lmdb::{Access, Lmdb};
 use super::schema::{FORMAT, TABLES};
 use super::writer::{HEADROOM, add_events};
-use super::{Reader, Store, Writer};
+use super::{Reader, Store, Writer, thread};
 use crate::error::Result;
-use crate::files;
 use crate::index::{self, Space, Table, Tables};
 use crate::model::{Event, Id};
-use crate::system;
+use crate::{files, system};
 
 /// How long commits are appended to one backup before a new one starts.
 const BACKUP_SPAN: &str = "1d";
@@ -83,7 +82,7 @@ impl Store {
     /// Saves the rows that are still readable, for [`Writer::repair`]. A corrupt page can crash the process,
     /// so the caller runs this in a child process, and each row is flushed as it is read.
     pub fn salvage(&self) -> Result<()> {
-        let _env_lock = lmdb::lock_env();
+        let _env_lock = thread::lock_env()?;
         let cannot = |cause| self.io_error("salvage", &cause);
         let len = fs::metadata(self.data_file()).map_err(cannot)?.len();
         let lmdb = Lmdb::open(self, Access::Read, len, 0)?;
@@ -113,7 +112,7 @@ impl Writer {
 
     /// Rewrites the data file from its live rows and replaces the backups, so that no file keeps purged text.
     pub(super) fn erase_purged_text(&self) -> Result<()> {
-        let (store, env_lock) = (&self.store, lmdb::lock_env());
+        let (store, env_lock) = (&self.store, thread::lock_env()?);
         let Some(len) = store.data_len()? else { return Ok(()) };
         let old = Lmdb::open(store, Access::Read, len, 0)?;
         self.replace_data_file(len + HEADROOM, move |new| {
@@ -170,7 +169,7 @@ impl Writer {
                 .try_for_each(|(key, value)| new.table(Table::Projects).put(&mut txn, key, value))?;
             txn.commit()
         };
-        let env_lock = lmdb::lock_env();
+        let env_lock = thread::lock_env()?;
         self.replace_data_file(size, fill)?;
         drop(env_lock);
         files::optional(fs::remove_file(backups.salvage())).map_err(cannot)?;

@@ -12,6 +12,7 @@ mod lmdb;
 mod maintenance;
 mod reader;
 mod schema;
+mod thread;
 mod writer;
 
 pub use fault::{OnFault, catch_faults};

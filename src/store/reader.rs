@@ -1,17 +1,19 @@
 //! Read transactions on the store.
 
+use std::cell::RefCell;
 use std::fs::File;
-use std::sync::MutexGuard;
+use std::rc::{Rc, Weak};
 
 use heed::{RoTxn, WithoutTls};
 
 use super::folder::{COMMIT_LOCK, Store};
-use super::lmdb::{self, Access, INDEX_KEY, Lmdb};
+use super::lmdb::{Access, INDEX_KEY, Lmdb};
+use super::thread::{self, EnvLock};
 use super::writer::Change;
 use crate::error::{Error, Result};
 use crate::index::{self, Snapshot, Space, Table, Tables, Visit};
 
-/// A read transaction. It blocks commits, so never hold it across a prompt or a commit.
+/// A read transaction. Commits wait for it, so it is not held across a prompt.
 pub struct Reader {
     // Fields drop in this order, so the locks are released after the file is unmapped.
     txn: RoTxn<'static, WithoutTls>,
@@ -20,12 +22,20 @@ pub struct Reader {
     rebuilt: Option<Snapshot>,
     store: Store,
     _lock: Option<File>,
-    _env_lock: MutexGuard<'static, ()>,
+    _env_lock: EnvLock,
 }
 
 impl Store {
-    /// Begins a read transaction. `None` if the store was never written to.
-    pub fn read(&self) -> Result<Option<Reader>> {
+    /// Begins a read transaction, or shares the one that this thread has. `None` if the store was never written to.
+    pub fn read(&self) -> Result<Option<Rc<Reader>>> {
+        thread_local!(static OPEN: RefCell<Weak<Reader>> = const { RefCell::new(Weak::new()) });
+        if let Some(open) = OPEN.with_borrow(Weak::upgrade).filter(|it| it.store.folder == self.folder) {
+            return Ok(Some(open));
+        }
+        Ok(self.begin_read()?.map(Rc::new).inspect(|reader| OPEN.set(Rc::downgrade(reader))))
+    }
+
+    fn begin_read(&self) -> Result<Option<Reader>> {
         match Reader::open(self)? {
             Some(outdated) if !outdated.has_current_index() => drop(outdated),
             reader => return Ok(reader),
@@ -40,7 +50,7 @@ impl Store {
 
 impl Reader {
     pub(super) fn open(store: &Store) -> Result<Option<Self>> {
-        let env_lock = lmdb::lock_env();
+        let env_lock = thread::lock_env()?;
         // The lock file may be missing, as when the data file was copied to a read-only folder.
         let lock = File::open(store.folder.join(COMMIT_LOCK)).ok();
         let cannot = |cause| store.io_error("read", &cause);

@@ -7,8 +7,9 @@ use std::path::Path;
 use heed::{MdbError, RwTxn};
 
 use super::folder::{COMMIT_LOCK, Store, WRITE_LOCK};
-use super::lmdb::{self, Access, INDEX_KEY, Lmdb};
+use super::lmdb::{Access, INDEX_KEY, Lmdb};
 use super::schema::RowChange;
+use super::thread::{self, Held};
 use crate::error::Result;
 use crate::files::{self, MIB};
 use crate::gate::Clean;
@@ -35,24 +36,27 @@ impl Change {
 pub struct Writer {
     pub(super) store: Store,
     _lock: File,
+    _held: Held,
 }
 
 impl Store {
     /// Takes the write lock, waiting for other writers.
     pub fn write(&self) -> Result<Writer> {
+        let _held = thread::claim_write_lock()?;
         let lock = self.open_lock_file(WRITE_LOCK).and_then(|file| file.lock().map(|()| file));
-        Ok(Writer { store: self.clone(), _lock: lock.map_err(|cause| self.io_error("write to", &cause))? })
+        lock.map(|_lock| Writer { store: self.clone(), _lock, _held })
+            .map_err(|it| self.io_error("write to", &it))
     }
 
     /// `None` if the write lock is held or cannot be opened.
     pub fn try_write(&self) -> Option<Writer> {
-        let lock = self.open_lock_file(WRITE_LOCK).ok()?;
-        lock.try_lock().ok().map(|()| Writer { store: self.clone(), _lock: lock })
+        let (_held, _lock) = (thread::claim_write_lock().ok()?, self.open_lock_file(WRITE_LOCK).ok()?);
+        _lock.try_lock().ok().map(|()| Writer { store: self.clone(), _lock, _held })
     }
 }
 
 impl Writer {
-    /// Returns once `change` is on disk. This thread must hold no [`super::Reader`].
+    /// Returns once `change` is on disk.
     pub fn commit(&self, change: &Change) -> Result<()> {
         self.commit_to_data_file(change)?;
         if change.purges() {
@@ -69,7 +73,7 @@ impl Writer {
     }
 
     fn commit_to_data_file(&self, change: &Change) -> Result<()> {
-        let _env_lock = lmdb::lock_env();
+        let _env_lock = thread::lock_env()?;
         if self.store.data_len()?.is_none() {
             self.replace_data_file(HEADROOM, |_| Ok(()))?;
         }

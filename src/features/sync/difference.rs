@@ -162,7 +162,7 @@ fn read_holdings(lore: &Lore, known: &FxHashSet<Mark>) -> Result<Holdings> {
         Ok(())
     })?;
     for history in unsent.chunk_by(|a, b| (a.0, a.1.entry) == (b.0, b.1.entry)) {
-        if !stays_here(lore, &store, history)? {
+        if !stays_here(lore, &*store, history)? {
             held.unsent
                 .extend(history.iter().map(|(space, event)| (*space, lore.gate().event(event.clone()))));
             continue;
