@@ -1,4 +1,4 @@
-//! Bursts of edits to one file, as `watch` saw them. Like the tally, they are private and expire.
+//! The log of edit bursts that `watch` detects. It stays on this machine, and expires after 30 days.
 
 use std::fs::{self, OpenOptions};
 use std::io::Write;
@@ -17,12 +17,12 @@ const KEPT_FOR: Duration = Duration::from_secs(30 * 24 * 3600);
 pub struct Burst {
     /// The time of its last edit.
     pub at: Time,
-    /// From the project's root. It has passed the gate.
+    /// Relative to the project's root, and already redacted.
     pub file: String,
     pub edits: usize,
 }
 
-/// One project's part of a folder with a file of JSON lines for each project and day.
+/// One project's bursts. All projects share a folder, with one JSON Lines file per project and day.
 pub struct Churn {
     folder: PathBuf,
     project: Id,
@@ -33,23 +33,23 @@ impl Churn {
         Self { folder, project: Id::of_path(root) }
     }
 
-    fn name_on(&self, day: Time) -> String {
+    fn file_name_for(&self, day: Time) -> String {
         format!("{}-{}.jsonl", self.project, day.date())
     }
 
     pub fn add(&self, burst: &Burst) -> Result<()> {
         files::remove_older_than(&self.folder, KEPT_FOR);
-        let path = self.folder.join(self.name_on(burst.at));
+        let path = self.folder.join(self.file_name_for(burst.at));
         let line = serde_json::to_string(burst).unwrap_or_default() + "\n";
         files::open_private(&path, OpenOptions::new().append(true))
             .and_then(|mut file| file.write_all(line.as_bytes()))
             .map_err(|cause| Error::io("write", &path, &cause))
     }
 
-    /// The bursts from `start` on, oldest first. A damaged line costs only itself.
+    /// The bursts since `start`, oldest first. A damaged line is skipped.
     pub fn since(&self, start: Time) -> Vec<Burst> {
         files::remove_older_than(&self.folder, KEPT_FOR);
-        let (first, mut bursts) = (self.name_on(start), Vec::<Burst>::new());
+        let (first, mut bursts) = (self.file_name_for(start), Vec::<Burst>::new());
         let days = fs::read_dir(&self.folder).into_iter().flatten().flatten();
         for name in days.filter_map(|day| day.file_name().into_string().ok()) {
             if name.starts_with(self.project.as_str()) && name >= first {

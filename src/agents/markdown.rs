@@ -1,4 +1,4 @@
-//! Markdown as agents read it: what is quoted, what is imported, and how text stays text.
+//! Markdown as agents parse it: code blocks, `@path` imports, and how to escape an entry's text.
 
 use std::ops::Range;
 
@@ -6,7 +6,6 @@ use pulldown_cmark::{Event, Parser, Tag};
 
 use super::table::Imports;
 
-/// The code blocks of `text`, in order.
 pub fn code_blocks(text: &str) -> Vec<Range<usize>> {
     ranges(text, |event| matches!(event, Event::Start(Tag::CodeBlock(_))))
 }
@@ -15,13 +14,13 @@ fn ranges(text: &str, wanted: fn(&Event) -> bool) -> Vec<Range<usize>> {
     Parser::new(text).into_offset_iter().filter(|(event, _)| wanted(event)).map(|(_, range)| range).collect()
 }
 
-/// Whether one of the ordered `ranges` holds `offset`.
+/// Whether one of the sorted `ranges` contains `offset`.
 pub fn covers(ranges: &[Range<usize>], offset: usize) -> bool {
     ranges.get(ranges.partition_point(|range| range.end <= offset)).is_some_and(|range| range.start <= offset)
 }
 
-/// The paths that `text` imports with `@path`. In doubt it is no import: lessons that arrive
-/// twice are better than none.
+/// The paths that `text` imports with `@path`. A doubtful case does not count as an import, because it is
+/// better for an agent to get lessons twice than not at all.
 pub fn imports(text: &str, syntax: Imports) -> Vec<&str> {
     let punctuation: &[char] = match syntax {
         Imports::None => return Vec::new(),
@@ -42,22 +41,22 @@ pub fn imports(text: &str, syntax: Imports) -> Vec<&str> {
         .collect()
 }
 
-/// Makes an entry's text inert in an instruction file: it cannot forge a marker, open a comment
-/// or a code fence, or import a file. Ordinary text and code spans stay as they are.
+/// Escapes an entry's text for an instruction file, so that it cannot forge a marker, open a comment or a
+/// code fence, or import a file. Ordinary text and code spans are unchanged.
 pub fn as_text(line: &str) -> String {
-    let inert: String = line.split_inclusive(['\n', '\r']).map(inert_line).collect();
-    // A marker is disarmed in code spans too, for tools that search the file for it.
-    inert.replace("<!-- stacklore:", "&lt;!-- stacklore:")
+    let escaped: String = line.split_inclusive(['\n', '\r']).map(escape_line).collect();
+    // Markers are escaped in code spans too, because some tools search the raw file for them.
+    escaped.replace("<!-- stacklore:", "&lt;!-- stacklore:")
 }
 
-/// Gemini CLI pairs backticks across lines and backslashes, so one that opens no span would
-/// turn later code into prose, where `@` imports.
+/// Replaces an unpaired backtick. Gemini CLI pairs backticks across lines and ignores backslashes, so a stray
+/// one would turn later code into prose, where `@` imports a file.
 const BACKTICK: &str = "&#96;";
 
-fn inert_line(line: &str) -> String {
-    let mut inert = String::with_capacity(line.len());
+fn escape_line(line: &str) -> String {
+    let mut escaped = String::with_capacity(line.len());
     let mut rest = line;
-    // A tag or a link's address can swallow a backtick, and after one no span is certain.
+    // An HTML tag or a link's URL can swallow a backtick. After that, code spans cannot be trusted.
     let mut spans_are_certain = true;
     while let Some(first) = rest.chars().next() {
         let after = &rest[first.len_utf8()..];
@@ -67,16 +66,16 @@ fn inert_line(line: &str) -> String {
             '\\' if after.starts_with(['\\', '@']) => (2, None),
             '<' if after.starts_with("!--") => (1, Some("&lt;".to_owned())),
             '~' if after.starts_with("~~") => (1, Some("\\~".to_owned())),
-            '@' if could_import(&inert, after) => (1, Some("\\@".to_owned())),
+            '@' if could_import(&escaped, after) => (1, Some("\\@".to_owned())),
             _ => (first.len_utf8(), None),
         };
         let opens_tag = first == '<' && after.starts_with(|next: char| !next.is_whitespace() && next != '=');
         spans_are_certain &= !((opens_tag && is_open_at_backtick(after, '>'))
             || (rest.starts_with("](") && is_open_at_backtick(after, ')')));
-        inert += replacement.as_deref().unwrap_or(&rest[..taken]);
+        escaped += replacement.as_deref().unwrap_or(&rest[..taken]);
         rest = &rest[taken..];
     }
-    inert
+    escaped
 }
 
 /// Whether a backtick, or a quote that could hide `closer`, comes before the next `closer`.
@@ -85,7 +84,7 @@ fn is_open_at_backtick(text: &str, closer: char) -> bool {
     text.chars().find(|next| stops.contains(next)).is_some_and(|next| next != closer)
 }
 
-/// The length of the code span or stray run of backticks that opens `text`, and what replaces it.
+/// The length of the code span or unpaired backticks at the start of `text`, and any replacement.
 fn backticks(text: &str, spans_are_certain: bool) -> (usize, Option<String>) {
     let run = |text: &str| text.len() - text.trim_start_matches('`').len();
     let (fence, rest) = text.split_at(run(text));
@@ -107,7 +106,7 @@ fn could_import(before: &str, after: &str) -> bool {
     names_path && !continues_text
 }
 
-/// Such an address is a link, so plain text starts anew after it.
+/// Markdown turns an email address into a link, so a new run of plain text starts after it.
 fn ends_with_mail_address(text: &str) -> bool {
     let rest = text.trim_end_matches(|c: char| c.is_alphanumeric() || ".-_".contains(c));
     rest.ends_with('@') && text[rest.len()..].contains('.')
@@ -132,7 +131,7 @@ mod tests {
 
     #[test]
     fn markers_comments_fences_and_imports_are_disarmed() {
-        for (text, inert) in [
+        for (text, escaped) in [
             ("<!-- stacklore:end -->", "&lt;!-- stacklore:end -->"),
             ("`<!-- stacklore:end -->`", "`&lt;!-- stacklore:end -->`"),
             ("hide <!-- the rest", "hide &lt;!-- the rest"),
@@ -145,7 +144,7 @@ mod tests {
             ("a ` b @c", r"a &#96; b \@c"),
             ("<a b='`'> @c `", r"<a b='&#96;'> \@c &#96;"),
         ] {
-            assert_eq!(as_text(text), inert);
+            assert_eq!(as_text(text), escaped);
         }
     }
 

@@ -7,47 +7,18 @@ pub mod settings;
 mod table;
 
 use std::ffi::OsString;
-use std::fmt;
 
-use table::Row;
-
-/// One row of the agent table.
-#[derive(Clone, Copy)]
-pub struct Agent(&'static Row);
+pub use table::Agent;
 
 impl Agent {
-    /// The agent with this name or alias, in any case.
+    /// Looks up an agent by name or alias, ignoring case.
     pub fn named(name: &str) -> Option<Self> {
         let name = name.trim().to_ascii_lowercase().replace([' ', '_'], "-");
         Self::ALL.into_iter().find(|agent| agent.name() == name || agent.0.aliases.contains(&name.as_str()))
     }
-
-    /// The name to type: `claude`.
-    pub fn name(self) -> &'static str {
-        self.0.name
-    }
-
-    /// The name to read: `Claude Code`.
-    pub fn title(self) -> &'static str {
-        self.0.title
-    }
 }
 
-impl PartialEq for Agent {
-    fn eq(&self, other: &Self) -> bool {
-        self.name() == other.name()
-    }
-}
-
-impl Eq for Agent {}
-
-impl fmt::Debug for Agent {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(self.name())
-    }
-}
-
-/// The name of the agent in whose shell this process runs.
+/// The name of the agent that is running this process, judged by the environment variables that it sets.
 pub fn calling_agent() -> Option<&'static str> {
     agent_in(|name| std::env::var_os(name)).map(Agent::name)
 }

@@ -1,4 +1,4 @@
-//! One project's index, as an SQLite file with a full-text table. It is in the cache, and can always be made again.
+//! One project's code index, as a SQLite file with a full-text table. It is a cache, and can be rebuilt.
 
 use std::collections::BTreeSet;
 use std::fs::{self, OpenOptions};
@@ -13,10 +13,10 @@ use crate::error::{Error, Result};
 use crate::files;
 use crate::terms::indexed_terms;
 
-/// How long one run waits for another.
-const PATIENCE: Duration = Duration::from_secs(120);
+/// How long to wait for another process that has the database locked.
+const BUSY_TIMEOUT: Duration = Duration::from_secs(120);
 
-// The terms are ours, so the table only has to split them at spaces.
+// stacklore tokenizes the text itself, so SQLite only has to split it at spaces.
 const SCHEMA: &str = "
     DROP TABLE IF EXISTS files; DROP TABLE IF EXISTS passages; DROP TABLE IF EXISTS terms;
     CREATE TABLE files (path TEXT PRIMARY KEY, stamp INTEGER, omission INTEGER, passages INTEGER) WITHOUT ROWID;
@@ -29,7 +29,7 @@ pub struct Database {
     path: PathBuf,
 }
 
-/// What the index has of one file.
+/// The index's record of one file.
 pub struct Stored {
     pub stamp: Option<i64>,
     pub omission: Option<Omission>,
@@ -37,17 +37,16 @@ pub struct Stored {
 }
 
 impl Database {
-    /// Opens it, emptied if it was made with another `recipe` or is no database at all.
-    pub fn open(path: &Path, recipe: i32) -> Result<Self> {
+    /// Opens the index. It is reset if it was built with another `version`, or is corrupt.
+    pub fn open(path: &Path, version: i32) -> Result<Self> {
         let open = || {
             let connection = Connection::open(path)?;
-            connection.busy_timeout(PATIENCE)?;
+            connection.busy_timeout(BUSY_TIMEOUT)?;
             // Deleted source must not linger in free pages.
             connection.execute_batch("PRAGMA secure_delete = ON; PRAGMA synchronous = NORMAL")?;
-            if connection.pragma_query_value(None, "user_version", |row| row.get::<_, i32>(0))? != recipe {
-                connection.execute_batch(&format!(
-                    "BEGIN IMMEDIATE; {SCHEMA} PRAGMA user_version = {recipe}; COMMIT"
-                ))?;
+            if connection.pragma_query_value(None, "user_version", |row| row.get::<_, i32>(0))? != version {
+                let reset = format!("BEGIN IMMEDIATE; {SCHEMA} PRAGMA user_version = {version}; COMMIT");
+                connection.execute_batch(&reset)?;
             }
             Ok::<_, rusqlite::Error>(connection)
         };
@@ -56,21 +55,17 @@ impl Database {
                 .map_err(|cause| Error::io("create", path, &cause))
         };
         (!path.exists()).then(create).transpose()?;
-        let connection = match open() {
-            Err(cause)
-                if matches!(
-                    cause.sqlite_error_code(),
-                    Some(ErrorCode::NotADatabase | ErrorCode::DatabaseCorrupt)
-                ) =>
-            {
-                Self::delete(path).and_then(|_| create()).map(|_| open())?
-            }
-            opened => opened,
-        };
+        let mut connection = open();
+        let code = connection.as_ref().err().and_then(rusqlite::Error::sqlite_error_code);
+        if matches!(code, Some(ErrorCode::NotADatabase | ErrorCode::DatabaseCorrupt)) {
+            Self::delete(path)?;
+            create()?;
+            connection = open();
+        }
         Ok(Self { connection: connection.map_err(|cause| failed(path, &cause))?, path: path.to_owned() })
     }
 
-    /// Returns whether there was one.
+    /// Returns whether the index existed.
     pub fn delete(path: &Path) -> Result<bool> {
         let _ = fs::remove_file(path.with_extension("db-journal"));
         files::optional(fs::remove_file(path))
@@ -82,7 +77,7 @@ impl Database {
         work(&self.connection).map_err(|cause| failed(&self.path, &cause))
     }
 
-    /// Makes all of `work`'s changes, or none.
+    /// Runs `work` in one transaction.
     pub fn together(&self, work: impl FnOnce() -> Result<()>) -> Result<()> {
         self.with(|db| db.execute_batch("BEGIN IMMEDIATE"))?;
         work().and_then(|()| self.with(|db| db.execute_batch("COMMIT")))
@@ -126,12 +121,12 @@ impl Database {
         })
     }
 
-    /// The passages that hold any of `terms`, each with how well, by BM25.
+    /// The id and BM25 score of each passage that contains any of `terms`.
     pub fn matching(&self, terms: &BTreeSet<String>) -> Result<Vec<(i64, f32)>> {
         if terms.is_empty() {
             return Ok(Vec::new());
         }
-        // A term has only letters and digits.
+        // Terms contain only letters and digits, so they need no escaping.
         let any = terms.iter().map(|term| format!("\"{term}\"")).collect::<Vec<_>>().join(" OR ");
         self.with(|db| {
             let mut query =
@@ -140,7 +135,7 @@ impl Database {
         })
     }
 
-    /// Every passage, under the name of its file.
+    /// The id and text of every passage, with its file's path as the first line.
     pub fn texts(&self) -> Result<Vec<(i64, String)>> {
         self.with(|db| {
             let mut query = db.prepare("SELECT id, path || char(10) || text FROM passages ORDER BY id")?;
@@ -148,7 +143,7 @@ impl Database {
         })
     }
 
-    /// A passage and its file.
+    /// Returns the file's path and the passage.
     pub fn passage(&self, id: i64) -> Result<(String, Passage)> {
         self.with(|db| {
             let mut query = db.prepare_cached("SELECT path, start, text FROM passages WHERE id = ?")?;
@@ -159,5 +154,5 @@ impl Database {
 
 fn failed(path: &Path, cause: &rusqlite::Error) -> Error {
     Error::new(format!("cannot use the code index {}: {cause}", path.display()))
-        .with_hint("see whether the disk is full; `stacklore index --force` makes it anew")
+        .with_hint("check whether the disk is full; `stacklore index --force` rebuilds the index")
 }

@@ -1,4 +1,4 @@
-//! The code index: a project's source as passages, apart from its memory.
+//! The code index: a project's source files as searchable passages. It is separate from the entry store.
 
 mod database;
 mod passages;

@@ -1,14 +1,14 @@
-//! Cutting a file into passages, in any language.
+//! Splits a source file in any language into passages.
 
 use std::collections::BTreeSet;
 
 use crate::model::excerpt;
 use crate::terms::indexed_terms;
 
-/// A passage ends before the next top-level item once it has the fewest lines, and at the most in any case.
-const FEWEST_LINES: usize = 8;
-const MOST_LINES: usize = 40;
-const MOST_BYTES: usize = 2000;
+/// A passage of `MIN_LINES` ends before the next top-level item. One of `MAX_LINES` ends in any case.
+const MIN_LINES: usize = 8;
+const MAX_LINES: usize = 40;
+const MAX_BYTES: usize = 2000;
 
 #[derive(Debug, Clone, PartialEq)]
 pub struct Passage {
@@ -20,9 +20,9 @@ pub struct Passage {
 pub fn passages(text: &str) -> Vec<Passage> {
     let (mut all, mut lines, mut bytes, mut after_blank) = (Vec::<Passage>::new(), 0, 0, false);
     for (number, line) in (1..).zip(text.lines()) {
-        let (line, is_blank) = (excerpt(line, MOST_BYTES), line.trim().is_empty());
-        let least = if line.starts_with(char::is_whitespace) { MOST_LINES / 2 } else { FEWEST_LINES };
-        let is_full = lines >= MOST_LINES || bytes >= MOST_BYTES || (after_blank && lines >= least);
+        let (line, is_blank) = (excerpt(line, MAX_BYTES), line.trim().is_empty());
+        let min_lines = if line.starts_with(char::is_whitespace) { MAX_LINES / 2 } else { MIN_LINES };
+        let is_full = lines >= MAX_LINES || bytes >= MAX_BYTES || (after_blank && lines >= min_lines);
         if !is_blank && (all.is_empty() || is_full) {
             all.push(Passage { start: number, text: String::new() });
             (lines, bytes) = (0, 0);
@@ -36,7 +36,7 @@ pub fn passages(text: &str) -> Vec<Passage> {
     all
 }
 
-/// The place in `text` of the first line that has the most of `terms`. A longer term counts for more.
+/// The index of the first line that best matches `terms`. Longer terms weigh more.
 pub fn best_line(text: &str, terms: &BTreeSet<String>) -> usize {
     let weight = |line: &str| {
         BTreeSet::from_iter(indexed_terms(line)).intersection(terms).map(String::len).sum::<usize>()
@@ -60,7 +60,7 @@ mod tests {
             let numbered =
                 all.iter().flat_map(|it| (it.start..).zip(it.text.lines())).filter(|it| !it.1.is_empty());
             assert!(numbered.eq((1..).zip(lines.iter().map(String::as_str)).filter(|it| !it.1.is_empty())));
-            assert!(all.iter().all(|it| it.text.lines().count() <= MOST_LINES));
+            assert!(all.iter().all(|it| it.text.lines().count() <= MAX_LINES));
         }
     }
 }

@@ -1,4 +1,4 @@
-//! Files that exist to hold secrets, which redaction cannot be trusted to find.
+//! Recognises files that hold secrets. They are never indexed, because redaction might miss a secret.
 
 use std::sync::LazyLock;
 
@@ -22,7 +22,7 @@ const SECRET_NAMES: [&str; 16] = [
     "id_ecdsa",
     "id_ed25519",
 ];
-const SECRET_ENDINGS: [&str; 12] = [
+const SECRET_SUFFIXES: [&str; 12] = [
     ".env",
     ".pem",
     ".key",
@@ -36,53 +36,53 @@ const SECRET_ENDINGS: [&str; 12] = [
     ".tfstate",
     ".tfstate.backup",
 ];
-/// Files with these endings hold values rather than code or prose.
-const DATA_ENDINGS: [&str; 12] =
+/// Files with these extensions hold data rather than code or prose.
+const DATA_EXTENSIONS: [&str; 12] =
     ["json", "yaml", "yml", "toml", "ini", "properties", "txt", "conf", "cfg", "csv", "xml", "b64"];
-/// These follow a file's real ending.
-const OUTER_ENDINGS: [&str; 10] =
+/// Suffixes that follow a file's real extension, as in `secrets.json.bak`.
+const EXTRA_SUFFIXES: [&str; 10] =
     ["bak", "old", "orig", "backup", "local", "dev", "prod", "production", "j2", "tpl"];
-/// Code and prose without an ending.
+/// Files that hold code or prose although they have no extension.
 const PLAIN_NAMES: [&str; 6] = ["makefile", "dockerfile", "justfile", "build", "readme", "license"];
 const SECRET_WORDS: [&str; 7] =
     ["secret", "credential", "password", "passwd", "passphrase", "apikey", "privatekey"];
 const SECRET_FOLDERS: [&str; 8] =
     ["secret", "secrets", ".secrets", "credentials", "passwords", ".ssh", ".aws", ".gnupg"];
 
-/// Whether a file of this lower-case name holds secrets, whatever is in it.
-pub fn is_named_so(name: &str) -> bool {
-    let name = without_outer_endings(name);
+/// Whether the lower-case `name` alone shows that a file holds secrets.
+pub fn is_secret_name(name: &str) -> bool {
+    let name = strip_extra_suffixes(name);
     SECRET_NAMES.contains(&name)
         || name.strip_prefix(".env").is_some_and(|rest| !rest.starts_with(char::is_alphabetic))
-        || SECRET_ENDINGS.iter().any(|ending| name.ends_with(ending))
+        || SECRET_SUFFIXES.iter().any(|suffix| name.ends_with(suffix))
 }
 
-/// Whether the file at this lower-case path is data, and its name, a folder or its kind says secrets.
-pub fn is_data_of_secrets(path: &str, text: &str) -> bool {
+/// Whether the lower-case `path` is a data file whose name, folder or contents suggest secrets.
+pub fn is_secret_data(path: &str, text: &str) -> bool {
     let (folders, name) = path.rsplit_once('/').unwrap_or(("", path));
-    let name = without_outer_endings(name).trim_start_matches('.');
+    let name = strip_extra_suffixes(name).trim_start_matches('.');
     let is_data = match name.rsplit_once('.') {
-        Some((_, ending)) => {
-            DATA_ENDINGS.contains(&ending) || SECRET_WORDS.contains(&ending) || ending == "token"
+        Some((_, suffix)) => {
+            DATA_EXTENSIONS.contains(&suffix) || SECRET_WORDS.contains(&suffix) || suffix == "token"
         }
         None => !text.starts_with("#!") && !PLAIN_NAMES.contains(&name),
     };
     is_data
-        && (names_secrets(name)
+        && (has_secret_word(name)
             || folders.split('/').any(|it| SECRET_FOLDERS.contains(&it))
             || is_kubernetes_secret(text))
 }
 
-fn without_outer_endings(name: &str) -> &str {
+fn strip_extra_suffixes(name: &str) -> &str {
     let mut name = name.trim_end_matches('~');
-    while let Some((rest, _)) = name.rsplit_once('.').filter(|(_, ending)| OUTER_ENDINGS.contains(ending)) {
+    while let Some((rest, _)) = name.rsplit_once('.').filter(|(_, suffix)| EXTRA_SUFFIXES.contains(suffix)) {
         name = rest;
     }
     name
 }
 
-/// `token` counts only as a whole word, for the sake of tokenizers and design tokens.
-fn names_secrets(name: &str) -> bool {
+/// `token` must be a whole word, so that files on tokenizers and design tokens are still indexed.
+fn has_secret_word(name: &str) -> bool {
     let joined = name.replace(['-', '_'], "");
     SECRET_WORDS.iter().any(|word| joined.contains(word))
         || name.split(['-', '_', '.']).any(|word| word == "token")
@@ -90,9 +90,9 @@ fn names_secrets(name: &str) -> bool {
 
 /// A manifest that only refers to a Secret has no `data`.
 fn is_kubernetes_secret(text: &str) -> bool {
-    static SIGNS: LazyLock<[Option<Regex>; 2]> = LazyLock::new(|| {
+    static PATTERNS: LazyLock<[Option<Regex>; 2]> = LazyLock::new(|| {
         [r#"\bkind["']?\s*:\s*["']?Secret\b"#, r#"\b(data|stringData)["']?\s*:"#]
             .map(|it| Regex::new(it).ok())
     });
-    text.contains("Secret") && SIGNS.iter().flatten().all(|sign| sign.is_match(text))
+    text.contains("Secret") && PATTERNS.iter().flatten().all(|pattern| pattern.is_match(text))
 }

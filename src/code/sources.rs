@@ -1,4 +1,4 @@
-//! Which files go into the index, and their text.
+//! Chooses the files for the code index, and reads their text.
 
 use std::collections::VecDeque;
 use std::fs;
@@ -13,17 +13,17 @@ use crate::files::{self, MIB, Stamp};
 use crate::gate::Gate;
 use crate::tree::Tree;
 
-const MOST_FILES: usize = 200_000;
-/// Nobody writes lines that are this long on average.
-const GENERATED_LINE: usize = 1000;
+const MAX_FILES: usize = 200_000;
+/// A file whose average line is longer than this was generated.
+const GENERATED_LINE_LENGTH: usize = 1000;
 
-const GENERATED_ENDINGS: [&str; 8] =
+const GENERATED_SUFFIXES: [&str; 8] =
     [".lock", "-lock.json", "-lock.yaml", "go.sum", ".min.js", ".min.css", ".js.map", ".css.map"];
 
 pub struct Source {
-    /// From the root.
+    /// Relative to the project's root.
     pub path: String,
-    /// `None` for a file that is so new that its next change might not show.
+    /// `None` if the file was modified so recently that another change might get the same stamp.
     pub stamp: Option<i64>,
 }
 
@@ -53,10 +53,10 @@ pub fn sources(mut tree: Tree) -> (Vec<Source>, bool) {
         tree.enter(&folder);
         for item in fs::read_dir(folder).into_iter().flatten().flatten() {
             let (path, Ok(kind)) = (item.path(), item.file_type()) else { continue };
-            if found.len() + queue.len() >= MOST_FILES {
+            if found.len() + queue.len() >= MAX_FILES {
                 return (found, true);
             } else if kind.is_dir() {
-                // Build tools mark their output so.
+                // Build tools mark their output folders with this file.
                 let is_own = tree.is_own_folder(&path) && !path.join("CACHEDIR.TAG").exists();
                 queue.extend(is_own.then_some(path));
             } else if kind.is_file() && !tree.is_ignored(&path, false) {
@@ -72,33 +72,30 @@ pub fn sources(mut tree: Tree) -> (Vec<Source>, bool) {
 }
 
 impl Source {
-    /// Its text, once that has passed the gate. Every line keeps its number.
+    /// The file's redacted text, with the same line numbers.
     pub fn text(&self, root: &Path, gate: Gate) -> Result<String, Omission> {
         let name = self.path.rsplit('/').next().unwrap_or_default().to_lowercase();
-        if secrets::is_named_so(&name) {
+        if secrets::is_secret_name(&name) {
             return Err(Omission::Secret);
         }
-        if GENERATED_ENDINGS.iter().any(|ending| name.ends_with(ending)) {
+        if GENERATED_SUFFIXES.iter().any(|suffix| name.ends_with(suffix)) {
             return Err(Omission::Generated);
         }
-        let text = files::read_text(&root.join(&self.path), MIB).map_err(|cause| {
-            if cause.kind() == std::io::ErrorKind::FileTooLarge {
-                Omission::Large
-            } else {
-                Omission::Unreadable
-            }
+        let text = files::read_text(&root.join(&self.path), MIB).map_err(|cause| match cause.kind() {
+            std::io::ErrorKind::FileTooLarge => Omission::Large,
+            _ => Omission::Unreadable,
         })?;
         let lines = text.lines().count();
         if text.contains('\0') || text.matches('\u{fffd}').count() > 8 + text.len() / 20 {
             return Err(Omission::Binary);
         }
-        if secrets::is_data_of_secrets(&self.path.to_lowercase(), &text) {
+        if secrets::is_secret_data(&self.path.to_lowercase(), &text) {
             return Err(Omission::Secret);
         }
-        if text.len() > GENERATED_LINE * (lines + 4) {
+        if text.len() > GENERATED_LINE_LENGTH * (lines + 4) {
             return Err(Omission::Generated);
         }
-        // A secret that spans lines is a private key.
+        // If redaction changed the number of lines, it removed a private key, so the file is left out.
         Some(gate.text(&text)).filter(|clean| clean.lines().count() == lines).ok_or(Omission::Secret)
     }
 }

@@ -1,4 +1,4 @@
-//! claude-project-memory: one project's file, whose records repeat across its branches.
+//! Parses one project's file of claude-project-memory. A record can appear under several branches.
 
 use rustc_hash::FxHashSet;
 use serde_json::Value;
@@ -21,29 +21,31 @@ const FIELDS: [(&str, Reader); 8] = [
     ("plan", plan),
 ];
 
-/// `None` if the file is not a project's.
+/// `None` if the JSON is not a project file.
 pub fn read(file: &Value) -> Option<Vec<Item>> {
     let owner = Owner::Folder(file.text("projectPath")?.into());
     let branches = file["branches"].as_object().into_iter().flatten();
-    let (mut items, mut met) = (Vec::new(), FxHashSet::default());
-    for (name, part) in [(None, file)].into_iter().chain(branches.map(|(name, part)| (Some(name), part))) {
+    let (mut items, mut seen) = (Vec::new(), FxHashSet::default());
+    let branches = branches.map(|(name, section)| (Some(name), section));
+    for (name, section) in [(None, file)].into_iter().chain(branches) {
         let rows = FIELDS.iter().flat_map(|&(field, read)| {
-            let single = Some(&part[field]).filter(|row| row.is_object());
-            part.rows(field).iter().chain(single).flat_map(read)
+            let single = Some(&section[field]).filter(|row| row.is_object());
+            section.rows(field).iter().chain(single).flat_map(read)
         });
-        for record in rows.chain(name.and_then(|name| purpose(name, part))) {
-            if met.insert(record.key.clone()) {
+        for record in rows.chain(name.and_then(|name| purpose(name, section))) {
+            if seen.insert(record.key.clone()) {
                 let is_undated = record.created.is_none();
                 let (branch, created) =
-                    (record.branch.or(name.cloned()), record.created.or(part.time("lastUpdated")));
-                items.push(Item::of(Record { owner: owner.clone(), branch, created, is_undated, ..record }));
+                    (record.branch.or(name.cloned()), record.created.or(section.time("lastUpdated")));
+                let record = Record { owner: owner.clone(), branch, created, is_undated, ..record };
+                items.push(Item { place: record.key.clone(), record: Ok(record) });
             }
         }
     }
     Some(items)
 }
 
-fn common(row: &Value, kind: Kind, text: &str) -> Record {
+fn base_record(row: &Value, kind: Kind, text: &str) -> Record {
     Record {
         key: row.key(),
         kind,
@@ -54,29 +56,32 @@ fn common(row: &Value, kind: Kind, text: &str) -> Record {
     }
 }
 
-fn work(row: &Value, kind: Kind, text: &str) -> Record {
-    let progress = row.text("status").map(|status| match status.replace('-', "_").as_str() {
+fn progress(row: &Value) -> Option<Progress> {
+    row.text("status").map(|status| match status.replace('-', "_").as_str() {
         "completed" | "done" | "cancelled" | "abandoned" => Progress::Done,
         "in_progress" | "active" => Progress::Begun,
         "blocked" => Progress::Blocked,
         _ => Progress::Todo,
-    });
-    Record { audience: Audience::Private, progress, ..common(row, kind, text) }
+    })
+}
+
+fn work_record(row: &Value, kind: Kind, text: &str) -> Record {
+    Record { audience: Audience::Private, progress: progress(row), ..base_record(row, kind, text) }
 }
 
 fn note(row: &Value) -> Vec<Record> {
-    vec![common(row, Kind::Note, "content")]
+    vec![base_record(row, Kind::Note, "content")]
 }
 
 fn decision(row: &Value) -> Vec<Record> {
     let text = [row.text("title"), row.text("chosen")].into_iter().flatten().collect::<Vec<_>>().join(": ");
-    let body = paragraphs([("", row.text("reasoning")), ("Alternatives: ", row.prose("alternatives"))]);
-    vec![Record { text, body, ..common(row, Kind::Decision, "title") }]
+    let body = paragraphs([("", row.text("reasoning")), ("Alternatives: ", row.joined("alternatives"))]);
+    vec![Record { text, body, ..base_record(row, Kind::Decision, "title") }]
 }
 
-/// An issue, and its fix once it has one.
+/// An error becomes an issue, plus a fix if it was resolved.
 fn error(row: &Value) -> Vec<Record> {
-    let issue = Record { files: row.texts("filesInvolved"), ..common(row, Kind::Issue, "error") };
+    let issue = Record { files: row.texts("filesInvolved"), ..base_record(row, Kind::Issue, "error") };
     let resolved = (row["resolved"] == true).then(|| format!("Resolved: {}", issue.text));
     let fix = row.text("resolution").or(resolved).map(|text| Record {
         key: format!("{}/fix", issue.key),
@@ -90,32 +95,31 @@ fn error(row: &Value) -> Vec<Record> {
 
 fn task(row: &Value) -> Vec<Record> {
     let body = paragraphs([("", row.text("details")), ("Assigned to: ", row.text("assignedTo"))]);
-    vec![Record { body, ..work(row, Kind::Task, "title") }]
+    vec![Record { body, ..work_record(row, Kind::Task, "title") }]
 }
 
 fn plan(row: &Value) -> Vec<Record> {
     let step = |step: &Value| {
-        let mark =
-            if work(step, Kind::Task, "description").progress == Some(Progress::Done) { 'x' } else { ' ' };
+        let mark = if progress(step) == Some(Progress::Done) { 'x' } else { ' ' };
         Some(format!("[{mark}] {}", step.text("description")?))
     };
     let body = row.rows("steps").iter().filter_map(step).reduce(|all, step| format!("{all}\n{step}"));
-    let plan = work(row, Kind::Plan, "summary");
+    let plan = work_record(row, Kind::Plan, "summary");
     vec![Record { key: format!("plan/{}", plan.text), body, ..plan }]
 }
 
 fn bookmark(row: &Value) -> Vec<Record> {
     let line = row.text("line").map(|line| format!(":{line}")).unwrap_or_default();
     let files = row.text("file").map(|file| file + &line).into_iter().collect();
-    vec![Record { files, ..work(row, Kind::Bookmark, "label") }]
+    vec![Record { files, ..work_record(row, Kind::Bookmark, "label") }]
 }
 
 fn session(row: &Value) -> Vec<Record> {
-    vec![Record { tags: vec![SUMMARY.to_owned()], ..work(row, Kind::Session, "summary") }]
+    vec![Record { tags: vec![SUMMARY.to_owned()], ..work_record(row, Kind::Session, "summary") }]
 }
 
 fn purpose(name: &str, branch: &Value) -> Option<Record> {
     let link = branch.text("linkedPR");
     let text = branch.text("purpose").or(link.clone())?;
-    Some(Record { key: format!("branch/{name}"), text, link, ..work(branch, Kind::Branch, "purpose") })
+    Some(Record { key: format!("branch/{name}"), text, link, ..work_record(branch, Kind::Branch, "purpose") })
 }

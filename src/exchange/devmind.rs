@@ -1,9 +1,9 @@
-//! DevMind: the tables of its database, or the same from its JSON backup.
+//! Parses DevMind's database tables, or its JSON backup of them.
 
 use rustc_hash::FxHashMap;
 use serde_json::Value;
 
-use super::row::{Row, each};
+use super::row::{Row, parse_rows};
 use super::{Audience, Item, Owner, Record};
 use crate::model::Kind;
 
@@ -13,7 +13,7 @@ pub const TABLES: [&str; 5] = ["projects", "sessions", "contexts", "context_file
 pub fn read(tables: &Value) -> Option<Vec<Item>> {
     let tables = tables.get("data").unwrap_or(tables);
     let mut contexts: Vec<&Value> = tables["contexts"].as_array()?.iter().collect();
-    // Issues go first, for their fixes to name.
+    // Issues come first, so that their fixes can refer to them.
     contexts.sort_by_cached_key(|row| (kind_of(row) != Kind::Issue, row.time("created_at")));
     let column = |table: &str, field: &str| -> FxHashMap<String, String> {
         tables.rows(table).iter().filter_map(|row| Some((row.key(), row.text(field)?))).collect()
@@ -27,7 +27,7 @@ pub fn read(tables: &Value) -> Option<Vec<Item>> {
     let fixes: FxHashMap<String, String> =
         fixes.filter_map(|row| row.text("from_context_id").zip(row.text("to_context_id"))).collect();
 
-    Some(each(contexts, |row| {
+    Some(parse_rows(contexts, |row| {
         if row["type"] == "conversation" {
             return Err("it is a conversation, and prompts are not imported".to_owned());
         }
@@ -35,15 +35,15 @@ pub fn read(tables: &Value) -> Option<Vec<Item>> {
         let folder = folder.ok_or("its session or its project is missing from the source")?;
         let (key, metadata) = (row.key(), row.nested("metadata"));
         let changed = metadata.rows("files_changed").iter().filter_map(file);
-        let is_asked_for = metadata["memory_source"] == "user_explicit";
+        let is_explicit = metadata["memory_source"] == "user_explicit";
         let issue = fixes.get(&key).cloned();
         Ok(Record {
             owner: Owner::Folder(folder.into()),
-            audience: if is_asked_for { Audience::Team } else { Audience::Private },
+            audience: if is_explicit { Audience::Team } else { Audience::Private },
             kind: if issue.is_some() { Kind::Fix } else { kind_of(row) },
             text: row.text("content").unwrap_or_default(),
             files: files.remove(&key).unwrap_or_else(|| changed.chain(file(row)).collect()),
-            tags: row.tags().into_iter().chain((!is_asked_for).then(|| "captured".to_owned())).collect(),
+            tags: row.tags().into_iter().chain((!is_explicit).then(|| "captured".to_owned())).collect(),
             created: row.time("created_at"),
             branch: metadata.text("git_branch"),
             issue,

@@ -1,4 +1,4 @@
-//! An instruction file: each bullet is a convention to review.
+//! Parses an instruction file such as `AGENTS.md`. Each bullet becomes a convention for the user to review.
 
 use std::ops::Range;
 
@@ -17,34 +17,35 @@ pub fn bullets(text: &str) -> Vec<Item> {
     read(text, |tag| matches!(tag, Tag::Item))
 }
 
-/// Paragraphs as well as bullets.
+/// Like [`bullets`], but paragraphs count too.
 pub fn prose(text: &str) -> Vec<Item> {
     read(text, |tag| matches!(tag, Tag::Item | Tag::Paragraph))
 }
 
 fn read(text: &str, is_wanted: impl Fn(&Tag) -> bool) -> Vec<Item> {
-    let (mut items, mut heading, mut is_ours) = (Vec::new(), None, false);
-    let (mut is_bridge, mut quotes) = (false, 0);
-    // How far the text has been taken, and how far its lines have been counted.
-    let (mut taken, mut counted, mut line) = (0, 0, 1);
+    let (mut items, mut heading, mut in_managed_block) = (Vec::new(), None, false);
+    let (mut in_bridge, mut quotes) = (false, 0);
+    // `item_end` is where the last item ended, and `line` is the line number at the offset `counted`.
+    let (mut item_end, mut counted, mut line) = (0, 0, 1);
     let parser = Parser::new_ext(text, Options::ENABLE_YAML_STYLE_METADATA_BLOCKS);
     let events: Vec<Located> = parser.into_offset_iter().collect();
     for (at, (event, range)) in events.iter().enumerate() {
         match event {
-            _ if is_marker(event, BEGIN) => is_ours = true,
-            _ if is_marker(event, END) => is_ours = false,
-            Event::Html(html) if html.contains(BRIDGE) => is_bridge = html.contains(">>>"),
+            _ if is_marker(event, BEGIN) => in_managed_block = true,
+            _ if is_marker(event, END) => in_managed_block = false,
+            Event::Html(html) if html.contains(BRIDGE) => in_bridge = html.contains(">>>"),
             Event::Start(Tag::BlockQuote(_)) => quotes += 1,
             Event::End(TagEnd::BlockQuote(_)) => quotes -= 1,
-            Event::Start(Tag::Heading { .. }) if !is_ours && !is_bridge => {
+            Event::Start(Tag::Heading { .. }) if !in_managed_block && !in_bridge => {
                 heading = text[range.clone()].lines().next().map(|title| title.trim_matches(['#', ' ']));
             }
-            Event::Start(tag) if is_wanted(tag) && range.start >= taken && !is_ours => {
+            Event::Start(tag) if is_wanted(tag) && range.start >= item_end && !in_managed_block => {
                 line += text[counted..range.start].matches('\n').count();
-                (counted, taken) = (range.start, range.end);
-                let [lead, rest] = parts(text, range, &events[at + 1..]).map(|part| unquoted(part, quotes));
-                let lead = if matches!(tag, Tag::Item) { without_marker(lead.trim()) } else { &lead };
-                items.push(if is_bridge {
+                (counted, item_end) = (range.start, range.end);
+                let [lead, rest] =
+                    split_first_paragraph(text, range, &events[at + 1..]).map(|part| unquoted(part, quotes));
+                let lead = if matches!(tag, Tag::Item) { without_bullet(lead.trim()) } else { &lead };
+                items.push(if in_bridge {
                     Item::skipped(line, "it tells an agent how to use projectmem")
                 } else {
                     Item { place: line.to_string(), record: convention(lead, &rest, heading) }
@@ -61,8 +62,8 @@ fn is_marker(event: &Event, marker: &str) -> bool {
     matches!(event, Event::Html(html) if html.trim() == marker)
 }
 
-/// The first paragraph of the block at `range`, and what follows it. `later` are the events after its start.
-fn parts<'t>(text: &'t str, range: &Range<usize>, later: &[Located]) -> [&'t str; 2] {
+/// Splits the block at `range` after its first paragraph. `later` are the events after the block's start.
+fn split_first_paragraph<'t>(text: &'t str, range: &Range<usize>, later: &[Located]) -> [&'t str; 2] {
     let mut within = later.iter().take_while(|(_, it)| it.start < range.end);
     let end = within.find(|(event, _)| is_marker(event, BEGIN)).map_or(range.end, |(_, it)| it.start);
     let lead = later.iter().skip_while(|(event, _)| matches!(event, Event::Start(Tag::Paragraph)));
@@ -82,7 +83,7 @@ fn is_inline(event: &Event) -> bool {
     }
 }
 
-/// Takes the marks of the `quotes` around it off each line but the first, which starts after them.
+/// Strips `quotes` levels of `>` from each line but the first, whose range starts after them.
 fn unquoted(part: &str, quotes: usize) -> String {
     let lines = part.lines().enumerate().map(|(at, line)| {
         let marks = if at == 0 { 0 } else { quotes };
@@ -91,7 +92,7 @@ fn unquoted(part: &str, quotes: usize) -> String {
     lines.collect::<Vec<_>>().join("\n")
 }
 
-fn without_marker(item: &str) -> &str {
+fn without_bullet(item: &str) -> &str {
     item.split_once(char::is_whitespace).map_or("", |(_, rest)| rest.trim_start())
 }
 

@@ -1,4 +1,4 @@
-//! Other tools' memory, read into records. `source` and `sqlite` read files; each tool's reader is pure.
+//! Reads other memory tools' data for `import`. Only `source` and `sqlite` do I/O; the parsers are pure.
 
 mod claude_project_memory;
 mod devmind;

@@ -1,9 +1,9 @@
-//! projectmem: a repository's event log, the global files, and an export of those.
+//! Parses projectmem's data: a repository's event log, the global files, and an export of the global files.
 
 use rustc_hash::FxHashMap;
 use serde_json::Value;
 
-use super::row::{Row, each};
+use super::row::{Row, parse_rows};
 use super::{Audience, Item, Library, Owner, Record, markdown};
 use crate::model::{Kind, lesson_in, path_of};
 
@@ -14,12 +14,12 @@ const CONFLICT_MARKERS: [&str; 4] = ["<<<<<<<", "=======", ">>>>>>>", "|||||||"]
 pub fn read(text: &str) -> Option<Vec<Item>> {
     let whole: Value = serde_json::from_str(text).unwrap_or_default();
     if whole["gotchas"].is_array() || whole["patterns"].is_array() {
-        let mut items = each(whole.rows("gotchas"), |row| Ok(gotcha(row)));
-        items.extend(each(whole.rows("patterns"), |row| Ok(pattern(row))));
+        let mut items = parse_rows(whole.rows("gotchas"), |row| Ok(gotcha(row)));
+        items.extend(parse_rows(whole.rows("patterns"), |row| Ok(pattern(row))));
         items.extend(preferences(&whole.text("preferences").unwrap_or_default()));
         return Some(items);
     }
-    let (mut log, mut items) = (Log::default(), Vec::new());
+    let (mut log, mut items) = (EventLog::default(), Vec::new());
     for (number, line) in (1_usize..).zip(text.lines()) {
         let line = line.trim_start_matches('\u{feff}').trim();
         if line.is_empty() || CONFLICT_MARKERS.iter().any(|marker| line.starts_with(marker)) {
@@ -30,8 +30,8 @@ pub fn read(text: &str) -> Option<Vec<Item>> {
             Ok(row) if row.get("pattern").is_some() => Ok(pattern(&row)),
             Ok(row) if is_snooze(&row) => Err("it only logs a snooze of projectmem's warnings".to_owned()),
             Ok(row) if row.get("summary").is_some() => Ok(log.event(&row)),
-            Ok(_) => Err("it is no event, gotcha or pattern".to_owned()),
-            Err(_) => Err("the line is not JSON; mend it and import again".to_owned()),
+            Ok(_) => Err("the line is not a projectmem event, gotcha or pattern".to_owned()),
+            Err(_) => Err("the line is not JSON; fix it and import again".to_owned()),
         };
         items.push(Item { place: number.to_string(), record });
     }
@@ -42,21 +42,21 @@ fn is_snooze(row: &Value) -> bool {
     row["type"] == "note" && row.text("summary").is_some_and(|it| it.starts_with("precheck warnings snoozed"))
 }
 
-/// The user's prose, as proposals.
+/// Each paragraph or bullet of `stack_preferences.md` becomes a proposal for the user to review.
 pub fn preferences(text: &str) -> Vec<Item> {
     let own = |record| Record { owner: Owner::User, ..record };
     markdown::prose(text).into_iter().map(|item| Item { record: item.record.map(own), ..item }).collect()
 }
 
 #[derive(Default)]
-struct Log {
-    /// The key and location of each issue by its number, which a merge can give to several.
+struct EventLog {
+    /// The key and file of each issue, by issue number. After a git merge, several can share a number.
     issues: FxHashMap<String, Vec<(String, Option<String>)>>,
-    /// How often each event with no id has occurred, so that two equal ones stay two.
+    /// Counts the events that have no id, so that identical ones get different keys.
     occurrences: FxHashMap<String, usize>,
 }
 
-impl Log {
+impl EventLog {
     fn event(&mut self, row: &Value) -> Record {
         let (mut key, summary) = (row.key(), row.text("summary").unwrap_or_default());
         if row.text("id").is_none() {
@@ -78,7 +78,8 @@ impl Log {
         let is_backfill = |notes: &String| BACKFILL_NOTES.iter().any(|start| notes.starts_with(start));
         let is_captured = row["auto_captured"] == true || notes.as_ref().is_some_and(is_backfill);
         let commit = row.text("git_commit").map(|hash| format!("commit:{hash}"));
-        let issue = row.text("issue_id").and_then(|number| self.link(number, kind, &key, &location));
+        let path = location.as_deref().map(|location| path_of(location).to_owned());
+        let issue = row.text("issue_id").and_then(|number| self.issue_key(number, kind, &key, path));
         Record {
             key,
             audience: if is_captured { Audience::FromGit } else { Audience::Team },
@@ -97,9 +98,9 @@ impl Log {
         }
     }
 
-    /// Of the issues that share a number, a step belongs to the one in its file, else to the last.
-    fn link(&mut self, number: String, kind: Kind, key: &str, location: &Option<String>) -> Option<String> {
-        let path = location.as_deref().map(|location| path_of(location).to_owned());
+    /// The key of the issue that an event belongs to. Among issues with the same number, that is the one in
+    /// the event's file, or else the latest.
+    fn issue_key(&mut self, number: String, kind: Kind, key: &str, path: Option<String>) -> Option<String> {
         let issues = self.issues.entry(number.clone()).or_default();
         if kind == Kind::Issue {
             issues.push((key.to_owned(), path));
@@ -117,7 +118,7 @@ fn gotcha(row: &Value) -> Record {
         key: row.key(),
         owner: Owner::User,
         kind: Kind::Gotcha,
-        // projectmem copies a project's gotcha here by itself.
+        // projectmem copies a project's gotchas into its global file. A shared family marks them as copies.
         family: Some(text.clone()),
         text,
         tags: row.tags(),

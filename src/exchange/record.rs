@@ -1,36 +1,32 @@
-//! What a reader makes of another tool's data.
+//! The tool-neutral records that each parser produces.
 
 use std::path::PathBuf;
 
 use crate::model::{Kind, Outcome, Progress, Time};
 
-/// One thing in a source: a record, or the reason why it is none.
+/// One item of a data file: a record, or the reason why the item is skipped.
 #[derive(Debug)]
 pub struct Item {
-    /// Where it is in its file: a line's number, or the tool's id.
+    /// The item's line number, or its id in the other tool.
     pub place: String,
     pub record: Result<Record, String>,
 }
 
 impl Item {
-    pub fn of(record: Record) -> Self {
-        Self { place: record.key.clone(), record: Ok(record) }
-    }
-
     pub fn skipped(place: impl ToString, why: impl Into<String>) -> Self {
         Self { place: place.to_string(), record: Err(why.into()) }
     }
 }
 
-/// Whose memory a record is.
+/// The project or user that a record belongs to.
 #[derive(Debug, Clone, Default, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Owner {
-    /// The project that the file is about.
+    /// The project that the data file belongs to.
     #[default]
     Source,
-    /// The project in this folder, as the tool spelled it.
+    /// The project in this folder. The path is as the tool stored it.
     Folder(PathBuf),
-    /// The user's, in every project.
+    /// The user: the record applies in every project.
     User,
 }
 
@@ -40,9 +36,9 @@ pub enum Audience {
     #[default]
     Team,
     Private,
-    /// Private, and found in git by the tool rather than written by anyone.
+    /// Private. The other tool derived the record from git history.
     FromGit,
-    /// Nobody, until a person approves it.
+    /// Proposed: not active until a person approves it.
     Review,
 }
 
@@ -51,14 +47,14 @@ pub enum Audience {
 pub struct Library {
     pub name: String,
     pub range: Option<String>,
-    /// The name of the project where the lesson was learned, whose stack tells the ecosystem.
+    /// The project where the lesson was learned. Its stack shows which ecosystem the package is in.
     pub learned_in: Option<String>,
 }
 
-/// An entry in another tool's spelling. It follows the records that it names.
+/// An entry as another tool stored it. A parser must emit it after the records that it refers to.
 #[derive(Debug, Clone, Default)]
 pub struct Record {
-    /// The same at each reading, and unique among the tool's records of one project.
+    /// Stable across imports, and unique among the tool's records for one project.
     pub key: String,
     pub owner: Owner,
     pub audience: Audience,
@@ -73,20 +69,20 @@ pub struct Record {
     pub progress: Option<Progress>,
     pub link: Option<String>,
     pub created: Option<Time>,
-    /// Whether `created` is only a guess, which the next reading may change.
+    /// Whether `created` is only a guess, which may differ in the next import.
     pub is_undated: bool,
     pub branch: Option<String>,
-    /// Keys of other records.
+    /// `issue` and `supersedes` hold the keys of other records.
     pub issue: Option<String>,
     pub supersedes: Option<String>,
     pub library: Option<Library>,
-    /// It holds for any one of these stacks.
+    /// The record applies to a project that has any of these stacks.
     pub stacks: Vec<String>,
     /// The same for records that are copies of one another.
     pub family: Option<String>,
 }
 
-/// A body of those paragraphs that have a text, each after its label.
+/// Joins the labelled texts into a body, one paragraph each. Missing texts are left out.
 pub fn paragraphs<const N: usize>(parts: [(&str, Option<String>); N]) -> Option<String> {
     let parts = parts.into_iter().filter_map(|(label, text)| Some(format!("{label}{}", text?)));
     Some(parts.collect::<Vec<_>>().join("\n\n")).filter(|body| !body.is_empty())

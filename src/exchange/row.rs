@@ -1,4 +1,4 @@
-//! Fields of a JSON object or a database row. One that is missing or has another type is absent.
+//! Reads fields of a JSON object or a database row. A field of the wrong type counts as missing.
 
 use jiff::Timestamp;
 use serde_json::Value;
@@ -8,18 +8,18 @@ use crate::model::{Id, Time};
 
 pub trait Row {
     fn text(&self, field: &str) -> Option<String>;
-    /// An array, the JSON text of one, or a single text.
+    /// Accepts an array, a string that holds a JSON array, or a single string.
     fn texts(&self, field: &str) -> Vec<String>;
-    /// A text, or a list as one.
-    fn prose(&self, field: &str) -> Option<String>;
-    /// Tags, which are split at commas.
+    /// The strings of [`Row::texts`], joined by semicolons.
+    fn joined(&self, field: &str) -> Option<String>;
+    /// The `tags` field, split at commas.
     fn tags(&self) -> Vec<String>;
     fn rows(&self, field: &str) -> &[Value];
-    /// A value that may be stored as JSON text.
+    /// A field whose value may be stored as a string of JSON.
     fn nested(&self, field: &str) -> Value;
     /// ISO 8601, or milliseconds since 1970.
     fn time(&self, field: &str) -> Option<Time>;
-    /// Its `id`, or else a name that follows from all that it holds.
+    /// The row's `id`, or else a hash of its contents.
     fn key(&self) -> String;
 }
 
@@ -35,7 +35,7 @@ impl Row for Value {
         }
     }
 
-    fn prose(&self, field: &str) -> Option<String> {
+    fn joined(&self, field: &str) -> Option<String> {
         Some(self.texts(field).join("; ")).filter(|text| !text.is_empty())
     }
 
@@ -76,8 +76,7 @@ fn text_of(value: &Value) -> Option<String> {
     }
 }
 
-/// An item for each row.
-pub fn each<'r>(
+pub fn parse_rows<'r>(
     rows: impl IntoIterator<Item = &'r Value>,
     mut read: impl FnMut(&Value) -> Result<Record, String>,
 ) -> Vec<Item> {

@@ -1,4 +1,4 @@
-//! Where each tool keeps its data, and which reader a file goes to. Nothing here writes to a source.
+//! Finds each tool's data files and passes them to the right parser. The files are never modified.
 
 use std::fs;
 use std::path::{Path, PathBuf};
@@ -26,7 +26,7 @@ const INSTRUCTION_FILES: [&str; 8] = [
     ".clinerules",
 ];
 
-/// What can be imported from.
+/// The tools that `import --from` can read.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, ValueEnum, Serialize)]
 #[serde(rename_all = "kebab-case")]
 pub enum Tool {
@@ -37,13 +37,13 @@ pub enum Tool {
     Markdown,
 }
 
-/// One file, read.
+/// The parsed contents of one data file.
 #[derive(Debug)]
 pub struct Source {
     pub path: PathBuf,
-    /// The folder of the project that the file is about, if its place tells.
+    /// The project that the file belongs to, if the file's location shows it.
     pub folder: Option<PathBuf>,
-    /// The folders of the projects that the tool knows.
+    /// The project folders that are registered with the tool.
     pub projects: Vec<PathBuf>,
     pub items: Vec<Item>,
 }
@@ -64,8 +64,8 @@ impl Tool {
         }
     }
 
-    /// Reads the file or folder `named`, or else the tool's own places. `project` are this project's folders.
-    /// Among several files, one that cannot be read costs only itself.
+    /// Reads the file or folder `named`, or else the tool's default locations. `project` holds the current
+    /// project's folders. An unreadable file is reported as skipped, unless no file can be read.
     pub fn read(self, named: Option<&Path>, project: &[PathBuf]) -> Result<Vec<Source>> {
         let paths = self.find(named, project)?;
         let read: Vec<_> = paths.iter().map(|path| self.items(path)).collect();
@@ -85,16 +85,16 @@ impl Tool {
         let folders = match named {
             Some(file) if !file.is_dir() => return Ok(vec![file.to_owned()]),
             Some(folder) => vec![folder.to_owned()],
-            None => self.own_folders(project),
+            None => self.default_folders(project),
         };
         let mut paths: Vec<PathBuf> = Vec::new();
         for path in folders.iter().flat_map(|folder| self.files_in(folder)).filter(|path| path.is_file()) {
             let real = dunce::canonicalize(&path).ok();
-            // A clone can hold a link to any file of the user's.
+            // A symlink in a cloned repo could point at any of the user's files.
             let leads_out = named.is_none()
                 && project.iter().any(|folder| path.starts_with(folder))
                 && !project.iter().any(|folder| real.as_ref().is_some_and(|real| real.starts_with(folder)));
-            if !leads_out && paths.iter().all(|met| dunce::canonicalize(met).ok() != real) {
+            if !leads_out && paths.iter().all(|seen| dunce::canonicalize(seen).ok() != real) {
                 paths.push(path);
             }
         }
@@ -106,7 +106,7 @@ impl Tool {
         Ok(paths)
     }
 
-    fn own_folders(self, project: &[PathBuf]) -> Vec<PathBuf> {
+    fn default_folders(self, project: &[PathBuf]) -> Vec<PathBuf> {
         let in_home = |name: &str| std::env::home_dir().map(|home| home.join(name));
         match self {
             Self::Projectmem => {
@@ -125,10 +125,8 @@ impl Tool {
         match self {
             Self::Projectmem => [folder.to_owned(), folder.join(PROJECTMEM)]
                 .into_iter()
-                .flat_map(|root| {
-                    [named(&root, &PROJECTMEM_FILES), named(&root.join("global"), &PROJECTMEM_FILES)]
-                })
-                .flatten()
+                .flat_map(|root| [root.clone(), root.join("global")])
+                .flat_map(|folder| named(&folder, &PROJECTMEM_FILES))
                 .collect(),
             Self::Devmind => named(folder, &["memory.db"]),
             Self::ClaudeProjectMemory => {
@@ -149,11 +147,12 @@ impl Tool {
 
     fn items(self, path: &Path) -> Result<Vec<Item>> {
         let text = || files::read_text(path, MAX_FILE).map_err(|cause| Error::io("read", path, &cause));
-        let refusal = |why: String| {
+        let wrong_format = |why: String| {
             Error::new(format!("{} is not {} data{why}", path.display(), self.name()))
                 .with_hint("check the path and `--from`; with no path, the tool's own folder is read")
         };
-        let json = || serde_json::from_str::<Value>(&text()?).map_err(|cause| refusal(format!(": {cause}")));
+        let json =
+            || serde_json::from_str::<Value>(&text()?).map_err(|cause| wrong_format(format!(": {cause}")));
         let tables =
             |names: &[&str]| if sqlite::is_database(path) { sqlite::tables(path, names) } else { json() };
         let items = match self {
@@ -168,7 +167,7 @@ impl Tool {
                 Some(text()?).filter(|text| !text.contains('\0')).map(|it| markdown::bullets(&it))
             }
         };
-        items.ok_or_else(|| refusal(String::new()))
+        items.ok_or_else(|| wrong_format(String::new()))
     }
 }
 
@@ -177,13 +176,13 @@ fn projectmem_home() -> Option<PathBuf> {
     set.map(PathBuf::from).or_else(|| Some(std::env::home_dir()?.join(PROJECTMEM)))
 }
 
-/// The folder around `.projectmem`. If that holds nothing else, the log is a copy and not in its project.
+/// The folder that contains `.projectmem`. `None` if it contains nothing else: the log is then a copy.
 fn repository_of_log(path: &Path) -> Option<PathBuf> {
     let folder = path.parent().filter(|parent| parent.ends_with(PROJECTMEM))?.parent()?;
     fs::read_dir(folder).ok()?.nth(1).map(|_| folder.to_owned())
 }
 
-/// The list beside the `global` folder that holds `path`, or else the user's own.
+/// Reads `projects.json` beside the `global` folder that holds `path`, or else in projectmem's home.
 fn registered_projects(path: &Path) -> Vec<PathBuf> {
     let beside = path.parent().filter(|parent| parent.ends_with("global")).and_then(Path::parent);
     let root = beside.map(Path::to_owned).or_else(projectmem_home);

@@ -1,6 +1,7 @@
-//! Tables of a SQLite database, as JSON. SQLite writes beside a database even to read it, so it
-//! gets a copy, with the write-ahead log that holds the newest rows.
+//! Reads SQLite tables as JSON. SQLite creates files beside a database even to read it, so we open a copy.
+//! The write-ahead log is copied too, because it holds the newest rows.
 
+use std::ffi::OsString;
 use std::fs::{self, File};
 use std::io::{self, Read};
 use std::path::{Path, PathBuf};
@@ -13,7 +14,7 @@ use crate::error::{Error, Result};
 use crate::files::{self, Stamp};
 use crate::model::Fields;
 
-const PARTS: [&str; 3] = ["", "-wal", "-journal"];
+const SUFFIXES: [&str; 3] = ["", "-wal", "-journal"];
 const TRIES: usize = 5;
 
 pub fn is_database(path: &Path) -> bool {
@@ -23,7 +24,7 @@ pub fn is_database(path: &Path) -> bool {
         && header == *b"SQLite format 3\0"
 }
 
-/// An object with an array of rows for each of `names` that the database has.
+/// A JSON object with an array of rows for each table in `names` that exists.
 pub fn tables(path: &Path, names: &[&str]) -> Result<Value> {
     let scratch = tempfile::tempdir().map_err(|cause| Error::io("copy", path, &cause))?;
     let copy = copy_into(path, scratch.path()).map_err(|cause| Error::io("copy", path, &cause))?;
@@ -35,25 +36,16 @@ pub fn tables(path: &Path, names: &[&str]) -> Result<Value> {
 
 fn copy_into(path: &Path, scratch: &Path) -> io::Result<PathBuf> {
     let real = dunce::canonicalize(path)?;
-    let part = |base: &Path, suffix: &str| {
-        let mut name = base.as_os_str().to_owned();
-        name.push(suffix);
-        PathBuf::from(name)
-    };
-    let stamps = || {
-        PARTS.map(|it| {
-            fs::metadata(part(&real, it)).ok().filter(fs::Metadata::is_file).map(|it| Stamp::of(&it))
-        })
-    };
-    for round in 0..TRIES {
-        let (before, copy) = (stamps(), scratch.join(round.to_string()).join("copy"));
-        for (suffix, _) in PARTS.iter().zip(&before).filter(|(_, stamp)| stamp.is_some()) {
-            if let Some(mut from) = files::optional(File::open(part(&real, suffix)))? {
-                io::copy(
-                    &mut from,
-                    &mut files::open_private(&part(&copy, suffix), File::options().write(true))?,
-                )?;
-            }
+    let with_suffix =
+        |base: &Path, suffix: &str| PathBuf::from(OsString::from_iter([base.as_os_str(), suffix.as_ref()]));
+    let stamp = |path| fs::metadata(path).ok().filter(fs::Metadata::is_file).map(|it| Stamp::of(&it));
+    let stamps = || SUFFIXES.map(|suffix| stamp(with_suffix(&real, suffix)));
+    for attempt in 0..TRIES {
+        let (before, copy) = (stamps(), scratch.join(attempt.to_string()).join("copy"));
+        for (suffix, _) in SUFFIXES.iter().zip(&before).filter(|(_, stamp)| stamp.is_some()) {
+            let Some(mut from) = files::optional(File::open(with_suffix(&real, suffix)))? else { continue };
+            let mut to = files::open_private(&with_suffix(&copy, suffix), File::options().write(true))?;
+            io::copy(&mut from, &mut to)?;
         }
         if stamps() == before {
             return Ok(copy);

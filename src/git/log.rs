@@ -1,4 +1,4 @@
-//! The history: commits as one streamed `git log` gives them, and the names of branches.
+//! Streams commits from `git log`, and lists branch names.
 
 use std::io::{BufRead, BufReader};
 use std::process::Stdio;
@@ -12,11 +12,9 @@ use crate::model::Time;
 
 /// How many of a commit's files are kept.
 const MAX_FILES: usize = 64;
-/// How much of the end of the head's log is read for its last line.
-const LOG_TAIL: u64 = 16 << 10;
 
-/// Whatever the repository's config says, this runs no program and has one layout. A commit with
-/// no parent lists no files, since at the edge of a shallow clone it would list them all.
+/// These options fix the output format and run no external program, whatever the repository's config says. A
+/// commit without a parent lists no files, because at the edge of a shallow clone it would list them all.
 #[rustfmt::skip]
 const LOG: [&str; 15] = [
     "-c", "log.showRoot=false", "log", "-z", "--raw", "--no-abbrev", "--no-renames", "--no-ext-diff",
@@ -28,16 +26,16 @@ const LOG: [&str; 15] = [
 pub struct Commit {
     pub hash: String,
     pub is_merge: bool,
-    /// When it was first written, which an amend or a rebase keeps.
+    /// The author date, which an amend or a rebase keeps.
     pub written: Time,
     /// `Name <address>`.
     pub author: String,
     pub subject: String,
     pub body: String,
     pub files: Vec<String>,
-    /// Those of its files that it deleted.
+    /// The subset of `files` that the commit deleted.
     pub deleted: Vec<String>,
-    /// A hash of its files before and after, which rewording keeps. `None` if it changes no file.
+    /// A hash of the changed files before and after, so rewording does not change it. `None` for no files.
     pub diff: Option<u64>,
 }
 
@@ -46,45 +44,26 @@ pub struct Commit {
 pub enum Span {
     All,
     LastCommit,
-    /// The commits of the last so many days.
+    /// The commits of this many recent days.
     Days(usize),
 }
 
-/// How the last commit took the place of another.
-#[derive(Debug)]
-pub enum Rewrite {
-    /// With the hash that it had.
-    Amend(String),
-    Rebase,
-}
-
 impl Repository {
-    /// From the head's log. `None` for a new commit, and where git keeps no such file.
-    pub fn last_rewrite(&self) -> Option<Rewrite> {
-        let tail = super::reflog::tail(&self.folder.join("logs/HEAD"), LOG_TAIL);
-        let (hashes, action) = tail.lines().last()?.split_once('\t')?;
-        if action.starts_with("commit (amend)") {
-            return Some(Rewrite::Amend(hashes.split(' ').next()?.to_owned()));
-        }
-        action.starts_with("rebase").then_some(Rewrite::Rebase)
-    }
-
-    /// Hands over the commits that lead to the head, newest first.
-    pub fn each_commit(&self, span: Span, take: impl FnMut(Commit)) -> Result<()> {
+    /// Calls `visit` with each commit that is reachable from `HEAD`, newest first.
+    pub fn each_commit(&self, span: Span, visit: impl FnMut(Commit)) -> Result<()> {
         let mut git = self.command(&LOG);
         git.stdout(Stdio::piped());
-        if span == Span::LastCommit {
-            // Ordering would walk the whole history first.
-            git.arg("--no-walk");
-        }
-        if let Span::Days(days) = span {
-            git.arg(format!("--since={days}.days.ago"));
-        }
+        git.args(match span {
+            Span::All => None,
+            // `--date-order` would otherwise walk the whole history first.
+            Span::LastCommit => Some("--no-walk".to_owned()),
+            Span::Days(days) => Some(format!("--since={days}.days.ago")),
+        });
         let mut git = git.args(["HEAD", "--"]).spawn().map_err(|cause| {
             Error::new(format!("cannot run git: {cause}")).with_hint("install git, and put it on PATH")
         })?;
         if let Some(output) = git.stdout.take() {
-            parse(BufReader::new(output), take);
+            parse(BufReader::new(output), visit);
         }
         if git.wait().is_ok_and(|status| status.success()) {
             return Ok(());
@@ -109,7 +88,7 @@ impl Repository {
 }
 
 /// Each commit is six fields, and then two for each file: `:modes blobs status`, and its path.
-fn parse(output: impl BufRead, mut take: impl FnMut(Commit)) {
+fn parse(output: impl BufRead, mut visit: impl FnMut(Commit)) {
     let text = |field: Vec<u8>| String::from_utf8_lossy(&field).into_owned();
     let mut fields = output.split(0).map_while(std::io::Result::ok).map(text).peekable();
     while let Some(hash) = fields.next() {
@@ -127,16 +106,7 @@ fn parse(output: impl BufRead, mut take: impl FnMut(Commit)) {
             }
         }
         let written = written.map(Time::from_timestamp).unwrap_or_default();
-        take(Commit {
-            hash,
-            is_merge: parents.contains(' '),
-            written,
-            author,
-            subject,
-            body,
-            files,
-            deleted,
-            diff,
-        });
+        let is_merge = parents.contains(' ');
+        visit(Commit { hash, is_merge, written, author, subject, body, files, deleted, diff });
     }
 }

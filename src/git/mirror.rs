@@ -1,5 +1,5 @@
-//! A bare repository of ours that holds the tip of one remote branch. It has no history of its own:
-//! each commit is made on the tip just fetched, so nothing is ever merged.
+//! A cached bare repository with the tip of the sync remote's branch. It keeps no history: each commit is
+//! made on top of the tip just fetched, so git never has to merge.
 
 use std::io::{self, IsTerminal, Write};
 use std::path::PathBuf;
@@ -10,10 +10,10 @@ use crate::gate::Gate;
 use crate::model::{excerpt, one_line};
 
 pub const BRANCH: &str = "stacklore";
-/// Where a commit waits to be pushed.
+/// The ref of the commit that is about to be pushed.
 const DRAFT: &str = "refs/draft";
-/// What git says when two repositories name their objects by different hash functions.
-const OTHER_HASH: [&str; 3] = ["mismatched algorithms", "hash algorithm", "object format"];
+/// Phrases in git's error when one repository uses SHA-1 and the other SHA-256.
+const HASH_MISMATCH: [&str; 3] = ["mismatched algorithms", "hash algorithm", "object format"];
 
 pub struct Mirror {
     folder: PathBuf,
@@ -27,12 +27,12 @@ pub struct Blob {
     mode: String,
 }
 
-/// How a commit stands to the remote's tip.
+/// How a new commit relates to the remote's tip.
 #[derive(Clone, Copy)]
 pub enum Ancestry<'a> {
     First,
     After(&'a str),
-    /// It has no parent, and takes the place of the whole history up to that tip.
+    /// The commit has no parent, and replaces the whole history up to this tip.
     Replaces(&'a str),
 }
 
@@ -46,41 +46,37 @@ impl Mirror {
     }
 
     fn init(&self, hash: &str) -> Result<()> {
-        self.local(&["init", "--quiet", "--bare", "--template=", &format!("--object-format={hash}")], b"")
+        self.run_local(&["init", "--quiet", "--bare", "--template=", &format!("--object-format={hash}")], b"")
             .map(drop)
     }
 
-    /// Starts anew with the other hash function, if git's `refusal` is that the remote has that one.
-    /// Nothing else tells which an empty remote has.
-    fn follow_hash(&self, refusal: &str) -> Result<()> {
-        if !OTHER_HASH.iter().any(|words| refusal.contains(words)) {
+    /// Recreates the mirror with the other hash function, if git's `stderr` reports a mismatch. There is no
+    /// other way to learn which function an empty remote uses.
+    fn switch_hash_if_needed(&self, stderr: &str) -> Result<()> {
+        if !HASH_MISMATCH.iter().any(|words| stderr.contains(words)) {
             return Ok(());
         }
-        let was_sha1 = self.local(&["rev-parse", "--show-object-format"], b"")?.trim_ascii() == b"sha1";
+        let was_sha1 = self.run_local(&["rev-parse", "--show-object-format"], b"")?.trim_ascii() == b"sha1";
         std::fs::remove_dir_all(&self.folder).map_err(|cause| Error::io("delete", &self.folder, &cause))?;
         self.init(if was_sha1 { "sha256" } else { "sha1" })
     }
 
-    /// The remote's tip, if it has the branch. The inner error is git's account of why it was not reached.
+    /// Fetches the remote's tip, if it has the branch. The inner error is git's message if the fetch failed.
     pub fn fetch(&self, url: &str) -> Result<Result<Option<String>, String>> {
-        self.fetch_within(url, 3)
-    }
-
-    fn fetch_within(&self, url: &str, tries: u8) -> Result<Result<Option<String>, String>> {
         let branch = format!("refs/heads/{BRANCH}");
-        let fetch = ["fetch", "--quiet", "--depth=1", "--no-tags", "--no-write-fetch-head", "--"];
-        if let Err(refusal) = self.run(&[&fetch[..], &[url, &format!("+{branch}:{branch}")]].concat(), b"")? {
-            return Ok(match self.run(&["ls-remote", "--", url, &branch], b"")? {
-                Ok(listed) if listed.is_empty() => Ok(None),
-                // Unless it is the hash, another machine has just made the branch, or replaced its history.
-                Ok(_) if tries > 1 => {
-                    self.follow_hash(&refusal)?;
-                    return self.fetch_within(url, tries - 1);
-                }
-                _ => Err(refusal),
-            });
+        let (refspec, mut retries) = (format!("+{branch}:{branch}"), 2);
+        let fetch =
+            ["fetch", "--quiet", "--depth=1", "--no-tags", "--no-write-fetch-head", "--", url, &refspec];
+        while let Err(stderr) = self.run(&fetch, b"")? {
+            match self.run(&["ls-remote", "--", url, &branch], b"")? {
+                Ok(listed) if listed.is_empty() => return Ok(Ok(None)),
+                // The hash functions differ, or another machine has just created or force-pushed the branch.
+                Ok(_) if retries > 0 => self.switch_hash_if_needed(&stderr)?,
+                _ => return Ok(Err(stderr)),
+            }
+            retries -= 1;
         }
-        let tip = self.local(&["rev-parse", "--verify", &branch], b"")?;
+        let tip = self.run_local(&["rev-parse", "--verify", &branch], b"")?;
         Ok(Ok(Some(String::from_utf8_lossy(&tip).trim().to_owned())))
     }
 
@@ -90,14 +86,14 @@ impl Mirror {
             let (mode, id) = about.split_once(" blob ")?;
             Some(Blob { path: path.to_owned(), id: id.to_owned(), mode: mode.to_owned() })
         };
-        // An unusual path comes quoted, which is how `fast-import` takes it back.
-        let listing = self.local(&["-c", "core.quotePath=true", "ls-tree", "-r", commit], b"")?;
+        // Git quotes unusual paths, and `fast-import` expects the same quoting.
+        let listing = self.run_local(&["-c", "core.quotePath=true", "ls-tree", "-r", commit], b"")?;
         Ok(String::from_utf8_lossy(&listing).lines().filter_map(blob).collect())
     }
 
     pub fn read(&self, blobs: &[&Blob]) -> Result<Vec<Vec<u8>>> {
         let ids: String = blobs.iter().map(|blob| format!("{}\n", blob.id)).collect();
-        let output = self.local(&["cat-file", "--batch=%(objectsize)"], ids.as_bytes())?;
+        let output = self.run_local(&["cat-file", "--batch=%(objectsize)"], ids.as_bytes())?;
         let mut rest = output.as_slice();
         let mut next = || {
             let (size, after) = rest.split_at(memchr::memchr(b'\n', rest)? + 1);
@@ -105,10 +101,13 @@ impl Mirror {
             rest = after.get(1..)?;
             Some(content.to_vec())
         };
-        blobs.iter().map(|blob| next().ok_or_else(|| broken(&format!("{} is missing", blob.path)))).collect()
+        blobs
+            .iter()
+            .map(|blob| next().ok_or_else(|| mirror_error(&format!("{} is missing", blob.path))))
+            .collect()
     }
 
-    /// Drafts a commit of the `kept` files with the `written` ones over them, less the `dropped`, and gives its files.
+    /// Commits the `kept` files, plus the `written` ones, minus the `dropped` ones, and lists the result.
     pub fn draft(
         &self,
         ancestry: Ancestry,
@@ -130,34 +129,27 @@ impl Mirror {
             stream.extend(content.iter().chain(b"\n"));
         }
         stream.extend(b"done\n");
-        self.local(&["fast-import", "--quiet", "--force", "--done", "--date-format=now"], &stream)?;
+        self.run_local(&["fast-import", "--quiet", "--force", "--done", "--date-format=now"], &stream)?;
         self.files(DRAFT)
     }
 
-    /// Pushes the draft, unless the remote's tip has moved. The inner error is git's account of a refusal.
+    /// Pushes that commit, unless the remote's tip has moved. The inner error is git's message on failure.
     pub fn push(&self, url: &str, ancestry: Ancestry) -> Result<Result<(), String>> {
         let force = match ancestry {
             Ancestry::Replaces(tip) => format!("--force-with-lease=refs/heads/{BRANCH}:{tip}"),
             _ => "--no-force".to_owned(),
         };
         let target = format!("{DRAFT}:refs/heads/{BRANCH}");
-        // The user's settings for pushing code ask for what this remote may not offer.
-        let push = [
-            "-c",
-            "push.pushOption=",
-            "push",
-            "--quiet",
-            "--no-verify",
-            "--no-signed",
-            "--recurse-submodules=no",
-        ];
-        let pushed = self.run(&[&push[..], &[&force, "--", url, &target]].concat(), b"")?;
-        pushed.as_ref().err().map(|refusal| self.follow_hash(refusal)).transpose()?;
+        let push = ["-c", "push.pushOption=", "push", "--quiet", &force];
+        // The user's push settings may ask for features that this remote lacks.
+        let overrides = ["--no-verify", "--no-signed", "--recurse-submodules=no"];
+        let pushed = self.run(&[&push[..], &overrides, &["--", url, &target]].concat(), b"")?;
+        pushed.as_ref().err().map(|stderr| self.switch_hash_if_needed(stderr)).transpose()?;
         Ok(pushed.map(drop))
     }
 
-    fn local(&self, args: &[&str], input: &[u8]) -> Result<Vec<u8>> {
-        self.run(args, input)?.map_err(|said| broken(&said))
+    fn run_local(&self, args: &[&str], input: &[u8]) -> Result<Vec<u8>> {
+        self.run(args, input)?.map_err(|stderr| mirror_error(&stderr))
     }
 
     fn run(&self, args: &[&str], input: &[u8]) -> Result<Result<Vec<u8>, String>> {
@@ -165,40 +157,36 @@ impl Mirror {
         git.arg("--git-dir").arg(&self.folder);
         git.args(["-c", "gc.auto=0", "-c", "maintenance.auto=false", "-c", "submodule.recurse=false"])
             .args(args);
-        // A git hook that runs us has set these for its own repository.
+        // When stacklore runs from a git hook, these point at that hook's repository.
         for name in ["GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_OBJECT_DIRECTORY", "GIT_COMMON_DIR"] {
             git.env_remove(name);
         }
-        // Its refusals are read.
+        // `HASH_MISMATCH` matches git's English messages.
         git.env("LANGUAGE", "en");
         if !io::stdin().is_terminal() {
             git.env("GIT_TERMINAL_PROMPT", "0");
         }
-        let cannot =
+        let spawn_error =
             |cause| Error::new(format!("cannot run git: {cause}")).with_hint("`sync` needs git on PATH");
-        let mut child = git
-            .stdin(Stdio::piped())
-            .stdout(Stdio::piped())
-            .stderr(Stdio::piped())
-            .spawn()
-            .map_err(cannot)?;
+        git.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
+        let mut child = git.spawn().map_err(spawn_error)?;
         let stdin = child.stdin.take();
         let output = std::thread::scope(|scope| {
-            // A git that stops reading says why on stderr.
+            // A failed write is ignored, because git reports the cause on stderr.
             scope.spawn(move || stdin.map(|mut stdin| stdin.write_all(input)));
-            child.wait_with_output().map_err(cannot)
+            child.wait_with_output().map_err(spawn_error)
         })?;
         if output.status.success() {
             return Ok(Ok(output.stdout));
         }
-        let said = Gate::Redact.text(&String::from_utf8_lossy(&output.stderr));
+        let stderr = Gate::Redact.text(&String::from_utf8_lossy(&output.stderr));
         let lines =
-            said.lines().filter(|line| !line.starts_with("hint:")).take_while(|line| !line.is_empty());
+            stderr.lines().filter(|line| !line.starts_with("hint:")).take_while(|line| !line.is_empty());
         Ok(Err(excerpt(&one_line(&lines.collect::<Vec<_>>().join(" ")).replace("fatal: ", ""), 600)))
     }
 }
 
-fn broken(cause: &str) -> Error {
+fn mirror_error(cause: &str) -> Error {
     Error::new(format!("git failed on the cached copy of the remote: {cause}"))
         .with_hint("nothing is lost; run `stacklore sync` again, which starts from a new copy")
 }

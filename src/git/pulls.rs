@@ -1,4 +1,4 @@
-//! Merged pull requests, from GitHub's `gh`. Built from its docs, and tested with a stand-in.
+//! Lists merged pull requests with GitHub's `gh`. Built from its docs, and tested only against a fake `gh`.
 
 use std::process::{Command, Stdio};
 
@@ -29,7 +29,7 @@ struct Account {
 }
 
 impl PullRequest {
-    /// The author's login, with `[bot]` after a bot's, as in its commits.
+    /// The author's login. A bot's ends in `[bot]`, as it does in commits.
     pub fn author(&self) -> String {
         match &self.author {
             Some(Account { login, is_bot: true }) => format!("{login}[bot]"),
@@ -45,18 +45,19 @@ impl Repository {
         let mut gh = Command::new("gh");
         gh.args(LIST).current_dir(&self.root).stdin(Stdio::null());
         // Forced colours would get into the JSON.
-        let output =
-            gh.env_remove("CLICOLOR_FORCE").env_remove("GH_FORCE_TTY").output().map_err(|cause| {
-                Error::new(format!("cannot run `gh`: {cause}"))
-                    .with_hint("install the GitHub CLI, or leave out `--prs`")
-            })?;
+        gh.env_remove("CLICOLOR_FORCE").env_remove("GH_FORCE_TTY");
+        let output = gh.output().map_err(|cause| {
+            let error = Error::new(format!("cannot run `gh`: {cause}"));
+            error.with_hint("install the GitHub CLI, or leave out `--prs`")
+        })?;
         let failed =
             |what: String| Error::new(what).with_hint("check `gh auth status`, or leave out `--prs`");
         if !output.status.success() {
-            let said = one_line(&Gate::Redact.text(&String::from_utf8_lossy(&output.stderr)));
-            return Err(failed(format!("`gh pr list` failed ({}): {}", output.status, excerpt(&said, 300))));
+            let stderr =
+                excerpt(&one_line(&Gate::Redact.text(&String::from_utf8_lossy(&output.stderr))), 300);
+            return Err(failed(format!("`gh pr list` failed ({}): {stderr}", output.status)));
         }
         serde_json::from_slice(&output.stdout)
-            .map_err(|cause| failed(format!("`gh pr list` gave no list of pull requests: {cause}")))
+            .map_err(|cause| failed(format!("cannot parse the output of `gh pr list`: {cause}")))
     }
 }

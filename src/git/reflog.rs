@@ -1,4 +1,4 @@
-//! Where branches have been, from the logs that git keeps of them and of `HEAD`.
+//! The history of branches, read from their reflogs and from that of `HEAD`.
 
 use std::fs::{self, File};
 use std::io::{Read, Seek, SeekFrom};
@@ -7,127 +7,145 @@ use std::path::Path;
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
-use super::{Repository, is_commit};
+use super::Repository;
+use super::refs::is_commit;
 use crate::files::MIB;
 use crate::model::Time;
 
 const LOG_BYTES: u64 = 4 * MIB;
+const LAST_LINE_BYTES: u64 = 16 << 10;
+
+/// How the last commit replaced an earlier one.
+#[derive(Debug)]
+pub enum Rewrite {
+    /// Holds the hash of the replaced commit.
+    Amend(String),
+    Rebase,
+}
 
 /// The last commit of a branch.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub struct Tip {
     pub commit: String,
-    /// Whether it has a commit that was made on it here. Without one, it is in its parent without having been merged.
+    /// Whether a commit was made on the branch in this clone. A branch without one is an ancestor of its
+    /// parent branch, although it was never merged.
     pub has_commits: bool,
 }
 
-/// One line of a log.
-struct Move<'l> {
+struct ReflogEntry<'l> {
     old: &'l str,
     new: &'l str,
     seconds: &'l str,
     action: &'l str,
 }
 
-fn moves(log: &str) -> impl Iterator<Item = Move<'_>> {
+fn entries(log: &str) -> impl Iterator<Item = ReflogEntry<'_>> {
     log.lines().filter_map(|line| {
         let (fields, action) = line.split_once('\t')?;
         let mut fields = fields.split(' ');
-        Some(Move { old: fields.next()?, new: fields.next()?, seconds: fields.nth_back(1)?, action })
+        Some(ReflogEntry { old: fields.next()?, new: fields.next()?, seconds: fields.nth_back(1)?, action })
     })
 }
 
-impl<'l> Move<'l> {
+impl<'l> ReflogEntry<'l> {
     fn makes_commit(&self) -> bool {
         ["commit", "cherry-pick", "revert", "am"].iter().any(|verb| self.action.starts_with(verb))
     }
 
-    fn branch_left(&self) -> Option<&'l str> {
+    fn is_reset(&self) -> bool {
+        self.action.starts_with("reset") || self.action.starts_with("branch: Reset")
+    }
+
+    fn switched_from(&self) -> Option<&'l str> {
         Some(self.action.strip_prefix("checkout: moving from ")?.split_once(" to ")?.0)
     }
 }
 
-/// Whether the moves of one branch leave it with commits of its own, which a reset can take away.
-fn has_commits<'l>(moves: impl IntoIterator<Item = Move<'l>>) -> bool {
+/// Whether a branch has commits of its own after these reflog entries. A reset can remove them.
+fn has_commits<'l>(entries: impl IntoIterator<Item = ReflogEntry<'l>>) -> bool {
     let (mut made, mut has_commits) = (Vec::new(), false);
-    for step in moves {
-        if step.makes_commit() {
-            made.push(step.new);
+    for entry in entries {
+        if entry.makes_commit() {
+            made.push(entry.new);
             has_commits = true;
-        } else if step.old != step.new
-            && ["reset", "branch: Reset"].iter().any(|it| step.action.starts_with(it))
-        {
-            has_commits = made.contains(&step.new);
+        } else if entry.is_reset() && entry.old != entry.new {
+            has_commits = made.contains(&entry.new);
         }
     }
     has_commits
 }
 
 impl Repository {
-    fn log_of(&self, branch: &str) -> String {
-        if self.has_branch(branch) {
-            tail(&self.common.join("logs/refs/heads").join(branch), LOG_BYTES)
-        } else {
-            String::new()
+    /// `None` for a new commit, or if `HEAD` has no reflog.
+    pub fn last_rewrite(&self) -> Option<Rewrite> {
+        let tail = tail(&self.folder.join("logs/HEAD"), LAST_LINE_BYTES);
+        let (hashes, action) = tail.lines().last()?.split_once('\t')?;
+        if action.starts_with("commit (amend)") {
+            return Some(Rewrite::Amend(hashes.split(' ').next()?.to_owned()));
         }
+        action.starts_with("rebase").then_some(Rewrite::Rebase)
+    }
+
+    fn reflog_of(&self, branch: &str) -> String {
+        let path = self.common.join("logs/refs/heads").join(branch);
+        if self.has_branch(branch) { tail(&path, LOG_BYTES) } else { String::new() }
     }
 
     pub fn tip_of(&self, branch: &str) -> Option<Tip> {
         let commit = self.commit_of(&format!("refs/heads/{branch}"))?;
-        Some(Tip { commit, has_commits: has_commits(moves(&self.log_of(branch))) })
+        Some(Tip { commit, has_commits: has_commits(entries(&self.reflog_of(branch))) })
     }
 
-    /// When a branch was begun anew. One that was made from its own remote branch, or from a hash, goes on an earlier one.
+    /// When the branch was created. One created from its own remote branch or from a hash continues an
+    /// earlier branch, and gets the default time.
     pub fn born(&self, branch: &str) -> Time {
-        let log = self.log_of(branch);
-        let born = moves(&log).next().and_then(|first| {
+        let log = self.reflog_of(branch);
+        let born = entries(&log).next().and_then(|first| {
             let from = first.action.strip_prefix("branch: Created from ")?;
-            let goes_on = from.ends_with(&format!("/{branch}")) || first.new.starts_with(from);
-            Timestamp::from_second(first.seconds.parse().ok().filter(|_| !goes_on)?).ok()
+            let continues = from.ends_with(&format!("/{branch}")) || first.new.starts_with(from);
+            Timestamp::from_second(first.seconds.parse().ok().filter(|_| !continues)?).ok()
         });
         born.map(Time::from_timestamp).unwrap_or_default()
     }
 
-    /// Whether `branch` was begun on a commit that was made on `parent`.
+    /// Whether `branch` was created at a commit that was made on `parent`.
     pub fn started_on(&self, branch: &str, parent: &str) -> bool {
-        let (log, parents) = (self.log_of(branch), self.log_of(parent));
-        moves(&log)
-            .next()
-            .is_some_and(|first| moves(&parents).any(|it| it.makes_commit() && it.new == first.new))
+        let (log, parents) = (self.reflog_of(branch), self.reflog_of(parent));
+        let Some(first) = entries(&log).next() else { return false };
+        entries(&parents).any(|it| it.makes_commit() && it.new == first.new)
     }
 
-    /// The branch that the repository was first left from.
+    /// The first branch that `HEAD` ever switched away from.
     pub(super) fn first_branch(&self) -> Option<String> {
-        moves(&tail(&self.common.join("logs/HEAD"), LOG_BYTES))
-            .find_map(|it| it.branch_left())
-            .map(str::to_owned)
+        let log = tail(&self.common.join("logs/HEAD"), LOG_BYTES);
+        entries(&log).find_map(|it| it.switched_from()).map(str::to_owned)
     }
 
-    /// Where a branch stood when this work tree last left it.
+    /// The branch's tip at the time when this work tree last switched away from it.
     pub fn last_left(&self, branch: &str) -> Option<Tip> {
         let log = tail(&self.folder.join("logs/HEAD"), LOG_BYTES);
         let (mut commit, mut own, mut visit) = (None, Vec::new(), Vec::new());
-        for step in moves(&log) {
-            match step.branch_left() {
+        for entry in entries(&log) {
+            match entry.switched_from() {
                 Some(left) if left == branch => {
-                    commit = Some(step.old).filter(|it| is_commit(it));
+                    commit = Some(entry.old).filter(|it| is_commit(it));
                     own.append(&mut visit);
                 }
                 Some(_) => visit.clear(),
-                None => visit.push(step),
+                None => visit.push(entry),
             }
         }
         Some(Tip { commit: commit?.to_owned(), has_commits: has_commits(own) })
     }
 
-    /// What a branch that is gone was renamed to. Its log went along, and that of `HEAD` outlasts it.
+    /// The new name of a renamed branch. The rename is in the new branch's reflog, and in that of `HEAD`.
     pub fn new_name_of(&self, branch: &str) -> Option<String> {
         let renamed = format!("Branch: renamed refs/heads/{branch} to refs/heads/");
         let mut pending = vec![self.folder.join("logs/HEAD"), self.common.join("logs/refs/heads")];
         while let Some(path) = pending.pop() {
             pending.extend(fs::read_dir(&path).into_iter().flatten().flatten().map(|item| item.path()));
             let log = if path.is_file() { tail(&path, LOG_BYTES) } else { continue };
-            if let Some(name) = moves(&log).filter_map(|it| it.action.strip_prefix(&renamed)).last() {
+            if let Some(name) = entries(&log).filter_map(|it| it.action.strip_prefix(&renamed)).last() {
                 return Some(name.to_owned());
             }
         }
@@ -135,8 +153,8 @@ impl Repository {
     }
 }
 
-/// The last `bytes` of a log. Empty if there is none.
-pub(super) fn tail(path: &Path, bytes: u64) -> String {
+/// The last `bytes` of a file. Empty if the file is missing.
+fn tail(path: &Path, bytes: u64) -> String {
     let mut end = Vec::new();
     let _ = File::open(path).and_then(|mut log| {
         log.seek(SeekFrom::Start(log.metadata()?.len().saturating_sub(bytes)))?;

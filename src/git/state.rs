@@ -1,8 +1,9 @@
-//! How a work tree stands: its branch, its drift from upstream, and what is not committed.
+//! A work tree's status: its branch, how far it is ahead of or behind upstream, and its uncommitted files.
 
 use serde::Serialize;
 
-use super::{Repository, is_commit};
+use super::Repository;
+use super::refs::is_commit;
 
 #[derive(Debug, Clone, Default, Serialize)]
 pub struct GitState {
@@ -40,62 +41,37 @@ impl Repository {
         Some(state)
     }
 
-    /// The files that are new, or not as `commit` has them. With none, that is the head.
+    /// The files that are untracked or differ from `commit`, which defaults to `HEAD`.
     pub fn differing(&self, commit: Option<&str>) -> Vec<String> {
-        let diff = [
-            "diff-index",
-            "--name-only",
-            "-z",
-            "--no-renames",
-            commit.filter(|it| is_commit(it)).unwrap_or("HEAD"),
-            "--",
-        ];
+        let commit = commit.filter(|it| is_commit(it)).unwrap_or("HEAD");
+        let diff = ["diff-index", "--name-only", "-z", "--no-renames", commit, "--"];
         // Before the first commit, every file is new.
         let tracked = self.run(&diff).or_else(|| self.run(&["ls-files", "-z"])).unwrap_or_default();
         let new = self.run(&["ls-files", "-z", "--others", "--exclude-standard"]).unwrap_or_default();
         (tracked + &new).split_terminator('\0').map(str::to_owned).collect()
     }
 
-    /// The subjects of at most `most` commits that lead to the head and not to `since`, newest first.
-    pub fn subjects(&self, since: Option<&str>, most: usize) -> Vec<String> {
+    /// The subjects of the commits in `since..HEAD`, newest first, and at most `limit` of them.
+    pub fn subjects(&self, since: Option<&str>, limit: usize) -> Vec<String> {
         let range =
             since.filter(|it| is_commit(it)).map_or("HEAD".to_owned(), |since| format!("{since}..HEAD"));
-        let log = self.run(&["log", "--no-show-signature", "--format=%s", &format!("-{most}"), &range, "--"]);
-        log.unwrap_or_default().lines().map(str::to_owned).collect()
+        self.run_list(
+            &["log", "--no-show-signature", "--format=%s", &format!("-{limit}"), &range, "--"],
+            '\n',
+        )
     }
 
-    /// The files of the last `commits`, each as often as it was changed.
+    /// The files changed by the last `commits` commits. A file is listed once per commit.
     pub fn touched(&self, commits: usize) -> Vec<String> {
-        let log = [
-            "-c",
-            "log.showRoot=false",
-            "log",
-            "--no-show-signature",
-            "--format=",
-            "--name-only",
-            "--no-renames",
-            "-z",
-        ];
-        let names =
-            self.run(&[&log[..], &[&format!("-{commits}"), "HEAD", "--"]].concat()).unwrap_or_default();
+        let log = ["-c", "log.showRoot=false", "log", "--no-show-signature", &format!("-{commits}")];
+        let names_only = ["--format=", "--name-only", "--no-renames", "-z"];
+        let names = self.run(&[&log[..], &names_only, &["HEAD", "--"]].concat()).unwrap_or_default();
         names.split('\0').map(str::trim).filter(|name| !name.is_empty()).map(str::to_owned).collect()
     }
 
     /// Every line of the files below `folder` in `commit`.
     pub fn lines_below(&self, commit: &str, folder: &str) -> String {
-        let grep = [
-            "grep",
-            "-h",
-            "-a",
-            "--no-line-number",
-            "--no-column",
-            "--no-color",
-            "-e",
-            "",
-            commit,
-            "--",
-            folder,
-        ];
-        self.run(&grep).unwrap_or_default()
+        let grep = ["grep", "-h", "-a", "--no-line-number", "--no-column", "--no-color", "-e", ""];
+        self.run(&[&grep[..], &[commit, "--", folder]].concat()).unwrap_or_default()
     }
 }

@@ -1,35 +1,35 @@
-//! The habits that commits and pull requests keep to, each with its count.
+//! Finds conventions in commits and pull request titles, and counts the evidence for each.
 
 use std::collections::BTreeMap;
 
 use super::subject::{self, Prefixed};
 use crate::git::Commit;
 
-/// A habit that the history bears out.
+/// A convention that most of the history follows.
 #[derive(Debug)]
 pub struct Convention {
-    /// The same whatever the counts are.
+    /// Identifies the convention across runs, so it contains no counts.
     pub name: String,
     /// The rule and its evidence.
     pub text: String,
 }
 
-/// What a habit takes: so many cases, of which so many in a hundred keep to it.
+/// A convention needs at least `sample` cases, of which at least `percent` follow it.
 #[derive(Clone, Copy)]
-pub struct Bar {
+pub struct Threshold {
     pub sample: usize,
     pub percent: usize,
 }
 
-/// Nobody writes a prefix or a trailer by chance.
-const DELIBERATE: Bar = Bar { sample: 20, percent: 80 };
-/// Case and length often agree by chance.
-const STYLE: Bar = Bar { sample: 20, percent: 95 };
+/// For prefixes and trailers, which nobody writes by chance.
+const DELIBERATE: Threshold = Threshold { sample: 20, percent: 80 };
+/// Stricter, because capitalisation and length often agree by chance.
+const STYLE: Threshold = Threshold { sample: 20, percent: 95 };
 
-impl Bar {
-    /// `184 of 200`, if enough of `cases` keep to the habit.
-    pub fn count<T>(self, cases: &[T], keeps: impl Fn(&T) -> bool) -> Option<String> {
-        let (kept, all) = (cases.iter().filter(|case| keeps(case)).count(), cases.len());
+impl Threshold {
+    /// A count such as `184 of 200`, if enough of `cases` follow the convention.
+    pub fn count<T>(self, cases: &[T], follows: impl Fn(&T) -> bool) -> Option<String> {
+        let (kept, all) = (cases.iter().filter(|case| follows(case)).count(), cases.len());
         (all >= self.sample && kept * 100 >= all * self.percent).then(|| format!("{kept} of {all}"))
     }
 }
@@ -51,7 +51,7 @@ impl Titles {
     }
 }
 
-/// How titles open. The forms rule each other out, so there is at most one.
+/// How titles begin: with a prefix, a capital or lower case. Only the first form that holds is reported.
 pub fn form(of: Titles, titles: &[&str]) -> Option<Convention> {
     let typed = |title: &str| Prefixed::of(title).is_some_and(|it| it.is_conventional());
     if let Some(count) = DELIBERATE.count(titles, |title| typed(title)) {
@@ -66,18 +66,19 @@ pub fn form(of: Titles, titles: &[&str]) -> Option<Convention> {
     if let Some(count) = DELIBERATE.count(titles, |title| Prefixed::of(title).is_some()) {
         return Some(of.convention("area", "with a prefix", &count, "are `area: ...`"));
     }
-    let opens = |case: fn(char) -> bool| {
+    let count_case = |case: fn(char) -> bool| {
         STYLE.count(titles, |it| it.starts_with(case) && !typed(it) && subject::ticket(it).is_none())
     };
-    if let Some(count) = opens(char::is_uppercase) {
+    if let Some(count) = count_case(char::is_uppercase) {
         return Some(of.convention("capital", "capitalised", &count, "start with a capital letter"));
     }
-    Some(of.convention("lower case", "uncapitalised", &opens(char::is_lowercase)?, "start in lower case"))
+    let count = count_case(char::is_lowercase)?;
+    Some(of.convention("lower case", "uncapitalised", &count, "start in lower case"))
 }
 
 pub fn ticket(of: Titles, titles: &[&str]) -> Option<Convention> {
     let count = DELIBERATE.count(titles, |title| subject::ticket(title).is_some())?;
-    let keys = commonest(titles.iter().filter_map(|title| Some(subject::ticket(title)?.0)));
+    let keys = by_frequency(titles.iter().filter_map(|title| Some(subject::ticket(title)?.0)));
     let evidence = format!("start with one like `{}-123`", keys.first()?);
     Some(of.convention("ticket", "with the ticket first", &count, &evidence))
 }
@@ -97,8 +98,8 @@ pub fn sign_off(commits: &[Commit]) -> Option<Convention> {
     Some(Convention { name: "commit sign-off".to_owned(), text })
 }
 
-/// Each of `words` once, the most frequent first.
-pub fn commonest<'w>(words: impl Iterator<Item = &'w str>) -> Vec<&'w str> {
+/// The distinct `words`, the most frequent first.
+pub fn by_frequency<'w>(words: impl Iterator<Item = &'w str>) -> Vec<&'w str> {
     let mut counts = BTreeMap::<&str, usize>::new();
     words.for_each(|word| *counts.entry(word).or_default() += 1);
     let mut words: Vec<&str> = counts.keys().copied().collect();

@@ -1,4 +1,4 @@
-//! From a repository's history to findings: its conventions, its reverts and its fixes. It does no I/O.
+//! Finds conventions, reverts and fixes in a repository's history. This module does no I/O.
 
 mod branches;
 mod conventions;
@@ -14,10 +14,10 @@ pub use subject::is_same_change;
 use crate::git::{Commit, PullRequest};
 use conventions::Titles;
 
-/// Conventions are judged on this many commits, the latest, since habits change.
+/// Only this many of the latest commits count for conventions, because habits change.
 const SAMPLE: usize = 200;
 
-/// What has been read so far.
+/// Accumulates commits, branch names and pull requests.
 #[derive(Default)]
 pub struct History {
     pub commits: usize,
@@ -28,7 +28,7 @@ pub struct History {
 }
 
 impl History {
-    /// Takes the next commit, newest first.
+    /// Commits must be added newest first.
     pub fn add_commit(&mut self, commit: Commit) {
         self.commits += 1;
         if is_bot(&commit.author) {

@@ -1,12 +1,12 @@
-//! Reverts as failed attempts, and fix commits as fixes.
+//! Turns reverts into failed attempts, and fix commits into fixes.
 
 use rustc_hash::FxHashMap;
 
-use super::subject::{self, Turn};
+use super::subject::{self, RevertEffect};
 use crate::git::Commit;
 use crate::model::{Kind, Time};
 
-/// A commit that is worth an entry.
+/// A commit that should be recorded as an entry.
 #[derive(Debug)]
 pub struct Step {
     /// An attempt or a fix.
@@ -18,7 +18,7 @@ pub struct Step {
     pub commit: Commit,
 }
 
-/// What a commit is known by, also after an amend or a rebase has changed its hash.
+/// The facts that identify a commit even after an amend or a rebase has changed its hash.
 #[derive(Debug)]
 pub struct Trace {
     pub hash: String,
@@ -29,12 +29,8 @@ pub struct Trace {
 
 impl Trace {
     pub fn of(commit: &Commit) -> Self {
-        Self {
-            hash: commit.hash.clone(),
-            written: commit.written,
-            subject: commit.subject.clone(),
-            diff: commit.diff,
-        }
+        let Commit { hash, written, subject, diff, .. } = commit;
+        Self { hash: hash.clone(), written: *written, subject: subject.clone(), diff: *diff }
     }
 }
 
@@ -42,17 +38,18 @@ impl Trace {
 #[derive(Default)]
 pub struct Steps {
     pub found: Vec<Step>,
-    /// The subject of each change that was put back, and when.
+    /// The subject and time of each change that was reapplied after a revert.
     pub reapplied: Vec<(String, Time)>,
-    /// The commits that are neither a revert nor a fix that stands.
+    /// The commits that are neither reverts nor unreverted fixes.
     pub others: Vec<Trace>,
-    /// The last turn of each change that has not been met yet, by its subject without numbers.
-    turned: FxHashMap<String, Vec<(Turn, String)>>,
+    /// The latest revert or reapply of each change whose own commit has not been seen yet. The key is the
+    /// subject without pull request numbers.
+    pending_reverts: FxHashMap<String, Vec<(RevertEffect, String)>>,
 }
 
 impl Steps {
-    /// Takes the next commit, newest first. A fix that was reverted is no fix, and a revert that
-    /// was taken back is no failure.
+    /// Commits must be added newest first. A fix that was later reverted is not recorded as a fix, and a
+    /// change that was later reapplied is not recorded as a failed attempt.
     pub fn add(&mut self, commit: &Commit) {
         let step = |kind, subject: &str| Step {
             kind,
@@ -60,20 +57,22 @@ impl Steps {
             reason: reason(&commit.body),
             commit: commit.clone(),
         };
-        if let Some((turn, change)) = subject::turn(&commit.subject) {
-            let later = self.turned.entry(subject::unnumbered(change).to_owned()).or_default();
+        if let Some((effect, change)) = subject::revert_effect(&commit.subject) {
+            let later = self.pending_reverts.entry(subject::strip_pr_number(change).to_owned()).or_default();
             if !later.iter().any(|(_, it)| subject::is_same_change(it, change)) {
-                later.push((turn, change.to_owned()));
-                self.found.extend((turn == Turn::Undone).then(|| step(Kind::Attempt, change)));
+                later.push((effect, change.to_owned()));
+                self.found.extend((effect == RevertEffect::Reverted).then(|| step(Kind::Attempt, change)));
             }
-            self.reapplied.extend((turn == Turn::Reapplied).then(|| (change.to_owned(), commit.written)));
+            self.reapplied
+                .extend((effect == RevertEffect::Reapplied).then(|| (change.to_owned(), commit.written)));
             return;
         }
-        let last_turn = self.turned.get_mut(subject::unnumbered(&commit.subject)).and_then(|later| {
-            let at = later.iter().position(|(_, it)| subject::is_same_change(it, &commit.subject))?;
-            Some(later.remove(at).0)
-        });
-        if last_turn != Some(Turn::Undone) && subject::is_fix(&commit.subject) {
+        let last_effect =
+            self.pending_reverts.get_mut(subject::strip_pr_number(&commit.subject)).and_then(|later| {
+                let at = later.iter().position(|(_, it)| subject::is_same_change(it, &commit.subject))?;
+                Some(later.remove(at).0)
+            });
+        if last_effect != Some(RevertEffect::Reverted) && subject::is_fix(&commit.subject) {
             self.found.push(step(Kind::Fix, &commit.subject));
         } else {
             self.others.push(Trace::of(commit));

@@ -1,14 +1,14 @@
-//! The parts of a commit's subject or a pull request's title.
+//! Parses a commit's subject or a pull request's title.
 
 /// The types of conventional commits.
 #[rustfmt::skip]
 const TYPES: [&str; 11] =
     ["feat", "fix", "docs", "style", "refactor", "perf", "test", "build", "ci", "chore", "revert"];
 const FIX_WORDS: [&str; 5] = ["fix", "fixes", "fixed", "bugfix", "hotfix"];
-/// What looks like the key of a ticket, and is not.
+/// Names that look like ticket keys but are not, as in `UTF-8`.
 const STANDARDS: [&str; 8] = ["UTF", "SHA", "ISO", "RFC", "CVE", "AES", "HTTP", "PEP"];
 
-/// `word(scope)!: rest`.
+/// A subject of the form `word(scope)!: rest`.
 pub struct Prefixed<'s> {
     pub word: &'s str,
     pub has_scope: bool,
@@ -30,7 +30,7 @@ impl<'s> Prefixed<'s> {
     }
 }
 
-/// The key of the ticket that opens `text`, as `PAY` in `[PAY-12] Refund`, and what follows it.
+/// The ticket key at the start of `text`, such as `PAY` in `[PAY-12] Refund`, and the text after it.
 pub fn ticket(text: &str) -> Option<(&str, &str)> {
     let (key, rest) = text.trim_start_matches('[').split_once('-')?;
     let is_key = (2..=10).contains(&key.len())
@@ -42,24 +42,24 @@ pub fn ticket(text: &str) -> Option<(&str, &str)> {
     (is_key && is_number).then(|| (key, after.trim_start_matches([']', ':', '-', ' '])))
 }
 
-/// What a revert, or a revert of one, leaves of a change.
+/// The net effect on a change of a revert, or of a revert of a revert.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum Turn {
-    Undone,
+pub enum RevertEffect {
+    Reverted,
     Reapplied,
 }
 
-/// For a revert at any depth, what it does to the first change, and that change's subject.
-pub fn turn(subject: &str) -> Option<(Turn, &str)> {
-    let (mut is_undone, mut change) = peel(subject)?;
-    while let Some((undoes, inner)) = peel(change) {
+/// For a revert, however deeply nested: its net effect on the original change, and that change's subject.
+pub fn revert_effect(subject: &str) -> Option<(RevertEffect, &str)> {
+    let (mut is_undone, mut change) = strip_revert(subject)?;
+    while let Some((undoes, inner)) = strip_revert(change) {
         (is_undone, change) = (is_undone != undoes, inner);
     }
-    Some((if is_undone { Turn::Undone } else { Turn::Reapplied }, change))
+    Some((if is_undone { RevertEffect::Reverted } else { RevertEffect::Reapplied }, change))
 }
 
-/// Whether it undoes the subject that it quotes, and that subject.
-fn peel(subject: &str) -> Option<(bool, &str)> {
+/// Strips one `Revert "…"` (true) or `Reapply "…"` (false), and returns the subject inside it.
+fn strip_revert(subject: &str) -> Option<(bool, &str)> {
     fn quoted(text: &str) -> Option<&str> {
         Some(text.strip_prefix('"')?.rsplit_once('"')?.0)
     }
@@ -68,14 +68,14 @@ fn peel(subject: &str) -> Option<(bool, &str)> {
     }
     let typed = || {
         let rest = Prefixed::of(subject).filter(|it| it.word.eq_ignore_ascii_case("revert"))?.rest;
-        // Without quotes, the number may be the revert's own.
-        Some(quoted(rest).unwrap_or(unnumbered(rest)))
+        // Without quotes, a trailing pull request number may belong to the revert itself.
+        Some(quoted(rest).unwrap_or(strip_pr_number(rest)))
     };
     Some((true, subject.strip_prefix("Revert ").and_then(quoted).or_else(typed)?))
 }
 
-/// Without the ` (#12)` or ` (!12)` that a forge adds when it merges.
-pub fn unnumbered(mut subject: &str) -> &str {
+/// Strips the ` (#12)` or ` (!12)` that GitHub or GitLab adds when it merges.
+pub fn strip_pr_number(mut subject: &str) -> &str {
     while let Some((before, number)) = subject.strip_suffix(')').and_then(|it| it.rsplit_once(" ("))
         && number.strip_prefix(['#', '!']).is_some_and(|digits| digits.parse::<u64>().is_ok())
     {
@@ -84,28 +84,28 @@ pub fn unnumbered(mut subject: &str) -> &str {
     subject
 }
 
-/// Whether two subjects differ only by numbers that one of them lacks.
+/// Whether two subjects are equal, apart from pull request numbers that one of them lacks.
 pub fn is_same_change(a: &str, b: &str) -> bool {
-    unnumbered(a) == unnumbered(b) && (a.starts_with(b) || b.starts_with(a))
+    strip_pr_number(a) == strip_pr_number(b) && (a.starts_with(b) || b.starts_with(a))
 }
 
-/// Whether git or a forge worded it, so that it says nothing of people's habits.
+/// Whether git or a code host generated the subject, so that it shows nothing of the team's conventions.
 pub fn is_generated(subject: &str) -> bool {
-    let openings = ["fixup! ", "squash! ", "amend! ", "Merge branch ", "Merge pull request "];
-    subject.is_empty() || peel(subject).is_some() || openings.iter().any(|it| subject.starts_with(it))
+    let prefixes = ["fixup! ", "squash! ", "amend! ", "Merge branch ", "Merge pull request "];
+    subject.is_empty() || strip_revert(subject).is_some() || prefixes.iter().any(|it| subject.starts_with(it))
 }
 
-/// Whether it says that it fixes something, and what.
+/// Whether the subject starts with a word such as `fix`, followed by what was fixed.
 pub fn is_fix(subject: &str) -> bool {
     let subject = ticket(subject).map_or(subject, |(_, rest)| rest);
     let is_fix_word = |word: &str| FIX_WORDS.iter().any(|fix| word.eq_ignore_ascii_case(fix));
-    let opens_so =
+    let starts_with_fix =
         |text: &str| text.split_once(' ').is_some_and(|(word, _)| is_fix_word(word.trim_matches(['[', ']'])));
     match Prefixed::of(subject) {
         Some(prefixed) => {
-            is_fix_word(prefixed.word) || (!prefixed.is_conventional() && opens_so(prefixed.rest))
+            is_fix_word(prefixed.word) || (!prefixed.is_conventional() && starts_with_fix(prefixed.rest))
         }
-        None => opens_so(subject),
+        None => starts_with_fix(subject),
     }
 }
 

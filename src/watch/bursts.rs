@@ -1,21 +1,21 @@
-//! Which edits make a burst.
+//! Detects bursts: several edits to one file within a few minutes.
 
 use std::collections::BTreeMap;
 
 use crate::churn::Burst;
 use crate::model::Time;
 
-const EDITS: usize = 4;
+const EDITS_PER_BURST: usize = 4;
 const WITHIN_MILLIS: usize = 10 * 60 * 1000;
-/// More files at once are the work of a tool, such as a formatter.
+/// If more files than this change at once, a tool such as a formatter did it.
 const MAX_FILES: usize = 10;
 
-/// When each file was edited lately, since its last burst.
+/// The times of each file's recent edits, since its last burst.
 #[derive(Default)]
 pub struct Edits(BTreeMap<String, Vec<Time>>);
 
 impl Edits {
-    /// Notes that `files` changed together.
+    /// Records that `files` changed together, and returns the bursts that this completes.
     pub fn add(&mut self, files: Vec<String>, at: Time) -> Vec<Burst> {
         self.0.retain(|_, times| {
             times.retain(|&time| time >= at.minus_millis(WITHIN_MILLIS));
@@ -27,7 +27,7 @@ impl Edits {
         let burst = |file: String| {
             let times = self.0.entry(file.clone()).or_default();
             times.push(at);
-            (times.len() == EDITS).then(|| Burst { at, file, edits: std::mem::take(times).len() })
+            (times.len() == EDITS_PER_BURST).then(|| Burst { at, file, edits: std::mem::take(times).len() })
         };
         files.into_iter().filter_map(burst).collect()
     }

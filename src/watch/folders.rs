@@ -1,4 +1,4 @@
-//! The folders that are watched. Each has a watch of its own, so that an ignored one costs nothing.
+//! The watched folders. Each gets a non-recursive watch, so that ignored folders use up no watches.
 
 use std::collections::{BTreeSet, VecDeque};
 use std::fs;
@@ -12,7 +12,7 @@ use crate::error::{Error, Result};
 use crate::tree::{IGNORE_FILES, Tree};
 
 const MAX_FOLDERS: usize = 20_000;
-const EDITORS_OWN: [&str; 5] = ["~", "#", ".swp", ".swo", ".tmp"];
+const EDITOR_TEMP_SUFFIXES: [&str; 5] = ["~", "#", ".swp", ".swo", ".tmp"];
 
 pub struct Folders<'a> {
     tree: Tree<'a>,
@@ -41,7 +41,7 @@ impl<'a> Folders<'a> {
         (self.watched.len(), self.missed)
     }
 
-    /// The paths that `event` may have written. It also notes whether the folders have changed.
+    /// The paths that `event` may have changed. Also notes whether the watches need a refresh.
     pub fn changed_by(&mut self, event: notify::Result<Event>) -> Vec<PathBuf> {
         let Some(event) = event.ok().filter(|event| !event.need_rescan()) else {
             self.is_stale = true;
@@ -50,7 +50,7 @@ impl<'a> Folders<'a> {
         let moves = matches!(event.kind, EventKind::Remove(_) | EventKind::Modify(ModifyKind::Name(_)));
         for path in &event.paths {
             if moves && self.watched.contains(path) {
-                self.let_go(path);
+                self.unwatch(path);
             }
             self.is_stale |= IGNORE_FILES.iter().any(|name| path.ends_with(name))
                 || (!self.watched.contains(path) && path.is_dir() && !self.tree.is_ignored(path, true));
@@ -58,8 +58,8 @@ impl<'a> Folders<'a> {
         event.paths
     }
 
-    /// A folder that comes back under the same name needs a new watch.
-    fn let_go(&mut self, folder: &Path) {
+    /// Drops the watches at and below `folder`. If the folder is created again, it needs new ones.
+    fn unwatch(&mut self, folder: &Path) {
         for path in self.watched.extract_if(.., |path| path.starts_with(folder)) {
             let _ = self.watcher.unwatch(&path);
         }
@@ -95,11 +95,11 @@ impl<'a> Folders<'a> {
         folders.filter(|path| self.tree.is_own_folder(path)).collect()
     }
 
-    /// `path` from the root, if it is now one of the project's own files.
+    /// `path` relative to the root, if it is a regular file of the project that is not ignored.
     pub fn file(&self, path: &Path) -> Option<String> {
         let name = self.tree.name_of(path)?;
         let counts = self.watched.contains(path.parent()?)
-            && !EDITORS_OWN.iter().any(|end| name.ends_with(end))
+            && !EDITOR_TEMP_SUFFIXES.iter().any(|end| name.ends_with(end))
             && !self.tree.is_ignored(path, false)
             && path.symlink_metadata().is_ok_and(|it| it.is_file());
         counts.then_some(name)

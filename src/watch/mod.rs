@@ -2,7 +2,7 @@
 
 mod bursts;
 mod folders;
-mod post;
+mod lock;
 mod power;
 
 use std::collections::BTreeSet;
@@ -10,7 +10,7 @@ use std::path::Path;
 use std::sync::mpsc::{self, Receiver};
 use std::time::{Duration, Instant, SystemTime};
 
-pub use post::{Post, Watching};
+pub use lock::{Post, Watching};
 
 use crate::churn::Burst;
 use crate::error::Result;
@@ -20,8 +20,8 @@ use bursts::Edits;
 use folders::Folders;
 use power::Power;
 
-/// Changes count as one round until a pause, or for at most this many times its length.
-const PAUSES_A_ROUND: u32 = 5;
+/// A batch of changes ends at the first pause, or after this many times the length of a pause.
+const MAX_BATCH_PAUSES: u32 = 5;
 
 pub struct Watcher<'a> {
     folders: Folders<'a>,
@@ -51,16 +51,16 @@ impl<'a> Watcher<'a> {
         self.folders.coverage()
     }
 
-    /// Waits for one round of changes, or for a pause, and gives the bursts that it completes.
+    /// Collects changes until there is a pause, and returns the bursts that they complete.
     pub fn round(&mut self) -> Vec<Burst> {
         let pause = if self.power.is_battery() { Duration::from_secs(2) } else { Duration::from_millis(300) };
         let (began, mut changed) = (Instant::now(), BTreeSet::new());
-        while began.elapsed() < pause * PAUSES_A_ROUND {
+        while began.elapsed() < pause * MAX_BATCH_PAUSES {
             let Ok(event) = self.events.recv_timeout(pause) else { break };
             changed.extend(self.folders.changed_by(event));
         }
         self.folders.refresh();
-        // What a checkout, a merge or a rebase writes is nobody's edit.
+        // Files written by a checkout, a merge or a rebase are not edits.
         if self.head_has_moved() {
             return Vec::new();
         }

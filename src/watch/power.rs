@@ -1,15 +1,15 @@
-//! Whether the machine runs on its battery. Where that cannot be told, it does not.
+//! Whether the machine is on battery power. If that is unknown, mains power is assumed.
 
 use std::fs;
 use std::path::Path;
 use std::process::Command;
 use std::time::{Duration, Instant};
 
-const ASKED_EVERY: Duration = Duration::from_secs(60);
+const CHECK_INTERVAL: Duration = Duration::from_secs(60);
 
 pub struct Power {
     battery: bool,
-    asked: Instant,
+    checked: Instant,
 }
 
 impl Power {
@@ -20,11 +20,11 @@ impl Power {
         } else {
             is_discharging(Path::new("/sys/class/power_supply"))
         };
-        Self { battery, asked: Instant::now() }
+        Self { battery, checked: Instant::now() }
     }
 
     pub fn is_battery(&mut self) -> bool {
-        if self.asked.elapsed() > ASKED_EVERY {
+        if self.checked.elapsed() > CHECK_INTERVAL {
             *self = Self::now();
         }
         self.battery

@@ -82,7 +82,7 @@ fn a_program_that_does_not_answer_fails() {
     fs::remove_file(binary).unwrap();
     sandbox.folder("bin").write_program("stacklore", "#!/bin/sh\n[ \"$1\" = hook ] || echo ready\n");
     let failed = failures(&home);
-    assert!(failed[0].contains("not JSON") && failed[1].contains("without an answer"), "{failed:?}");
+    assert!(failed[0].contains("not JSON") && failed[1].contains("exited without answering"), "{failed:?}");
 }
 
 #[test]

@@ -1,56 +1,56 @@
-//! The managed block in the bytes of one file. No byte outside it is decoded and written back.
+//! Edits the managed block in one file's bytes. Bytes outside the block are copied, never re-encoded.
 
 use std::ops::Range;
 
 use crate::agents::markdown;
 use crate::error::{Error, Result};
-use crate::files::Encoding;
+use crate::files::{Encoding, MIB};
 
+pub const SIZE_LIMIT: u64 = 8 * MIB;
 pub const BEGIN: &str = "<!-- stacklore:begin -->";
 pub const END: &str = "<!-- stacklore:end -->";
 
-/// An instruction file whose markers are sound.
+/// An instruction file with one well-formed pair of markers, or none.
 pub struct Document {
     bytes: Vec<u8>,
     encoding: Encoding,
-    mark: usize,
-    /// The text with one ASCII character for each code unit, so that offsets map back to bytes.
-    outline: String,
+    bom_len: usize,
+    /// The text with one ASCII character per code unit (`x` if not ASCII), so that offsets map to bytes.
+    ascii: String,
     /// From the start of the begin marker to the end of the end marker.
     block: Option<Range<usize>>,
     ends_in_fence: bool,
 }
 
-/// Where a file that has no block gets one.
+/// Where to insert the block in a file that has none yet.
 #[derive(Clone, Copy)]
-pub enum Place {
+pub enum Position {
     Top,
     Bottom,
 }
 
-/// A file of ours alone.
 pub fn new_file(front_matter: &str, body: &str) -> Vec<u8> {
-    format!("{front_matter}{}\n", framed(body)).into_bytes()
+    format!("{front_matter}{}\n", with_markers(body)).into_bytes()
 }
 
-fn framed(body: &str) -> String {
+fn with_markers(body: &str) -> String {
     let lines: Vec<&str> = [BEGIN].into_iter().chain(body.trim_end().lines()).chain([END]).collect();
     lines.join("\n")
 }
 
 impl Document {
-    /// `name` is what an error calls the file.
+    /// `name` identifies the file in error messages.
     pub fn parse(name: &str, bytes: Vec<u8>) -> Result<Self> {
-        let (encoding, mark) = Encoding::sniff(&bytes);
-        let outline = outline(&bytes[mark..], encoding);
-        // A fence that is never closed takes in a paragraph added at the end.
-        let mut code = markdown::code_blocks(&format!("{}\n\nx", with_line_feeds(&outline)));
-        let open_fence = code.pop_if(|last| last.end > outline.len() + 2).map(|fence| fence.start);
-        let block = find_block(&outline, &code, open_fence).map_err(|(offset, error)| {
-            let line = with_line_feeds(&outline[..offset]).matches('\n').count() + 1;
+        let (encoding, bom_len) = Encoding::sniff(&bytes);
+        let ascii = to_ascii(&bytes[bom_len..], encoding);
+        // To detect an unclosed code fence, append a paragraph and see whether a code block swallows it.
+        let mut code = markdown::code_blocks(&format!("{}\n\nx", with_line_feeds(&ascii)));
+        let open_fence = code.pop_if(|last| last.end > ascii.len() + 2).map(|fence| fence.start);
+        let block = find_block(&ascii, &code, open_fence).map_err(|(offset, error)| {
+            let line = with_line_feeds(&ascii[..offset]).matches('\n').count() + 1;
             error.at(format_args!("{name}:{line}"))
         })?;
-        Ok(Self { bytes, encoding, mark, outline, block, ends_in_fence: open_fence.is_some() })
+        Ok(Self { bytes, encoding, bom_len, ascii, block, ends_in_fence: open_fence.is_some() })
     }
 
     pub fn bytes(&self) -> &[u8] {
@@ -61,37 +61,34 @@ impl Document {
         self.block.is_some()
     }
 
-    /// Whether the file is as [`new_file`] made it, whatever is in its block.
+    /// Whether the file holds nothing but `front_matter` and the block, as [`new_file`] writes it.
     pub fn is_only_ours(&self, front_matter: &str) -> bool {
         self.block.as_ref().is_some_and(|block| {
-            self.outline[..block.start].lines().eq(front_matter.lines())
-                && self.outline[block.end..].trim().is_empty()
+            self.ascii[..block.start].lines().eq(front_matter.lines())
+                && self.ascii[block.end..].trim().is_empty()
         })
     }
 
-    /// The file with `body` in its block.
-    pub fn with(&self, body: &str, place: Place) -> Vec<u8> {
-        let framed = framed(body);
-        let end = self.outline.len();
-        match (&self.block, place) {
+    pub fn with_block(&self, body: &str, position: Position) -> Vec<u8> {
+        let framed = with_markers(body);
+        let end = self.ascii.len();
+        match (&self.block, position) {
             (Some(block), _) => self.splice(block.clone(), &framed),
-            (None, Place::Bottom) if !self.ends_in_fence => {
-                // The file keeps its lack of a final line end, so that removal can tell.
-                let is_ended = end == 0 || line_end_before(&self.outline) > 0;
-                self.splice(
-                    end..end,
-                    &if is_ended { format!("\n{framed}\n") } else { format!("\n\n{framed}") },
-                )
+            (None, Position::Bottom) if !self.ends_in_fence => {
+                // A file with no final newline stays so, which lets `without_block` restore it exactly.
+                let has_newline = end == 0 || line_end_before(&self.ascii) > 0;
+                let text = if has_newline { format!("\n{framed}\n") } else { format!("\n\n{framed}") };
+                self.splice(end..end, &text)
             }
             (None, _) => self.splice(self.top()..self.top(), &format!("{framed}\n\n")),
         }
     }
 
-    /// The file without its block and the blank line that came with it.
-    pub fn without(&self) -> Vec<u8> {
+    /// Also removes the blank line that was inserted with the block.
+    pub fn without_block(&self) -> Vec<u8> {
         let Some(block) = &self.block else { return self.bytes.clone() };
-        let back = |at: usize| at - line_end_before(&self.outline[..at]);
-        let forward = |at: usize| at + line_end_after(&self.outline[at..]);
+        let back = |at: usize| at - line_end_before(&self.ascii[..at]);
+        let forward = |at: usize| at + line_end_after(&self.ascii[at..]);
         let past = forward(block.end);
         let follows_blank_line = back(block.start) == 0 || back(back(block.start)) < back(block.start);
         let range = if block.start == self.top() {
@@ -106,33 +103,33 @@ impl Document {
         self.splice(range, "")
     }
 
-    /// The start of the text, below any front matter.
+    /// The offset where the text starts, after any front matter.
     fn top(&self) -> usize {
-        let mut lines = lines(&self.outline);
-        let is_rule = |line: &Range<usize>| self.outline[line.clone()].trim_end() == "---";
+        let mut lines = lines(&self.ascii);
+        let is_rule = |line: &Range<usize>| self.ascii[line.clone()].trim_end() == "---";
         let closing = lines.next().filter(is_rule).and_then(|_| lines.find(is_rule));
         let below = closing.and_then(|_| lines.next()).map(|line| line.start);
-        // Text between two rules that holds a fence or a comment, our own included, is no front matter.
+        // Text between two `---` lines is not front matter if it holds a code fence or an HTML comment.
         let is_front_matter =
-            |&end: &usize| !["```", "~~~", "<!--"].iter().any(|sign| self.outline[..end].contains(sign));
+            |&end: &usize| !["```", "~~~", "<!--"].iter().any(|syntax| self.ascii[..end].contains(syntax));
         below.filter(is_front_matter).unwrap_or(0)
     }
 
     fn splice(&self, range: Range<usize>, text: &str) -> Vec<u8> {
         let width = if self.encoding == Encoding::Utf8 { 1 } else { 2 };
-        let offset = |unit: usize| self.mark + unit * width;
+        let offset = |unit: usize| self.bom_len + unit * width;
         let encoded = self.encoding.encode(&text.replace('\n', self.line_end()));
         [&self.bytes[..offset(range.start)], &encoded, &self.bytes[offset(range.end)..]].concat()
     }
 
-    /// The line end of the begin marker, else that of the first line.
+    /// The line ending of the begin marker's line, or else of the first line.
     fn line_end(&self) -> &str {
-        let text = &self.outline[self.block.as_ref().map_or(0, |block| block.start)..];
+        let text = &self.ascii[self.block.as_ref().map_or(0, |block| block.start)..];
         text.find(['\r', '\n']).map_or("\n", |at| &text[at..at + line_end_after(&text[at..])])
     }
 }
 
-fn outline(bytes: &[u8], encoding: Encoding) -> String {
+fn to_ascii(bytes: &[u8], encoding: Encoding) -> String {
     let ascii = |unit: u16| u8::try_from(unit).ok().filter(u8::is_ascii).map_or('x', char::from);
     let pairs = bytes.as_chunks().0.iter().copied();
     match encoding {
@@ -142,9 +139,9 @@ fn outline(bytes: &[u8], encoding: Encoding) -> String {
     }
 }
 
-/// `outline` with every line ended by `\n`, and no offset moved.
-fn with_line_feeds(outline: &str) -> String {
-    outline.replace("\r\n", " \n").replace('\r', "\n")
+/// Turns every line ending into `\n` without moving any offset.
+fn with_line_feeds(ascii: &str) -> String {
+    ascii.replace("\r\n", " \n").replace('\r', "\n")
 }
 
 fn line_end_before(text: &str) -> usize {
@@ -155,7 +152,7 @@ fn line_end_after(text: &str) -> usize {
     if text.starts_with("\r\n") { 2 } else { usize::from(text.starts_with(['\r', '\n'])) }
 }
 
-/// Each line, without its line end.
+/// The range of each line, without its line ending.
 fn lines(text: &str) -> impl Iterator<Item = Range<usize>> {
     let line_at =
         |start: usize| start..text[start..].find(['\r', '\n']).map_or(text.len(), |len| start + len);
@@ -166,7 +163,7 @@ fn lines(text: &str) -> impl Iterator<Item = Range<usize>> {
 
 /// The block, or the offset of a damaged marker and what is wrong with it.
 fn find_block(
-    outline: &str,
+    ascii: &str,
     code: &[Range<usize>],
     open_fence: Option<usize>,
 ) -> Result<Option<Range<usize>>, (usize, Error)> {
@@ -175,34 +172,22 @@ fn find_block(
         Err((offset, Error::new(problem).with_hint(hint)))
     };
     let (mut begin, mut end) = (None, None);
-    for line in lines(outline) {
-        let text = outline[line.clone()].trim();
-        let is_meant = text.strip_prefix("<!--").is_some_and(|comment| {
+    for line in lines(ascii) {
+        let text = ascii[line.clone()].trim();
+        let looks_like_marker = text.strip_prefix("<!--").is_some_and(|comment| {
             ["stacklore:begin", "stacklore:end"].iter().any(|name| comment.trim_start().starts_with(name))
         });
-        if !is_meant || markdown::covers(code, line.end - 1) {
+        if !looks_like_marker || markdown::covers(code, line.end - 1) {
             continue;
         }
         if let Some(fence) = open_fence.filter(|&fence| fence < line.start) {
-            return Err((
-                fence,
-                Error::new("this open code fence hides a stacklore marker").with_hint("close it"),
-            ));
+            let error = Error::new("this open code fence hides a stacklore marker").with_hint("close it");
+            return Err((fence, error));
         }
         match (text, begin, end) {
             (BEGIN, None, _) => begin = Some(line.start),
             (END, Some(_), None) => end = Some(line.end),
-            (BEGIN, ..) => return damaged(line.start, "a second stacklore begin marker"),
-            (END, None, _) => {
-                return damaged(line.start, "a stacklore end marker with no begin marker before it");
-            }
-            (END, ..) => return damaged(line.start, "a second stacklore end marker"),
-            _ => {
-                return damaged(
-                    line.start,
-                    "a stacklore marker is altered, or shares its line with other text",
-                );
-            }
+            _ => return damaged(line.start, marker_problem(text, begin.is_some())),
         }
     }
     match (begin, end) {
@@ -211,16 +196,25 @@ fn find_block(
     }
 }
 
-/// Writing a block twice changes nothing more, and no byte outside it ever changes.
+fn marker_problem(line: &str, has_begun: bool) -> &'static str {
+    match line {
+        BEGIN => "a second stacklore begin marker",
+        END if has_begun => "a second stacklore end marker",
+        END => "a stacklore end marker with no begin marker before it",
+        _ => "a stacklore marker is altered, or shares its line with other text",
+    }
+}
+
+/// Checks that writing a block is idempotent, and changes no byte outside the block.
 #[cfg(fuzzing)]
 pub fn fuzz(bytes: &[u8]) {
     let Ok(before) = Document::parse("file", bytes.to_vec()) else { return };
-    for place in [Place::Top, Place::Bottom] {
-        // A block that could not be found again is refused by the caller.
-        let written = Document::parse("file", before.with("- a lesson", place));
+    for position in [Position::Top, Position::Bottom] {
+        // Callers refuse to write a block that cannot be parsed back.
+        let written = Document::parse("file", before.with_block("- a lesson", position));
         let Some(after) = written.ok().filter(Document::has_block) else { continue };
-        assert_eq!(after.with("- a lesson", place), after.bytes());
-        assert_eq!(after.without(), before.without());
+        assert_eq!(after.with_block("- a lesson", position), after.bytes());
+        assert_eq!(after.without_block(), before.without_block());
     }
 }
 
@@ -247,18 +241,18 @@ mod tests {
                 3 => [b"caf\xE9 ", text.as_bytes()].concat(),
                 _ => text.clone().into_bytes(),
             };
-            let place = random.choice([Place::Top, Place::Bottom]).unwrap();
-            let added = parse(parse(before.clone()).with("- old", place));
-            let changed = parse(added.with("- é\n- 路由\n", place));
+            let position = random.choice([Position::Top, Position::Bottom]).unwrap();
+            let added = parse(parse(before.clone()).with_block("- old", position));
+            let changed = parse(added.with_block("- é\n- 路由\n", position));
             assert!(files::decode(changed.bytes.clone()).contains(&format!("{BEGIN}\n- é\n- 路由\n{END}")));
-            assert_eq!(changed.with("- é\n- 路由", place), changed.bytes, "{text:?}");
-            assert_eq!(changed.without(), before, "{text:?}");
+            assert_eq!(changed.with_block("- é\n- 路由", position), changed.bytes, "{text:?}");
+            assert_eq!(changed.without_block(), before, "{text:?}");
         }
     }
 
     #[test]
     fn the_block_takes_the_line_ends_of_the_file() {
-        let written = parse("# Rules\r\n").with("a\nb\n", Place::Bottom);
+        let written = parse("# Rules\r\n").with_block("a\nb\n", Position::Bottom);
         assert_eq!(written, format!("# Rules\r\n\r\n{BEGIN}\r\na\r\nb\r\n{END}\r\n").as_bytes());
     }
 
@@ -287,7 +281,7 @@ mod tests {
             format!("Like so:\n\n    {BEGIN}\n"),
             format!("Never edit below `{BEGIN}`.\n"),
         ] {
-            let written = parse(text.clone()).with("a", Place::Bottom);
+            let written = parse(text.clone()).with_block("a", Position::Bottom);
             assert!(written.starts_with(text.as_bytes()) && parse(written).has_block(), "{text}");
         }
     }

@@ -1,5 +1,5 @@
-//! The managed block in a project's instruction files. Changes are planned first, so that one
-//! damaged file stops them all.
+//! The managed block in a project's instruction files. All changes are planned before any is written, so one
+//! damaged file means that nothing is changed.
 
 mod block;
 mod choice;
@@ -13,16 +13,14 @@ use serde::Serialize;
 
 use super::Agent;
 pub use super::markdown::as_text;
-use super::table::Cut;
+use super::table::ReadLimit;
 use crate::error::{Error, Result};
 use crate::files;
 #[cfg(fuzzing)]
 pub use block::fuzz as fuzz_block;
 pub use block::{BEGIN, END};
-use block::{Document, Place};
+use block::{Document, Position, SIZE_LIMIT};
 use choice::Target;
-
-const SIZE_LIMIT: u64 = 8 * files::MIB;
 
 /// What happens to the block of one file.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
@@ -31,7 +29,7 @@ pub enum Action {
     Create,
     Update,
     Unchanged,
-    /// The block is taken out, and with it a file that holds nothing else.
+    /// The block is removed. A file that holds nothing else is deleted.
     Remove,
 }
 
@@ -52,33 +50,34 @@ pub struct Change {
     after: Option<Vec<u8>>,
 }
 
-/// Plans putting `body` into the instruction files that exist and those of `requested`, else into
-/// `AGENTS.md`. A block that its agent now also gets from another file is taken out.
+/// Plans to write `body` into the existing instruction files and those of the `requested` agents, or else
+/// into `AGENTS.md`. A block is removed if its agent now reads the block from another file.
 pub fn plan(root: &Path, requested: &[Agent], body: &str) -> Result<Vec<Change>> {
     let root = &real_root(root)?;
     let chosen = choice::choose(root, requested)?;
-    let mut changes =
-        chosen.iter().map(|target| Found::read(root, target)?.put(body)).collect::<Result<Vec<_>>>()?;
+    let write = |target| TargetFile::read(root, target)?.write_block(body);
+    let mut changes = chosen.iter().map(write).collect::<Result<Vec<_>>>()?;
     for target in choice::existing(root) {
-        if chosen.iter().all(|carrier| carrier.real != target.real) {
+        if chosen.iter().all(|holder| holder.real != target.real) {
             let notice = Some("its agent reads the block in another file".to_owned());
-            changes.extend(Found::read(root, &target)?.take_out().map(|change| Change { notice, ..change }));
+            let removal = TargetFile::read(root, &target)?.remove_block();
+            changes.extend(removal.map(|change| Change { notice, ..change }));
         }
     }
     Ok(changes)
 }
 
-/// Plans putting `body` into the files that already hold a block.
+/// Plans to write `body` into the files that already hold a block.
 pub fn plan_refresh(root: &Path, body: &str) -> Result<Vec<Change>> {
-    plan_existing(root, |found| found.has_block().then(|| found.put(body)).transpose())
+    plan_existing(root, |file| file.has_block().then(|| file.write_block(body)).transpose())
 }
 
-/// Plans taking the block out of every file.
+/// Plans to remove the block from every file.
 pub fn plan_removal(root: &Path) -> Result<Vec<Change>> {
-    plan_existing(root, |found| Ok(found.take_out()))
+    plan_existing(root, |file| Ok(file.remove_block()))
 }
 
-/// The text of the managed blocks that `agent` reads when it starts in `root`, a real path.
+/// The text of the managed blocks that `agent` reads when it starts in `root` (a canonical path).
 pub fn blocks_read_by(root: &Path, agent: Agent) -> String {
     let texts =
         choice::read_by(root, agent).into_iter().filter_map(|file| files::read_text(&file, SIZE_LIMIT).ok());
@@ -87,10 +86,10 @@ pub fn blocks_read_by(root: &Path, agent: Agent) -> String {
         .collect()
 }
 
-fn plan_existing(root: &Path, change: impl Fn(Found) -> Result<Option<Change>>) -> Result<Vec<Change>> {
+fn plan_existing(root: &Path, change: impl Fn(TargetFile) -> Result<Option<Change>>) -> Result<Vec<Change>> {
     let root = &real_root(root)?;
     let targets = choice::existing(root);
-    targets.iter().filter_map(|target| Found::read(root, target).and_then(&change).transpose()).collect()
+    targets.iter().filter_map(|target| TargetFile::read(root, target).and_then(&change).transpose()).collect()
 }
 
 fn real_root(root: &Path) -> Result<PathBuf> {
@@ -111,9 +110,8 @@ impl Change {
         let now = read(&self.real).map_err(|error| failed("read", error))?;
         match &self.after {
             _ if now == self.after => Ok(()),
-            _ if now != self.before => {
-                Err(Error::new(format!("{} has just changed", self.path)).with_hint("run the command again"))
-            }
+            _ if now != self.before => Err(Error::new(format!("another program just changed {}", self.path))
+                .with_hint("run the command again")),
             Some(bytes) => files::replace(&self.real, bytes),
             None => self.delete().map_err(|error| failed("delete", error)),
         }
@@ -132,18 +130,18 @@ impl Change {
 }
 
 /// A target as it is on disk now.
-struct Found<'a> {
+struct TargetFile<'a> {
     root: &'a Path,
     target: &'a Target,
     path: String,
     document: Option<Document>,
 }
 
-impl<'a> Found<'a> {
+impl<'a> TargetFile<'a> {
     fn read(root: &'a Path, target: &'a Target) -> Result<Self> {
         let parts = target.real.strip_prefix(root).unwrap_or(&target.real).iter();
         let path = parts.map(|part| part.to_string_lossy()).collect::<Vec<_>>().join("/");
-        // A link in a clone chooses this name, and it is going to be printed.
+        // A symlink in a cloned repo can put control characters into this name, which gets printed.
         let path = path.replace(char::is_control, "\u{fffd}");
         let bytes = read(&target.real).map_err(|error| Error::io("read", Path::new(&path), &error))?;
         let document = bytes.map(|bytes| Document::parse(&path, bytes)).transpose()?;
@@ -158,21 +156,22 @@ impl<'a> Found<'a> {
         self.target.names.iter().find_map(|name| name.front_matter).unwrap_or_default()
     }
 
-    fn put(self, body: &str) -> Result<Change> {
-        let overflow = |bytes: &[u8]| self.target.names.iter().find_map(|name| overflow(name.cut?, bytes));
+    fn write_block(self, body: &str) -> Result<Change> {
+        let overflow =
+            |bytes: &[u8]| self.target.names.iter().find_map(|name| overflow(name.read_limit?, bytes));
         let (action, after) = match &self.document {
             None => (Action::Create, block::new_file(self.front_matter(), body)),
             Some(document) => {
-                let mut after = document.with(body, Place::Bottom);
+                let mut after = document.with_block(body, Position::Bottom);
                 if overflow(&after).is_some() {
-                    after = document.with(body, Place::Top);
+                    after = document.with_block(body, Position::Top);
                 }
                 (if after == document.bytes() { Action::Unchanged } else { Action::Update }, after)
             }
         };
-        // What could not be found again is never written.
+        // Never write a block that cannot be parsed back.
         if !Document::parse(&self.path, after.clone()).is_ok_and(|written| written.has_block()) {
-            let problem = "the block would hold a marker or an open code fence";
+            let problem = "the block would contain a stacklore marker or an unclosed code fence";
             return Err(Error::new(problem).with_hint("edit the entry that has it").at(&self.path));
         }
         let links = self.target.names.iter().filter(|name| name.path != self.path);
@@ -182,9 +181,9 @@ impl<'a> Found<'a> {
         Ok(Change { notice, ..self.change(action, Some(after)) })
     }
 
-    fn take_out(self) -> Option<Change> {
+    fn remove_block(self) -> Option<Change> {
         let document = self.document.as_ref().filter(|document| document.has_block())?;
-        let after = (!document.is_only_ours(self.front_matter())).then(|| document.without());
+        let after = (!document.is_only_ours(self.front_matter())).then(|| document.without_block());
         Some(self.change(Action::Remove, after))
     }
 
@@ -196,16 +195,13 @@ impl<'a> Found<'a> {
 }
 
 /// The notice for a file that is longer than its agent reads.
-fn overflow(cut: Cut, bytes: &[u8]) -> Option<String> {
-    let (agent, at, size, unit) = match cut {
-        Cut::Bytes { agent, at } => (agent, at, bytes.len(), "bytes"),
-        Cut::Characters { agent, at } => {
+fn overflow(limit: ReadLimit, bytes: &[u8]) -> Option<String> {
+    let (agent, at, size, unit) = match limit {
+        ReadLimit::Bytes { agent, at } => (agent, at, bytes.len(), "bytes"),
+        ReadLimit::Characters { agent, at } => {
             (agent, at, files::decode(bytes.to_vec()).chars().count(), "characters")
         }
     };
-    (size > at).then(|| {
-        format!(
-            "{agent} reads only the first {at} of its {size} {unit}; shorten it, or lower `inject --tokens`"
-        )
-    })
+    let advice = "shorten it, or lower `inject --tokens`";
+    (size > at).then(|| format!("{agent} reads only the first {at} of its {size} {unit}; {advice}"))
 }

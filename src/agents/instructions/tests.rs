@@ -1,4 +1,4 @@
-//! Plans against real folders.
+//! Tests that plan and apply changes in real folders.
 
 use tempfile::TempDir;
 

@@ -1,11 +1,12 @@
-//! The read-only files that Aider is configured with. Any `--read` replaces them, ours included.
+//! The read-only files in Aider's configuration. Our `--read` overrides them, so we must pass them too.
 
 use std::ffi::OsString;
 use std::path::Path;
 
 use saphyr_parser::{Event, Parser};
 
-use super::{Variables, arguments, git_root, home};
+use super::arguments;
+use super::environment::{Variables, git_root, home};
 use crate::files;
 
 const CONFIG: &str = ".aider.conf.yml";
@@ -22,7 +23,7 @@ pub fn configured_files(args: &[OsString], cwd: &Path, variables: Variables) -> 
             None => vec![own.into_owned()],
         };
     }
-    let root = git_root(cwd).unwrap_or(cwd);
+    let root = git_root(cwd);
     let configs = [
         arguments::last(args, &["-c", "--config"]).map(|path| cwd.join(path)),
         files::inside(root, &cwd.join(CONFIG)).ok(),
@@ -34,16 +35,15 @@ pub fn configured_files(args: &[OsString], cwd: &Path, variables: Variables) -> 
     configs.iter().flatten().find_map(|path| read_in(path)).unwrap_or_default()
 }
 
-/// The one or several values of the top-level `read` key.
+/// The values of the top-level `read` key, which holds a string or a list.
 fn read_key(yaml: &str) -> Option<Vec<String>> {
     let mut events = Parser::new_from_str(yaml).map_while(Result::ok).map(|(event, _)| event);
     events.find(|event| matches!(event, Event::MappingStart(..)))?;
     loop {
-        let (key, value) = (scalars(&mut events)?, scalars(&mut events)?);
+        let (key, mut paths) = (scalars(&mut events)?, scalars(&mut events)?);
         if key == ["read"] {
-            return Some(
-                value.into_iter().filter(|path| !["", "~", "null"].contains(&path.as_str())).collect(),
-            );
+            paths.retain(|path| !["", "~", "null"].contains(&path.as_str()));
+            return Some(paths);
         }
     }
 }

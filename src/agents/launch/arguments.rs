@@ -1,12 +1,12 @@
-//! Reading the arguments that a user passes on to an agent, none of which need be UTF-8.
+//! Reads the arguments that the user passes through to an agent. They need not be UTF-8.
 
 use std::ffi::OsString;
 use std::ops::Range;
 
 /// One use of an option that takes a value.
-pub struct Given {
-    /// The one or two arguments that it takes up.
-    pub place: Range<usize>,
+pub struct OptionUse {
+    /// The indices of its one or two arguments.
+    pub range: Range<usize>,
     pub value: OsString,
 }
 
@@ -22,7 +22,7 @@ pub fn has(args: &[OsString], names: &[&str]) -> bool {
 }
 
 /// Each use of an option, spelled `--name value`, `--name=value` or `-nvalue`.
-pub fn given(args: &[OsString], names: &[&str]) -> Vec<Given> {
+pub fn uses_of(args: &[OsString], names: &[&str]) -> Vec<OptionUse> {
     let attached = |arg: &str, name: &str| {
         let rest = arg.strip_prefix(name)?;
         rest.strip_prefix('=').or((!name.starts_with("--")).then_some(rest)).map(OsString::from)
@@ -32,29 +32,29 @@ pub fn given(args: &[OsString], names: &[&str]) -> Vec<Given> {
     while let Some((at, arg)) = args.next() {
         let Some(arg) = arg.to_str() else { continue };
         if names.contains(&arg) {
-            found.extend(args.next().map(|(_, value)| Given { place: at..at + 2, value: value.clone() }));
+            found.extend(args.next().map(|(_, value)| OptionUse { range: at..at + 2, value: value.clone() }));
         } else if let Some(value) = names.iter().find_map(|name| attached(arg, name)) {
-            found.push(Given { place: at..at + 1, value });
+            found.push(OptionUse { range: at..at + 1, value });
         }
     }
     found
 }
 
-/// The value of an option's last use, which is the one that counts.
+/// The value of an option's last occurrence, which overrides earlier ones.
 pub fn last(args: &[OsString], names: &[&str]) -> Option<OsString> {
-    given(args, names).pop().map(|given| given.value)
+    uses_of(args, names).pop().map(|option| option.value)
 }
 
-/// Takes out `uses`, which [`given`] found in these arguments.
-pub fn remove(args: &mut Vec<OsString>, uses: &[Given]) {
-    for given in uses.iter().rev() {
-        args.drain(given.place.clone());
+/// `uses` must come from [`uses_of`] on the same arguments.
+pub fn remove(args: &mut Vec<OsString>, uses: &[OptionUse]) {
+    for option in uses.iter().rev() {
+        args.drain(option.range.clone());
     }
 }
 
-/// The place of the first argument that is neither an option nor the value of one of `valued`.
-pub fn first_word(args: &[OsString], valued: &[&str]) -> Option<usize> {
-    let is_value = |at: usize| at > 0 && valued.iter().any(|name| args[at - 1] == *name);
+/// The index of the first argument that is neither an option nor an option's value.
+pub fn first_positional(args: &[OsString], options_with_value: &[&str]) -> Option<usize> {
+    let is_value = |at: usize| at > 0 && options_with_value.iter().any(|name| args[at - 1] == *name);
     let end = options(args).len();
     let word = (0..end).find(|&at| !args[at].as_encoded_bytes().starts_with(b"-") && !is_value(at));
     word.or(Some(end + 1).filter(|&at| at < args.len()))

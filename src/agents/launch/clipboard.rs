@@ -1,4 +1,4 @@
-//! The clipboard, through the system's own tools: on Linux they stay to serve it after we exit.
+//! Copies text with the system's clipboard tools. On Linux they keep serving it after stacklore exits.
 
 use std::io::{self, Write};
 use std::path::Path;
@@ -21,13 +21,13 @@ pub fn copy(text: &str, cwd: &Path) -> Result<()> {
     let mut failures = Vec::new();
     for (name, args, encoding) in TOOLS {
         let Some(program) = process::find(name, cwd) else { continue };
-        match feed(Command::new(program).args(args), &encoding.encode(text)) {
+        match pipe_to(Command::new(program).args(args), &encoding.encode(text)) {
             Ok(()) => return Ok(()),
             Err(error) => failures.push(format!("{name} failed ({error})")),
         }
     }
     let (cause, remedy) = if failures.is_empty() {
-        ("no tool for it is on PATH".to_owned(), "install wl-clipboard, xclip or xsel")
+        ("no clipboard tool is on PATH".to_owned(), "install wl-clipboard, xclip or xsel")
     } else {
         (failures.join(", "), "run this in a desktop session")
     };
@@ -35,7 +35,7 @@ pub fn copy(text: &str, cwd: &Path) -> Result<()> {
         .with_hint(format!("{remedy}, or print the packet with `stacklore context`")))
 }
 
-fn feed(tool: &mut Command, bytes: &[u8]) -> io::Result<()> {
+fn pipe_to(tool: &mut Command, bytes: &[u8]) -> io::Result<()> {
     if cfg!(target_os = "macos") {
         // pbcopy reads its input in the locale's encoding.
         tool.env("LC_ALL", "en_US.UTF-8");

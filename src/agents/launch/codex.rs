@@ -5,32 +5,33 @@ use std::path::{Path, PathBuf};
 
 use toml::{Table, Value};
 
-use super::{Variables, arguments, git_root, home};
+use super::arguments;
+use super::environment::{Variables, git_root, home};
 use crate::error::{Error, Result};
 use crate::files;
 
 const KEY: &str = "developer_instructions";
 
-/// The value for `-c`, on one line because Windows' `.cmd` shims take no more.
+/// The value for `-c`. It is one line, because Windows' `.cmd` shims cannot pass a newline.
 pub fn setting(instructions: &str) -> String {
-    // A JSON string is a TOML string, but for this one character.
+    // A JSON string is a valid TOML string, except that TOML needs DEL escaped.
     format!("{KEY}={}", serde_json::Value::from(instructions)).replace('\u{7f}', "\\u007f")
 }
 
-/// The user's own instructions. Any given with `-c` leave `args`, where they would replace ours.
+/// The user's own instructions. Any given with `-c` are removed from `args`, or they would override ours.
 pub fn take_own_instructions(args: &mut Vec<OsString>, cwd: &Path, variables: Variables) -> Result<String> {
-    let mut uses = arguments::given(args, &["-c", "--config"]);
-    uses.retain(|given| overridden(&given.value).is_some());
+    let mut uses = arguments::uses_of(args, &["-c", "--config"]);
+    uses.retain(|option| instructions_in(&option.value).is_some());
     arguments::remove(args, &uses);
-    if let Some(own) = uses.last().and_then(|given| overridden(&given.value)) {
+    if let Some(own) = uses.last().and_then(|option| instructions_in(&option.value)) {
         return Ok(own);
     }
-    let layers = layers(args, cwd, variables)?;
-    Ok(layers.iter().rev().find_map(|layer| layer.get(KEY)?.as_str()).unwrap_or_default().to_owned())
+    let configs = configs(args, cwd, variables)?;
+    Ok(configs.iter().rev().find_map(|config| config.get(KEY)?.as_str()).unwrap_or_default().to_owned())
 }
 
 /// The instructions in the value of one `-c`: a TOML string, or else the text as it stands.
-fn overridden(setting: &OsString) -> Option<String> {
+fn instructions_in(setting: &OsString) -> Option<String> {
     let setting = setting.to_string_lossy();
     let raw = setting.split_once('=').filter(|(key, _)| key.trim() == KEY)?.1.trim();
     Some(match raw.parse() {
@@ -39,36 +40,35 @@ fn overridden(setting: &OsString) -> Option<String> {
     })
 }
 
-/// The config files in force, weakest first.
-fn layers(args: &[OsString], cwd: &Path, variables: Variables) -> Result<Vec<Table>> {
+/// The config files that Codex loads, lowest precedence first.
+fn configs(args: &[OsString], cwd: &Path, variables: Variables) -> Result<Vec<Table>> {
     // Codex itself reports on a system file that this user cannot read.
-    let mut layers = vec![read(Path::new("/etc/codex/config.toml")).unwrap_or_default()];
+    let mut configs = vec![read(Path::new("/etc/codex/config.toml")).unwrap_or_default()];
     let named = variables("CODEX_HOME").filter(|folder| !folder.is_empty()).map(|folder| cwd.join(folder));
     let folder = named.or_else(|| Some(home(variables)?.join(".codex")));
     if let Some(folder) = folder.filter(|_| !arguments::has(args, &["--ignore-user-config"])) {
-        layers.push(read(&folder.join("config.toml"))?);
+        configs.push(read(&folder.join("config.toml"))?);
         if let Some(profile) = arguments::last(args, &["-p", "--profile"]) {
-            layers.push(read(&folder.join(format!("{}.config.toml", profile.display())))?);
+            configs.push(read(&folder.join(format!("{}.config.toml", profile.display())))?);
         }
     }
     let start = cwd.join(arguments::last(args, &["-C", "--cd"]).unwrap_or_default());
-    for folder in trusted_folders(&dunce::canonicalize(&start).unwrap_or(start), &layers) {
-        // Trusted or not, a clone's link does not make us read outside it.
-        if let Ok(path) =
-            files::inside(git_root(&folder).unwrap_or(&folder), &folder.join(".codex/config.toml"))
-        {
-            layers.push(read(&path)?);
+    for folder in trusted_folders(&dunce::canonicalize(&start).unwrap_or(start), &configs) {
+        // Even in a trusted repo, do not follow a symlink that leads outside it.
+        if let Ok(path) = files::inside(git_root(&folder), &folder.join(".codex/config.toml")) {
+            configs.push(read(&path)?);
         }
     }
-    Ok(layers)
+    Ok(configs)
 }
 
 /// The folders from the project's root down to `start` whose config the user lets Codex load.
-fn trusted_folders(start: &Path, layers: &[Table]) -> Vec<PathBuf> {
-    let root = git_root(start).unwrap_or(start);
+fn trusted_folders(start: &Path, configs: &[Table]) -> Vec<PathBuf> {
+    let root = git_root(start);
     let main = main_checkout(root);
     let trust = |folder: &Path| {
-        layers.iter().rev().find_map(|layer| layer.get("projects")?.get(folder.to_str()?)?.get("trust_level"))
+        let projects = configs.iter().rev().filter_map(|config| config.get("projects"));
+        projects.filter_map(|all| all.get(folder.to_str()?)).find_map(|project| project.get("trust_level"))
     };
     let is_trusted = |folder: &&Path| {
         let level = [Some(*folder), Some(root), main.as_deref()].into_iter().flatten().find_map(trust);
@@ -78,7 +78,7 @@ fn trusted_folders(start: &Path, layers: &[Table]) -> Vec<PathBuf> {
     folders.into_iter().rev().filter(is_trusted).map(Path::to_owned).collect()
 }
 
-/// The checkout whose trust a linked worktree shares, if that one knows of the worktree too.
+/// For a linked worktree, the main checkout whose trust it inherits. The two must point at each other.
 fn main_checkout(root: &Path) -> Option<PathBuf> {
     let pointed_at = |file: &Path| {
         let text = files::read_text(file, files::MIB).ok()?;

@@ -1,23 +1,24 @@
-//! The ways in which agents take a packet on top of their own instructions.
+//! How each agent is given a packet, without losing the user's own instructions.
 
-use std::ffi::{OsStr, OsString};
+use std::ffi::OsString;
 use std::path::Path;
 
 use serde_json::{Value, json};
 
-use super::{CONTEXT_FILE, Launch, Variables, aider, arguments, codex};
+use super::command::{CONTEXT_FILE, Launch};
+use super::environment::Variables;
+use super::{aider, arguments, codex};
 use crate::agents::table::Handover;
 use crate::agents::{Agent, markdown};
 use crate::error::{Error, Result};
 use crate::files;
 
 /// Changes `launch` so that `agent` starts with the packet.
-pub fn arrange(launch: &mut Launch, agent: Agent, variables: Variables) -> Result<()> {
+pub fn add_packet(launch: &mut Launch, agent: Agent, variables: Variables) -> Result<()> {
     let is_other_command = |first: &OsString| agent.0.other_commands.iter().any(|command| first == command);
     if let Some(command) = launch.args.first().filter(|first| is_other_command(first)) {
-        launch
-            .notices
-            .push(format!("`{}` starts no new conversation, so it gets no packet", command.display()));
+        let notice = format!("`{}` starts no new conversation, so it gets no packet", command.display());
+        launch.notices.push(notice);
         return Ok(());
     }
     match agent.0.handover {
@@ -29,7 +30,7 @@ pub fn arrange(launch: &mut Launch, agent: Agent, variables: Variables) -> Resul
         Handover::InlineConfig => inline_config(launch, variables)?,
         Handover::InstructionsFolder => instructions_folder(launch, variables)?,
         Handover::None => launch.notices.push(format!(
-            "{} takes no packet at launch, other than in ${CONTEXT_FILE}; run `stacklore init --agent {}`",
+            "{} gets the packet at launch only through ${CONTEXT_FILE}; run `stacklore init --agent {}`",
             agent.title(),
             agent.name()
         )),
@@ -39,19 +40,19 @@ pub fn arrange(launch: &mut Launch, agent: Agent, variables: Variables) -> Resul
 
 const RESUMED: &str = "a resumed conversation keeps the instructions it began with";
 
-/// Claude Code keeps only the last of each append option, so the user's file joins ours.
+/// Claude Code uses only the last occurrence of this option, so the user's file is merged into ours.
 fn system_prompt_file(launch: &mut Launch) {
     const OPTION: &str = "--append-system-prompt-file";
     if arguments::has(&launch.args, &["--continue", "-c", "--resume", "-r", "--from-pr"])
         && arguments::last(&launch.args, &["--system-prompt-snapshot"]).is_none_or(|mode| mode != "off")
     {
-        // Not added here, because a release without the option would refuse to start.
+        // We do not add the option ourselves: a Claude Code release that lacks it would refuse to start.
         launch.notices.push(format!("{RESUMED}; add `--system-prompt-snapshot off` to give it the packet"));
     }
-    let uses = arguments::given(&launch.args, &[OPTION]);
+    let uses = arguments::uses_of(&launch.args, &[OPTION]);
     let text = match uses.last().map(|own| files::read_text(&launch.cwd.join(&own.value), 8 * files::MIB)) {
         None => launch.packet.clone(),
-        Some(Ok(own)) => joined(&own, &launch.packet),
+        Some(Ok(own)) => join_paragraphs(&own, &launch.packet),
         // A pipe can be read only once, and Claude Code reports a missing file itself.
         Some(Err(_)) => return inline_system_prompt(launch),
     };
@@ -62,26 +63,26 @@ fn system_prompt_file(launch: &mut Launch) {
 
 fn inline_system_prompt(launch: &mut Launch) {
     const OPTION: &str = "--append-system-prompt";
-    let uses = arguments::given(&launch.args, &[OPTION]);
+    let uses = arguments::uses_of(&launch.args, &[OPTION]);
     let own = uses.last().map(|own| own.value.to_string_lossy()).unwrap_or_default();
     arguments::remove(&mut launch.args, &uses);
-    launch.prepend([OPTION.into(), joined(&own, &launch.packet).into()]);
+    launch.prepend([OPTION.into(), join_paragraphs(&own, &launch.packet).into()]);
 }
 
-/// Codex's option replaces the user's own text, so that is repeated in it.
+/// Codex's option replaces the user's own instructions, so we pass those too.
 fn developer_instructions(launch: &mut Launch, variables: Variables) -> Result<()> {
     if arguments::has(&launch.args, &["resume", "fork"]) {
         launch.notices.push(format!("{RESUMED}; ask the agent to run `stacklore context`"));
     }
     let own = codex::take_own_instructions(&mut launch.args, &launch.cwd, variables)?;
-    launch.prepend(["-c".into(), codex::setting(&joined(&own, &launch.packet)).into()]);
+    launch.prepend(["-c".into(), codex::setting(&join_paragraphs(&own, &launch.packet)).into()]);
     Ok(())
 }
 
-/// Gemini CLI reads the `GEMINI.md` of every folder in its workspace, imports and all.
+/// Gemini CLI reads the `GEMINI.md` of every folder in its workspace, and follows its imports.
 fn included_folder(launch: &mut Launch) -> Result<()> {
     let folder = folder_with(launch, "GEMINI.md")?;
-    launch.prepend([concatenated(&["--include-directories=".as_ref(), &folder])]);
+    launch.prepend([OsString::from_iter(["--include-directories=".into(), folder])]);
     Ok(())
 }
 
@@ -90,11 +91,11 @@ fn instructions_folder(launch: &mut Launch, variables: Variables) -> Result<()> 
     const VARIABLE: &str = "COPILOT_CUSTOM_INSTRUCTIONS_DIRS";
     let folder = folder_with(launch, "stacklore.instructions.md")?;
     let own = variables(VARIABLE).filter(|own| !own.is_empty());
-    launch.env(VARIABLE, own.map_or(folder.clone(), |own| concatenated(&[&own, ",".as_ref(), &folder])));
+    launch.env(VARIABLE, own.map_or(folder.clone(), |own| OsString::from_iter([own, ",".into(), folder])));
     Ok(())
 }
 
-/// A folder with the packet as its instruction file, fit for a comma-separated list.
+/// Plans a folder that holds the packet as the file `name`. Its path goes into a comma-separated list.
 fn folder_with(launch: &mut Launch, name: &str) -> Result<OsString> {
     let file = launch.files.add(name, &markdown::as_text(&launch.packet));
     let folder = file.parent().map(Path::as_os_str).unwrap_or_default();
@@ -105,21 +106,20 @@ fn folder_with(launch: &mut Launch, name: &str) -> Result<OsString> {
     Ok(folder.to_owned())
 }
 
-/// Cursor has no option for instructions, so the packet opens the first prompt.
+/// Cursor has no option for instructions, so the packet goes in front of the first prompt.
 fn prompt(launch: &mut Launch) {
     #[rustfmt::skip]
-    const VALUED: &[&str] = &[
+    const OPTIONS_WITH_VALUE: &[&str] = &[
         "--api-key", "-a", "--header", "-H", "--mode", "--model", "-m", "--output-format", "--plugin-dir",
         "--resume", "--sandbox", "--workspace", "--worktree", "-w", "--worktree-base",
     ];
-    match arguments::first_word(&launch.args, VALUED) {
-        Some(at) => launch.args[at] = concatenated(&[joined(&launch.packet, "").as_ref(), &launch.args[at]]),
+    let intro = join_paragraphs(&launch.packet, "");
+    match arguments::first_positional(&launch.args, OPTIONS_WITH_VALUE) {
+        Some(at) => launch.args[at] = OsString::from_iter([intro.into(), launch.args[at].clone()]),
         None if arguments::has(&launch.args, &["--print", "-p"]) => launch
             .notices
             .push("a prompt on standard input gets no packet; give the prompt as an argument".to_owned()),
-        None => {
-            launch.prepend([joined(&launch.packet, "Keep this in mind, and wait for my request.").into()])
-        }
+        None => launch.prepend([(intro + "Keep this in mind, and wait for my request.").into()]),
     }
 }
 
@@ -149,11 +149,6 @@ fn inline_config(launch: &mut Launch, variables: Variables) -> Result<()> {
     Ok(())
 }
 
-/// Two texts with a blank line between them.
-fn joined(first: &str, second: &str) -> String {
+fn join_paragraphs(first: &str, second: &str) -> String {
     if first.trim().is_empty() { second.to_owned() } else { format!("{}\n\n{second}", first.trim_end()) }
-}
-
-fn concatenated(parts: &[&OsStr]) -> OsString {
-    parts.iter().copied().collect()
 }

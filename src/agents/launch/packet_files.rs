@@ -1,5 +1,5 @@
-//! The files that carry a packet to an agent. Each lies in a folder named after its content, so
-//! launches that run at once never disturb each other.
+//! The files that carry a packet to an agent. Each is in a folder named by a hash of its content, so
+//! concurrent launches never overwrite each other's.
 
 use std::fs;
 use std::io::{self, Write};
@@ -25,7 +25,7 @@ impl PacketFiles {
         Self { folder: folder.to_owned(), planned: Vec::new() }
     }
 
-    /// Plans a file that is alone in its folder, and gives its path.
+    /// Returns the path that the file will have. Nothing is written until [`Self::write`].
     pub fn add(&mut self, name: &str, text: &str) -> PathBuf {
         let hash = xxh3_64(format!("{name}\n{text}").as_bytes());
         let path = self.folder.join(format!("{PREFIX}{hash:016x}")).join(name);
@@ -39,12 +39,12 @@ impl PacketFiles {
         for (path, text) in &self.planned {
             write_private(path, text).map_err(|error| Error::io("write", path, &error))?;
         }
-        self.sweep();
+        self.delete_unused();
         Ok(())
     }
 
-    /// Deletes the packets that no launch has used for a while. Failing only leaves them for later.
-    fn sweep(&self) {
+    /// Deletes the packets that no launch has used lately. After a failure, the next launch tries again.
+    fn delete_unused(&self) {
         let is_old = |item: &fs::DirEntry| {
             let age = item.metadata().and_then(|metadata| metadata.modified()).map(|time| time.elapsed());
             item.file_name().to_string_lossy().starts_with(PREFIX)
@@ -56,7 +56,7 @@ impl PacketFiles {
     }
 }
 
-/// Writes even a file that is there: the rename renews its folder's age.
+/// Rewrites an existing file too, which updates the folder's modification time and so delays its deletion.
 fn write_private(path: &Path, text: &str) -> io::Result<()> {
     let folder = path.parent().ok_or(io::ErrorKind::InvalidInput)?;
     files::create_private_folder(folder)?;

@@ -1,4 +1,4 @@
-//! Finding a program and giving this process over to it.
+//! Finds a program on `PATH` and runs it in place of this process.
 
 use std::io;
 use std::path::{Path, PathBuf};
@@ -11,7 +11,7 @@ pub fn find(name: &str, cwd: &Path) -> Option<PathBuf> {
     which::which_in(name, std::env::var_os("PATH"), cwd).ok()
 }
 
-/// Why [`find`] found nothing.
+/// The error to report when [`find`] returns `None`.
 pub fn missing(name: &str, cwd: &Path) -> Error {
     let (cause, hint) = if !name.contains(std::path::is_separator) {
         ("it is not on PATH", "install it or give its path; its own arguments go after `--`")
@@ -23,8 +23,8 @@ pub fn missing(name: &str, cwd: &Path) -> Error {
     Error::new(format!("cannot run `{name}`: {cause}")).with_hint(hint)
 }
 
-pub fn hand_over_to(command: &mut Command, cwd: &Path) -> Result<ExitCode> {
-    // Some programs believe PWD, and the user's own may spell this folder through a link.
+pub fn run_in(command: &mut Command, cwd: &Path) -> Result<ExitCode> {
+    // Some programs trust `PWD`. If the folder is the same, keep the user's, which may go through a symlink.
     if std::env::current_dir().ok().is_none_or(|current| current != cwd) {
         command.current_dir(cwd).env("PWD", cwd);
     }
@@ -32,7 +32,7 @@ pub fn hand_over_to(command: &mut Command, cwd: &Path) -> Result<ExitCode> {
         let error = Error::new(format!("cannot run {}: {cause}", command.get_program().display()));
         match cause.kind() {
             io::ErrorKind::ArgumentListTooLong => error.with_hint("lower --tokens"),
-            io::ErrorKind::NotFound => error.with_hint("install the interpreter that its first line names"),
+            io::ErrorKind::NotFound => error.with_hint("install the interpreter named in its `#!` line"),
             _ => error,
         }
     })

@@ -1,6 +1,7 @@
-//! What is prepared for each agent, in a scratch home.
+//! Tests of the command that is built for each agent, in a scratch home.
 
 use std::fs;
+use std::path::PathBuf;
 
 use tempfile::TempDir;
 
@@ -30,11 +31,9 @@ impl Machine {
 
     fn try_prepare(&self, target: &str, args: &[&str], packet: &str) -> Result<Launch> {
         let args: Vec<OsString> = args.iter().map(OsString::from).collect();
-        let mut launch =
-            Launch::plain(target, &args, packet, &self.root.join("wrap"), &self.root.join("repo"));
+        let launch = Launch::new(target, &args, packet, &self.root.join("wrap"), &self.root.join("repo"));
         let variables = |name: &str| self.variables.iter().find(|set| set.0 == name).map(|set| set.1.clone());
-        launch.hand_over(target, &variables)?;
-        Ok(launch)
+        pass_packet(launch, target, &variables)
     }
 
     fn prepare(&self, target: &str, args: &[&str]) -> Launch {

@@ -1,11 +1,11 @@
-//! The commands that are registered, and how to tell ours from others'.
+//! The commands that `setup` registers, and how to recognise them among the user's own.
 
 use std::path::Path;
 
-/// So that a binary that is gone neither fails the agent's action nor clutters its screen.
+/// Appended to a hook's command, so that a missing binary neither fails the agent's action nor prints.
 const NEVER_FAIL: [&str; 3] = ["2>/dev/null", "||", "true"];
 
-/// A command of ours in an agent's settings.
+/// A stacklore command found in an agent's settings.
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub enum Registered {
     Server { program: String, arguments: Vec<String> },
@@ -28,19 +28,20 @@ pub struct HookCommand<'a> {
 }
 
 impl HookCommand<'_> {
-    /// Codex's trust in a hook is a hash of this line, so a new spelling makes every user review it again.
+    /// Codex trusts a hook by a hash of this line, so any change makes every user approve the hook again.
     pub fn line(self, event: Option<&str>) -> String {
         let event = event.map(|event| format!(" --event {event}")).unwrap_or_default();
         let arguments = format!("hook {}{event}", self.agent);
         if cfg!(windows) {
-            // The shell may be bash, cmd or PowerShell. None exits 2, which blocks, for a missing program.
+            // The shell may be bash, cmd or PowerShell. For a missing program none of them exits with 2, the
+            // code that blocks the agent.
             let quote = if self.binary.contains([' ', '\'']) { "\"" } else { "" };
             return format!("{quote}{}{quote} {arguments}", self.binary.replace('\\', "/"));
         }
         format!("{} {arguments} {}", shlex::try_quote(self.binary).unwrap_or_default(), NEVER_FAIL.join(" "))
     }
 
-    /// `line`, if it runs our hook from any path and does nothing else.
+    /// Accepts `line` if it runs the stacklore hook, from any path, and does nothing else.
     pub fn recognise(self, line: &str) -> Option<Registered> {
         let words = shlex::split(line)?;
         let words: Vec<&str> = words.iter().map(String::as_str).collect();

@@ -1,4 +1,4 @@
-//! Reading and replacing one settings file as its owner saved it.
+//! Reads and rewrites one settings file, keeping its encoding and byte-order mark.
 
 use std::fs::{self, File};
 use std::io;
@@ -7,37 +7,37 @@ use std::path::Path;
 use crate::error::{Error, Result};
 use crate::files::{self, Effect, Encoding, MIB};
 
-/// Claude Code keeps its history of projects beside its servers.
+/// The limit is high because Claude Code keeps its project history in the same file as its MCP servers.
 const SIZE_LIMIT: u64 = 128 * MIB;
 
-struct Saved {
+struct TextFile {
     text: String,
     encoding: Encoding,
     mark: Vec<u8>,
 }
 
-/// The file's text. One that is missing is empty.
+/// A missing file reads as empty.
 pub fn read(path: &Path) -> Result<String> {
-    Ok(Saved::read(path)?.text)
+    Ok(TextFile::read(path)?.text)
 }
 
-/// Replaces the text by what `change` makes of it, and says whether that differs. A file left
-/// empty is deleted, and a new one gets `mode`.
+/// Applies `change` to the file's text, and returns whether the text changed. A file that becomes empty is
+/// deleted. A new file gets the permissions `mode`.
 pub fn edit(path: &Path, effect: Effect, mode: u32, change: impl Fn(&str) -> Result<String>) -> Result<bool> {
-    let plan = || -> Result<Option<Saved>> {
-        let saved = Saved::read(path)?;
+    let plan = || -> Result<Option<TextFile>> {
+        let saved = TextFile::read(path)?;
         let text = change(&saved.text).map_err(|error| error.at(path.display()))?;
-        Ok((text != saved.text).then_some(Saved { text, ..saved }))
+        Ok((text != saved.text).then_some(TextFile { text, ..saved }))
     };
-    let has_news = plan()?.is_some();
-    if !has_news || effect == Effect::DryRun {
-        return Ok(has_news);
+    let changed = plan()?.is_some();
+    if !changed || effect == Effect::DryRun {
+        return Ok(changed);
     }
     let _lock = lock(path).map_err(|cause| Error::io("lock", path, &cause))?;
     plan()?.map(|saved| saved.write(path, mode)).transpose().map(|written| written.is_some())
 }
 
-/// The file itself is about to be replaced, so its folder is locked, which leaves nothing behind.
+/// Locks the folder, because the file is about to be replaced. On Unix this leaves no lock file behind.
 fn lock(path: &Path) -> io::Result<File> {
     let real = files::real_path(path)?;
     let folder = real.parent().ok_or(io::ErrorKind::InvalidInput)?;
@@ -46,7 +46,7 @@ fn lock(path: &Path) -> io::Result<File> {
     lock.lock().map(|()| lock)
 }
 
-impl Saved {
+impl TextFile {
     fn read(path: &Path) -> Result<Self> {
         let bytes = files::optional(files::read_bytes(path, SIZE_LIMIT));
         let mut mark = bytes.map_err(|cause| Error::io("read", path, &cause))?.unwrap_or_default();
@@ -54,7 +54,8 @@ impl Saved {
         let bytes = mark.split_off(length);
         let text = encoding.decode(bytes.clone());
         if encoding.encode(&text) != bytes {
-            let error = Error::new("it is not text, so it was left alone").with_hint("save it as UTF-8");
+            let error = Error::new("it is not valid UTF-8 or UTF-16, so it was left alone")
+                .with_hint("save it as UTF-8");
             return Err(error.at(path.display()));
         }
         Ok(Self { text, encoding, mark })

@@ -1,18 +1,17 @@
-//! Our hooks in an agent's list of hooks. They are changed in place or added last, since Codex
-//! remembers its trust in each hook by position.
+//! Our entries in an agent's JSON list of hooks. They are updated in place or appended, because Codex
+//! remembers by position which hooks the user trusts.
 
 use jsonc_parser::cst::CstObject;
 use serde_json::{Map, Value, json};
 
 use super::command::{HookCommand, Registered};
 use super::json::{self, Document};
-use super::layout::{Event, HookList, HookShape};
+use crate::agents::table::layout::{Event, HookList, HookShape};
 use crate::error::Result;
 
 const HOOKS: &str = "hooks";
 
-/// A hook of ours in the document.
-struct Found {
+struct InstalledHook {
     event: String,
     group: Option<CstObject>,
     hook: CstObject,
@@ -24,33 +23,33 @@ impl HookList {
         Ok(self.find(&Document::parse(text)?, command).into_iter().map(|found| found.registered).collect())
     }
 
-    pub(super) fn put(&self, text: &str, command: HookCommand) -> Result<String> {
+    pub(super) fn insert(&self, text: &str, command: HookCommand) -> Result<String> {
         let document = Document::parse(text)?;
         if self.shape != HookShape::Grouped && document.top.get("version").is_none() {
             json::set(&document.top, "version", json!(1));
         }
         let events = json::object_in(&document.top, HOOKS)?;
-        let mut spare = self.find(&document, command);
+        let mut unmatched = self.find(&document, command);
         for event in self.events {
             let line = command.line((self.shape == HookShape::FlatUnnamed).then_some(event.name));
-            match spare.iter().position(|found| found.is_for(event)) {
-                Some(at) => json::set(&spare.remove(at).hook, "command", line.into()),
+            match unmatched.iter().position(|found| found.is_for(event)) {
+                Some(at) => json::set(&unmatched.remove(at).hook, "command", line.into()),
                 None => {
                     drop(json::array_in(&events, event.name)?.append(json::input(self.item(event, line))))
                 }
             }
         }
-        spare.into_iter().for_each(|found| found.remove(&events));
+        unmatched.into_iter().for_each(|found| found.remove(&events));
         Ok(document.text())
     }
 
-    /// For a text that has a hook of ours.
-    pub(super) fn take_out(&self, text: &str, command: HookCommand) -> Result<String> {
+    /// `text` must contain one of our hooks.
+    pub(super) fn remove(&self, text: &str, command: HookCommand) -> Result<String> {
         let document = Document::parse(text)?;
         let events = json::object_in(&document.top, HOOKS)?;
         self.find(&document, command).into_iter().for_each(|found| found.remove(&events));
         json::prune(&document.top, HOOKS);
-        Ok(document.remains())
+        Ok(document.text_after_removal())
     }
 
     fn item(&self, event: &Event, line: String) -> Value {
@@ -63,7 +62,7 @@ impl HookList {
         Map::from_iter(matcher.into_iter().chain([(HOOKS.to_owned(), json!([hook]))])).into()
     }
 
-    fn find(&self, document: &Document, command: HookCommand) -> Vec<Found> {
+    fn find(&self, document: &Document, command: HookCommand) -> Vec<InstalledHook> {
         let mut found = Vec::new();
         for property in document.top.object_value(HOOKS).iter().flat_map(CstObject::properties) {
             let event = property.decoded_name().unwrap_or_default();
@@ -74,7 +73,7 @@ impl HookList {
                 };
                 found.extend(hooks.into_iter().filter_map(|hook| {
                     let registered = command.recognise(&json::text_of(&hook, "command")?)?;
-                    Some(Found { event: event.clone(), group: group.clone(), hook, registered })
+                    Some(InstalledHook { event: event.clone(), group: group.clone(), hook, registered })
                 }));
             }
         }
@@ -82,7 +81,7 @@ impl HookList {
     }
 }
 
-impl Found {
+impl InstalledHook {
     fn is_for(&self, event: &Event) -> bool {
         let matcher = self.group.as_ref().and_then(|group| json::text_of(group, "matcher"));
         self.event == event.name && matcher.as_deref() == event.matcher

@@ -1,4 +1,4 @@
-//! Editing JSON with comments, so that all else in the file stays.
+//! Edits JSON settings files, keeping their comments and formatting.
 
 use jsonc_parser::ParseOptions;
 use jsonc_parser::cst::{CstArray, CstInputValue, CstNode, CstObject, CstRootNode};
@@ -6,7 +6,7 @@ use serde_json::{Value, json};
 
 use crate::error::{Error, Result};
 
-/// Comments and trailing commas are usual in settings. No agent reads anything looser.
+/// Comments and trailing commas are common in settings files. No agent accepts other extensions of JSON.
 const DIALECT: ParseOptions = ParseOptions {
     allow_comments: true,
     allow_trailing_commas: true,
@@ -27,9 +27,8 @@ pub struct Document {
 
 impl Document {
     pub fn parse(text: &str) -> Result<Self> {
-        let root = CstRootNode::parse(text, &DIALECT).map_err(super::unreadable)?;
-        let top =
-            root.object_value_or_create().ok_or_else(|| super::unreadable("it is not a JSON object"))?;
+        let root = CstRootNode::parse(text, &DIALECT).map_err(invalid_settings)?;
+        let top = root.object_value_or_create().ok_or_else(|| invalid_settings("it is not a JSON object"))?;
         Ok(Self { root, top })
     }
 
@@ -37,8 +36,8 @@ impl Document {
         self.root.to_string()
     }
 
-    /// The text after a removal, which is empty if nothing of the user's is left.
-    pub fn remains(&self) -> String {
+    /// The text to save after removing our entries: empty if none of the user's settings is left.
+    pub fn text_after_removal(&self) -> String {
         let text = self.text();
         let is_bare =
             serde_json::from_str(&text).is_ok_and(|it: Value| it == json!({}) || it == json!({"version": 1}));
@@ -50,15 +49,16 @@ pub fn object_in(parent: &CstObject, key: &str) -> Result<CstObject> {
     if value_of(parent, key) == Some(Value::Null) {
         return Ok(parent.object_value_or_set(key));
     }
-    parent.object_value_or_create(key).ok_or_else(|| misshapen(key, "an object"))
+    parent.object_value_or_create(key).ok_or_else(|| invalid_settings(format!("`{key}` is not an object")))
 }
 
 pub fn array_in(parent: &CstObject, key: &str) -> Result<CstArray> {
-    parent.array_value_or_create(key).ok_or_else(|| misshapen(key, "a list"))
+    parent.array_value_or_create(key).ok_or_else(|| invalid_settings(format!("`{key}` is not a list")))
 }
 
-fn misshapen(key: &str, wanted: &str) -> Error {
-    super::unreadable(format!("`{key}` is not {wanted}"))
+/// The error for a settings file, JSON or TOML, that cannot be edited safely.
+pub fn invalid_settings(cause: impl std::fmt::Display) -> Error {
+    Error::new(format!("{cause}; the file was left alone")).with_hint("correct it, and run the command again")
 }
 
 pub fn objects(array: Option<CstArray>) -> Vec<CstObject> {
@@ -81,7 +81,7 @@ pub fn set(object: &CstObject, key: &str, value: Value) {
     }
 }
 
-/// Takes `key` out if its object or list holds nothing, not even a comment.
+/// Removes `key` if its value is an empty object or array with no comment in it.
 pub fn prune(parent: &CstObject, key: &str) {
     let is_empty = |value: CstNode| {
         value.children().iter().all(|child| !child.is_comment() && (child.is_trivia() || child.is_token()))

@@ -1,10 +1,9 @@
-//! Our MCP server and hooks in each agent's user-level settings. A project's are never read.
+//! Registers our MCP server and hooks in each agent's user-level settings. Project settings are not read.
 
 mod command;
 mod file;
 mod hooks;
 mod json;
-pub(super) mod layout;
 mod probe;
 mod servers;
 
@@ -18,14 +17,14 @@ pub use servers::standard_config;
 
 use super::Agent;
 use super::instructions::Action;
+use super::table::layout::{HookList, Hooks, Location, ServerShape, exists, locate};
 use crate::error::{Error, Result};
 use crate::files::Effect;
 use command::HookCommand;
-use layout::{HookList, Hooks, Location, ServerShape, exists, locate};
 
-const SCRIPT_OPENING: &str = "#!/bin/sh\n# Made by `stacklore setup`; `stacklore uninstall` removes it.\n";
+const SCRIPT_HEADER: &str = "#!/bin/sh\n# Made by `stacklore setup`; `stacklore uninstall` removes it.\n";
 
-/// What is registered.
+/// The two things that `setup` registers with an agent.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "lowercase")]
 pub enum Part {
@@ -42,10 +41,10 @@ impl fmt::Display for Part {
     }
 }
 
-/// A file in which an agent may have our server or hooks.
+/// One of an agent's settings files, which may hold our MCP server or hooks.
 pub struct Slot<'b> {
     pub path: PathBuf,
-    /// False where this machine's agent reads another file instead.
+    /// False if the agent as installed on this machine reads another file instead.
     pub is_needed: bool,
     format: Format,
     command: HookCommand<'b>,
@@ -60,26 +59,26 @@ enum Format {
 impl Agent {
     pub fn is_installed(self) -> bool {
         let on_path = self.0.programs.first().is_some_and(|program| which::which(program).is_ok());
-        on_path || self.0.settings.signs.iter().any(|sign| exists(sign))
+        on_path || self.0.settings.install_paths.iter().any(|path| exists(path))
     }
 
-    /// Whether it takes an MCP server or hooks.
+    /// Whether the agent supports an MCP server or hooks.
     pub fn can_be_set_up(self) -> bool {
         !self.0.settings.servers.is_empty() || self.0.settings.hooks.is_some()
     }
 
-    /// What its user has to do after `setup`.
+    /// What the user has to do after `setup`.
     pub fn next_step(self) -> &'static str {
         self.0.settings.next_step
     }
 
-    /// Its settings files on this machine, for registering `binary`.
+    /// The agent's settings files on this machine, in which `binary` can be registered.
     pub fn slots(self, binary: &str) -> Vec<Slot<'_>> {
         let command = HookCommand { binary, agent: self.name() };
         let slot = |file, format, is_needed| Some(Slot { path: locate(file)?, is_needed, format, command });
         let servers = self.0.settings.servers.iter();
         let mut slots: Vec<Slot> =
-            servers.filter_map(|it| slot(it.file, Format::Servers(it.shape), it.needed.holds())).collect();
+            servers.filter_map(|it| slot(it.file, Format::Servers(it.shape), it.condition.holds())).collect();
         match &self.0.settings.hooks {
             Some(Hooks::Listed(list)) => slots.extend(slot(list.file, Format::Hooks(list), true)),
             Some(Hooks::Scripts { folders, events }) => {
@@ -91,7 +90,7 @@ impl Agent {
     }
 }
 
-/// The script for `event` that is ours, or else a free place for one.
+/// Our existing script for `event`, or else a path that is free for one.
 fn script_slot<'b>(folders: &[Location], event: &str, command: HookCommand<'b>) -> Option<Slot<'b>> {
     let paths = folders.iter().filter_map(|folder| Some(locate(folder)?.join(event)));
     let slots = paths.map(|path| Slot { path, is_needed: true, format: Format::Script, command });
@@ -106,12 +105,12 @@ impl Slot<'_> {
         }
     }
 
-    /// Our commands in it, whichever binary they name.
+    /// The stacklore commands in this file, whichever binary they run.
     pub fn registered(&self) -> Result<Vec<Registered>> {
         self.registered_in(&file::read(&self.path)?).map_err(|error| error.at(self.path.display()))
     }
 
-    /// How many commands `setup` puts in it.
+    /// How many commands `setup` registers in this file.
     pub fn expected(&self) -> usize {
         match self.format {
             Format::Hooks(list) => list.events.len(),
@@ -124,7 +123,7 @@ impl Slot<'_> {
             Format::Servers(shape) => shape.registered(text).map(Vec::from_iter),
             Format::Hooks(list) => list.registered(text, self.command),
             Format::Script => {
-                let line = text.strip_prefix(SCRIPT_OPENING).map(str::trim_end);
+                let line = text.strip_prefix(SCRIPT_HEADER).map(str::trim_end);
                 Ok(Vec::from_iter(line.and_then(|line| self.command.recognise(line))))
             }
         }
@@ -133,10 +132,10 @@ impl Slot<'_> {
     pub fn register(&self, effect: Effect) -> Result<Action> {
         let action = if self.registered()?.is_empty() { Action::Create } else { Action::Update };
         let changed = self.edit(effect, |text| match self.format {
-            Format::Servers(shape) => shape.put(text, self.command.binary),
-            Format::Hooks(list) => list.put(text, self.command),
+            Format::Servers(shape) => shape.insert(text, self.command.binary),
+            Format::Hooks(list) => list.insert(text, self.command),
             Format::Script if text.is_empty() || !self.registered_in(text)?.is_empty() => {
-                Ok(format!("{SCRIPT_OPENING}{}\n", self.command.line(None)))
+                Ok(format!("{SCRIPT_HEADER}{}\n", self.command.line(None)))
             }
             Format::Script => Err(Error::new("another hook has this name, and it was left alone")
                 .with_hint(format!("call `stacklore hook {}` from it", self.command.agent))),
@@ -147,20 +146,16 @@ impl Slot<'_> {
     pub fn unregister(&self, effect: Effect) -> Result<Action> {
         let changed = self.edit(effect, |text| match self.format {
             _ if self.registered_in(text)?.is_empty() => Ok(text.to_owned()),
-            Format::Servers(shape) => shape.take_out(text),
-            Format::Hooks(list) => list.take_out(text, self.command),
+            Format::Servers(shape) => shape.remove(text),
+            Format::Hooks(list) => list.remove(text, self.command),
             Format::Script => Ok(String::new()),
         })?;
         Ok(if changed { Action::Remove } else { Action::Unchanged })
     }
 
     fn edit(&self, effect: Effect, change: impl Fn(&str) -> Result<String>) -> Result<bool> {
-        // Agents go on to keep tokens in these files.
+        // Only the owner may read a new file, because agents later store access tokens in it.
         let mode = if matches!(self.format, Format::Script) { 0o700 } else { 0o600 };
         file::edit(&self.path, effect, mode, change)
     }
-}
-
-fn unreadable(cause: impl fmt::Display) -> Error {
-    Error::new(format!("{cause}; the file was left alone")).with_hint("correct it, and run the command again")
 }

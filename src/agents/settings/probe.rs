@@ -1,4 +1,4 @@
-//! Running a registered command as its agent would, to see that it answers.
+//! Runs a registered command as its agent would, to check that it answers.
 
 use std::io::{BufRead, BufReader, Read, Write};
 use std::path::Path;
@@ -8,66 +8,60 @@ use std::time::{Duration, Instant};
 
 use serde_json::{Value, json};
 
-use super::Registered;
+use super::command::Registered;
 use crate::error::{Error, Result};
 use crate::files::MIB;
 
-const PATIENCE: Duration = Duration::from_secs(5);
+const TIMEOUT: Duration = Duration::from_secs(5);
 
 impl Registered {
-    /// Says what answered. It runs in an empty folder, where a relative path finds no repo's file.
+    /// Describes the answer. The command runs in an empty folder, so a relative path cannot run a repo's
+    /// file.
     pub fn probe(&self) -> Result<String> {
         let folder =
             tempfile::tempdir().map_err(|cause| Error::io("write", &std::env::temp_dir(), &cause))?;
         let program = which::which_in(self.program(), std::env::var_os("PATH"), folder.path())
             .map_err(|_| Error::new("it is missing, or not executable"));
-        let answer = program.and_then(|program| match self {
-            Self::Server { arguments, .. } => {
-                list_tools(Command::new(program).args(arguments), folder.path())
-            }
-            Self::Hook { line, .. } if cfg!(unix) => {
-                ping(Command::new("/bin/sh").args(["-c", line]), folder.path())
-            }
-            Self::Hook { line, .. } => {
-                ping(Command::new(program).args(shlex::Shlex::new(line).skip(1)), folder.path())
-            }
+        let (mut shell, folder) = (Command::new("/bin/sh"), folder.path());
+        let answer = program.map(Command::new).and_then(|mut command| match self {
+            Self::Server { arguments, .. } => list_tools(command.args(arguments), folder),
+            Self::Hook { line, .. } if cfg!(unix) => ping(shell.args(["-c", line]), folder),
+            Self::Hook { line, .. } => ping(command.args(shlex::Shlex::new(line).skip(1)), folder),
         });
         answer.map_err(|error| error.at(self.program()))
     }
 }
 
 fn ping(hook: &mut Command, folder: &Path) -> Result<String> {
-    let mut talk = Talk::start(hook, folder)?;
-    talk.send(&json!({"hook_event_name": "StackloreDoctor"}));
-    drop(talk.child.stdin.take());
-    let answer = talk.receive()?;
+    let mut process = JsonProcess::start(hook, folder)?;
+    process.send(&json!({"hook_event_name": "StackloreDoctor"}));
+    drop(process.child.stdin.take());
+    let answer = process.receive()?;
     let version =
         answer["stacklore"].as_str().ok_or_else(|| Error::new("it does not answer as stacklore"))?;
     Ok(format!("stacklore {version} answers"))
 }
 
 fn list_tools(server: &mut Command, folder: &Path) -> Result<String> {
-    let mut talk = Talk::start(server, folder)?;
+    let mut process = JsonProcess::start(server, folder)?;
     let client = json!({"name": "stacklore-doctor", "version": env!("CARGO_PKG_VERSION")});
-    talk.call(
-        "initialize",
-        json!({"protocolVersion": "2025-06-18", "capabilities": {}, "clientInfo": client}),
-    )?;
-    talk.send(&json!({"jsonrpc": "2.0", "method": "notifications/initialized"}));
-    match talk.call("tools/list", json!({}))?["tools"].as_array().map_or(0, Vec::len) {
+    let params = json!({"protocolVersion": "2025-06-18", "capabilities": {}, "clientInfo": client});
+    process.call("initialize", params)?;
+    process.send(&json!({"jsonrpc": "2.0", "method": "notifications/initialized"}));
+    match process.call("tools/list", json!({}))?["tools"].as_array().map_or(0, Vec::len) {
         0 => Err(Error::new("it lists no tools")),
         tools => Ok(format!("it lists {tools} tools")),
     }
 }
 
-/// An exchange of JSON lines with a child process, which ends with it.
-struct Talk {
+/// A child process that reads and writes lines of JSON. Dropping this kills the process.
+struct JsonProcess {
     child: Child,
     lines: Receiver<String>,
     deadline: Instant,
 }
 
-impl Talk {
+impl JsonProcess {
     fn start(command: &mut Command, folder: &Path) -> Result<Self> {
         command.current_dir(folder).env_remove("STACKLORE_OFF");
         let child = command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::null()).spawn();
@@ -77,20 +71,20 @@ impl Talk {
             let read = BufReader::new(stdout.take(MIB)).lines();
             std::thread::spawn(move || read.map_while(Result::ok).try_for_each(|line| sender.send(line)));
         }
-        Ok(Self { child, lines, deadline: Instant::now() + PATIENCE })
+        Ok(Self { child, lines, deadline: Instant::now() + TIMEOUT })
     }
 
     fn send(&mut self, message: &Value) {
-        // A child that has stopped reading shows as one that does not answer.
+        // A failed write is reported by `receive`, as a missing answer.
         let _ = self.child.stdin.as_mut().map(|stdin| stdin.write_all(format!("{message}\n").as_bytes()));
     }
 
     fn receive(&self) -> Result<Value> {
         match self.lines.recv_timeout(self.deadline.saturating_duration_since(Instant::now())) {
             Ok(line) => serde_json::from_str(&line).map_err(|_| Error::new("its answer is not JSON")),
-            Err(RecvTimeoutError::Disconnected) => Err(Error::new("it ends without an answer")),
+            Err(RecvTimeoutError::Disconnected) => Err(Error::new("it exited without answering")),
             Err(RecvTimeoutError::Timeout) => {
-                Err(Error::new(format!("it gives no answer in {} seconds", PATIENCE.as_secs())))
+                Err(Error::new(format!("it did not answer within {} seconds", TIMEOUT.as_secs())))
             }
         }
     }
@@ -100,16 +94,14 @@ impl Talk {
         loop {
             let message = self.receive()?;
             if message["id"] == method {
-                return message
-                    .get("result")
-                    .cloned()
-                    .ok_or_else(|| Error::new(format!("it refuses `{method}`")));
+                let failed = || Error::new(format!("it answered `{method}` with an error"));
+                return message.get("result").cloned().ok_or_else(failed);
             }
         }
     }
 }
 
-impl Drop for Talk {
+impl Drop for JsonProcess {
     fn drop(&mut self) {
         let _ = self.child.kill();
         let _ = self.child.wait();

@@ -1,21 +1,20 @@
-//! Our entry in a list of MCP servers. What the user has added to it, such as `--tools`, stays.
+//! Our entry in an agent's list of MCP servers. Options that the user added, such as `--tools`, are kept.
 
 use serde_json::{Value, json};
 use toml_edit::{Array, DocumentMut, Item, Table, TableLike};
 
 use super::command::Registered;
-use super::json::{self, Document};
-use super::layout::ServerShape;
-use super::unreadable;
+use super::json::{self, Document, invalid_settings};
+use crate::agents::table::layout::ServerShape;
 use crate::error::Result;
 
 const NAME: &str = "stacklore";
 const SUBCOMMAND: &str = "mcp";
 
-/// What decides where the store is. Codex passes on only the variables that are listed.
+/// The variables that locate the store. Codex passes a server only the variables that its entry lists.
 const FORWARDED: [&str; 4] = ["STACKLORE_HOME", "XDG_DATA_HOME", "XDG_CONFIG_HOME", "XDG_CACHE_HOME"];
 
-/// The settings that most clients take.
+/// The server entry in the format that most MCP clients accept.
 pub fn standard_config(binary: &str) -> Value {
     json!({"mcpServers": {NAME: {"command": binary, "args": [SUBCOMMAND]}}})
 }
@@ -32,7 +31,7 @@ impl ServerShape {
     fn entry(self, text: &str) -> Result<Option<Value>> {
         if self == Self::Toml {
             parse_toml(text)?;
-            let settings: Value = toml::from_str(text).map_err(|cause| unreadable(cause.message()))?;
+            let settings: Value = toml::from_str(text).map_err(|cause| invalid_settings(cause.message()))?;
             return Ok(settings[self.key()].get(NAME).cloned());
         }
         let document = Document::parse(text)?;
@@ -46,12 +45,12 @@ impl ServerShape {
         }))
     }
 
-    pub(super) fn put(self, text: &str, binary: &str) -> Result<String> {
+    pub(super) fn insert(self, text: &str, binary: &str) -> Result<String> {
         let before = self.entry(text)?.as_ref().map(command_of).unwrap_or_default();
         let options = before.iter().map(String::as_str).skip_while(|word| *word != SUBCOMMAND).skip(1);
         let arguments: Vec<&str> = std::iter::once(SUBCOMMAND).chain(options).collect();
         if self == Self::Toml {
-            return edit_toml(text, |settings| put_toml(settings, binary, &arguments));
+            return edit_toml(text, |settings| insert_toml(settings, binary, &arguments));
         }
         let document = Document::parse(text)?;
         let entry = json::object_in(&json::object_in(&document.top, self.key())?, NAME)?;
@@ -70,8 +69,8 @@ impl ServerShape {
         Ok(document.text())
     }
 
-    /// For a text that has our entry.
-    pub(super) fn take_out(self, text: &str) -> Result<String> {
+    /// `text` must contain our entry.
+    pub(super) fn remove(self, text: &str) -> Result<String> {
         if self == Self::Toml {
             return edit_toml(text, |settings| {
                 table_in(settings.as_table_mut(), self.key())?.remove(NAME);
@@ -83,7 +82,7 @@ impl ServerShape {
             entry.remove();
         }
         json::prune(&document.top, self.key());
-        Ok(document.remains())
+        Ok(document.text_after_removal())
     }
 }
 
@@ -97,7 +96,7 @@ fn command_of(entry: &Value) -> Vec<String> {
 fn parse_toml(text: &str) -> Result<DocumentMut> {
     text.parse().map_err(|cause: toml_edit::TomlError| {
         let before = text.get(..cause.span().map_or(0, |span| span.start)).unwrap_or_default();
-        unreadable(format!("{} on line {}", cause.message().trim(), before.matches('\n').count() + 1))
+        invalid_settings(format!("{} on line {}", cause.message().trim(), before.matches('\n').count() + 1))
     })
 }
 
@@ -108,7 +107,7 @@ fn edit_toml(text: &str, change: impl FnOnce(&mut DocumentMut) -> Result<()>) ->
     let after = settings.to_string();
     Ok(match text.contains("\r\n") {
         _ if after == before => text.to_owned(),
-        // The parser does not keep line ends.
+        // `toml_edit` does not preserve CRLF.
         true => after.replace("\r\n", "\n").replace('\n', "\r\n"),
         false => after,
     })
@@ -121,22 +120,20 @@ fn table_in<'t>(parent: &'t mut dyn TableLike, key: &str) -> Result<&'t mut dyn 
         parent.insert(key, Item::Table(table));
     }
     let table = parent.get_mut(key).and_then(Item::as_table_like_mut);
-    table.ok_or_else(|| unreadable(format!("`{key}` is not a table")))
+    table.ok_or_else(|| invalid_settings(format!("`{key}` is not a table")))
 }
 
-fn put_toml(settings: &mut DocumentMut, binary: &str, arguments: &[&str]) -> Result<()> {
+fn insert_toml(settings: &mut DocumentMut, binary: &str, arguments: &[&str]) -> Result<()> {
     let entry = table_in(table_in(settings.as_table_mut(), ServerShape::Toml.key())?, NAME)?;
     if entry.get("command").and_then(Item::as_str) != Some(binary) {
         set_toml(entry, "command", binary.into());
     }
-    let listed = entry.get("args").and_then(Item::as_array);
-    if !listed
-        .is_some_and(|listed| listed.iter().map(|word| word.as_str()).eq(arguments.iter().copied().map(Some)))
-    {
+    let listed = entry.get("args").and_then(Item::as_array).into_iter().flatten();
+    if !listed.map(toml_edit::Value::as_str).eq(arguments.iter().copied().map(Some)) {
         set_toml(entry, "args", Array::from_iter(arguments.iter().copied()).into());
     }
     let variables = entry.entry("env_vars").or_insert(toml_edit::value(Array::new()));
-    let variables = variables.as_array_mut().ok_or_else(|| unreadable("`env_vars` is not a list"))?;
+    let variables = variables.as_array_mut().ok_or_else(|| invalid_settings("`env_vars` is not a list"))?;
     for name in FORWARDED {
         if variables.iter().all(|listed| listed.as_str() != Some(name)) {
             variables.push(name);

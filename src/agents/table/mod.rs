@@ -1,27 +1,58 @@
 //! The columns of the agent table.
 
-mod rows;
+pub mod layout;
+pub mod rows;
 
-pub use rows::SHARED;
+use std::fmt;
 
-use super::settings::layout::Settings;
+use layout::Settings;
+
+/// One row of the agent table.
+#[derive(Clone, Copy)]
+pub struct Agent(pub(super) &'static Row);
+
+impl Agent {
+    /// The name on the command line: `claude`.
+    pub fn name(self) -> &'static str {
+        self.0.name
+    }
+
+    /// The display name: `Claude Code`.
+    pub fn title(self) -> &'static str {
+        self.0.title
+    }
+}
+
+impl PartialEq for Agent {
+    fn eq(&self, other: &Self) -> bool {
+        self.name() == other.name()
+    }
+}
+
+impl Eq for Agent {}
+
+impl fmt::Debug for Agent {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(self.name())
+    }
+}
 
 pub struct Row {
     pub name: &'static str,
     pub title: &'static str,
     pub aliases: &'static [&'static str],
-    /// Set by the agent for the commands it runs, and by no person or editor terminal.
+    /// Environment variables that the agent sets for its commands, and that no user's terminal has.
     pub shell_variables: &'static [&'static str],
-    /// Its executables; the first that is installed runs.
+    /// Names of its executable. `wrap` runs the first that is installed.
     pub programs: &'static [&'static str],
-    /// First arguments that start no conversation.
+    /// Subcommands that do not start a conversation, such as `login`.
     pub other_commands: &'static [&'static str],
     pub handover: Handover,
-    /// Its own instruction files. The first that exists takes the block.
+    /// Its own instruction files. The managed block goes into the first that exists.
     pub files: &'static [InstructionFile],
-    /// The file that is made for it when it has none.
+    /// The instruction file to create when none of `files` exists.
     pub new_file: InstructionFile,
-    pub reads_shared: ReadsShared,
+    pub reads_agents_md: ReadsAgentsMd,
     pub imports: Imports,
     /// Where `setup` registers the MCP server and the hooks.
     pub settings: Settings,
@@ -37,15 +68,15 @@ pub enum Handover {
     ReadOnlyFile,
     InlineConfig,
     InstructionsFolder,
-    /// It has no way to take one.
+    /// The agent has no option or variable for extra instructions.
     None,
 }
 
 /// When an agent reads `AGENTS.md`.
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub enum ReadsShared {
+pub enum ReadsAgentsMd {
     Always,
-    /// Any file of its own hides `AGENTS.md`, as do these personal ones.
+    /// Only when none of its own instruction files, and none of these personal ones, exists.
     AsFallback(&'static [&'static str]),
     /// If `context.fileName` in this settings file names it.
     IfNamedIn(&'static str),
@@ -64,14 +95,14 @@ pub enum Imports {
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub struct InstructionFile {
     pub path: &'static str,
-    /// For a file of ours in an agent's folder of rules: what it must open with to be always read.
+    /// For our file in an agent's rules folder: the front matter that makes the agent always read it.
     pub front_matter: Option<&'static str>,
-    pub cut: Option<Cut>,
+    pub read_limit: Option<ReadLimit>,
 }
 
-/// Where an agent stops reading a file.
+/// How much of an instruction file an agent reads. It ignores the rest.
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Cut {
+pub enum ReadLimit {
     Bytes { agent: &'static str, at: usize },
     Characters { agent: &'static str, at: usize },
 }

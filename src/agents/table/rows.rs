@@ -1,13 +1,13 @@
-//! What is known of each agent. To add one, add a row.
+//! The agent table. To support another agent, add a row.
 
-use super::{Cut, Handover, Imports, InstructionFile, ReadsShared, Row};
-use crate::agents::Agent;
-use crate::agents::settings::layout::{
-    Event, HookList, HookShape, Hooks, Location, Needed, Server, ServerShape, Settings, on, on_tools, server,
+use super::layout::{
+    Condition, Event, HookList, HookShape, Hooks, Location, Server, ServerShape, Settings, on, on_tools,
+    server,
 };
+use super::{Agent, Handover, Imports, InstructionFile, ReadLimit, ReadsAgentsMd, Row};
 
 const fn file(path: &'static str) -> InstructionFile {
-    InstructionFile { path, front_matter: None, cut: None }
+    InstructionFile { path, front_matter: None, read_limit: None }
 }
 
 const fn rule(path: &'static str, front_matter: &'static str) -> InstructionFile {
@@ -15,26 +15,26 @@ const fn rule(path: &'static str, front_matter: &'static str) -> InstructionFile
 }
 
 impl InstructionFile {
-    const fn cut(self, cut: Cut) -> Self {
-        Self { cut: Some(cut), ..self }
+    const fn read_limit(self, read_limit: ReadLimit) -> Self {
+        Self { read_limit: Some(read_limit), ..self }
     }
 }
 
-const CODEX_CUT: Cut = Cut::Bytes { agent: "Codex", at: 32 * 1024 };
-const WINDSURF_CUT: Cut = Cut::Characters { agent: "Windsurf", at: 12_000 };
+const CODEX_LIMIT: ReadLimit = ReadLimit::Bytes { agent: "Codex", at: 32 * 1024 };
+const WINDSURF_LIMIT: ReadLimit = ReadLimit::Characters { agent: "Windsurf", at: 12_000 };
 const ALWAYS_ON: &str = "---\ntrigger: always_on\n---\n";
 const ALWAYS_APPLY: &str = "---\ndescription: Lessons for this project's stack\nalwaysApply: true\n---\n";
 
 /// The file that most agents read.
-pub const SHARED: InstructionFile = file("AGENTS.md").cut(CODEX_CUT);
+pub const AGENTS_MD: InstructionFile = file("AGENTS.md").read_limit(CODEX_LIMIT);
 const CLAUDE: InstructionFile = file("CLAUDE.md");
 const GEMINI: InstructionFile = file("GEMINI.md");
 const CURSOR: InstructionFile = rule(".cursor/rules/stacklore.mdc", ALWAYS_APPLY);
-const WINDSURF: InstructionFile = rule(".windsurf/rules/stacklore.md", ALWAYS_ON).cut(WINDSURF_CUT);
+const WINDSURF: InstructionFile = rule(".windsurf/rules/stacklore.md", ALWAYS_ON).read_limit(WINDSURF_LIMIT);
 const CLINE: InstructionFile = rule(".clinerules/stacklore.md", "");
 const COPILOT: InstructionFile = file(".github/copilot-instructions.md");
 
-const USUAL: Row = Row {
+const DEFAULTS: Row = Row {
     name: "",
     title: "",
     aliases: &[],
@@ -43,8 +43,8 @@ const USUAL: Row = Row {
     other_commands: &[],
     handover: Handover::None,
     files: &[],
-    new_file: SHARED,
-    reads_shared: ReadsShared::Always,
+    new_file: AGENTS_MD,
+    reads_agents_md: ReadsAgentsMd::Always,
     imports: Imports::None,
     settings: Settings::NONE,
 };
@@ -73,10 +73,10 @@ impl Agent {
             handover: Handover::SystemPromptFile,
             files: &[CLAUDE, file(".claude/CLAUDE.md")],
             new_file: CLAUDE,
-            reads_shared: ReadsShared::AsFallback(&["CLAUDE.local.md"]),
+            reads_agents_md: ReadsAgentsMd::AsFallback(&["CLAUDE.local.md"]),
             imports: Imports::UpToPunctuation,
             settings: Settings {
-                signs: &[&["$CLAUDE_CONFIG_DIR", "~/.claude"], &["~/.claude.json"]],
+                install_paths: &[&["$CLAUDE_CONFIG_DIR", "~/.claude"], &["~/.claude.json"]],
                 servers: &[server(&["$CLAUDE_CONFIG_DIR/.claude.json", "~/.claude.json"], ServerShape::Standard)],
                 hooks: Some(Hooks::Listed(HookList {
                     file: &["$CLAUDE_CONFIG_DIR/settings.json", "~/.claude/settings.json"],
@@ -102,10 +102,10 @@ impl Agent {
                 "plugin", "queue", "sandbox", "unarchive", "update",
             ],
             handover: Handover::DeveloperInstructions,
-            files: &[file("AGENTS.override.md").cut(CODEX_CUT)],
-            reads_shared: ReadsShared::AsFallback(&[]),
+            files: &[file("AGENTS.override.md").read_limit(CODEX_LIMIT)],
+            reads_agents_md: ReadsAgentsMd::AsFallback(&[]),
             settings: Settings {
-                signs: &[&["$CODEX_HOME", "~/.codex"]],
+                install_paths: &[&["$CODEX_HOME", "~/.codex"]],
                 servers: &[server(&["$CODEX_HOME/config.toml", "~/.codex/config.toml"], ServerShape::Toml)],
                 hooks: Some(Hooks::Listed(HookList {
                     file: &["$CODEX_HOME/hooks.json", "~/.codex/hooks.json"],
@@ -119,7 +119,7 @@ impl Agent {
                 next_step: "start `codex` and trust the hooks when it asks; until then it skips them. \
                             It also asks before a tool writes.",
             },
-            ..USUAL
+            ..DEFAULTS
         }),
         Self(&Row {
             name: "gemini",
@@ -131,10 +131,10 @@ impl Agent {
             handover: Handover::IncludedFolder,
             files: &[GEMINI],
             new_file: GEMINI,
-            reads_shared: ReadsShared::IfNamedIn(".gemini/settings.json"),
+            reads_agents_md: ReadsAgentsMd::IfNamedIn(".gemini/settings.json"),
             imports: Imports::UpToSpace,
             settings: Settings {
-                signs: &[&["$GEMINI_CLI_HOME/.gemini", "~/.gemini/settings.json"], &["~/.gemini/installation_id"]],
+                install_paths: &[&["$GEMINI_CLI_HOME/.gemini", "~/.gemini/settings.json"], &["~/.gemini/installation_id"]],
                 servers: &[server(GEMINI_SETTINGS, ServerShape::Standard)],
                 hooks: Some(Hooks::Listed(HookList {
                     file: GEMINI_SETTINGS,
@@ -164,7 +164,7 @@ impl Agent {
             files: &[CURSOR, file(".cursorrules")],
             new_file: CURSOR,
             settings: Settings {
-                signs: &[&["~/.cursor"]],
+                install_paths: &[&["~/.cursor"]],
                 servers: &[server(&["~/.cursor/mcp.json"], ServerShape::Standard)],
                 hooks: Some(Hooks::Listed(HookList {
                     file: &["~/.cursor/hooks.json"],
@@ -177,7 +177,7 @@ impl Agent {
                 })),
                 next_step: "restart it, and approve the server and its tools when it asks.",
             },
-            ..USUAL
+            ..DEFAULTS
         }),
         Self(&Row {
             name: "windsurf",
@@ -185,25 +185,25 @@ impl Agent {
             aliases: &["devin-desktop", "cascade"],
             programs: &["windsurf"],
             files: &[
-                rule(".devin/rules/stacklore.md", ALWAYS_ON).cut(WINDSURF_CUT),
+                rule(".devin/rules/stacklore.md", ALWAYS_ON).read_limit(WINDSURF_LIMIT),
                 WINDSURF,
-                file(".windsurfrules").cut(WINDSURF_CUT),
+                file(".windsurfrules").read_limit(WINDSURF_LIMIT),
             ],
             new_file: WINDSURF,
             settings: Settings {
-                signs: &[&["~/.codeium/windsurf"], DEVIN],
+                install_paths: &[&["~/.codeium/windsurf"], DEVIN],
                 servers: &[
                     server(&["~/.codeium/windsurf/mcp_config.json"], ServerShape::Standard),
                     Server {
                         file: &["$XDG_CONFIG_HOME/devin/mcp_config.json", "~/.config/devin/mcp_config.json"],
                         shape: ServerShape::Standard,
-                        needed: Needed::If(DEVIN),
+                        condition: Condition::If(DEVIN),
                     },
                 ],
                 hooks: None,
                 next_step: "restart it. Its hooks cannot add context, so it has the server only.",
             },
-            ..USUAL
+            ..DEFAULTS
         }),
         Self(&Row {
             name: "cline",
@@ -213,7 +213,7 @@ impl Agent {
             files: &[CLINE, file(".clinerules")],
             new_file: CLINE,
             settings: Settings {
-                signs: &[&["$CLINE_DIR", "~/.cline"], CLINE_IN_VS_CODE],
+                install_paths: &[&["$CLINE_DIR", "~/.cline"], CLINE_IN_VS_CODE],
                 servers: &[
                     server(
                         &[
@@ -226,7 +226,7 @@ impl Agent {
                     Server {
                         file: &["APPS/Code/User/globalStorage/saoudrizwan.claude-dev/settings/cline_mcp_settings.json"],
                         shape: ServerShape::Standard,
-                        needed: Needed::If(CLINE_IN_VS_CODE),
+                        condition: Condition::If(CLINE_IN_VS_CODE),
                     },
                 ],
                 hooks: Some(Hooks::Scripts {
@@ -235,7 +235,7 @@ impl Agent {
                 }),
                 next_step: "turn hooks on in its settings. It asks before it uses a tool.",
             },
-            ..USUAL
+            ..DEFAULTS
         }),
         Self(&Row {
             name: "copilot",
@@ -247,7 +247,7 @@ impl Agent {
             files: &[COPILOT],
             new_file: COPILOT,
             settings: Settings {
-                signs: &[&["$COPILOT_HOME", "~/.copilot"]],
+                install_paths: &[&["$COPILOT_HOME", "~/.copilot"]],
                 servers: &[
                     server(&["$COPILOT_HOME/mcp-config.json", "~/.copilot/mcp-config.json"], ServerShape::WithTools),
                 ],
@@ -255,12 +255,12 @@ impl Agent {
                     file: &["$COPILOT_HOME/hooks/stacklore.json", "~/.copilot/hooks/stacklore.json"],
                     shape: HookShape::FlatUnnamed,
                     timeout: ("timeoutSec", 1),
-                    // Never `preToolUse`: any failure there denies the tool.
+                    // Do not hook `preToolUse`: if that hook fails, the agent refuses the tool call.
                     events: &[on("sessionStart"), on("postToolUse"), on("sessionEnd")],
                 })),
                 next_step: "start a new session. It asks before it uses a tool.",
             },
-            ..USUAL
+            ..DEFAULTS
         }),
         Self(&Row {
             name: "aider",
@@ -268,12 +268,12 @@ impl Agent {
             aliases: &["aider-chat"],
             programs: &["aider"],
             handover: Handover::ReadOnlyFile,
-            reads_shared: ReadsShared::After("add `read: AGENTS.md` to .aider.conf.yml"),
+            reads_agents_md: ReadsAgentsMd::After("add `read: AGENTS.md` to .aider.conf.yml"),
             settings: Settings {
                 next_step: "it has no MCP or hooks; start it with `stacklore wrap aider`.",
                 ..Settings::NONE
             },
-            ..USUAL
+            ..DEFAULTS
         }),
         Self(&Row {
             name: "opencode",
@@ -283,43 +283,43 @@ impl Agent {
             programs: &["opencode"],
             handover: Handover::InlineConfig,
             settings: Settings {
-                signs: &[&["$XDG_CONFIG_HOME/opencode", "~/.config/opencode"]],
+                install_paths: &[&["$XDG_CONFIG_HOME/opencode", "~/.config/opencode"]],
                 servers: &[
-                    Server { file: OPENCODE_JSONC, shape: ServerShape::CommandList, needed: Needed::If(OPENCODE_JSONC) },
+                    Server { file: OPENCODE_JSONC, shape: ServerShape::CommandList, condition: Condition::If(OPENCODE_JSONC) },
                     Server {
                         file: &["$XDG_CONFIG_HOME/opencode/opencode.json", "~/.config/opencode/opencode.json"],
                         shape: ServerShape::CommandList,
-                        needed: Needed::Unless(OPENCODE_JSONC),
+                        condition: Condition::Unless(OPENCODE_JSONC),
                     },
                 ],
                 hooks: None,
                 next_step: "restart it. It has no command hooks; `stacklore wrap opencode` gives it the packet.",
             },
-            ..USUAL
+            ..DEFAULTS
         }),
         Self(&Row {
             name: "claude-desktop",
             title: "Claude Desktop",
-            reads_shared: ReadsShared::After("add the file to its project"),
+            reads_agents_md: ReadsAgentsMd::After("add the file to its project"),
             settings: Settings {
-                signs: &[&["APPS/Claude"]],
+                install_paths: &[&["APPS/Claude"]],
                 servers: &[server(&["APPS/Claude/claude_desktop_config.json"], ServerShape::Standard)],
                 hooks: None,
                 next_step: "quit it and start it again. It asks before it uses a tool.",
             },
-            ..USUAL
+            ..DEFAULTS
         }),
         Self(&Row {
             name: "antigravity",
             title: "Antigravity",
             programs: &["antigravity"],
             settings: Settings {
-                signs: &[&["~/.gemini/antigravity"]],
+                install_paths: &[&["~/.gemini/antigravity"]],
                 servers: &[server(&["~/.gemini/antigravity/mcp_config.json"], ServerShape::Standard)],
                 hooks: None,
                 next_step: "restart it, or refresh its MCP servers.",
             },
-            ..USUAL
+            ..DEFAULTS
         }),
     ];
 }

@@ -1,4 +1,4 @@
-// Charts. They are boxes laid out by CSS, so they fit any width and their text stays sharp.
+// Charts, built from HTML elements and CSS, so that they fit any width and their text stays sharp.
 
 import { h, svg } from "./dom.js";
 import { snapshot } from "./source.js";
@@ -35,8 +35,8 @@ export function dateAxis(dates) {
   );
 }
 
-/** A round number, whose half is whole too, that is at least `most`. @param {number} most */
-function ceiling(most) {
+/** The top of an axis: a round, even number that is at least `most`. @param {number} most */
+function axisTop(most) {
   const unit = 10 ** Math.floor(Math.log10(Math.max(most, 1)));
   return (
     ([1.2, 1.6, 2, 3, 4, 6, 8].find((steps) => steps * unit >= most && (steps * unit) % 2 === 0) ?? 10) * unit
@@ -45,7 +45,7 @@ function ceiling(most) {
 
 /** A stacked column for each date. @param {string[]} dates @param {Series[]} series */
 export function columns(dates, series) {
-  const top = ceiling(Math.max(...dates.map((_, at) => sum(series.map(({ values }) => values[at])))));
+  const top = axisTop(Math.max(...dates.map((_, at) => sum(series.map(({ values }) => values[at])))));
   const stacks = dates.map((date, at) => {
     const title = [shortDate(date), ...series.map(({ name, values }) => `${name}: ${values[at]}`)].join("\n");
     const parts = series.map(

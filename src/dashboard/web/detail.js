@@ -33,18 +33,18 @@ async function showPanel(load) {
 }
 
 /** @param {string} title @param {Child} content */
-function part(title, content) {
+function section(title, content) {
   return [h("h3", {}, title), content];
 }
 
-/** Anything but a web address stays text. @param {string} link */
+/** Only an http or https URL becomes a link. @param {string} link */
 function linkTo(link) {
   return /^https?:\/\//i.test(link)
     ? h("a", { href: link, target: "_blank", rel: "noreferrer" }, link)
     : link;
 }
 
-/** A PDF is saved and not opened, since a viewer would learn this page's address. @param {Attached} attached */
+/** A PDF is downloaded, not opened, because a viewer would learn this page's URL. @param {Attached} attached */
 function attachment({ name, sha256, format, bytes, path }) {
   const [href, isImage] = [`file?${sha256}`, format !== "pdf"];
   const saved = name.toLowerCase().endsWith(".pdf") ? name : `${name}.pdf`;
@@ -115,10 +115,10 @@ export function openEntry(listed) {
       entry.body && h("p", { class: "body" }, prose(entry.body)),
       actionsOn(entry),
       factsOf(entry),
-      entry.attachments.length > 0 && part("Attachments", entry.attachments.map(attachment)),
-      entry.error && part("The error", h("pre", {}, entry.error)),
-      entry.related.length > 0 && part("Related", h("div", { class: "list" }, entryList(entry.related))),
-      history.length > 0 && part("History", h("ol", { class: "history" }, history)),
+      entry.attachments.length > 0 && section("Attachments", entry.attachments.map(attachment)),
+      entry.error && section("The error", h("pre", {}, entry.error)),
+      entry.related.length > 0 && section("Related", h("div", { class: "list" }, entryList(entry.related))),
+      history.length > 0 && section("History", h("ol", { class: "history" }, history)),
     ];
   });
 }
@@ -132,7 +132,7 @@ export function openForm(entry, action) {
   ]);
 }
 
-/** The entries on a file, or on anything in a folder. @param {Memory} memory @param {string} path @param {string} [note] */
+/** Shows the entries for a file, or for all files in a folder. @param {Memory} memory @param {string} path @param {string} [note] */
 export function openPath(memory, path, note) {
   const within = [...byPath(memory, ownEntries(memory))].filter(
     ([it]) => path === "." || `${it}/`.startsWith(`${path}/`),

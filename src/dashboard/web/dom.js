@@ -1,4 +1,4 @@
-// Building elements. Text only ever becomes a text node.
+// Builds DOM elements. Strings always become text nodes, and are never parsed as HTML.
 
 /** @param {Child} child @returns {(Node | string)[]} */
 function nodesOf(child) {
@@ -8,7 +8,7 @@ function nodesOf(child) {
 }
 
 /**
- * A function is a listener, and a name that starts with `--` a CSS property.
+ * Sets attributes. A function becomes an event listener, and a name that starts with `--` a CSS property.
  * @template {HTMLElement | SVGElement} T
  * @param {T} element
  * @param {Attributes} attributes
@@ -50,7 +50,7 @@ export function card(title, aside, ...body) {
   return h("section", { class: "card" }, head, body);
 }
 
-/** What stands in for nothing, with the command that would fill it. @param {string} text @param {string} [command] */
+/** The placeholder for an empty list, with a command that would fill it. @param {string} text @param {string} [command] */
 export function empty(text, command) {
   return h("div", { class: "empty" }, h("p", {}, text), command && h("code", {}, command));
 }
@@ -85,12 +85,12 @@ export function searchField(label, value, change) {
 }
 
 /**
- * Draws a long list a part at a time.
+ * Draws the first `step` items, and a button that shows more.
  * @template T
  * @param {T[]} items
  * @param {number} step
  * @param {(item: T, at: number) => Child} draw
- * @param {(more: HTMLElement) => HTMLElement} wrap puts the button in what the list may hold
+ * @param {(more: HTMLElement) => HTMLElement} wrap wraps the button in a valid child of the list, such as a table row
  * @returns {Child}
  */
 export function paged(items, step, draw, wrap = (more) => more, from = 0) {
@@ -111,7 +111,7 @@ export function problem(error) {
   return h("p", { class: "problem", role: "alert" }, error instanceof Error ? error.message : String(error));
 }
 
-/** Gives a function that fills `element` with what was last asked for, however the answers arrive. @param {HTMLElement} element */
+/** Returns a function that loads content into `element`. Only the latest call's result is shown. @param {HTMLElement} element */
 export function loader(element) {
   let latest = 0;
   return async (/** @type {() => Promise<Child>} */ load) => {

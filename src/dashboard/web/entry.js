@@ -15,7 +15,7 @@ export function kindBadge(entry) {
   return h("span", { class: `badge ${toneOf(entry)}` }, entry.kind);
 }
 
-/** What is notable about its state. @param {Entry} entry */
+/** Labels for the entry's state, such as stale or muted. @param {Entry} entry */
 export function marksOf(entry) {
   const stale = entry.stale && (entry.stale === "disputed" ? entry.stale : "stale");
   const marks = [

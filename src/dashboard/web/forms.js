@@ -25,7 +25,7 @@ function form(verb, fields, save, cancel) {
   return h("form", { submit }, fields, refusal, h("div", { class: "buttons" }, buttons));
 }
 
-/** Only what was changed is sent, so that another's edit of another field stays. @param {Entry} entry @param {() => unknown} cancel */
+/** Sends only the changed fields, so that a concurrent edit of another field is kept. @param {Entry} entry @param {() => unknown} cancel */
 export function editForm(entry, cancel) {
   const text = h("textarea", { rows: 3, required: true }, entry.text);
   const body = h("textarea", { rows: 6 }, entry.body);
@@ -41,7 +41,7 @@ export function editForm(entry, cancel) {
   return form("Save", fields, save, cancel);
 }
 
-/** Asks where a lesson is to hold. @param {Entry} entry @param {"promote" | "approve"} action @param {() => unknown} cancel */
+/** Asks for the scopes that a lesson applies to. @param {Entry} entry @param {"promote" | "approve"} action @param {() => unknown} cancel */
 export function promoteForm(entry, action, cancel) {
   const scopes = h("textarea", { rows: 2, placeholder: SCOPE_EXAMPLE }, entry.scopes.join("\n"));
   /** @type {HTMLInputElement} */

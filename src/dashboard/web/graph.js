@@ -19,9 +19,9 @@ function drawVertex({ radius, isSquare, heat, tone, title }) {
   );
 }
 
-/** @typedef {Point & {across: number, down: number}} Box a centre, and how far it reaches */
+/** @typedef {Point & {across: number, down: number}} Box a centre, with half the width and height */
 
-/** The places for a label below, above and beside a shape. @param {Box} shape @param {number} across */
+/** The candidate boxes for a label below, above and beside a shape. @param {Box} shape @param {number} across */
 function sidesOf(shape, across) {
   const [beside, below] = [shape.across + across + 4, shape.down + 9];
   const offsets = [
@@ -65,9 +65,9 @@ class Graph {
       this.labels,
     );
     set(this.root, {
-      pointerdown: this.grab.bind(this),
-      keydown: this.press.bind(this),
-      wheel: this.roll.bind(this),
+      pointerdown: this.onPointerDown.bind(this),
+      keydown: this.onKeyDown.bind(this),
+      wheel: this.onWheel.bind(this),
     });
     this.shapes.forEach((shape, at) => {
       const [enter, leave] = [() => this.highlight(at), () => this.highlight(-1)];
@@ -82,7 +82,7 @@ class Graph {
     return { x: x + this.points[at].x * scale, y: y + this.points[at].y * scale };
   }
 
-  /** Widens the layout towards the shape of its frame. @param {number} ratio */
+  /** Widens the layout towards the aspect ratio of its container. @param {number} ratio */
   stretch(ratio) {
     const extent = (/** @type {"x" | "y"} */ axis) => {
       const all = this.points.map((point) => point[axis]);
@@ -161,7 +161,7 @@ class Graph {
     this.draw();
   }
 
-  /** Moves a vertex, or with none the whole graph, by so many pixels. @param {number} at @param {number} x @param {number} y */
+  /** Moves a vertex by x and y pixels, or the whole graph if `at` is -1. @param {number} at @param {number} x @param {number} y */
   move(at, x, y) {
     const [moved, scale] = at < 0 ? [this.camera, 1] : [this.points[at], this.camera.scale];
     moved.x += x / scale;
@@ -175,7 +175,7 @@ class Graph {
   }
 
   /** @param {WheelEvent} event */
-  roll(event) {
+  onWheel(event) {
     event.preventDefault();
     const { left, top } = this.root.getBoundingClientRect();
     this.zoom(Math.exp(-event.deltaY * (event.deltaMode ? 0.05 : 0.002)), {
@@ -185,7 +185,7 @@ class Graph {
   }
 
   /** @param {PointerEvent} start */
-  grab(start) {
+  onPointerDown(start) {
     if (start.button !== 0) return;
     const [at, ended] = [this.vertexOf(start), new AbortController()];
     let last = start;
@@ -203,7 +203,7 @@ class Graph {
     addEventListener("pointercancel", () => ended.abort(), { signal: ended.signal });
   }
 
-  /** Focuses the next or the previous vertex, and brings it into sight. @param {number} from @param {number} by */
+  /** Focuses the next or the previous vertex, and pans to it if needed. @param {number} from @param {number} by */
   step(from, by) {
     const place = from < 0 ? 0 : (this.byPriority.indexOf(from) + by) % this.byPriority.length;
     const [at, { clientWidth, clientHeight }] = [this.byPriority.at(place) ?? 0, this.root];
@@ -214,7 +214,7 @@ class Graph {
   }
 
   /** @param {KeyboardEvent} event */
-  press(event) {
+  onKeyDown(event) {
     if (event.ctrlKey || event.metaKey || event.altKey) return;
     const [at, key, arrow] = [this.vertexOf(event), event.key.toLowerCase(), ARROWS[event.key]];
     const pace = at < 0 ? -40 : 10;

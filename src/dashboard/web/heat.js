@@ -12,7 +12,7 @@ export function ownEntries(memory) {
   return memory.recorded.filter((entry) => entry.layer !== "global");
 }
 
-/** The issue that a step belongs to, or the copy that stands in for it. @param {Memory} memory @param {Entry} entry */
+/** The issue of an attempt or a fix, or the copy that is shown in its place. @param {Memory} memory @param {Entry} entry */
 export function issueOf(memory, entry) {
   const named = memory.byId.get(entry.issue ?? "");
   return memory.byId.get(named?.shown_as ?? "") ?? named;
@@ -38,7 +38,7 @@ export function byPath(memory, entries) {
   return paths;
 }
 
-/** Each file's failures, the hottest file first. @param {Memory} memory */
+/** Each file's failures, the file with the most first. @param {Memory} memory */
 export function failuresByPath(memory) {
   const failures = byPath(memory, ownEntries(memory).filter(isFailure));
   return new Map([...failures].sort((a, b) => b[1].length - a[1].length));

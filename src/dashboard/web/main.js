@@ -1,4 +1,4 @@
-// The frame of the page: the views, the theme and the keys.
+// The page's entry point: the tabs, the theme switch and the keyboard shortcuts.
 
 import { toast } from "./actions.js";
 import { panel } from "./detail.js";
@@ -25,7 +25,7 @@ const VIEWS = {
 const tabs = Object.keys(VIEWS).map((name, at) =>
   h("a", { href: `#${name.toLowerCase()}`, title: `Press ${at + 1}` }, name),
 );
-const [stage, whereabouts, caller] = [h("main", { tabindex: -1 }), h("h1"), h("span", { class: "faint" })];
+const [stage, banner, caller] = [h("main", { tabindex: -1 }), h("h1"), h("span", { class: "faint" })];
 const loadStage = loader(stage);
 
 async function showView() {
@@ -34,7 +34,7 @@ async function showView() {
   await loadStage(async () => {
     const memory = await loadMemory();
     document.title = `${current.text} · ${memory.project} · stacklore`;
-    fill(whereabouts, memory.project, memory.branch && h("span", { class: "chip" }, memory.branch));
+    fill(banner, memory.project, memory.branch && h("span", { class: "chip" }, memory.branch));
     fill(
       caller,
       snapshot
@@ -55,7 +55,7 @@ function switchTheme() {
 }
 
 /** @param {KeyboardEvent} event */
-function pressShortcut(event) {
+function onShortcut(event) {
   const isTyping = event.target instanceof Element && event.target.matches("input[type=search], textarea");
   if (isTyping || panel.open || event.ctrlKey || event.metaKey || event.altKey) return;
   const field = stage.querySelector("input[type=search]");
@@ -76,7 +76,7 @@ document.body.append(
     "header",
     { class: "top" },
     h("span", { class: "brand" }, icon("M6 3h7M3 8h10M3 13h7"), "stacklore"),
-    whereabouts,
+    banner,
     h("nav", { "aria-label": "Views" }, tabs),
     caller,
     !snapshot &&
@@ -97,5 +97,5 @@ document.body.append(
 );
 addEventListener("hashchange", () => showView().then(() => scrollTo(0, 0)));
 addEventListener("refresh", showView);
-addEventListener("keydown", pressShortcut);
+addEventListener("keydown", onShortcut);
 showView();

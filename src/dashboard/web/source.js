@@ -1,6 +1,6 @@
-// Where the data comes from: the server, or the file itself.
+// Loads data from the server, or from the snapshot embedded in an exported page.
 
-/** What `--out` wrote, or null on a served page. @type {Snapshot | null} */
+/** The data that `--out` embedded, or null on a served page. @type {Snapshot | null} */
 export const snapshot = JSON.parse(document.getElementById("data")?.textContent ?? "null");
 
 /** @type {Map<string, Promise<unknown>>} */
@@ -48,7 +48,7 @@ export async function loadPacket(wanted) {
   return written ?? query({ ask: "packet", ...wanted });
 }
 
-/** A file has no index, so there every word must occur. @param {string} words @returns {Promise<{entries: Entry[], omitted: number}>} */
+/** An exported page has no search index, so it lists the entries that contain every word. @param {string} words @returns {Promise<{entries: Entry[], omitted: number}>} */
 export async function search(words) {
   if (!snapshot) return query({ ask: "search", words });
   const wanted = words.toLowerCase().split(/\s+/);
@@ -75,7 +75,7 @@ export async function loadDetails(entry) {
   };
 }
 
-/** Drops what was read, and has the view drawn again. */
+/** Clears the cached answers and redraws the view. */
 export function refresh() {
   answers.clear();
   dispatchEvent(new Event("refresh"));

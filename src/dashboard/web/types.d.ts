@@ -1,8 +1,8 @@
-// The JSON that the use cases give.
+// The JSON that the server returns.
 
 interface Entry {
   id: string;
-  /** Any word: a newer release has more kinds. */
+  /** Any string, because a newer release may have more kinds. */
   kind: string;
   text: string;
   body: string | null;
@@ -151,7 +151,7 @@ interface Vertex {
   isBold?: boolean;
   /** From 0 to 1. */
   heat?: number;
-  /** Where labels would overlap, that of the highest is drawn. */
+  /** Where labels would overlap, the one with the highest priority is drawn. */
   priority: number;
   open: () => unknown;
 }

@@ -1,4 +1,4 @@
-// Wording numbers, dates and entries' text.
+// Formats numbers, dates and the text of entries.
 
 import { h } from "./dom.js";
 
@@ -18,7 +18,7 @@ export function clipped(text, most) {
   return characters.slice(0, most).join("").trimEnd() + (characters.length > most ? "…" : "");
 }
 
-/** Text with what stands between backticks set as code. @param {string} text */
+/** Renders `backticked` spans as code. @param {string} text */
 export function prose(text) {
   return text.split(/`([^`\n]+)`/).map((part, at) => (at % 2 ? h("code", {}, part) : part));
 }

@@ -1,14 +1,13 @@
-//! A hooks folder of ours whose scripts hand over to the hooks that git would otherwise run.
+//! A separate hooks folder, whose scripts run our hook and then the hook that git would otherwise run.
 //!
-//! The repository's config includes a file that points `core.hooksPath` at it. The user's own
-//! setting stays and is read at each run, so husky may set it again. Git passes over an include
-//! that is missing, so after a move of the repository the user's hooks run as before.
+//! The repository's config includes a file that points `core.hooksPath` at this folder. The user's own
+//! `core.hooksPath` is kept and read at each run, so husky can set it again. Git ignores a missing include,
+//! so if the repository is moved, the user's hooks still run.
 
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use super::script::{self, OPENING, Script};
-use super::{HOOKS, HookChange};
+use super::script::{self, HEADER, HOOKS, HookChange, Script};
 use crate::error::{Error, Result};
 use crate::files::{self, Effect};
 use crate::git::Repository;
@@ -16,7 +15,7 @@ use crate::git::Repository;
 const FOLDER: &str = "stacklore-hooks";
 const CONFIG: &str = "config";
 
-/// Relayed even if missing now, since they may be added later.
+/// These hooks are relayed even if they do not exist yet, since the user may add them later.
 #[rustfmt::skip]
 const COMMON: [&str; 14] = [
     "applypatch-msg", "pre-applypatch", "post-applypatch", "pre-commit", "pre-merge-commit",
@@ -24,7 +23,7 @@ const COMMON: [&str; 14] = [
     "pre-push", "post-rewrite", "pre-auto-gc",
 ];
 
-/// Relayed only if they exist: some run very often, and some change what git does by being there.
+/// These are relayed only if they exist: some run very often, and some change git's behaviour by existing.
 #[rustfmt::skip]
 const RARE: [&str; 13] = [
     "reference-transaction", "post-index-change", "sendemail-validate", "push-to-checkout", "pre-receive",
@@ -32,8 +31,8 @@ const RARE: [&str; 13] = [
     "p4-post-changelist", "p4-pre-submit",
 ];
 
-/// It needs only git and the shell's own commands, whatever `PATH` is.
-const HAND_OVER: &str = r#"set -f
+/// Shell code that runs the user's own hook. It needs only git and shell built-ins.
+const RUN_USER_HOOK: &str = r#"set -f
 IFS='
 '
 hooks=
@@ -47,29 +46,25 @@ hook=${hooks:-$(git rev-parse --git-common-dir)/hooks}/${0##*/}
 /// `in_use` is the folder in which git looks for hooks now.
 pub fn install(git: &Repository, in_use: &Path, binary: &str, effect: Effect) -> Result<Vec<HookChange>> {
     let folder = git.real_common()?.join(FOLDER);
-    let theirs = their_folder(git);
+    let user_hooks = user_hooks_folder(git);
     let mut changes = Vec::new();
-    for name in COMMON.into_iter().chain(RARE.into_iter().filter(|name| theirs.join(name).exists())) {
+    for name in COMMON.into_iter().chain(RARE.into_iter().filter(|name| user_hooks.join(name).exists())) {
         let ours = HOOKS.iter().find(|hook| hook.name == name);
         let block = ours.map(|hook| script::block(hook, binary)).unwrap_or_default();
         let script = Script::at(folder.join(name));
-        // A tool that asks git where hooks go may have put its own here.
-        let changed = if script.path.exists() && !script.text().starts_with(OPENING) {
-            ours.is_some() && script.can_take_block() && script.put_block(&block, effect)?
+        // Another tool may have asked git for the hooks folder, and installed its own script here.
+        let changed = if script.path.exists() && !script.text().starts_with(HEADER) {
+            ours.is_some() && script.can_take_block() && script.write_block(&block, effect)?
         } else {
-            script.write(&format!("{OPENING}{block}{HAND_OVER}"), effect)?
+            script.write(&format!("{HEADER}{block}{RUN_USER_HOOK}"), effect)?
         };
         let changed = changed || in_use != folder;
         changes.extend(ours.map(|hook| HookChange { hook: hook.name, path: script.path, changed }));
     }
     if effect == Effect::Write && in_use != folder {
         point_git_at(git, &folder)?;
-        // A block from before the relay would now run as well.
-        for hook in &HOOKS {
-            for script in Script::candidates(&git.common.join("hooks"), hook.name) {
-                script.take_block_out(effect)?;
-            }
-        }
+        // A block installed earlier in `.git/hooks` would now run a second time.
+        script::remove_blocks(&git.common.join("hooks"), effect)?;
     }
     Ok(changes)
 }
@@ -80,37 +75,35 @@ pub fn remove(git: &Repository, effect: Effect) -> Result<Vec<HookChange>> {
         return Ok(Vec::new());
     }
     if effect == Effect::Write {
-        drop_include(git);
-        // Even if the include is left, it is now of a missing file.
+        remove_include(git);
+        // Should the include remain, it points to a missing file, which git ignores.
         files::optional(fs::remove_file(folder.join(CONFIG)))
             .map_err(|cause| Error::io("delete", &folder, &cause))?;
         for script in COMMON.iter().chain(&RARE).map(|name| Script::at(folder.join(name))) {
-            if script.text().starts_with(OPENING) {
+            if script.text().starts_with(HEADER) {
                 script.delete(effect)?;
             } else {
-                script.take_block_out(effect)?;
+                script.remove_block(effect)?;
             }
         }
-        // It stays if it holds someone else's file.
+        // This fails, as it should, if the folder holds another tool's file.
         let _ = fs::remove_dir(&folder);
     }
-    Ok(HOOKS
-        .iter()
-        .map(|hook| HookChange { hook: hook.name, path: folder.join(hook.name), changed: true })
-        .collect())
+    let removed = |hook| HookChange { hook, path: folder.join(hook), changed: true };
+    Ok(HOOKS.iter().map(|hook| removed(hook.name)).collect())
 }
 
-/// Where git would look for hooks without us.
-fn their_folder(git: &Repository) -> PathBuf {
+/// The hooks folder that git would use without the relay.
+fn user_hooks_folder(git: &Repository) -> PathBuf {
     let set = git.run(&["config", "--path", "--get-all", "core.hooksPath"]).unwrap_or_default();
-    let theirs = set.lines().rfind(|folder| !folder.ends_with(FOLDER));
-    theirs.map_or_else(|| git.common.join("hooks"), |folder| git.root.join(folder))
+    let user_hooks = set.lines().rfind(|folder| !folder.ends_with(FOLDER));
+    user_hooks.map_or_else(|| git.common.join("hooks"), |folder| git.root.join(folder))
 }
 
 fn point_git_at(git: &Repository, folder: &Path) -> Result<()> {
     let spelled = folder.to_string_lossy().replace(std::path::MAIN_SEPARATOR, "/");
     let config = format!("{spelled}/{CONFIG}");
-    drop_include(git);
+    remove_include(git);
     let set = git
         .run(&["config", "--file", &config, "core.hooksPath", &spelled])
         .and_then(|_| git.run(&["config", "--local", "--add", "include.path", &config]));
@@ -122,6 +115,6 @@ fn point_git_at(git: &Repository, folder: &Path) -> Result<()> {
         .with_hint("call `stacklore precheck` from your own pre-commit hook"))
 }
 
-fn drop_include(git: &Repository) {
+fn remove_include(git: &Repository) {
     git.run(&["config", "--local", "--unset-all", "include.path", &format!("/{FOLDER}/{CONFIG}$")]);
 }

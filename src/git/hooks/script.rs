@@ -1,15 +1,36 @@
-//! A hook's script, and our block in it.
+//! The git hooks that stacklore has, and how their block of shell code is put into a hook's script.
 
 use std::fs;
 use std::ops::Range;
 use std::path::{Path, PathBuf};
 
-use super::Hook;
+use serde::Serialize;
+
 use crate::error::{Error, Result};
 use crate::files::{self, Effect, MIB};
 
-/// How a script opens that was not there before.
-pub const OPENING: &str =
+pub struct Hook {
+    pub name: &'static str,
+    /// What the hook passes to the stacklore binary.
+    arguments: &'static str,
+}
+
+pub const HOOKS: [Hook; 2] = [
+    Hook { name: "pre-commit", arguments: "precheck" },
+    Hook { name: "post-commit", arguments: "learn --last-commit >/dev/null 2>&1" },
+];
+
+/// A hook that was installed or removed, or that would be in a dry run.
+#[derive(Debug, Serialize)]
+pub struct HookChange {
+    pub hook: &'static str,
+    pub path: PathBuf,
+    /// False if the hook was already up to date.
+    pub changed: bool,
+}
+
+/// The first lines of a script that stacklore creates.
+pub const HEADER: &str =
     "#!/bin/sh\n# Made by `stacklore init`; `stacklore uninstall --project` removes it.\n";
 const BEGIN: &str = "# stacklore:begin\n";
 const END: &str = "# stacklore:end\n";
@@ -21,9 +42,22 @@ pub fn block(hook: &Hook, binary: &str) -> String {
     format!("{BEGIN}[ ! -x {binary} ] || {binary} {} </dev/null || true\n{END}", hook.arguments)
 }
 
+/// Removes our block from the scripts in `folder`.
+pub fn remove_blocks(folder: &Path, effect: Effect) -> Result<Vec<HookChange>> {
+    let mut changes = Vec::new();
+    for hook in &HOOKS {
+        for script in Script::candidates(folder, hook.name) {
+            if script.remove_block(effect)? {
+                changes.push(HookChange { hook: hook.name, path: script.path, changed: true });
+            }
+        }
+    }
+    Ok(changes)
+}
+
 pub struct Script {
     pub path: PathBuf,
-    /// `None` for anything but a regular file of text.
+    /// `None` unless the script is a regular UTF-8 file.
     text: Option<String>,
 }
 
@@ -34,13 +68,13 @@ impl Script {
         Self { text: bytes.and_then(|bytes| String::from_utf8(bytes).ok()), path }
     }
 
-    /// Where the block may be. The pre-commit framework renames the hook that it finds, and runs it.
-    pub fn candidates(folder: &Path, hook: &str) -> [Self; 2] {
+    /// The scripts that may hold our block. The pre-commit framework renames a hook to `NAME.legacy`.
+    fn candidates(folder: &Path, hook: &str) -> [Self; 2] {
         [hook.to_owned(), format!("{hook}.legacy")].map(|name| Self::at(folder.join(name)))
     }
 
     /// The script of `hook` that has the block, or else the one that git runs.
-    pub fn running(folder: &Path, hook: &str) -> Self {
+    pub fn active(folder: &Path, hook: &str) -> Self {
         let [first, renamed] = Self::candidates(folder, hook);
         let runs_renamed = first.text.as_ref().is_some_and(|text| text.contains("hook-impl"));
         if runs_renamed && first.block().is_none() && renamed.block().is_some() { renamed } else { first }
@@ -74,19 +108,19 @@ impl Script {
     }
 
     /// The block goes first, since the script may end in `exec` or `exit`.
-    pub fn put_block(&self, block: &str, effect: Effect) -> Result<bool> {
-        let mut text = self.text.clone().unwrap_or_else(|| OPENING.to_owned());
+    pub fn write_block(&self, block: &str, effect: Effect) -> Result<bool> {
+        let mut text = self.text.clone().unwrap_or_else(|| HEADER.to_owned());
         let top =
-            if text.starts_with(OPENING) { OPENING.len() } else { text.find('\n').map_or(0, |at| at + 1) };
+            if text.starts_with(HEADER) { HEADER.len() } else { text.find('\n').map_or(0, |at| at + 1) };
         text.replace_range(self.checked_block()?.unwrap_or(top..top), block);
         self.write(&text, effect)
     }
 
-    pub fn take_block_out(&self, effect: Effect) -> Result<bool> {
+    pub fn remove_block(&self, effect: Effect) -> Result<bool> {
         let Some(block) = self.checked_block()? else { return Ok(false) };
         let mut text = self.text().to_owned();
         text.replace_range(block, "");
-        if text == OPENING { self.delete(effect).map(|()| true) } else { self.write(&text, effect) }
+        if text == HEADER { self.delete(effect).map(|()| true) } else { self.write(&text, effect) }
     }
 
     fn checked_block(&self) -> Result<Option<Range<usize>>> {
@@ -94,18 +128,17 @@ impl Script {
         match (self.block(), markers) {
             (block @ Some(_), 2) | (block @ None, 0) => Ok(block),
             _ => Err(Error::new("the `# stacklore:begin` and `# stacklore:end` lines do not pair up")
-                .with_hint("delete them and our line between them")
+                .with_hint("delete them and the stacklore line between them")
                 .at(self.path.display())),
         }
     }
 
-    /// Says whether `text` is news.
+    /// Returns whether the script needed writing.
     pub fn write(&self, text: &str, effect: Effect) -> Result<bool> {
-        let is_program = files::is_program(&self.path);
-        let changed = self.text() != text || !is_program;
+        let changed = self.text() != text || !files::is_program(&self.path);
         if changed && effect == Effect::Write {
             files::replace(&self.path, text.as_bytes())?;
-            if self.text.is_none() || self.text().starts_with(OPENING) {
+            if self.text.is_none() || self.text().starts_with(HEADER) {
                 files::set_mode(&self.path, 0o755)?;
             }
         }
@@ -113,11 +146,9 @@ impl Script {
     }
 
     pub fn delete(&self, effect: Effect) -> Result<()> {
-        match effect {
-            Effect::Write => {
-                fs::remove_file(&self.path).map_err(|cause| Error::io("delete", &self.path, &cause))
-            }
-            Effect::DryRun => Ok(()),
+        if effect == Effect::Write {
+            fs::remove_file(&self.path).map_err(|cause| Error::io("delete", &self.path, &cause))?;
         }
+        Ok(())
     }
 }

@@ -8,7 +8,7 @@ import { ask, search } from "../source.js";
 import { counted, prose } from "../words.js";
 import { reviewQueue } from "./review.js";
 
-const MOST_PIPS = 9;
+const MAX_PIPS = 9;
 /** @type {{words: string, unfolded?: Set<string>}} */
 const lessonsState = { words: "" };
 
@@ -19,7 +19,7 @@ function reachCell({ subject, versions, lessons }, project) {
     return h("td", { class: "unused" }, h("span", { title: "Not used" }, "·"));
   const pips = lessons.map((lesson) => h("i", { class: lesson.withheld[project] ? "off" : "on" }));
   const title = `${reached} of ${counted(lessons.length, "lesson")} reach it`;
-  const count = lessons.length > MOST_PIPS ? `${reached}/${lessons.length}` : pips;
+  const count = lessons.length > MAX_PIPS ? `${reached}/${lessons.length}` : pips;
   const version = versions[project].join(", ").replace(/^\*?$/, "any");
   const cell = h("div", { class: "cell", "--share": reached / lessons.length, title }, h("b", {}, version));
   cell.append(h("span", { class: "pips", role: "img", "aria-label": title }, count));
@@ -87,7 +87,7 @@ function packageRows(memory, row, unfolded) {
   return draw();
 }
 
-/** What this project uses comes first, and of that what the user has written most about. @param {Memory} memory @param {Package[]} packages */
+/** Sorts this project's packages first, then by how many lessons the user recorded. @param {Memory} memory @param {Package[]} packages */
 function byInterest(memory, packages) {
   const weighed = packages.map((row) => {
     const own = row.lessons.filter(({ id }) => memory.byId.get(id)?.capture !== "starter").length;

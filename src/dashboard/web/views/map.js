@@ -9,132 +9,132 @@ import { byPath, isFailure, ownEntries } from "../heat.js";
 import { ask } from "../source.js";
 import { counted, sum } from "../words.js";
 
-/** @typedef {{name: string, path: string, children: Map<string, Limb>, churn: number, entries: Set<Entry>, stack: string[]}} Limb */
+/** @typedef {{name: string, path: string, children: Map<string, TreeNode>, churn: number, entries: Set<Entry>, stack: string[]}} TreeNode */
 
-const MOST_IN_MAP = 200;
+const MAX_MAP_NODES = 200;
 const mapState = { shape: "tree" };
 
-/** @param {string} name @param {string} path @returns {Limb} */
-function newLimb(name, path) {
+/** @param {string} name @param {string} path @returns {TreeNode} */
+function newNode(name, path) {
   return { name, path, children: new Map(), churn: 0, entries: new Set(), stack: [] };
 }
 
-/** The limbs from the root to `path`, as far as they exist. @param {Limb} root @param {string} path */
-function limbsTo(root, path, creates = false) {
-  const limbs = [root];
+/** The nodes from the root to `path`, as far as they exist. @param {TreeNode} root @param {string} path */
+function nodesTo(root, path, creates = false) {
+  const nodes = [root];
   for (const name of path.split("/")) {
-    const parent = limbs[limbs.length - 1];
+    const parent = nodes[nodes.length - 1];
     if (creates && !parent.children.has(name)) {
-      parent.children.set(name, newLimb(name, parent === root ? name : `${parent.path}/${name}`));
+      parent.children.set(name, newNode(name, parent === root ? name : `${parent.path}/${name}`));
     }
     const child = parent.children.get(name);
     if (!child) break;
-    limbs.push(child);
+    nodes.push(child);
   }
-  return limbs;
+  return nodes;
 }
 
 /** @param {Memory} memory @param {Folders} folders */
 function treeOf(memory, { files, members }) {
-  const root = newLimb(memory.project, ".");
+  const root = newNode(memory.project, ".");
   for (const [path, { commits, edits }] of Object.entries(files)) {
     const churn = sum([...Object.values(commits), ...Object.values(edits)]);
-    for (const limb of limbsTo(root, path, true)) limb.churn += churn;
+    for (const node of nodesTo(root, path, true)) node.churn += churn;
   }
   for (const [path, entries] of byPath(memory, ownEntries(memory))) {
-    for (const limb of limbsTo(root, path)) entries.forEach((entry) => limb.entries.add(entry));
+    for (const node of nodesTo(root, path)) entries.forEach((entry) => node.entries.add(entry));
   }
   for (const { path, stack } of members) {
-    const limb = limbsTo(root, path).find((it) => it.path === path);
-    limb?.stack.push(...stack.map(({ name, version }) => `${name} ${version ?? ""}`.trim()));
+    const node = nodesTo(root, path).find((it) => it.path === path);
+    node?.stack.push(...stack.map(({ name, version }) => `${name} ${version ?? ""}`.trim()));
   }
   return root;
 }
 
-/** Folders first, and the busiest of each first. @param {Limb} limb */
-function childrenOf(limb) {
-  const isFolder = (/** @type {Limb} */ it) => Math.sign(it.children.size);
-  return [...limb.children.values()].sort((a, b) => isFolder(b) - isFolder(a) || b.churn - a.churn);
+/** Sorts folders before files, then by churn. @param {TreeNode} node */
+function childrenOf(node) {
+  const isFolder = (/** @type {TreeNode} */ it) => Math.sign(it.children.size);
+  return [...node.children.values()].sort((a, b) => isFolder(b) - isFolder(a) || b.churn - a.churn);
 }
 
-/** @param {Limb} limb */
-function failuresIn(limb) {
-  return [...limb.entries].filter(isFailure).length;
+/** @param {TreeNode} node */
+function failuresIn(node) {
+  return [...node.entries].filter(isFailure).length;
 }
 
-/** @param {Memory} memory @param {Limb} limb */
-function openLimb(memory, limb) {
+/** @param {Memory} memory @param {TreeNode} node */
+function openNode(memory, node) {
   return openPath(
     memory,
-    limb.path,
-    `${counted(failuresIn(limb), "failure")} · ${counted(limb.churn, "change")}`,
+    node.path,
+    `${counted(failuresIn(node), "failure")} · ${counted(node.churn, "change")}`,
   );
 }
 
-/** @param {Memory} memory @param {Limb} limb @param {Limb} root @param {number} depth @returns {HTMLElement} */
-function limbRows(memory, limb, root, depth) {
-  const [isFolder, failures, children] = [limb.children.size > 0, failuresIn(limb), h("div")];
+/** @param {Memory} memory @param {TreeNode} node @param {TreeNode} root @param {number} depth @returns {HTMLElement} */
+function treeRows(memory, node, root, depth) {
+  const [isFolder, failures, children] = [node.children.size > 0, failuresIn(node), h("div")];
   let isOpen = false;
   const toggle = () => {
     isOpen = !isOpen;
     set(name, { "aria-expanded": String(isOpen) });
     fill(
       children,
-      isOpen && paged(childrenOf(limb), 25, (child) => limbRows(memory, child, root, depth + 1)),
+      isOpen && paged(childrenOf(node), 25, (child) => treeRows(memory, child, root, depth + 1)),
     );
   };
-  const open = () => openLimb(memory, limb);
-  const name = button([h("span", {}, limb.name), chips(limb.stack, 4)], isFolder ? toggle : open, {
+  const open = () => openNode(memory, node);
+  const name = button([h("span", {}, node.name), chips(node.stack, 4)], isFolder ? toggle : open, {
     class: isFolder ? "quiet fold" : "quiet leaf",
     "aria-expanded": isFolder && "false",
   });
-  if (isFolder && (depth === 0 || (depth < 3 && limb.churn * 5 > root.churn))) toggle();
+  if (isFolder && (depth === 0 || (depth < 3 && node.churn * 5 > root.churn))) toggle();
   const row = h(
     "div",
     { class: "limb", "--depth": depth },
     name,
-    meter(limb.churn / root.churn),
-    h("span", {}, limb.churn || ""),
+    meter(node.churn / root.churn),
+    h("span", {}, node.churn || ""),
     h("span", {}, failures > 0 && h("span", { class: "badge issue" }, failures)),
     h(
       "span",
       {},
-      limb.entries.size > 0 &&
-        button(limb.entries.size, open, { "aria-label": `${limb.entries.size} on ${limb.path}` }),
+      node.entries.size > 0 &&
+        button(node.entries.size, open, { "aria-label": `${node.entries.size} on ${node.path}` }),
     ),
   );
   return h("div", {}, row, children);
 }
 
-/** The upper levels, as many as fit. @param {Memory} memory @param {Limb} root */
+/** Draws the top levels of the tree, up to `MAX_MAP_NODES`. @param {Memory} memory @param {TreeNode} root */
 function mapGraph(memory, root) {
   /** @type {Edge[]} */
   const edges = [];
-  const limbs = [root];
-  for (const limb of limbs) {
-    for (const child of childrenOf(limb).slice(0, Math.min(16, MOST_IN_MAP - limbs.length))) {
-      limbs.push(child);
-      edges.push([limb.path, child.path]);
+  const nodes = [root];
+  for (const node of nodes) {
+    for (const child of childrenOf(node).slice(0, Math.min(16, MAX_MAP_NODES - nodes.length))) {
+      nodes.push(child);
+      edges.push([node.path, child.path]);
     }
   }
-  const files = limbs.filter((limb) => !limb.children.size);
+  const files = nodes.filter((node) => !node.children.size);
   const [busiest, hottest] = [
     Math.max(1, ...files.map((it) => it.churn)),
     Math.max(3, ...files.map(failuresIn)),
   ];
-  const vertices = limbs.map((limb) => {
-    const [isFolder, share] = [limb.children.size > 0, Math.min(1, limb.churn / busiest)];
+  const vertices = nodes.map((node) => {
+    const [isFolder, share] = [node.children.size > 0, Math.min(1, node.churn / busiest)];
     return {
-      id: limb.path,
-      label: limb.name,
-      title: `${limb.path}: ${counted(limb.churn, "change")}, ${counted(failuresIn(limb), "failure")}`,
+      id: node.path,
+      label: node.name,
+      title: `${node.path}: ${counted(node.churn, "change")}, ${counted(failuresIn(node), "failure")}`,
       tone: isFolder ? "accent" : "file",
       isSquare: !isFolder,
       isBold: isFolder,
       radius: isFolder ? 7 : 4 + 10 * share,
-      heat: isFolder ? 0 : failuresIn(limb) / hottest,
+      heat: isFolder ? 0 : failuresIn(node) / hottest,
       priority: isFolder ? 6 : 1 + 4 * share,
-      open: () => openLimb(memory, limb),
+      open: () => openNode(memory, node),
     };
   });
   return graph("The folders", vertices, edges);
@@ -154,7 +154,7 @@ export async function mapView(memory) {
         { name: "file, sized by churn", tone: "plain square" },
         { name: "has failed", tone: "hot square" },
       ]);
-      const shown = count > MOST_IN_MAP ? `The upper levels of ${title.toLowerCase()}` : title;
+      const shown = count > MAX_MAP_NODES ? `The upper levels of ${title.toLowerCase()}` : title;
       return fill(canvas, card(shown, key, mapGraph(memory, root)));
     }
     const head = h(
@@ -165,7 +165,7 @@ export async function mapView(memory) {
     const note = `churn is commits and watched edits, over ${folders.days} days`;
     return fill(
       canvas,
-      card(title, note, h("div", { class: "tree" }, head, limbRows(memory, root, root, 0))),
+      card(title, note, h("div", { class: "tree" }, head, treeRows(memory, root, root, 0))),
     );
   };
   const shapes = segments(

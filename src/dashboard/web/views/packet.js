@@ -1,4 +1,4 @@
-// Packet: what an agent gets here, and what it does not.
+// Packet: what an agent is given in this project, and which entries are withheld.
 
 import { meter } from "../charts.js";
 import { entryList, openEntry } from "../detail.js";
@@ -8,7 +8,7 @@ import { counted, prose } from "../words.js";
 
 const packetState = { tokens: "", focus: "", query: "" };
 
-/** The packet's own text, in which a line that ends in an id opens its entry. @param {Memory} memory @param {Packet} packet */
+/** The packet's text. Clicking a line that ends in an id opens that entry. @param {Memory} memory @param {Packet} packet */
 function packetText(memory, packet) {
   const byShortId = new Map(packet.entries.map((id) => [id.slice(0, 8), memory.byId.get(id)]));
   const lines = packet.text

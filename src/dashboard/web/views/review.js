@@ -7,7 +7,7 @@ import { entryRow } from "../entry.js";
 import { ask, snapshot } from "../source.js";
 
 /** @param {Reviewed} item */
-function answersTo(item) {
+function reviewButtons(item) {
   const style = "primary";
   const edit = button("Edit", () => openForm(item, "edit"));
   if (item.concern === "stale") {
@@ -44,7 +44,7 @@ export async function reviewQueue() {
       "article",
       {},
       entryRow(item, openEntry, item.reason),
-      !snapshot && h("div", { class: "buttons" }, answersTo(item)),
+      !snapshot && h("div", { class: "buttons" }, reviewButtons(item)),
     );
   return card(
     "Review",

@@ -7,11 +7,11 @@ import { graph } from "../graph.js";
 import { failuresByPath, issueOf, ownEntries, pathsOf } from "../heat.js";
 import { clipped, counted, pathOf, shortName } from "../words.js";
 
-const MOST_IN_STORY = 160;
+const MAX_STORY_ENTRIES = 160;
 const STORY_KINDS = ["issue", "attempt", "fix", "decision"];
 const storyState = { words: "", state: "all" };
 
-/** Each issue with its steps, and each entry that has no issue, the latest first. @param {Memory} memory */
+/** Groups each issue with its attempts and fixes, latest first. Other entries stand alone. @param {Memory} memory */
 function threadsOf(memory) {
   /** @type {Map<string, Entry[]>} */
   const threads = new Map();
@@ -54,7 +54,7 @@ function storyGraph(memory, entries, failures) {
   for (const entry of entries) {
     const issue = issueOf(memory, entry);
     if (issue) edges.push([entry.id, issue.id]);
-    // A step reaches its issue's files through the issue.
+    // An attempt or a fix needs no edge to a file that its issue is already linked to.
     const own = pathsOf(memory, entry).filter((path) => !issue?.files.map(pathOf).includes(path));
     for (const path of own.slice(0, 3)) {
       paths.add(path);
@@ -125,11 +125,11 @@ export async function storyView(memory) {
   const draw = (/** @type {Partial<typeof storyState>} */ changed) => {
     Object.assign(storyState, changed);
     const wanted = threads.filter(isWantedThread);
-    let room = MOST_IN_STORY;
+    let room = MAX_STORY_ENTRIES;
     const entries = wanted
       .filter((thread, at) => (room -= thread.length) >= 0 || at === 0)
       .flat()
-      .slice(-MOST_IN_STORY);
+      .slice(-MAX_STORY_ENTRIES);
     const total = wanted.flat().length;
     const title =
       entries.length < total

@@ -17,7 +17,7 @@ const FACETS = {
 const chosenFacets = new Map();
 
 /** @param {Surveyed[]} entries @param {string} [except] */
-function passing(entries, except) {
+function filtered(entries, except) {
   const tests = [...chosenFacets].filter(([name]) => name !== except);
   return entries.filter((entry) => tests.every(([name, value]) => FACETS[name](entry) === value));
 }
@@ -25,7 +25,7 @@ function passing(entries, except) {
 /** @param {Surveyed[]} entries @param {string} name @param {(id: string) => unknown} redraw */
 function facet(entries, name, redraw) {
   const chosen = chosenFacets.get(name);
-  const counts = frequencies(passing(entries, name).map(FACETS[name]));
+  const counts = frequencies(filtered(entries, name).map(FACETS[name]));
   if (chosen && !counts.slice(0, 12).some(([value]) => value === chosen)) {
     const at = counts.findIndex(([value]) => value === chosen);
     counts.unshift(at < 0 ? [chosen, 0] : counts.splice(at, 1)[0]);
@@ -78,7 +78,7 @@ export async function timelineView({ recorded }) {
   }
   const view = h("div", { class: "split facets" });
   const draw = (focused = "") => {
-    const entries = passing(recorded);
+    const entries = filtered(recorded);
     const list = entries.length
       ? h("div", { class: "list timeline" }, dayByDay(entries))
       : empty("Nothing matches.");

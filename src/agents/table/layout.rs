@@ -1,18 +1,18 @@
-//! Where an agent keeps its user's settings, and in what shape: the words of the agent table.
+//! The agent table's `settings` column: where an agent keeps its user-level settings, and their format.
 
 use std::env;
 use std::path::PathBuf;
 
-/// Spellings of one path, of which the first whose start is known counts. Each starts with
-/// `$VARIABLE`, `~`, or `APPS` for the platform's folder of application settings.
+/// Candidates for one path. Each starts with `$VARIABLE`, `~`, or `APPS` (the platform's folder for
+/// application settings). The first candidate whose start can be resolved is used.
 pub type Location = &'static [&'static str];
 
 pub struct Settings {
-    /// Any of these shows that the agent is installed, as does its program.
-    pub signs: &'static [Location],
+    /// The agent counts as installed if one of these paths exists, or if its executable is on `PATH`.
+    pub install_paths: &'static [Location],
     pub servers: &'static [Server],
     pub hooks: Option<Hooks>,
-    /// What is left for its user to do, such as trusting our hooks.
+    /// What the user has to do after `setup`, such as trusting our hooks.
     pub next_step: &'static str,
 }
 
@@ -20,7 +20,7 @@ pub struct Settings {
 pub struct Server {
     pub file: Location,
     pub shape: ServerShape,
-    pub needed: Needed,
+    pub condition: Condition,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -35,7 +35,7 @@ pub enum ServerShape {
     Toml,
 }
 
-pub enum Needed {
+pub enum Condition {
     Always,
     If(Location),
     Unless(Location),
@@ -43,7 +43,7 @@ pub enum Needed {
 
 pub enum Hooks {
     Listed(HookList),
-    /// One executable for each event, named after it, in the first of these folders that has room.
+    /// One script per event, named after the event, in the first of these folders where that name is free.
     Scripts {
         folders: &'static [Location],
         events: &'static [&'static str],
@@ -54,34 +54,34 @@ pub enum Hooks {
 pub struct HookList {
     pub file: Location,
     pub shape: HookShape,
-    /// The key of a hook's timeout, and how many of its units make a second.
+    /// The JSON key of a hook's timeout, and the number of its units per second.
     pub timeout: (&'static str, u32),
     pub events: &'static [Event],
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum HookShape {
-    /// An event has groups, each with a matcher and its hooks.
+    /// Each event lists groups, and each group has a matcher and hooks.
     Grouped,
-    /// An event has hooks, and the file a `version`.
+    /// Each event lists its hooks directly, and the file has a `version` key.
     Flat,
-    /// As `Flat`, but the payload does not name the event, so the command does.
+    /// Like `Flat`, but the payload lacks the event's name, so the command passes `--event`.
     FlatUnnamed,
 }
 
 pub struct Event {
     pub name: &'static str,
-    /// The tools that it is for.
+    /// A pattern for the tool names that trigger the hook.
     pub matcher: Option<&'static str>,
     pub seconds: u32,
 }
 
 impl Settings {
-    pub const NONE: Self = Self { signs: &[], servers: &[], hooks: None, next_step: "" };
+    pub const NONE: Self = Self { install_paths: &[], servers: &[], hooks: None, next_step: "" };
 }
 
 pub const fn server(file: Location, shape: ServerShape) -> Server {
-    Server { file, shape, needed: Needed::Always }
+    Server { file, shape, condition: Condition::Always }
 }
 
 pub const fn on(name: &'static str) -> Event {
@@ -92,9 +92,9 @@ pub const fn on_tools(name: &'static str, matcher: &'static str) -> Event {
     Event { matcher: Some(matcher), ..on(name) }
 }
 
-pub(super) fn locate(location: Location) -> Option<PathBuf> {
-    location.iter().find_map(|spelling| {
-        let mut parts = spelling.split('/');
+pub fn locate(location: Location) -> Option<PathBuf> {
+    location.iter().find_map(|candidate| {
+        let mut parts = candidate.split('/');
         let mut path = match parts.next()? {
             "~" => env::home_dir()?,
             "APPS" => directories::BaseDirs::new()?.config_dir().to_owned(),
@@ -105,12 +105,12 @@ pub(super) fn locate(location: Location) -> Option<PathBuf> {
     })
 }
 
-pub(super) fn exists(location: Location) -> bool {
+pub fn exists(location: Location) -> bool {
     locate(location).is_some_and(|path| path.exists())
 }
 
-impl Needed {
-    pub(super) fn holds(&self) -> bool {
+impl Condition {
+    pub fn holds(&self) -> bool {
         match self {
             Self::Always => true,
             Self::If(location) => exists(location),

@@ -1,5 +1,5 @@
-//! The one watcher's place for a project. A lock says that it is taken, and a file asks its holder
-//! to leave, so no process is ever signalled.
+//! The lock that allows one watcher per project. A `.json` file beside it holds the watcher's status, and a
+//! `.stop` file asks the watcher to exit, so no process is ever sent a signal.
 
 use std::fs::{self, File, OpenOptions, TryLockError};
 use std::path::{Path, PathBuf};
@@ -12,26 +12,26 @@ use crate::error::{Error, Result};
 use crate::files::{self, MIB};
 use crate::model::{Id, Time};
 
-const POLL: Duration = Duration::from_millis(25);
-const PATIENCE: Duration = Duration::from_secs(60);
-/// A look at the lock holds it for a moment, so one refusal proves nothing.
+const POLL_INTERVAL: Duration = Duration::from_millis(25);
+const TIMEOUT: Duration = Duration::from_secs(60);
+/// A status check holds the lock for a moment, so one failure to lock does not mean that a watcher runs.
 const TRIES: usize = 8;
 
-/// What a running watcher says of itself.
+/// The status that a running watcher publishes.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Watching {
     pub pid: u32,
     pub since: Time,
     pub folders: usize,
-    /// The folders that could not be watched, with all below them.
+    /// How many folders could not be watched. Their subfolders are not watched either.
     pub missed: usize,
 }
 
 pub struct Post(PathBuf);
 
-/// The post is held until this is dropped, or the process ends.
-pub struct Held<'p> {
-    post: &'p Post,
+/// Holds the lock until it is dropped, or the process ends.
+pub struct LockGuard<'p> {
+    owner: &'p Post,
     _lock: File,
 }
 
@@ -50,16 +50,16 @@ impl Post {
             .map_err(|cause| Error::io("write", &path, &cause))
     }
 
-    /// `None` if another watcher has it.
-    pub fn take(&self) -> Result<Option<Held<'_>>> {
+    /// `None` if another watcher holds the lock.
+    pub fn take(&self) -> Result<Option<LockGuard<'_>>> {
         let lock = self.open("lock")?;
         for _ in 0..TRIES {
             match lock.try_lock() {
                 Ok(()) => {
                     self.clear();
-                    return Ok(Some(Held { post: self, _lock: lock }));
+                    return Ok(Some(LockGuard { owner: self, _lock: lock }));
                 }
-                Err(TryLockError::WouldBlock) => sleep(POLL),
+                Err(TryLockError::WouldBlock) => sleep(POLL_INTERVAL),
                 Err(TryLockError::Error(cause)) => return Err(Error::io("lock", &self.file("lock"), &cause)),
             }
         }
@@ -75,44 +75,44 @@ impl Post {
             .is_ok_and(|lock| matches!(lock.try_lock_shared(), Err(TryLockError::WouldBlock)))
     }
 
-    /// `None` with no watcher, and while one is still starting.
+    /// `None` if no watcher is running, or if one is still starting.
     pub fn holder(&self) -> Option<Watching> {
         let bytes = self.is_taken().then(|| files::read_bytes(&self.file("json"), MIB))?.ok()?;
         serde_json::from_slice(&bytes).ok()
     }
 
-    /// Asks the holder to leave, and waits until it has.
+    /// Asks the running watcher to exit, and waits until it has.
     pub fn vacate(&self) -> Result<()> {
         self.wait_until("stop", || if self.is_taken() { self.open("stop").map(|_| false) } else { Ok(true) })
     }
 
-    /// Waits for the watcher to do `action`.
+    /// Polls until `is_done`. `action` names what the watcher should do, for the timeout's error message.
     pub fn wait_until(&self, action: &str, mut is_done: impl FnMut() -> Result<bool>) -> Result<()> {
         let began = Instant::now();
         while !is_done()? {
-            if began.elapsed() > PATIENCE {
+            if began.elapsed() > TIMEOUT {
                 return Err(Error::new(format!("the watcher did not {action} within a minute"))
-                    .with_hint("it may be suspended; `stacklore watch --status` names its process"));
+                    .with_hint("it may be suspended; `stacklore watch --status` shows its process id"));
             }
-            sleep(POLL);
+            sleep(POLL_INTERVAL);
         }
         Ok(())
     }
 }
 
-impl Held<'_> {
+impl LockGuard<'_> {
     pub fn announce(&self, watching: &Watching) -> Result<()> {
-        files::replace(&self.post.file("json"), &serde_json::to_vec(watching).unwrap_or_default())
+        files::replace(&self.owner.file("json"), &serde_json::to_vec(watching).unwrap_or_default())
     }
 
-    /// Without its lock file, a watcher could be neither found nor stopped.
+    /// Also true if the lock file was deleted, because the watcher could then be neither found nor stopped.
     pub fn is_dismissed(&self) -> bool {
-        self.post.file("stop").exists() || !self.post.file("lock").exists()
+        self.owner.file("stop").exists() || !self.owner.file("lock").exists()
     }
 }
 
-impl Drop for Held<'_> {
+impl Drop for LockGuard<'_> {
     fn drop(&mut self) {
-        self.post.clear();
+        self.owner.clear();
     }
 }
