@@ -8,6 +8,7 @@ use std::time::{SystemTime, UNIX_EPOCH};
 use serde::{Deserialize, Serialize};
 
 use crate::error::{Error, Result};
+use crate::system;
 
 pub const MIB: u64 = 1 << 20;
 
@@ -210,9 +211,7 @@ pub fn open_private(path: &Path, options: &mut fs::OpenOptions) -> io::Result<Fi
 /// Deletes, as far as it can, the files in `folder` that have not been written for `age`.
 pub fn remove_older_than(folder: &Path, age: std::time::Duration) {
     for item in fs::read_dir(folder).into_iter().flatten().flatten() {
-        let idle =
-            item.metadata().and_then(|metadata| metadata.modified()).ok().and_then(|it| it.elapsed().ok());
-        if idle.is_some_and(|idle| idle > age) {
+        if item.metadata().is_ok_and(|metadata| system::age(&metadata) > age) {
             let _ = fs::remove_file(item.path());
         }
     }

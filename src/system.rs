@@ -1,18 +1,36 @@
-//! The clock, the source of randomness and our own path, which the model does without.
+//! What the operating system tells us: the time, random bytes, our own path and our parent processes.
 
 use std::fs::Metadata;
 use std::path::{Path, PathBuf};
+use std::time::{Duration, SystemTime};
 
 use crate::error::{Error, Result};
 use crate::model::{Id, Time};
 
-pub fn now() -> Time {
-    Time::from_timestamp(jiff::Timestamp::now())
+/// The only reading of the wall clock. Use it to compare with a file's raw times, and [`now`] otherwise.
+pub fn file_clock() -> SystemTime {
+    SystemTime::now()
 }
 
-/// When a file was last written.
+pub fn now() -> Time {
+    to_time(file_clock()).unwrap_or_default()
+}
+
+/// When a file was last written, on the same clock as [`now`].
 pub fn modified(metadata: &Metadata) -> Option<Time> {
-    Some(Time::from_timestamp(metadata.modified().ok()?.try_into().ok()?))
+    to_time(metadata.modified().ok()?)
+}
+
+/// How long ago a file was last written. A time in the future counts as now.
+pub fn age(metadata: &Metadata) -> Duration {
+    metadata.modified().ok().and_then(|time| file_clock().duration_since(time).ok()).unwrap_or_default()
+}
+
+/// Tests shift the clock by a number of seconds. The variable is not part of the public interface.
+fn to_time(time: SystemTime) -> Option<Time> {
+    let offset = std::env::var("STACKLORE_TEST_CLOCK_OFFSET").ok().and_then(|it| it.parse().ok());
+    let offset = jiff::SignedDuration::from_secs(offset.unwrap_or(0));
+    jiff::Timestamp::try_from(time).ok()?.checked_add(offset).ok().map(Time::from_timestamp)
 }
 
 pub fn random_id() -> Result<Id> {

@@ -4,13 +4,13 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::fs::OpenOptions;
 use std::path::PathBuf;
-use std::time::SystemTime;
 
 use serde::{Deserialize, Serialize};
 
 use crate::error::{Error, Result};
 use crate::files;
 use crate::model::{Id, Role, Time, excerpt};
+use crate::system;
 
 const MINUTE: usize = 60_000;
 const LAPSES_AFTER: usize = 10 * MINUTE;
@@ -60,12 +60,11 @@ pub struct Sign(pub PathBuf);
 impl Sign {
     pub fn raise(&self) {
         let _ = files::open_private(&self.0, OpenOptions::new().write(true))
-            .and_then(|it| it.set_modified(SystemTime::now()));
+            .and_then(|it| it.set_modified(system::file_clock()));
     }
 
     pub fn is_up(&self) -> bool {
-        let raised = self.0.metadata().and_then(|metadata| metadata.modified());
-        raised.is_ok_and(|raised| raised.elapsed().map_or(true, |age| age.as_millis() < KEPT_FOR as u128))
+        self.0.metadata().is_ok_and(|metadata| system::age(&metadata).as_millis() < KEPT_FOR as u128)
     }
 }
 

@@ -3,7 +3,6 @@
 use std::collections::VecDeque;
 use std::fs;
 use std::path::Path;
-use std::time::SystemTime;
 
 use serde::Serialize;
 use xxhash_rust::xxh3::xxh3_64;
@@ -11,6 +10,7 @@ use xxhash_rust::xxh3::xxh3_64;
 use super::secrets;
 use crate::files::{self, MIB, Stamp};
 use crate::gate::Gate;
+use crate::system;
 use crate::tree::Tree;
 
 const MOST_FILES: usize = 200_000;
@@ -48,7 +48,8 @@ impl Omission {
 
 /// The project's own regular files, shallow ones first, and whether there were too many to list.
 pub fn sources(mut tree: Tree) -> (Vec<Source>, bool) {
-    let (mut found, mut queue, now) = (Vec::new(), VecDeque::from([tree.root.to_owned()]), SystemTime::now());
+    let (mut found, mut queue, now) =
+        (Vec::new(), VecDeque::from([tree.root.to_owned()]), system::file_clock());
     while let Some(folder) = queue.pop_front() {
         tree.enter(&folder);
         for item in fs::read_dir(folder).into_iter().flatten().flatten() {

@@ -3,13 +3,13 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::fs;
 use std::path::Path;
-use std::time::SystemTime;
 
 use serde::Deserialize;
 
 use super::paths;
 use crate::files::{self, MIB, Stamp};
 use crate::model::excerpt;
+use crate::system;
 
 /// More would bury the result.
 const MAX_WARNINGS: usize = 50;
@@ -122,7 +122,7 @@ impl<'a> Source<'a> {
     /// Whether `path` exists. The result then depends on its staying as it is.
     pub fn watch(&mut self, path: &str) -> bool {
         let stamp = stamp(&self.root.join(path));
-        self.settled &= stamp.is_none_or(|stamp| stamp.is_settled(SystemTime::now()));
+        self.settled &= stamp.is_none_or(|stamp| stamp.is_settled(system::file_clock()));
         self.stamps.entry(path.to_owned()).or_insert(stamp);
         stamp.is_some()
     }

@@ -3,7 +3,6 @@
 use std::collections::{BTreeMap, VecDeque};
 use std::path::Path;
 use std::rc::Rc;
-use std::time::SystemTime;
 
 use ignore::gitignore::{Gitignore, GitignoreBuilder};
 
@@ -13,6 +12,7 @@ use super::workspace::Workspace;
 use super::{Request, Walk, paths};
 use crate::files::{self, MIB, Stamp};
 use crate::model::is_within;
+use crate::system;
 
 const MAX_FOLDERS: usize = 20_000;
 
@@ -66,7 +66,7 @@ pub struct Listed {
 
 /// A folder's stamp, if it is old enough to vouch for a listing made after it.
 pub fn settled_stamp(folder: &Path) -> Option<Stamp> {
-    source::stamp(folder).filter(|stamp| stamp.is_settled(SystemTime::now()))
+    source::stamp(folder).filter(|stamp| stamp.is_settled(system::file_clock()))
 }
 
 /// One `.gitignore`, and those of the folders above it.

@@ -1,7 +1,6 @@
 //! What is staged or tracked, and what files used to be called.
 
 use std::fs;
-use std::time::SystemTime;
 
 use rustc_hash::FxHashMap;
 use serde::{Deserialize, Serialize};
@@ -10,6 +9,7 @@ use xxhash_rust::xxh3::xxh3_64;
 use super::Repository;
 use crate::cache::Cache;
 use crate::files::Stamp;
+use crate::system;
 
 const CACHE_KIND: &str = "renames";
 const TRACKED_KIND: &str = "tracked";
@@ -156,7 +156,7 @@ impl Repository {
         if std::env::var_os("GIT_INDEX_FILE").is_some() {
             return None;
         }
-        let now = SystemTime::now();
+        let now = system::file_clock();
         let stamp = |name| {
             Some(Stamp::of(&fs::metadata(self.folder.join(name)).ok()?)).filter(|it| it.is_settled(now))
         };

@@ -1,7 +1,6 @@
 //! Reading an overlay into a snapshot. A bad line costs only itself.
 
 use std::hash::{Hash, Hasher};
-use std::time::SystemTime;
 
 use rustc_hash::FxHashSet;
 use xxhash_rust::xxh3::Xxh3;
@@ -15,6 +14,7 @@ use crate::gate::Gate;
 use crate::git::Repository;
 use crate::index::{Origin, Shelf, Snapshot, Space};
 use crate::model::{Event, MAX_LINE, Op};
+use crate::system;
 
 pub(super) const MAX_FILE: u64 = 128 * MIB;
 const MAX_WARNINGS: usize = 10;
@@ -23,7 +23,7 @@ const CACHE_KIND: &str = "overlay";
 impl Overlay {
     /// The overlay as it is now, from the cache as far as its files have not changed.
     pub fn snapshot(&self, cache: &Cache, gate: Gate) -> Snapshot {
-        let now = SystemTime::now();
+        let now = system::file_clock();
         let event_files = match self.event_files() {
             Ok(event_files) => event_files,
             Err(error) => return Snapshot::build([], &[error.to_string()], 0),

@@ -66,7 +66,7 @@ fn a_file_is_kept_once_and_privately_until_the_last_entry_lets_go() {
     assert_eq!(traces(&machine.root), [] as [PathBuf; 0]);
     attach(&repo, &first);
     assert_eq!(attachments(&repo, &first).len(), 1);
-    assert!(!repo.run(&["doctor"]).stdout.contains("damaged"));
+    assert_eq!(repo.store_health(&["doctor"]), "ok");
 }
 
 #[test]

@@ -123,12 +123,9 @@ impl Folder {
         folder
     }
 
-    /// The same folder with a clock that is off by `offset`, like `+11m`. `None` without libfaketime.
-    pub fn skewed(&self, offset: &str) -> Option<Self> {
-        let found =
-            self.program("faketime").args(["-m", "-f", "+0", "printenv", "LD_PRELOAD"]).output().ok()?;
-        let preloaded = self.with_env("LD_PRELOAD", String::from_utf8_lossy(&found.stdout).trim());
-        Some(preloaded.with_env("FAKETIME", offset).with_env("NO_FAKE_STAT", 1))
+    /// The same folder, where stacklore's clock is ahead by `minutes`, or behind if that is negative.
+    pub fn with_clock_ahead(&self, minutes: i64) -> Self {
+        self.with_env("STACKLORE_TEST_CLOCK_OFFSET", 60 * minutes)
     }
 
     /// Sends one event to an agent's hook, and gives what the model is told.
@@ -223,6 +220,14 @@ impl Folder {
     #[track_caller]
     pub fn json(&self, args: &[&str]) -> Value {
         serde_json::from_str(&self.ok(&[&["--json"], args].concat())).unwrap()
+    }
+
+    /// The status that a `doctor` command gives the store.
+    #[track_caller]
+    pub fn store_health(&self, args: &[&str]) -> String {
+        let report: Value = serde_json::from_str(&self.run(&[&["--json"], args].concat()).stdout).unwrap();
+        let store = report["checks"].as_array().unwrap().iter().find(|it| it["check"] == "store").unwrap();
+        store["status"].as_str().unwrap().to_owned()
     }
 
     /// Imports plain entries.

@@ -84,8 +84,8 @@ fn what_each_release_stored_opens_whole() {
         }
         let then: serde_json::Value =
             serde_json::from_slice(&fs::read(release.join("list.json")).unwrap()).unwrap();
-        for upkeep in [&["doctor"][..], &["doctor", "--repair"]] {
-            assert!(!repo.run(upkeep).stdout.contains("failed   store"));
+        for (command, health) in [(&["doctor"][..], "ok"), (&["doctor", "--repair"], "repaired")] {
+            assert_eq!(repo.store_health(command), health);
             let now = repo.json(&["list", "--all", "--status", "any"]);
             assert_eq!(now["entries"].as_array().unwrap().len(), then["entries"].as_array().unwrap().len());
             for (now, then) in

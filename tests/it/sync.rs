@@ -61,9 +61,8 @@ fn three_machines_with_skewed_clocks_and_killed_syncs_end_alike_and_lose_nothing
     let machines = [Sandbox::new(), Sandbox::new(), Sandbox::new()];
     let clones: Vec<Folder> = machines
         .iter()
-        .zip(["+0", "+400d", "-30d"])
-        .map(|(it, offset)| (checkout(it, "shop"), offset))
-        .map(|(clone, offset)| clone.skewed(offset).unwrap_or(clone))
+        .zip([0, 400, -30])
+        .map(|(machine, days)| checkout(machine, "shop").with_clock_ahead(days * 24 * 60))
         .collect();
     let (mut texts, mut forgotten) = (BTreeMap::<String, Vec<String>>::new(), Vec::new());
     for step in 0..120 {
@@ -90,15 +89,19 @@ fn three_machines_with_skewed_clocks_and_killed_syncs_end_alike_and_lose_nothing
     let entries = everything(&clones[0]);
     assert_eq!((&everything(&clones[1]), &everything(&clones[2])), (&entries, &entries));
     assert_eq!(entries.as_array().unwrap().len(), texts.len());
+    let mut times = Vec::new();
     for (id, written) in &texts {
         let entry = clones[2].json(&["show", id]);
         assert_eq!(entry["status"] == "forgotten", forgotten.contains(id));
         let history = entry["history"].as_array().unwrap();
+        times.extend(history.iter().map(|it| it["at"].as_str().unwrap().parse::<jiff::Timestamp>().unwrap()));
         assert!(
             written.iter().all(|text| history.iter().any(|event| event["set"]["text"] == *text)),
             "{entry}"
         );
     }
+    let spread = times.iter().max().unwrap().duration_since(*times.iter().min().unwrap());
+    assert!(spread.as_hours() > 429 * 24, "the clocks were not skewed: {spread:?}");
     assert_eq!(clones[1].json(&["sync"]), json!({"remote": url(&remote), "sent": 0, "received": 0}));
 }
 

@@ -117,14 +117,7 @@ fn an_agent_that_is_silent_for_ten_minutes_lapses_and_its_task_is_free_even_with
     ["one", "two"].iter().for_each(|name| _ = team(&folder, &["register", name]).ok());
     team(&folder, &["claim", &task, "--as", "one"]).ok();
     assert!(team(&folder, &["claim", &task, "--as", "two"]).stderr.contains("taken by one"));
-    let Some([nine, eighteen, thirty]) = folder
-        .skewed("+9m")
-        .zip(folder.skewed("+18m"))
-        .zip(folder.skewed("+30m"))
-        .map(|((a, b), c)| [a, b, c])
-    else {
-        return;
-    };
+    let [nine, eighteen, thirty] = [9, 18, 30].map(|minutes| folder.with_clock_ahead(minutes));
     next_hook(&nine.with_env("STACKLORE_AGENT", "one"));
     assert!(team(&eighteen, &["claim", &task, "--as", "two"]).stderr.contains("taken by one"));
     assert!(team(&thirty, &["list"]).ok().stdout.contains("one: worker, lapsed"));

@@ -9,7 +9,7 @@ use std::time::Duration;
 use xxhash_rust::xxh3::xxh3_64;
 
 use crate::error::{Error, Result};
-use crate::files;
+use crate::{files, system};
 
 const PREFIX: &str = "packet-";
 /// Aider reads its file again for every message, so a file has to outlast a long session.
@@ -46,9 +46,8 @@ impl PacketFiles {
     /// Deletes the packets that no launch has used for a while. Failing only leaves them for later.
     fn sweep(&self) {
         let is_old = |item: &fs::DirEntry| {
-            let age = item.metadata().and_then(|metadata| metadata.modified()).map(|time| time.elapsed());
             item.file_name().to_string_lossy().starts_with(PREFIX)
-                && matches!(age, Ok(Ok(age)) if age > KEPT_FOR)
+                && item.metadata().is_ok_and(|metadata| system::age(&metadata) > KEPT_FOR)
         };
         for old in fs::read_dir(&self.folder).into_iter().flatten().flatten().filter(is_old) {
             let _ = fs::remove_dir_all(old.path());
@@ -69,7 +68,6 @@ fn write_private(path: &Path, text: &str) -> io::Result<()> {
 #[cfg(all(test, unix))]
 mod tests {
     use std::os::unix::fs::PermissionsExt;
-    use std::time::SystemTime;
 
     use super::*;
 
@@ -87,7 +85,7 @@ mod tests {
         let foreign = scratch.path().join("other");
         fs::create_dir(&foreign).unwrap();
         for folder in [old.parent().unwrap(), reused.parent().unwrap(), &foreign] {
-            fs::File::open(folder).unwrap().set_modified(SystemTime::now() - 2 * KEPT_FOR).unwrap();
+            fs::File::open(folder).unwrap().set_modified(system::file_clock() - 2 * KEPT_FOR).unwrap();
         }
         assert_eq!(written(scratch.path(), "reused"), reused);
         assert_eq!([&old, &reused, &recent, &foreign].map(|path| path.exists()), [false, true, true, true]);
