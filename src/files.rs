@@ -19,7 +19,7 @@ pub enum Effect {
     DryRun,
 }
 
-/// How a text file is saved.
+/// The encoding in which a file is written back. `encoding_rs` reads UTF-16 but does not write it.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Encoding {
     Utf8,
@@ -28,29 +28,12 @@ pub enum Encoding {
 }
 
 impl Encoding {
-    /// The encoding of `bytes` and the length of its byte-order mark.
+    /// The encoding that the byte-order mark of `bytes` names, or else UTF-8, and the mark's length.
     pub fn sniff(bytes: &[u8]) -> (Self, usize) {
-        match bytes {
-            [0xEF, 0xBB, 0xBF, ..] => (Self::Utf8, 3),
-            [0xFF, 0xFE, ..] => (Self::Utf16Le, 2),
-            [0xFE, 0xFF, ..] => (Self::Utf16Be, 2),
-            [1..=0x7F, 0, _, 0, ..] => (Self::Utf16Le, 0),
-            [0, 1..=0x7F, 0, _, ..] => (Self::Utf16Be, 0),
-            _ => (Self::Utf8, 0),
-        }
-    }
-
-    /// A byte that is not text becomes U+FFFD.
-    pub fn decode(self, bytes: Vec<u8>) -> String {
-        let utf16 = |unit: fn([u8; 2]) -> u16| {
-            let units: Vec<u16> = bytes.as_chunks().0.iter().copied().map(unit).collect();
-            String::from_utf16_lossy(&units)
-        };
-        match self {
-            Self::Utf16Le => utf16(u16::from_le_bytes),
-            Self::Utf16Be => utf16(u16::from_be_bytes),
-            Self::Utf8 => String::from_utf8(bytes)
-                .unwrap_or_else(|bad| String::from_utf8_lossy(bad.as_bytes()).into_owned()),
+        match encoding_rs::Encoding::for_bom(bytes) {
+            Some((found, length)) if found == encoding_rs::UTF_16LE => (Self::Utf16Le, length),
+            Some((found, length)) if found == encoding_rs::UTF_16BE => (Self::Utf16Be, length),
+            utf8 => (Self::Utf8, utf8.map_or(0, |(_, length)| length)),
         }
     }
 
@@ -63,13 +46,19 @@ impl Encoding {
     }
 }
 
-/// Decodes UTF-8 or UTF-16, drops a byte-order mark and turns every line end into `\n`.
-/// A byte that is not text becomes U+FFFD.
-pub fn decode(mut bytes: Vec<u8>) -> String {
-    let (encoding, mark) = Encoding::sniff(&bytes);
-    bytes.drain(..mark);
-    let text = encoding.decode(bytes);
-    if text.contains('\r') { text.replace("\r\n", "\n").replace('\r', "\n") } else { text }
+/// Decodes UTF-8, or UTF-16 with a byte-order mark. Line ends become `\n`, and invalid bytes U+FFFD.
+pub fn decode(bytes: Vec<u8>) -> String {
+    let (text, ..) = encoding_rs::UTF_8.decode(&bytes);
+    if text.contains('\r') { text.replace("\r\n", "\n").replace('\r', "\n") } else { text.into_owned() }
+}
+
+/// Refuses UTF-16 that has no byte-order mark, which would otherwise be misread as UTF-8.
+pub fn check_encoding(bytes: &[u8]) -> io::Result<()> {
+    if let [1..=0x7F, 0, _, 0, ..] | [0, 1..=0x7F, 0, _, ..] = bytes {
+        let reason = "it is binary, or UTF-16 without a byte-order mark; save it as UTF-8";
+        return Err(io::Error::new(io::ErrorKind::InvalidData, reason));
+    }
+    Ok(())
 }
 
 /// Reads a regular file of at most `limit` bytes. Anything else, such as a pipe, could block.
@@ -91,9 +80,9 @@ pub fn read_bytes(path: &Path, limit: u64) -> io::Result<Vec<u8>> {
     if bytes.len() as u64 > limit { Err(too_large()) } else { Ok(bytes) }
 }
 
-/// [`read_bytes`], then [`decode`].
+/// Reads and [decodes](decode) a text file of at most `limit` bytes.
 pub fn read_text(path: &Path, limit: u64) -> io::Result<String> {
-    read_bytes(path, limit).map(decode)
+    read_bytes(path, limit).and_then(|bytes| check_encoding(&bytes).map(|()| decode(bytes)))
 }
 
 /// Turns "no such file" into `None`.
@@ -258,11 +247,9 @@ mod tests {
 
     #[test]
     fn every_way_of_saving_reads_the_same() {
-        let windows = "caf\u{e9} 路由\r\nnext\r\n";
+        let windows = "\u{feff}caf\u{e9} 路由\r\nnext\r\n";
         for encoding in [Encoding::Utf8, Encoding::Utf16Le, Encoding::Utf16Be] {
-            for mark in ["", "\u{feff}"] {
-                assert_eq!(decode(encoding.encode(&format!("{mark}{windows}"))), "café 路由\nnext\n");
-            }
+            assert_eq!(decode(encoding.encode(windows)), "café 路由\nnext\n");
         }
     }
 

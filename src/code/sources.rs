@@ -82,12 +82,10 @@ impl Source {
         if GENERATED_ENDINGS.iter().any(|ending| name.ends_with(ending)) {
             return Err(Omission::Generated);
         }
-        let text = files::read_text(&root.join(&self.path), MIB).map_err(|cause| {
-            if cause.kind() == std::io::ErrorKind::FileTooLarge {
-                Omission::Large
-            } else {
-                Omission::Unreadable
-            }
+        let text = files::read_text(&root.join(&self.path), MIB).map_err(|cause| match cause.kind() {
+            std::io::ErrorKind::FileTooLarge => Omission::Large,
+            std::io::ErrorKind::InvalidData => Omission::Binary,
+            _ => Omission::Unreadable,
         })?;
         let lines = text.lines().count();
         if text.contains('\0') || text.matches('\u{fffd}').count() > 8 + text.len() / 20 {

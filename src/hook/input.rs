@@ -7,7 +7,6 @@ use std::time::Duration;
 use serde_json::Value;
 
 use super::payload::Payload;
-use crate::files;
 
 /// How long the payload may take to arrive.
 const TO_HEAR: Duration = Duration::from_millis(800);
@@ -49,16 +48,16 @@ fn first_object(source: &mut impl Read) -> Option<Value> {
             return Some(whole);
         }
     }
-    parse(files::decode(payload.into_bytes()).as_bytes())
+    parse(payload.bytes())
 }
 
 fn parse(bytes: &[u8]) -> Option<Value> {
-    let bytes = bytes.strip_prefix(b"\xEF\xBB\xBF").unwrap_or(bytes);
-    match serde_json::from_slice(bytes) {
+    let (text, ..) = encoding_rs::UTF_8.decode(bytes);
+    match serde_json::from_str(&text) {
         Ok(value) => Some(value),
         Err(cause) if cause.is_eof() => None,
         // An agent that cuts output short can leave half a character behind.
-        Err(_) => serde_json::from_str(&without_surrogates(&String::from_utf8_lossy(bytes))).ok(),
+        Err(_) => serde_json::from_str(&without_surrogates(&text)).ok(),
     }
 }
 

@@ -1,5 +1,7 @@
 //! Collects a hook's JSON as it arrives, without the middle of any huge string in it.
 
+use crate::files::Encoding;
+
 /// How much of the start of a string is kept, and again of its end. It is more than is ever
 /// examined, even where each character is an escape.
 const KEPT: usize = 1 << 20;
@@ -18,8 +20,8 @@ pub struct Payload {
 impl Payload {
     pub fn push(&mut self, chunk: &[u8]) {
         self.bytes.extend_from_slice(chunk);
-        // UTF-16 has a zero byte this early, and is kept whole.
-        if self.bytes.iter().take(4).all(|&byte| byte != 0) {
+        // UTF-16 is kept whole.
+        if Encoding::sniff(&self.bytes).0 == Encoding::Utf8 {
             self.scan();
             self.shorten();
         }
@@ -27,10 +29,6 @@ impl Payload {
 
     pub fn bytes(&self) -> &[u8] {
         &self.bytes
-    }
-
-    pub fn into_bytes(self) -> Vec<u8> {
-        self.bytes
     }
 
     /// Whether it is worth parsing what has come so far.

@@ -33,8 +33,8 @@ pub fn read(mut source: impl Read) -> io::Result<String> {
         head.append(&mut tail);
         return Ok(files::decode(head));
     }
-    // Only the start shows the encoding for sure.
-    tail.splice(..0, files::Encoding::sniff(&head).0.encode("\u{feff}"));
+    // The tail needs the head's byte-order mark to be decoded the same way.
+    tail.splice(..0, head[..files::Encoding::sniff(&head).1].iter().copied());
     let (head, tail) = (files::decode(head), files::decode(tail));
     // Half a line could be half a secret, which the gate would not know.
     let (head, tail) =

@@ -55,7 +55,7 @@ fn weighed(shelves: &[Shelf], words: &str, weight: fn(Field) -> f32) -> Result<(
             typos += 1;
             for meant in typos::corrections(shelves, &typed)? {
                 worths.extend(
-                    self::worths(shelves, &meant, weight)?.into_iter().map(|(id, it)| (id, it * GUESS)),
+                    self::worths(shelves, meant, weight)?.into_iter().map(|(id, it)| (id, it * GUESS)),
                 );
             }
             worths.sort_by(|a, b| a.0.cmp(&b.0).then(b.1.total_cmp(&a.1)));

@@ -1,67 +1,49 @@
-//! What a word that no entry holds may have been meant to be.
+//! Corrects a query word that no entry contains, from the terms in the index.
 
 use std::collections::BTreeSet;
 
-use fuzzy_matcher::FuzzyMatcher;
-use fuzzy_matcher::skim::SkimMatcherV2;
+use strsim::{hamming, osa_distance};
 
 use crate::error::Result;
 use crate::index::Shelf;
 use crate::terms::stem;
 
-/// A shorter word is one slip away from too many others.
+/// A shorter word is one typo away from too many others.
 const SHORTEST: usize = 4;
-const MOST_NEIGHBOURS: usize = 3;
+const MAX_CORRECTIONS: usize = 3;
 
-/// Terms that `typed` is a slip for, or the start of. Not all of them need be in the index.
-pub fn corrections(shelves: &[Shelf], typed: &str) -> Result<BTreeSet<String>> {
+/// The indexed terms that `typed` is most likely a misspelling or the start of.
+pub fn corrections<'t>(indexes: &[Shelf<'t>], typed: &str) -> Result<Vec<&'t str>> {
     if typed.len() < SHORTEST || !typed.is_ascii() || !typed.starts_with(char::is_alphabetic) {
-        return Ok(BTreeSet::new());
+        return Ok(Vec::new());
     }
-    let (matcher, typed_stem) = (SkimMatcherV2::default(), stem(typed));
-    let mut neighbours = BTreeSet::new();
-    for shelf in shelves {
-        for term in shelf.terms_from(&typed[..2])? {
-            let closeness = closeness(&matcher, term, &typed_stem).max(closeness(&matcher, term, typed));
-            neighbours.extend(closeness.map(|closeness| (closeness, term)));
-        }
+    // Reading every term is slow, so the first letter must be right, extra, or swapped with the second.
+    let starts = [&typed[..1], &typed[1..3], &[&typed[1..2], &typed[..1]].concat()];
+    let (typed_stem, mut found) = (stem(typed), BTreeSet::new());
+    for (index, start) in indexes.iter().flat_map(|index| starts.map(|start| (index, start))) {
+        let terms = index.terms_from(start)?.into_iter();
+        found.extend(terms.filter_map(|term| Some((distance(term, typed, &typed_stem)?, term))));
     }
-    let closest = neighbours.into_iter().rev().take(MOST_NEIGHBOURS).map(|(_, term)| term.to_owned());
-    Ok(slips(typed)
-        .map(|word| stem(&word))
-        .filter(|term| term.len() >= SHORTEST - 1)
-        .chain(closest)
-        .collect())
+    Ok(found.into_iter().take(MAX_CORRECTIONS).map(|(_, term)| term).collect())
 }
 
-/// How close `term` is, if `typed` is its start, or is it with letters left out or one wrong.
-fn closeness(matcher: &SkimMatcherV2, term: &str, typed: &str) -> Option<i64> {
-    // A slip in an ending keeps the stemmer from taking it off.
-    if term.len() > SHORTEST && typed.strip_prefix(term).is_some_and(|ending| ending.len() <= SHORTEST) {
-        return matcher.fuzzy_match(typed, term);
+/// The number of edits from `typed` to `term`, which is a stem, if `term` may be what was meant.
+fn distance(term: &str, typed: &str, typed_stem: &str) -> Option<usize> {
+    // A typo can keep the stemmer from removing an ending, so try `term` in place of the word's start.
+    let fits_ending = |(start, ending)| is_typo(term, start) && stem(&[term, ending].concat()) == term;
+    if (term.len() - 1..=term.len() + 1).filter_map(|at| typed.split_at_checked(at)).any(fits_ending) {
+        return Some(1);
     }
-    let left_out = term.len().checked_sub(typed.len())?;
-    if left_out == 0 {
-        let mut wrong = term.bytes().zip(typed.bytes()).enumerate().filter(|(_, (a, b))| a != b);
-        let at = wrong.next().filter(|_| wrong.next().is_none() && typed.len() > SHORTEST)?.0;
-        return matcher.fuzzy_match(term, &without(typed, at));
-    }
-    let is_near = left_out <= 1 + typed.len() / 6 || term.starts_with(typed);
-    is_near.then(|| matcher.fuzzy_match(term, typed))?.map(|score| score - left_out as i64)
+    let has_bad_ending = term.len() > SHORTEST && typed.strip_prefix(term).is_some_and(|it| it.len() <= 4);
+    let near = [typed, typed_stem].into_iter().filter(|word| term.starts_with(word) || is_typo(term, word));
+    near.chain(has_bad_ending.then_some(typed)).map(|word| osa_distance(term, word)).min()
 }
 
-/// `typed` with a letter too many or two swapped undone, or with another second letter,
-/// which the scan of terms that start alike cannot find.
-fn slips(typed: &str) -> impl Iterator<Item = String> {
-    let dropped = (0..typed.len()).filter(|_| typed.len() > SHORTEST).map(|at| without(typed, at));
-    let swapped = (1..typed.len())
-        .map(|at| [&typed[..at - 1], &typed[at..=at], &typed[at - 1..at], &typed[at + 1..]].concat());
-    let rests = [&typed[1..], &typed[2..]].into_iter().filter(|rest| rest.len() >= SHORTEST);
-    let second =
-        rests.flat_map(move |rest| ('a'..='z').map(move |letter| format!("{}{letter}{rest}", &typed[..1])));
-    dropped.chain(swapped).chain(second)
-}
-
-fn without(word: &str, at: usize) -> String {
-    [&word[..at], &word[at + 1..]].concat()
+/// Whether `word` is `term` with letters missing, two swapped or, unless it is short, one wrong or extra.
+fn is_typo(term: &str, word: &str) -> bool {
+    match term.len().checked_sub(word.len()) {
+        Some(0) => osa_distance(term, word) == 1 && (word.len() > SHORTEST || hamming(term, word) == Ok(2)),
+        Some(missing) => missing <= 1 + word.len() / 6 && osa_distance(term, word) == missing,
+        None => word.len() > SHORTEST && word.len() == term.len() + 1 && osa_distance(term, word) == 1,
+    }
 }

@@ -13,14 +13,13 @@ fn utf16(text: &str, unit: fn(u16) -> [u8; 2]) -> Vec<u8> {
 
 type Save = fn(&str) -> Vec<u8>;
 
-const WAYS: [(&str, Save); 7] = [
+const WAYS: [(&str, Save); 6] = [
     ("a byte-order mark", |text| format!("\u{feff}{text}").into()),
     ("CRLF", |text| text.replace('\n', "\r\n").into()),
     ("UTF-16 from PowerShell", |text| {
         utf16(&format!("\u{feff}{}", text.replace('\n', "\r\n")), u16::to_le_bytes)
     }),
     ("big-endian UTF-16", |text| utf16(&format!("\u{feff}{text}"), u16::to_be_bytes)),
-    ("UTF-16 with no mark", |text| utf16(text, u16::to_le_bytes)),
     ("blank lines", |text| format!("\n\n{text}\n\n").into()),
     ("no final newline", |text| text.trim_end().into()),
 ];
@@ -108,6 +107,25 @@ fn an_instruction_file_keeps_its_bytes_through_init_and_uninstall() {
         repo.ok(&["inject", "--check"]);
         repo.ok(&["uninstall", "--project"]);
         assert_eq!(bytes(), before, "{way}");
+    }
+}
+
+#[test]
+fn utf16_without_a_byte_order_mark_is_refused_by_name_and_left_alone() {
+    for unit in [u16::to_le_bytes, u16::to_be_bytes] {
+        for (name, text, command) in [
+            ("requirements.txt", "httpx==0.28.1\n", &["detect"][..]),
+            ("AGENTS.md", "# Rules\n", &["init"]),
+            ("../store/config.toml", "tokens = 777\n", &["context"]),
+            ("../home/.cursor/mcp.json", "{}\n", &["setup", "cursor"]),
+        ] {
+            let repo = Sandbox::new().folder("app");
+            let run = repo.write(name, utf16(text, unit)).run(command);
+            let (said, file) = (run.stdout + &run.stderr, name.rsplit('/').next().unwrap());
+            let names_both = |line: &str| line.contains(file) && line.contains("without a byte-order mark");
+            assert!(said.lines().any(names_both), "{name}: {said}");
+            assert_eq!(fs::read(repo.path.join(name)).unwrap(), utf16(text, unit), "{name}");
+        }
     }
 }
 

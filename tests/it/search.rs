@@ -19,10 +19,13 @@ fn stems_identifiers_and_typos_find_their_entry() {
     {
         assert_eq!(repo.texts(&["search", words]), [migrations], "{words}");
     }
+    for words in ["rtansaction", "xtransaction", "tansaction", "migratoins"] {
+        assert_eq!(repo.texts(&["search", words]), [migrations], "{words}");
+    }
     for words in ["safeLoad", "safe_load", "safeload", "yaml.safeLoad()"] {
         assert_eq!(repo.texts(&["search", words]), [yaml], "{words}");
     }
-    for words in ["kubernetes", "the", "", "?*"] {
+    for words in ["kubernetes", "loan", "translation", "the", "", "?*"] {
         assert!(repo.texts(&["search", words]).is_empty(), "{words}");
     }
 }

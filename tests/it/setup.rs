@@ -77,7 +77,8 @@ fn what_the_user_had_survives_setup_and_is_all_that_uninstall_leaves() {
         home.write(".claude/settings.json", saved(CLAUDE)).write(".codex/config.toml", saved(CODEX));
         home.write(".config/opencode/opencode.jsonc", saved("{\n  // Mine.\n  \"theme\": \"dark\"\n}\n"));
         home.write("Documents/Cline/Hooks/TaskStart", "#!/bin/sh\nmine\n");
-        let utf16 = saved("{\n  \"é\": 1\n}").encode_utf16().flat_map(u16::to_le_bytes).collect::<Vec<_>>();
+        let marked = "\u{feff}{\n  \"é\": 1\n}".replace('\n', line_end);
+        let utf16 = marked.encode_utf16().flat_map(u16::to_le_bytes).collect::<Vec<_>>();
         let before = contents(home.write(".cursor/mcp.json", utf16));
         assert!(home.ok(&["setup", "--all", "--dry-run"]).contains("Would add"));
         assert_eq!(contents(&home), before);

@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use crate::agents::markdown;
 use crate::error::{Error, Result};
-use crate::files::Encoding;
+use crate::files::{self, Encoding};
 
 pub const BEGIN: &str = "<!-- stacklore:begin -->";
 pub const END: &str = "<!-- stacklore:end -->";
@@ -41,6 +41,7 @@ fn framed(body: &str) -> String {
 impl Document {
     /// `name` is what an error calls the file.
     pub fn parse(name: &str, bytes: Vec<u8>) -> Result<Self> {
+        files::check_encoding(&bytes).map_err(|cause| Error::io("read", name.as_ref(), &cause))?;
         let (encoding, mark) = Encoding::sniff(&bytes);
         let outline = outline(&bytes[mark..], encoding);
         // A fence that is never closed takes in a paragraph added at the end.
@@ -227,7 +228,6 @@ pub fn fuzz(bytes: &[u8]) {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::files;
 
     fn parse(bytes: impl Into<Vec<u8>>) -> Document {
         Document::parse("AGENTS.md", bytes.into()).unwrap()

@@ -49,15 +49,15 @@ fn lock(path: &Path) -> io::Result<File> {
 impl Saved {
     fn read(path: &Path) -> Result<Self> {
         let bytes = files::optional(files::read_bytes(path, SIZE_LIMIT));
-        let mut mark = bytes.map_err(|cause| Error::io("read", path, &cause))?.unwrap_or_default();
-        let (encoding, length) = Encoding::sniff(&mark);
-        let bytes = mark.split_off(length);
-        let text = encoding.decode(bytes.clone());
-        if encoding.encode(&text) != bytes {
+        let bytes = bytes.map_err(|cause| Error::io("read", path, &cause))?.unwrap_or_default();
+        files::check_encoding(&bytes).map_err(|cause| Error::io("read", path, &cause))?;
+        let (text, _, is_malformed) = encoding_rs::UTF_8.decode(&bytes);
+        if is_malformed {
             let error = Error::new("it is not text, so it was left alone").with_hint("save it as UTF-8");
             return Err(error.at(path.display()));
         }
-        Ok(Self { text, encoding, mark })
+        let (encoding, length) = Encoding::sniff(&bytes);
+        Ok(Self { text: text.into_owned(), encoding, mark: bytes[..length].to_vec() })
     }
 
     fn write(self, path: &Path, mode: u32) -> Result<()> {
