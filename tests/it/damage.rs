@@ -155,17 +155,14 @@ fn a_write_that_finds_no_room_says_so_and_changes_nothing() {
 }
 
 #[test]
+#[ignore = "needs a mount namespace; .ci/run runs it where the system allows one"]
 fn on_a_read_only_mount_reads_hooks_and_overlay_writes_work_and_a_global_write_says_why_not() {
     let user = Sandbox::new();
     let repo = filled(&user);
     repo.write(".stacklore/config.toml", "");
     let script = "mount --bind ../store ../store && mount -o remount,bind,ro ../store && \"$1\" hook claude \
                   && \"$1\" note shared && \"$1\" list --limit 1 && ! \"$1\" add new --global";
-    if let Some(run) = with_own_mounts(&repo, script).map(Run::ok) {
-        assert!(
-            run.stdout.contains("Lesson number 149") && run.stdout.contains("repo     shared"),
-            "{run:?}"
-        );
-        assert!(run.stderr.contains("Read-only file system") && run.stderr.contains("sandbox"), "{run:?}");
-    }
+    let run = with_own_mounts(&repo, script).expect("this system allows no mount namespace").ok();
+    assert!(run.stdout.contains("Lesson number 149") && run.stdout.contains("repo     shared"), "{run:?}");
+    assert!(run.stderr.contains("Read-only file system") && run.stderr.contains("sandbox"), "{run:?}");
 }

@@ -41,7 +41,8 @@ fn branches_merge_with_no_conflict_and_a_new_entry_never_blocks_a_switch() {
         repo.git(&["switch", "-qc", branch, "main"]);
         repo.ok(&["note", branch]);
         repo.ok(&["edit", &id, field, "edited"]);
-        assert!(repo.git(&["status", "--porcelain"]).lines().all(|line| line.starts_with("??")));
+        let status = repo.git(&["status", "--porcelain"]);
+        assert!(!status.is_empty() && status.lines().all(|line| line.starts_with("??")), "{status}");
         repo.commit(branch);
     }
     repo.ok(&["note", "uncommitted"]);

@@ -120,7 +120,8 @@ fn twice_or_after_a_move_there_is_one_registration() {
     let home = home(&sandbox);
     home.ok(&["setup", "--all"]);
     let first = contents(&home);
-    assert!(home.ok(&["setup", "--all"]).lines().all(|line| line.contains("No change")));
+    let said = home.ok(&["setup", "--all"]);
+    assert!(!said.is_empty() && said.lines().all(|line| line.contains("No change")), "{said}");
     home.run_with(&sandbox.copy_of_binary("it's é"), &["setup", "--all"]).ok();
     assert!(files_holding(&home.path, BINARY).is_empty());
     home.ok(&["setup", "--all"]);

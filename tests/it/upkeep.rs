@@ -159,7 +159,9 @@ fn a_file_that_is_yet_to_be_written_or_has_only_grown_is_not_stale() {
     repo.ok(&["decision", "repeated"]);
     repo.ok(&["decision", "repeated", "--file", "src/new.js"]);
     repo.write("old.js", lines(0..30)).ok(&["decision", "grown", "--file", "old.js"]);
-    assert!(!repo.write("old.js", lines(0..90)).ok(&["list"]).contains("stale"));
+    let listed = repo.write("old.js", lines(0..90)).json(&["list"])["entries"].take();
+    let entries = listed.as_array().unwrap();
+    assert!(entries.len() >= 3 && entries.iter().all(|it| it["stale"].is_null()), "{listed}");
 }
 
 #[test]
