@@ -1,4 +1,4 @@
-//! Files that can always be made again. Failing to read or write one is never an error.
+//! Cache files, which can always be rebuilt. Failing to read or write one is never an error.
 
 use std::fs::{self, File};
 use std::io::{self, Write};
@@ -10,7 +10,7 @@ use xxhash_rust::xxh3::xxh3_64;
 
 use crate::files;
 
-/// Names the source that this binary was built from, so that no build reads another's cache.
+/// Identifies the source code that this binary was built from, so that no build reads another's cache.
 const BUILD: &str = env!("STACKLORE_BUILD");
 
 /// The cache folder.

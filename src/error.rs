@@ -15,7 +15,7 @@ pub struct Error {
     fault: Fault,
 }
 
-/// Whose fault an error is, which decides the exit code.
+/// Whether the command failed or was used wrongly, which decides the exit code.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub(crate) enum Fault {
     Failure,
@@ -54,7 +54,7 @@ impl Error {
         self
     }
 
-    /// Names the place in a file that was at fault. A bad file is never wrong usage.
+    /// Puts a location, such as `file:line`, before the message. A bad file is a failure, not wrong usage.
     pub(crate) fn at(mut self, place: impl fmt::Display) -> Self {
         self.message = format!("{place}: {}", self.message);
         self.fault = Fault::Failure;

@@ -1,4 +1,4 @@
-//! Reading text as people save it, replacing files whole, and noticing that one has changed.
+//! Reads text files, replaces files atomically, and detects that a file has changed.
 
 use std::fs::{self, File, Metadata};
 use std::io::{self, Read, Write};
@@ -12,7 +12,7 @@ use crate::system;
 
 pub const MIB: u64 = 1 << 20;
 
-/// Whether a change is made, or only worked out.
+/// Whether a change is written, or only planned and reported.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Effect {
     Write,
@@ -116,7 +116,7 @@ fn follow(path: &Path, links_left: u8) -> io::Result<PathBuf> {
 }
 
 /// The real path of `path`, which must lie inside `root`, itself a real path.
-/// A clone can hold links to anywhere, so every path that a repo names comes through here.
+/// A clone can hold links to anywhere, so every path taken from a repo is checked here.
 pub fn inside(root: &Path, path: &Path) -> Result<PathBuf> {
     let real = real_path(&root.join(path)).map_err(|error| Error::io("resolve", path, &error))?;
     let in_git = |rest: &Path| rest.components().any(|part| part.as_os_str().eq_ignore_ascii_case(".git"));
@@ -187,7 +187,7 @@ pub fn create_private_folder(path: &Path) -> io::Result<()> {
     builder.recursive(true).create(path)
 }
 
-/// Opens a file of ours, creating it and its folder for this user alone if need be.
+/// Opens one of stacklore's own files. If missing, it and its folder are created private to this user.
 pub fn open_private(path: &Path, options: &mut fs::OpenOptions) -> io::Result<File> {
     #[cfg(unix)]
     std::os::unix::fs::OpenOptionsExt::mode(options, 0o600);
@@ -206,7 +206,7 @@ pub fn remove_older_than(folder: &Path, age: std::time::Duration) {
     }
 }
 
-/// What tells one state of a file or folder from the next without reading it.
+/// Metadata that changes whenever a file or folder does, so that a cache need not read it.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct Stamp {
     len: u64,

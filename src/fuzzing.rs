@@ -47,7 +47,7 @@ pub fn error_output(bytes: &[u8]) {
     let text = output::read(bytes).expect("a slice can be read");
     let kept = output::to_keep(&text, Gate::KeepSecrets);
     assert_eq!(printable(&kept), kept);
-    let (telling, whole) = (output::telling_lines(&text), printable(&text));
+    let (telling, whole) = (output::error_line_texts(&text), printable(&text));
     assert!(telling.len() <= 8 && telling.iter().all(|line| whole.contains(line)));
     assert!(output::without_packets(&text).len() <= text.len() + 1);
     let _ = (output::shows_failure(&text), recall::cause(&text));

@@ -1,4 +1,4 @@
-//! The one gate that all stored or cached text passes. It takes out secrets and terminal escapes.
+//! Removes secrets and terminal escapes. All text passes this gate before it is stored or cached.
 
 use std::borrow::Cow;
 use std::ops::Deref;
@@ -8,7 +8,7 @@ use serde_json::Value;
 use crate::model::{Event, Fields, Named};
 use crate::redact::redact;
 
-/// Whether secrets are taken out.
+/// Whether secrets are removed.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
 pub enum Gate {
     Redact,
@@ -84,7 +84,7 @@ pub fn printable(text: &str) -> Cow<'_, str> {
 
 /// The same JSON, safe on a terminal: JSON itself escapes only the first 32 control characters.
 pub fn printable_json(json: String) -> String {
-    // Each of the others starts with one of these bytes.
+    // In UTF-8, every other hidden character starts with one of these bytes.
     if memchr::memchr3(0x7F, 0xC2, 0xE2, json.as_bytes()).is_none() {
         return json;
     }

@@ -67,7 +67,7 @@ impl Home {
         self.cache.join("packets")
     }
 
-    /// In the cache too, for the same reason.
+    /// The state of agents' sessions. It is in the cache, so a purge clears it.
     pub fn sessions(&self) -> Sessions {
         Sessions::new(self.cache.join("sessions"))
     }
@@ -115,17 +115,17 @@ impl Home {
         Churn::new(self.data.join("churn"), root)
     }
 
-    /// Not in the cache, which may be cleared under a running watcher.
+    /// The watchers' lock files. They are not in the cache, which may be cleared while a watcher runs.
     pub fn watchers(&self) -> PathBuf {
         self.data.join("watchers")
     }
 
-    /// Whether `folder` is ours, which matters when it is named like an overlay.
+    /// Whether `folder` is the data folder, which must not be taken for an overlay if it is `.stacklore`.
     pub fn is(&self, folder: &Path) -> bool {
         dunce::canonicalize(&self.data).is_ok_and(|data| data == folder)
     }
 
-    /// The user's settings, and a warning for each key that means nothing.
+    /// The user's settings, and a warning for each unknown key.
     pub fn config(&self) -> Result<(Config, Vec<String>)> {
         let path = self.config.join("config.toml");
         let (config, shown): (Config, _) = (read_settings(&path, &path.to_string_lossy())?, path.display());
@@ -147,7 +147,7 @@ pub struct Config {
     pub starter: bool,
     pub approval: Approval,
     pub tokens: usize,
-    /// The sets that `mcp` offers without `--tools`.
+    /// The tool sets that `mcp` offers without `--tools`.
     pub tools: Option<Vec<String>>,
     /// Whether `sync` uploads the summaries of sessions, which hold prompts.
     pub sync_sessions: bool,
@@ -181,11 +181,11 @@ impl Config {
         self.score.clone()
     }
 
-    /// Refuses a name in `tools` that is no set's.
+    /// Refuses a name in `tools` that is not one of [`TOOL_SETS`].
     pub fn check_tools(&self) -> Result<()> {
         let unknown = self.tools.iter().flatten().find(|set| !TOOL_SETS.contains(&set.as_str()));
         unknown.map_or(Ok(()), |set| {
-            Err(Error::new(format!("`tools` in config.toml names no set `{}`", excerpt(set, 40)))
+            Err(Error::new(format!("unknown tool set `{}` in `tools` in config.toml", excerpt(set, 40)))
                 .with_hint(format!("choose from {}", TOOL_SETS.join(", "))))
         })
     }
@@ -202,7 +202,7 @@ impl Config {
     }
 }
 
-/// What the score's estimates rest on.
+/// The `[score]` table: the figures from which `score` estimates time and money saved.
 #[derive(Debug, Clone, Serialize, Deserialize)]
 #[serde(default)]
 pub struct Assumptions {
@@ -241,13 +241,13 @@ fn amount<'de, D: Deserializer<'de>>(deserializer: D) -> Result<f64, D::Error> {
     number.ok_or_else(|| serde::de::Error::custom("expected a number from 0 to a billion"))
 }
 
-/// Where an agent's lesson waits for a person.
+/// When a lesson from an agent needs a person's approval.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Deserialize)]
 #[serde(rename_all = "lowercase")]
 pub enum Approval {
     /// Before it reaches another project.
     Global,
-    /// In its own project too.
+    /// Before it is active even in its own project.
     All,
     None,
 }

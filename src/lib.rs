@@ -55,6 +55,7 @@ mod semantic;
 mod session;
 mod settings;
 mod shell;
+mod signature;
 mod store;
 mod sync;
 mod system;

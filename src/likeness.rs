@@ -1,4 +1,4 @@
-//! A few bytes that tell how much of a file is still as it was.
+//! Samples the lines of a file into a short sketch, to tell later whether the file was largely rewritten.
 
 use std::collections::BTreeSet;
 
@@ -7,28 +7,28 @@ use xxhash_rust::xxh3::xxh3_64;
 
 /// How many of a file's lines a sketch samples.
 const SAMPLED: usize = 24;
-/// Below this share of its old lines left, a file has changed heavily.
+/// A file that keeps less than this share of its sampled lines has changed heavily.
 const SURVIVING: f32 = 0.4;
-/// Opens a sketch of this form.
-const FORM: &str = "s";
+/// The first character of a sketch in this format.
+const FORMAT_PREFIX: &str = "s";
 
-/// What stands for a file that was not there.
+/// The sketch of a file that did not exist.
 pub const MISSING: &str = "-";
 
-/// Two bytes of the hash of some of the lines. No line can be read back from it.
+/// Two bytes of the hash of each sampled line, in hex. No line can be recovered from it.
 pub fn sketch(text: &str) -> String {
     let sample = line_hashes(text).collect::<BTreeSet<u64>>().into_iter().take(SAMPLED);
-    FORM.to_owned() + &hex::encode(sample.flat_map(mark).collect::<Vec<u8>>())
+    FORMAT_PREFIX.to_owned() + &hex::encode(sample.flat_map(short_hash).collect::<Vec<u8>>())
 }
 
-/// Whether `text` still has enough of the sketched lines, whatever was added. A sketch of another form says nothing.
+/// Whether `text` still has enough of the sketched lines. A sketch in an unknown format gives `true`.
 pub fn survives_in(sketch: &str, text: &str) -> bool {
-    let Some(marks) = sketch.strip_prefix(FORM).and_then(|marks| hex::decode(marks).ok()) else {
+    let Some(hashes) = sketch.strip_prefix(FORMAT_PREFIX).and_then(|hashes| hex::decode(hashes).ok()) else {
         return true;
     };
-    let now: FxHashSet<[u8; 2]> = line_hashes(text).map(mark).collect();
-    let left = marks.chunks_exact(2).filter(|mark| now.contains(*mark)).count();
-    left as f32 >= SURVIVING * (marks.len() / 2) as f32
+    let now: FxHashSet<[u8; 2]> = line_hashes(text).map(short_hash).collect();
+    let left = hashes.chunks_exact(2).filter(|hash| now.contains(*hash)).count();
+    left as f32 >= SURVIVING * (hashes.len() / 2) as f32
 }
 
 /// Indentation does not count.
@@ -37,7 +37,7 @@ fn line_hashes(text: &str) -> impl Iterator<Item = u64> {
 }
 
 /// The low bytes, since the high ones choose the sample.
-fn mark(hash: u64) -> [u8; 2] {
+fn short_hash(hash: u64) -> [u8; 2] {
     (hash as u16).to_be_bytes()
 }
 

@@ -1,4 +1,4 @@
-//! Reading a TOML file of settings, with errors that name the line.
+//! Reads a TOML file of settings, with errors that name the line.
 
 use std::path::Path;
 
@@ -8,7 +8,7 @@ use crate::error::{Error, Result};
 use crate::files::{self, MIB};
 use crate::model::excerpt;
 
-/// Reads a TOML file of settings. One that is not there gives the defaults.
+/// Reads a TOML file of settings. A missing file gives the defaults.
 pub fn read_settings<T: DeserializeOwned + Default>(path: &Path, shown: &str) -> Result<T> {
     let text =
         files::optional(files::read_text(path, MIB)).map_err(|cause| Error::io("read", path, &cause))?;
@@ -29,6 +29,7 @@ fn key_at_fault<T: DeserializeOwned>(text: &str) -> Option<String> {
     fault.path().iter().next().map(|_| fault.path().to_string())
 }
 
+/// A warning for each of the first ten `unknown` keys. `known` lists the valid ones.
 pub fn unknown_keys(unknown: &toml::Table, file: impl std::fmt::Display, known: &str) -> Vec<String> {
     unknown
         .keys()

@@ -39,7 +39,7 @@ pub fn random_id() -> Result<Id> {
     Ok(Id::from_bits(u128::from_le_bytes(bytes)))
 }
 
-/// The absolute path that hooks and agents start this binary by. A link to it on `PATH` is
+/// The absolute path with which hooks and agents start this binary. A link to it on `PATH` is
 /// preferred, since a package manager keeps that through upgrades.
 pub fn binary() -> Result<String> {
     let real = std::env::current_exe().and_then(dunce::canonicalize);
@@ -59,13 +59,13 @@ pub fn is_in_tool_cache(binary: &Path) -> bool {
         && folders.any(|folder| folder.join("CACHEDIR.TAG").is_file())
 }
 
-/// An id that is the same throughout this process, and no other's.
+/// A random id that is unique to this process.
 pub fn process_id() -> Result<Id> {
     static ID: std::sync::OnceLock<Result<Id>> = std::sync::OnceLock::new();
     ID.get_or_init(random_id).clone()
 }
 
-/// The processes that started this one, nearest first. Linux tells a few, and other Unix systems the parent.
+/// The processes that started this one, nearest first. Up to four on Linux, and the parent on other Unix.
 pub fn ancestors() -> Vec<u32> {
     #[cfg(unix)]
     let parent = Some(std::os::unix::process::parent_id());

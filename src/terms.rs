@@ -1,4 +1,4 @@
-//! Text to the terms that are indexed and searched for.
+//! Splits text into the terms that are indexed and searched for.
 
 use rust_stemmers::{Algorithm, Stemmer};
 
@@ -29,7 +29,7 @@ pub fn terms(text: &str) -> Vec<String> {
     spellings(text).iter().map(|word| stem(word)).collect()
 }
 
-/// [`terms`], and each unspaced character, so that a query of one finds it.
+/// [`terms`], and each character of a script without spaces, so that a one-character query finds it.
 pub fn indexed_terms(text: &str) -> impl Iterator<Item = String> {
     terms(text).into_iter().chain(text.chars().filter(|&c| is_unspaced(c)).map(String::from))
 }

@@ -1,6 +1,6 @@
-//! Which folders and files are the project's own, by its ignore files.
+//! Decides which folders and files belong to the project, by its ignore files.
 //!
-//! The `ignore` crate's walk would open an ignore file wherever a clone's link leads, so only its matcher is used.
+//! Only the `ignore` crate's matcher is used: its walker would follow a linked ignore file out of the project.
 
 use std::path::{Path, PathBuf};
 
@@ -11,7 +11,7 @@ use crate::detect::{SKIPPED, ignore_rules};
 use crate::files::{self, MIB};
 use crate::git::Repository;
 
-/// The later file wins.
+/// Where their rules disagree, the later file wins.
 pub const IGNORE_FILES: [&str; 2] = [".gitignore", ".ignore"];
 
 pub struct Tree<'a> {
@@ -19,7 +19,7 @@ pub struct Tree<'a> {
     /// The rules of each entered folder that has any.
     own: FxHashMap<PathBuf, Gitignore>,
     exclude: Gitignore,
-    /// The checkout's and the user's rules, which any ignore file overrides.
+    /// The rules of `.git/info/exclude` and of the user's global ignore file, which any ignore file overrides.
     outer: [Gitignore; 2],
 }
 
@@ -42,7 +42,7 @@ impl<'a> Tree<'a> {
         }
     }
 
-    /// Reads the ignore files of `folder`, which decide on what is below it.
+    /// Reads the ignore files of `folder`, which apply to everything below it.
     pub fn enter(&mut self, folder: &Path) {
         let read = |name| {
             let path = Some(folder.join(name)).filter(|path| path.symlink_metadata().is_ok())?;
@@ -56,7 +56,7 @@ impl<'a> Tree<'a> {
         };
     }
 
-    /// Other repositories and virtual environments are not.
+    /// Whether `path` is part of the project: not ignored, another repository or a virtual environment.
     pub fn is_own_folder(&self, path: &Path) -> bool {
         !self.is_ignored(path, true) && ![".git", "pyvenv.cfg"].iter().any(|sign| path.join(sign).exists())
     }
@@ -73,7 +73,7 @@ impl<'a> Tree<'a> {
             || verdicts.find(|verdict| !verdict.is_none()).is_some_and(|verdict| verdict.is_ignore())
     }
 
-    /// `path` from the root, with slashes.
+    /// `path` relative to the root, with forward slashes.
     pub fn name_of(&self, path: &Path) -> Option<String> {
         Some(path.strip_prefix(self.root).ok()?.to_str()?.replace(std::path::MAIN_SEPARATOR, "/"))
     }

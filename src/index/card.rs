@@ -1,4 +1,4 @@
-//! Cards: all that the resolver needs of an entry, read without allocating.
+//! An entry's metadata: all that the resolver needs, decoded without allocating.
 
 use serde::{Deserialize, Serialize};
 
@@ -7,7 +7,7 @@ use crate::model::{
 };
 use crate::tokens;
 
-/// An entry without its text. A list is one string, an item a line.
+/// An entry without its text. A list is one string with one item on each line.
 #[derive(Debug, Clone, Serialize, Deserialize)]
 pub struct Card<'a> {
     pub id: Id,
@@ -17,11 +17,11 @@ pub struct Card<'a> {
     pub outcome: Option<Outcome>,
     pub changed: Time,
     pub scopes: &'a str,
-    /// `subject@version` for where it was learned or confirmed, if a scope has no range.
+    /// The versions that it was learned or confirmed on, as `subject@version`, for scopes with no range.
     pub versions: &'a str,
     /// Paths, without line numbers.
     pub files: &'a str,
-    /// Those that it stays with, or empty.
+    /// The branch and the workspace that it is limited to, or empty.
     pub branch: &'a str,
     pub workspace: &'a str,
     pub progress: Option<Progress>,
@@ -36,7 +36,7 @@ pub struct Card<'a> {
     pub shipped: bool,
     /// Whether it is a revert or a fix from the git history.
     pub learned: bool,
-    /// The tokens of its text: no line for it costs less.
+    /// The tokens of its text, which is the least that it can cost in a packet.
     pub tokens: u16,
 }
 
@@ -47,7 +47,7 @@ impl<'a> Card<'a> {
         let has_no_range =
             |pair: &String| content.scopes.iter().any(|s| Some(s.as_str()) == subject_of(pair));
         let versions = learned.chain(entry.votes.confirmed_on.iter().cloned()).filter(has_no_range);
-        let follows_line = content.kind.known().is_some_and(Kind::follows_its_line) && entry.author != LEARN;
+        let is_limited = content.kind.known().is_some_and(Kind::follows_its_line) && entry.author != LEARN;
         let card = Card {
             id: entry.id,
             kind: content.kind.known(),
@@ -57,8 +57,8 @@ impl<'a> Card<'a> {
             scopes: &list(content.scopes.iter()),
             versions: &list(versions),
             files: &list(content.files.iter().map(|file| path_of(file))),
-            branch: content.branch.as_deref().filter(|_| follows_line && !entry.carried).unwrap_or_default(),
-            workspace: content.workspace.as_deref().filter(|_| follows_line).unwrap_or_default(),
+            branch: content.branch.as_deref().filter(|_| is_limited && !entry.carried).unwrap_or_default(),
+            workspace: content.workspace.as_deref().filter(|_| is_limited).unwrap_or_default(),
             progress: content.progress.as_ref().and_then(Named::known),
             family: content.family,
             follows: entry.follows,
@@ -86,7 +86,7 @@ impl<'a> Card<'a> {
         self.family.is_some()
     }
 
-    /// Whether it can bear on the verdict on another entry.
+    /// Whether it refers to another entry, and so can affect whether that one is shown.
     pub fn is_linked(&self) -> bool {
         self.family.is_some() || self.supersedes.is_some() || self.issue.is_some()
     }

@@ -1,13 +1,15 @@
-//! Looking things up in one space.
+//! Look-ups in the index of one layer.
 
 use rustc_hash::FxHashMap;
 
-use super::{Card, Field, Row, Space, Table, Tables, Visit, read_event};
+use super::card::Card;
+use super::rows::read_event;
+use super::tables::{Field, Row, Space, Table, Tables, Visit};
 use crate::error::{Error, Result};
 use crate::model::{self, Entry, Event, Id, Votes};
-use crate::recall::{Signature, Sketch};
+use crate::signature::{Signature, Sketch};
 
-/// One space of some tables.
+/// Reads one [`Space`] of the store or of a snapshot.
 #[derive(Clone, Copy)]
 pub struct Shelf<'t> {
     pub space: Space,
@@ -15,9 +17,9 @@ pub struct Shelf<'t> {
 }
 
 /// The tables of a layer that does not exist.
-struct Nothing;
+struct EmptyTables;
 
-impl Tables for Nothing {
+impl Tables for EmptyTables {
     fn scan<'t>(&'t self, _: Table, _: &[u8], _: Visit<'_, 't>) -> Result<()> {
         Ok(())
     }
@@ -33,7 +35,7 @@ impl Tables for Nothing {
 
 impl<'t> Shelf<'t> {
     pub fn new(space: Space, tables: Option<&'t dyn Tables>) -> Self {
-        Self { space, tables: tables.unwrap_or(&Nothing) }
+        Self { space, tables: tables.unwrap_or(&EmptyTables) }
     }
 
     /// One id's events, oldest first.
@@ -54,7 +56,7 @@ impl<'t> Shelf<'t> {
         self.events(id).map(model::fold)
     }
 
-    /// The entry that a card of this shelf stands for.
+    /// The whole entry, given its metadata from this index.
     pub fn entry_of(self, card: &Card) -> Result<Entry> {
         self.entry(card.id)?.ok_or_else(|| self.tables.damaged())
     }
@@ -63,7 +65,7 @@ impl<'t> Shelf<'t> {
         Ok(self.cards_from(id.as_bytes())?.pop())
     }
 
-    /// The cards whose id starts with `prefix`.
+    /// The metadata of the entries whose id starts with `prefix`.
     pub fn cards_from(self, prefix: &[u8]) -> Result<Vec<Card<'t>>> {
         let mut cards = Vec::new();
         self.cards(Row::Id, &[prefix], |card| cards.push(card))?;
@@ -74,7 +76,7 @@ impl<'t> Shelf<'t> {
         self.cards(Row::Subject, &[], visit)
     }
 
-    /// The cards whose first scope is about `subject`; for `""`, those with no scope.
+    /// Visits the entries whose first scope is about `subject`; for `""`, those with no scope.
     pub fn each_card_about(self, subject: &str, visit: impl FnMut(Card<'t>)) -> Result<()> {
         self.cards(Row::Subject, &[subject.as_bytes(), b"\0"], visit)
     }
@@ -99,7 +101,7 @@ impl<'t> Shelf<'t> {
         Ok(ids)
     }
 
-    /// The entries that hold `term`, each with where it does.
+    /// The entries that contain `term`, each with the field that it is in.
     pub fn holding(self, term: &str) -> Result<Vec<(Id, Field)>> {
         let mut found = Vec::new();
         self.scan(Row::Term, &[term.as_bytes(), b"\0"], |id, field| {
@@ -108,7 +110,7 @@ impl<'t> Shelf<'t> {
         Ok(found)
     }
 
-    /// The terms that start with `start`. The cost follows their number, not their holders'.
+    /// The terms that start with `start`. It takes one seek for each, however many entries contain it.
     pub fn terms_from(self, start: &str) -> Result<Vec<&'t str>> {
         let (table, mut terms) = (Row::Term.key(self.space, &[]), Vec::new());
         let prefix = [&table, start.as_bytes()].concat();
@@ -123,7 +125,7 @@ impl<'t> Shelf<'t> {
         Ok(terms)
     }
 
-    /// Whether any entry can be recalled.
+    /// Whether any entry has an error signature.
     pub fn has_signatures(self) -> Result<bool> {
         let prefix = Row::Signatures.key(self.space, &[]);
         Ok(self.tables.seek(&prefix)?.is_some_and(|key| key.starts_with(&prefix)))
@@ -146,7 +148,7 @@ impl<'t> Shelf<'t> {
         Ok(found)
     }
 
-    /// What [`Space::Marks`] says of each entry.
+    /// The user's votes on each entry, when this is [`Space::Marks`].
     pub fn votes(self) -> Result<FxHashMap<Id, Votes>> {
         let mut votes = FxHashMap::default();
         self.scan(Row::Votes, &[], |id, value| {
@@ -155,7 +157,7 @@ impl<'t> Shelf<'t> {
         Ok(votes)
     }
 
-    /// Gives `read` the rest of each key, and the value. It returns `None` for a damaged row.
+    /// Gives `read` the rest of each key, and the value. `read` returns `None` for a damaged row.
     fn scan(
         self,
         row: Row,

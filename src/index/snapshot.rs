@@ -1,13 +1,14 @@
 //! Events and their index as one sorted run of bytes, for the layers that live outside the store.
 //!
 //! The bytes are a stamp, a count, that many offsets, and the rows. A row is the lengths of its
-//! key and value, and then both. A key opens with its table.
+//! key and value, and then both. A key starts with its table.
 
 use std::collections::BTreeMap;
 use std::ops::Deref;
 use std::path::Path;
 
-use super::{Pair, Space, Table, Tables, Visit, event_row, rows};
+use super::rows::{event_row, rows};
+use super::tables::{Pair, Space, Table, Tables, Visit};
 use crate::cache::Cache;
 use crate::error::{Error, Result};
 use crate::model::{Event, Id};
@@ -27,21 +28,15 @@ pub struct Snapshot(Box<dyn Deref<Target = [u8]>>);
 /// What a snapshot was built from.
 #[derive(Default)]
 pub struct Origin {
-    /// Names the state of the source.
+    /// A hash that changes when the source files do.
     pub stamp: u64,
-    /// What the builder needs in order to tell later what has been added.
+    /// The caller's record of what it has read, so that it can later read only what was added.
     pub sources: Vec<u8>,
     pub warnings: Vec<String>,
 }
 
-impl Origin {
-    fn pairs(&self) -> [Pair; 2] {
-        [(vec![SOURCES], self.sources.clone()), (vec![WARNINGS], self.warnings.join("\n").into_bytes())]
-    }
-}
-
 impl Snapshot {
-    /// Indexes `events`, which have passed the gate.
+    /// Indexes `events`, which are already redacted.
     pub fn build(events: impl IntoIterator<Item = (Space, Event)>, warnings: &[String], stamp: u64) -> Self {
         Self::with_origin(events, &Origin { stamp, sources: Vec::new(), warnings: warnings.to_vec() })
     }
@@ -52,16 +47,16 @@ impl Snapshot {
         Self::lay_out(&Vec::from_iter(pairs.iter().map(borrowed)), origin.stamp)
     }
 
-    /// This snapshot with more events. `before` has all that it holds of their entries.
-    /// `None` if it is damaged.
+    /// This snapshot with more events. `before` must have every event that it already holds for the
+    /// entries in `added`. `None` if the snapshot is damaged.
     pub fn extended(&self, space: Space, before: &[Event], added: &[Event], origin: &Origin) -> Option<Self> {
         let in_space = |event: &Event| (space, event.clone());
         let stale = sorted_pairs(before.iter().map(in_space), origin);
         let fresh = sorted_pairs(before.iter().chain(added).map(in_space), origin);
         let (mut stale, mut fresh) = (stale.iter().peekable(), fresh.iter().map(borrowed).peekable());
         let mut rows = Vec::with_capacity(self.len() + fresh.len());
-        for place in 0..self.len() {
-            let row = self.row(place)?;
+        for position in 0..self.len() {
+            let row = self.row(position)?;
             if stale.next_if(|(key, _)| key == row.0).is_none() {
                 rows.extend(std::iter::from_fn(|| fresh.next_if(|new| new.0 < row.0)));
                 rows.push(row);
@@ -124,14 +119,14 @@ impl Snapshot {
         self.number(STAMP).unwrap_or(0)
     }
 
-    fn row(&self, place: usize) -> Option<RowRef<'_>> {
-        let start = self.number(STAMP + NUMBER * (1 + place))?;
+    fn row(&self, position: usize) -> Option<RowRef<'_>> {
+        let start = self.number(STAMP + NUMBER * (1 + position))?;
         let (key, value) = (self.number(start)?, self.number(start + NUMBER)?);
         let (key, rest) = self.0.get(start + 2 * NUMBER..)?.split_at_checked(key)?;
         Some((key, rest.get(..value)?))
     }
 
-    /// The place of the first row whose key is not below `key`.
+    /// The position of the first row whose key is not below `key`.
     fn first_from(&self, key: &[u8]) -> usize {
         let (mut low, mut high) = (0, self.len());
         while low < high {
@@ -148,7 +143,8 @@ fn sorted_pairs(events: impl IntoIterator<Item = (Space, Event)>, origin: &Origi
         histories.entry((space, event.entry)).or_default().push(event);
     }
     let in_table = |table: Table| move |(key, value): Pair| ([&[table as u8], &key[..]].concat(), value);
-    let mut pairs = Vec::from(origin.pairs());
+    let warnings = origin.warnings.join("\n").into_bytes();
+    let mut pairs = vec![(vec![SOURCES], origin.sources.clone()), (vec![WARNINGS], warnings)];
     for ((space, id), events) in histories {
         pairs.extend(events.iter().map(|event| event_row(space, event)).map(in_table(Table::Events)));
         pairs.extend(rows(space, id, events).into_iter().map(in_table(Table::Index)));
@@ -165,8 +161,8 @@ fn borrowed((key, value): &Pair) -> RowRef<'_> {
 impl Tables for Snapshot {
     fn scan<'t>(&'t self, table: Table, prefix: &[u8], visit: Visit<'_, 't>) -> Result<()> {
         let prefix = [&[table as u8], prefix].concat();
-        for place in self.first_from(&prefix)..self.len() {
-            let (key, value) = self.row(place).ok_or_else(|| self.damaged())?;
+        for position in self.first_from(&prefix)..self.len() {
+            let (key, value) = self.row(position).ok_or_else(|| self.damaged())?;
             if !key.starts_with(&prefix) {
                 break;
             }
@@ -177,8 +173,9 @@ impl Tables for Snapshot {
 
     fn seek(&self, from: &[u8]) -> Result<Option<&[u8]>> {
         let table = [Table::Index as u8];
-        let place = Some(self.first_from(&[&table, from].concat())).filter(|&place| place < self.len());
-        Ok(place.and_then(|place| self.row(place)?.0.strip_prefix(&table)))
+        let position =
+            Some(self.first_from(&[&table, from].concat())).filter(|&position| position < self.len());
+        Ok(position.and_then(|position| self.row(position)?.0.strip_prefix(&table)))
     }
 
     fn damaged(&self) -> Error {

@@ -1,11 +1,12 @@
-//! Telling from its output alone that a command failed.
+//! Decides from its output alone whether a command failed.
 
+use super::excerpt::examined;
 use super::lines::{Role, counts_failures, lines};
-use super::{examined, without_packets};
+use super::packets::without_packets;
 use crate::gate::printable;
 
-/// What only a failure prints, though with no label.
-const VERDICTS: [&str; 12] = [
+/// Phrases that show a failure even without a label such as `error:`.
+const FAILURE_PHRASES: [&str; 12] = [
     "panicked at ",
     "(most recent call last)",
     "command not found",
@@ -27,7 +28,7 @@ pub fn shows_failure(output: &str) -> bool {
             let text = line.text;
             (line.role == Role::Error || text.starts_with("error") && line.message != text)
                 && is_reported(text)
-                || VERDICTS.iter().any(|it| text.contains(it)) && !text.ends_with([';', ',', '{'])
+                || FAILURE_PHRASES.iter().any(|it| text.contains(it)) && !text.ends_with([';', ',', '{'])
                 || ["FAIL", "--- FAIL", "not ok ", "E   "].iter().any(|it| text.starts_with(it))
                 || line.role != Role::Detail && is_go_error(text)
                 || counts_failures(text)

@@ -1,4 +1,6 @@
-//! Sorting the lines of some output by how likely each is to say what went wrong.
+//! Classifies the lines of output by how likely each is to say what went wrong.
+
+use std::sync::LazyLock;
 
 use rustc_hash::FxHashSet;
 
@@ -9,8 +11,13 @@ const DETAIL_LINES: u8 = 3;
 
 const UNWRAP: &str = "called `Result::unwrap()` on an `Err` value: ";
 
-/// Parts of lines that say only that something failed, or where to read on.
-const WRAPPERS: &[&str] = &[
+const FAILURE_WORDS: &str = "\
+aborting above backtrace cannot conflict denied deprecated err errors exit expected fail failed failure \
+fatal fault illegal information invalid missing must no not panic panicked refused rejected timeout \
+traceback unable undefined unexpected unknown unrecognized unsupported warn wrong";
+
+/// Phrases that say only that something failed, or where to read on.
+const SUMMARY_PHRASES: &[&str] = &[
     "aborting due to",
     "assertion `left",
     "assertionerror: assert ",
@@ -51,24 +58,24 @@ const WRAPPERS: &[&str] = &[
     "with status 'error'",
 ];
 
-/// From the least telling to the most.
+/// What a line says about a failure, from the least informative to the most.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Role {
     Plain,
     /// It says that something failed, and not why.
-    Wrapper,
+    Summary,
     /// A warning or an error in a log, which a program may well survive.
     Logged,
     /// It closely follows an error.
     Detail,
-    /// It has a word of failure.
+    /// It has one of the [`FAILURE_WORDS`].
     Complaint,
     /// It has a label such as `error:` or `TypeError:`.
     Error,
 }
 
 #[derive(Debug, Clone, Copy)]
-pub struct Line<'o> {
+pub struct OutputLine<'o> {
     pub text: &'o str,
     /// What follows the label, or the prefixes of runners and logs.
     pub message: &'o str,
@@ -76,55 +83,55 @@ pub struct Line<'o> {
     pub number: usize,
 }
 
-/// The lines of `output`, which has no colour codes, less stack frames, quoted source, routine logs
+/// The lines of `output`, which has no colour codes, without stack frames, quoted source, routine logs
 /// and repeats.
-pub fn lines(output: &str) -> impl Iterator<Item = Line<'_>> {
-    let (mut source, mut seen, mut details) = (Source::default(), FxHashSet::default(), 0u8);
+pub fn lines(output: &str) -> impl Iterator<Item = OutputLine<'_>> {
+    let (mut quoted, mut seen, mut details) = (QuotedCode::default(), FxHashSet::default(), 0u8);
     let mut after_panic = false;
     output.lines().enumerate().filter_map(move |(number, raw)| {
         let raw = &raw[..raw.floor_char_boundary(LINE_BYTES)];
         let text = raw.trim();
-        if source.holds(raw) || !text.contains(char::is_alphabetic) || is_routine(text) {
+        if quoted.includes(raw) || !text.contains(char::is_alphabetic) || is_routine(text) {
             return None;
         }
         let (mut role, mut message) = read(text);
         // Rust prints a panic's message on the line after its place.
-        if std::mem::replace(&mut after_panic, text.contains("panicked at")) && role != Role::Wrapper {
+        if std::mem::replace(&mut after_panic, text.contains("panicked at")) && role != Role::Summary {
             (role, message) = (Role::Error, text.strip_prefix(UNWRAP).unwrap_or(text));
         }
         if role == Role::Plain && details > 0 && message.split(' ').nth(2).is_some() {
             (role, details) = (Role::Detail, details - 1);
-        } else if role == Role::Error || role == Role::Wrapper && introduces(text) {
+        } else if role == Role::Error || role == Role::Summary && introduces_details(text) {
             details = DETAIL_LINES;
-        } else if role == Role::Wrapper {
+        } else if role == Role::Summary {
             details = 0;
         }
-        (role == Role::Plain || seen.insert(message)).then_some(Line { text, message, role, number })
+        (role == Role::Plain || seen.insert(message)).then_some(OutputLine { text, message, role, number })
     })
 }
 
-/// The `most` most telling of `lines`, in their order. Among equals, the first and the last count.
-pub fn most_telling<'o>(lines: impl Iterator<Item = Line<'o>>, most: usize) -> Vec<Line<'o>> {
-    let mut lines: Vec<Line> = lines.collect();
+/// Up to `most` of `lines` with the highest roles, in their order. A tie goes to the first and last lines.
+pub fn most_informative<'o>(lines: impl Iterator<Item = OutputLine<'o>>, most: usize) -> Vec<OutputLine<'o>> {
+    let mut lines: Vec<OutputLine> = lines.collect();
     lines.sort_by_key(|line| std::cmp::Reverse(line.role));
     let mut kept = Vec::new();
     for equals in lines.chunk_by(|a, b| a.role == b.role) {
         let room = equals.len().min(most - kept.len());
         kept.extend(equals[..room / 2].iter().chain(&equals[equals.len() - room.div_ceil(2)..]));
     }
-    kept.sort_by_key(|line: &Line| line.number);
+    kept.sort_by_key(|line: &OutputLine| line.number);
     kept
 }
 
-/// Knows the stack frames and the source code in a report, which may quote errors that did not occur.
+/// Recognises the stack frames and the source code in a report, which may quote errors that did not occur.
 #[derive(Default)]
-struct Source {
+struct QuotedCode {
     after_python_frame: bool,
     in_pytest_report: bool,
 }
 
-impl Source {
-    fn holds(&mut self, raw: &str) -> bool {
+impl QuotedCode {
+    fn includes(&mut self, raw: &str) -> bool {
         let text = raw.trim();
         if text.starts_with("___") && text.ends_with("___") {
             self.in_pytest_report = true;
@@ -139,7 +146,8 @@ impl Source {
         is_python_frame
             || is_rust_frame(text)
             || after_frame && raw.starts_with("    ")
-            || self.in_pytest_report && (raw.starts_with("    ") || raw.starts_with('>') || is_local(text))
+            || self.in_pytest_report
+                && (raw.starts_with("    ") || raw.starts_with('>') || is_pytest_argument(text))
             || ["at ", "raise ", "throw ", "--> "].iter().any(|start| text.starts_with(start))
             || text.starts_with(|c: char| c == '>' || c.is_ascii_digit())
                 && text.split_once('|').is_some_and(is_numbered)
@@ -160,15 +168,15 @@ fn at_colon(text: &str) -> Option<(&str, &str)> {
 }
 
 /// `name = value`, as pytest shows a function's arguments.
-fn is_local(text: &str) -> bool {
+fn is_pytest_argument(text: &str) -> bool {
     text.split(' ').nth(1) == Some("=")
 }
 
-fn introduces(wrapper: &str) -> bool {
-    ["validation error", "mismatched", "went wrong", "Command failed"].iter().any(|it| wrapper.contains(it))
+fn introduces_details(summary: &str) -> bool {
+    ["validation error", "mismatched", "went wrong", "Command failed"].iter().any(|it| summary.contains(it))
 }
 
-/// A log's everyday line, or a test that passed.
+/// A log line below the warning level, or a test that passed.
 fn is_routine(text: &str) -> bool {
     text.ends_with(" ... ok")
         || ["ok ", "✔ ", "✓ "].iter().any(|it| text.starts_with(it))
@@ -179,7 +187,7 @@ fn is_routine(text: &str) -> bool {
 /// The role of one line taken alone, and its message.
 pub fn read(text: &str) -> (Role, &str) {
     let rest = without_prefixes(text);
-    if !has_word_of_failure(text) && !text.starts_with("E  ") && !text.contains("***") {
+    if !has_failure_word(text) && !text.starts_with("E  ") && !text.contains("***") {
         return (Role::Plain, rest);
     }
     let (role, message) = match (after_label(rest), after_level(rest)) {
@@ -190,19 +198,19 @@ pub fn read(text: &str) -> (Role, &str) {
         }
         (None, None) => (Role::Complaint, rest),
     };
-    let wraps =
-        role != Role::Logged && is_wrapper(text, rest) || role == Role::Complaint && counts_failures(text);
-    (if wraps { Role::Wrapper } else { role }, message)
+    let only_summarises =
+        role != Role::Logged && is_summary(text, rest) || role == Role::Complaint && counts_failures(text);
+    (if only_summarises { Role::Summary } else { role }, message)
 }
 
-fn is_wrapper(text: &str, rest: &str) -> bool {
-    const VERDICTS: [&str; 9] =
+fn is_summary(text: &str, rest: &str) -> bool {
+    const STARTS: [&str; 9] =
         ["FAIL", "--- FAIL", "not ok ", "===", "___", "!!!", "Found ", "name: ", "assert "];
     let lower = text.to_ascii_lowercase();
-    VERDICTS.iter().any(|it| text.starts_with(it) || rest.starts_with(it))
+    STARTS.iter().any(|it| text.starts_with(it) || rest.starts_with(it))
         || text.starts_with("make") && text.contains("] Error ")
         || !rest.contains(' ') && text.contains(".py:")
-        || WRAPPERS.iter().any(|it| lower.contains(it))
+        || SUMMARY_PHRASES.iter().any(|it| lower.contains(it))
 }
 
 /// `2 failed` or `1 error`, and not `0 errors`.
@@ -216,7 +224,7 @@ pub(super) fn counts_failures(text: &str) -> bool {
     })
 }
 
-/// Takes off what runners, logs and compilers put first: marks, times, `[tags]` and places.
+/// Strips what test runners, logs and compilers put first: symbols, times, `[tags]` and file positions.
 fn without_prefixes(mut text: &str) -> &str {
     while let Some((first, rest)) = text.split_once(' ') {
         let is_place = first.ends_with([':', ')']) && first.contains(['.', '/']) && !is_class(first)
@@ -226,7 +234,7 @@ fn without_prefixes(mut text: &str) -> &str {
                 .is_some_and(|it| it.1.starts_with(|c: char| c.is_ascii_digit()));
         let is_prefix = first == "E"
             || !first.contains(char::is_alphabetic) && !first.ends_with(['\'', '"', '`']) && first != "[[:"
-            || first.starts_with('[') && first.ends_with(']') && !has_word_of_failure(first)
+            || first.starts_with('[') && first.ends_with(']') && !has_failure_word(first)
             || first.ends_with(':') && rest.split_once(": ").is_some_and(|it| it.0.parse::<u32>().is_ok())
             || is_place;
         if !is_prefix {
@@ -287,54 +295,15 @@ fn after_level(text: &str) -> Option<&str> {
     matches!(level, "ERROR" | "WARN" | "WARNING" | "FATAL" | "CRITICAL").then(|| message.trim_start())
 }
 
-fn has_word_of_failure(text: &str) -> bool {
-    let mut lower = [0; 12];
-    text.as_bytes().split(|b| !b.is_ascii_alphabetic()).filter(|word| word.len() > 1).any(|word| {
-        let end = &word[word.len().saturating_sub(lower.len())..];
-        let lower = &mut lower[..end.len()];
-        lower.iter_mut().zip(end).for_each(|(to, from)| *to = from.to_ascii_lowercase());
-        [&b"error"[..], b"exception", b"warning"].iter().any(|it| lower.ends_with(it))
-            || matches!(
-                &*lower,
-                b"aborting"
-                    | b"cannot"
-                    | b"conflict"
-                    | b"denied"
-                    | b"deprecated"
-                    | b"err"
-                    | b"errors"
-                    | b"expected"
-                    | b"fail"
-                    | b"failed"
-                    | b"failure"
-                    | b"fatal"
-                    | b"illegal"
-                    | b"invalid"
-                    | b"missing"
-                    | b"must"
-                    | b"no"
-                    | b"not"
-                    | b"panic"
-                    | b"panicked"
-                    | b"refused"
-                    | b"rejected"
-                    | b"traceback"
-                    | b"unable"
-                    | b"undefined"
-                    | b"unexpected"
-                    | b"unknown"
-                    | b"unrecognized"
-                    | b"unsupported"
-                    | b"warn"
-                    | b"wrong"
-                    | b"backtrace"
-                    | b"information"
-                    | b"exit"
-                    | b"above"
-                    | b"fault"
-                    | b"timeout"
-            )
-    }) || text.contains("n't ")
+fn has_failure_word(text: &str) -> bool {
+    static WORDS: LazyLock<FxHashSet<&[u8]>> =
+        LazyLock::new(|| FAILURE_WORDS.split(' ').map(str::as_bytes).collect());
+    let lower = text.to_ascii_lowercase();
+    let is_failure = |word: &[u8]| {
+        WORDS.contains(word) || [&b"error"[..], b"exception", b"warning"].iter().any(|it| word.ends_with(it))
+    };
+    lower.as_bytes().split(|b| !b.is_ascii_alphabetic()).filter(|word| word.len() > 1).any(is_failure)
+        || text.contains("n't ")
         || at_colon(text)
             .is_some_and(|(first, _)| first.contains('.') && !first.contains(' ') && is_class(first))
 }

@@ -1,4 +1,4 @@
-//! Taking our own words out of text that comes back to us.
+//! Removes stacklore's own packets from output and prompts, so that a quoted lesson is not taken for an error.
 
 use std::borrow::Cow;
 
@@ -12,7 +12,7 @@ const BRACKETS: [(&str, &str); 3] = [("<", ">"), ("&lt;", "&gt;"), ("\\u003c", "
 /// What stands between the brackets and the name, in a tag that opens and in one that closes.
 const FRAMES: [[(&str, &str); 2]; 2] = [[("", ""), ("/", "")], [("!-- ", ":begin --"), ("!-- ", ":end --")]];
 
-/// `text` without packets and managed blocks. One whose start or end was cut off goes too.
+/// `text` without packets and managed blocks. One whose start or end was cut off is removed too.
 pub fn without_packets(text: &str) -> Cow<'_, str> {
     let (mut kept, mut done) = (String::new(), 0);
     let mut open: Option<Tag> = None;
@@ -47,7 +47,7 @@ struct Tag {
     start: usize,
     end: usize,
     opens: bool,
-    /// Its places in [`BRACKETS`] and [`FRAMES`].
+    /// Its positions in [`BRACKETS`] and [`FRAMES`].
     style: (usize, usize),
 }
 

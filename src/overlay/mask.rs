@@ -79,7 +79,7 @@ impl Mask {
 
     /// The telling lines, with each absolute path cut down to its last name.
     pub fn error(&self, error: &str) -> String {
-        let lines = output::telling_lines(&self.prose(error)).join("\n");
+        let lines = output::error_line_texts(&self.prose(error)).join("\n");
         let paths = r#"(^|[\s'"`(\[=<:,;]|file://|-[IL])(?:~|[A-Za-z]:)?(?:[/\\][^\s'"`/\\:()\[\]{}]+)+[/\\]([^\s'"`/\\:()\[\]{}]+)"#;
         let mut masked = replace_all(&lines, paths, |found| format!("{}…/{}", &found[1], &found[2]));
         for (name, stand_in) in &self.names {

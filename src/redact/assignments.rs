@@ -3,53 +3,35 @@
 
 use std::ops::Range;
 
-use super::Secret;
-use super::values::{Form, Holds, Value};
+use super::values::{Form, Secret, SecretKind, Value};
 
-/// How much of an unquoted value is judged. Reading it all at every `=` would be quadratic.
-const JUDGED: usize = 128;
+/// How much of an unquoted value is examined. Reading it all at every `=` would be quadratic.
+const EXAMINED: usize = 128;
 
-/// The endings of names, in small letters and without separators. The first that fits decides.
-const NAMES: &[(&str, Holds)] = &[
-    ("password", Holds::Password),
-    ("passwd", Holds::Password),
-    ("passphrase", Holds::Password),
-    ("pwd", Holds::Password),
-    ("secret", Holds::Key),
-    ("secretkey", Holds::Key),
-    ("secretkeybase", Holds::Key),
-    ("apikey", Holds::Key),
-    ("accesskey", Holds::Key),
-    ("accountkey", Holds::Key),
-    ("privatekey", Holds::Key),
-    ("signingkey", Holds::Key),
-    ("encryptionkey", Holds::Key),
-    ("masterkey", Holds::Key),
-    ("subscriptionkey", Holds::Key),
-    ("licensekey", Holds::Key),
-    ("appkey", Holds::Key),
-    ("authkey", Holds::Key),
-    ("token", Holds::Token),
-    ("credential", Holds::Token),
-    ("credentials", Holds::Token),
-    ("authorization", Holds::Token),
+/// The endings of secrets' names, in lower case and without separators.
+#[rustfmt::skip]
+const NAMES: [(SecretKind, &[&str]); 3] = [
+    (SecretKind::Password, &["password", "passwd", "passphrase", "pwd"]),
+    (SecretKind::Key, &[
+        "secret", "secretkey", "secretkeybase", "apikey", "accesskey", "accountkey", "privatekey",
+        "signingkey", "encryptionkey", "masterkey", "subscriptionkey", "licensekey", "appkey", "authkey",
+    ]),
+    (SecretKind::Token, &["token", "credential", "credentials", "authorization"]),
 ];
 
-pub fn find(text: &str, found: &mut Vec<Secret>) {
-    let mut done = 0;
+pub fn find(text: &str) -> Vec<Secret> {
+    let mut found: Vec<Secret> = Vec::new();
     for (sign, byte) in text.bytes().enumerate() {
         let candidate = match byte {
-            _ if sign < done => None,
+            _ if found.last().is_some_and(|last| sign < last.at.end) => None,
             b'=' | b':' => assigned(text, sign),
             b'>' => element(text, sign),
             b'-' => flag(text, sign),
             _ => None,
         };
-        if let Some(secret) = candidate {
-            done = secret.at.end;
-            found.push(secret);
-        }
+        found.extend(candidate);
     }
+    found
 }
 
 /// `name=value`, `name: value`, `"name" => "value"` and the like.
@@ -57,10 +39,10 @@ fn assigned(text: &str, sign: usize) -> Option<Secret> {
     let left = text[..sign].trim_end_matches([' ', '\t']);
     let left = left.strip_suffix(']').filter(|inner| inner.ends_with(['"', '\''])).unwrap_or(left);
     let (before, name) = split_name(left.trim_end_matches(['"', '\'', '\\']));
-    let holds = match name {
-        "value" => holds(listed_name(before)?)?,
-        "key" if before.ends_with(['?', '&']) => Holds::LongKey,
-        _ => holds(name)?,
+    let kind = match name {
+        "value" => kind_of(name_before_value(before)?)?,
+        "key" if before.ends_with(['?', '&']) => SecretKind::LongKey,
+        _ => kind_of(name)?,
     };
     let rest = &text[sign..];
     let colon = rest.starts_with(':');
@@ -76,23 +58,23 @@ fn assigned(text: &str, sign: usize) -> Option<Secret> {
         return None;
     }
     let form = match (colon, touches_value) {
-        (false, true) => tight_form(before, name),
+        (false, true) => unspaced_form(before, name),
         _ if !stands_alone(before, name) => Form::Mention,
         (true, _) => Form::Field,
         (false, false) => Form::Binding,
     };
     let value = after_type(value).filter(|_| colon).unwrap_or(value);
-    judge(text, text.len() - value.len(), holds, form)
+    secret_at(text, text.len() - value.len(), kind, form)
 }
 
 /// The name that comes just before a `value`, as in Kubernetes: `name: DB_PASSWORD`.
-fn listed_name(before: &str) -> Option<&str> {
+fn name_before_value(before: &str) -> Option<&str> {
     let (before, name) =
         split_name(before.trim_end_matches(|c: char| c.is_whitespace() || ",\"'".contains(c)));
     before.trim_end_matches([' ', ':', '"', '\'']).ends_with("name").then_some(name)
 }
 
-fn tight_form(before: &str, name: &str) -> Form {
+fn unspaced_form(before: &str, name: &str) -> Form {
     let in_settings = before.is_empty() || before.ends_with(['\n', '\u{feff}', '?', '&', ';']);
     if in_settings || is_capitals(name) || name.starts_with('-') { Form::Setting } else { Form::Argument }
 }
@@ -107,11 +89,11 @@ fn stands_alone(before: &str, name: &str) -> bool {
 /// `<name>value</name>`
 fn element(text: &str, sign: usize) -> Option<Secret> {
     let (before, name) = split_name(&text[..sign]);
-    let holds = holds(name).filter(|_| before.ends_with('<'))?;
+    let kind = kind_of(name).filter(|_| before.ends_with('<'))?;
     let (value, rest) = text[sign + 1..].split_once('<')?;
     let secret =
-        rest.starts_with('/') && Value { text: value, after: rest, form: Form::Quoted }.is_secret(holds);
-    secret.then(|| Secret { at: sign + 1..sign + 1 + value.len(), kind: holds.kind() })
+        rest.starts_with('/') && Value { text: value, after: rest, form: Form::Quoted }.is_secret(kind);
+    secret.then(|| Secret { at: sign + 1..sign + 1 + value.len(), kind: kind.label() })
 }
 
 /// `--name value`
@@ -119,22 +101,22 @@ fn flag(text: &str, sign: usize) -> Option<Secret> {
     let rest = text[sign..].strip_prefix("--").filter(|_| !text[..sign].ends_with(in_name))?;
     let (name, rest) = rest.split_at(rest.find(|c| !in_name(c))?);
     let value = rest.strip_prefix(' ').filter(|value| !value.starts_with('-'))?;
-    judge(text, text.len() - value.len(), holds(name)?, Form::Flag)
+    secret_at(text, text.len() - value.len(), kind_of(name)?, Form::Flag)
 }
 
-fn judge(text: &str, start: usize, holds: Holds, form: Form) -> Option<Secret> {
+fn secret_at(text: &str, start: usize, kind: SecretKind, form: Form) -> Option<Secret> {
     let rest = &text[start..];
     let at = if let Some(at) = quoted(rest) {
         let value = Value { text: &rest[at.clone()], after: &rest[at.end..], form: Form::Quoted };
-        value.is_secret(holds).then_some(at)?
+        value.is_secret(kind).then_some(at)?
     } else {
         // A quote that is never closed was cut short.
         let open = usize::from(rest.starts_with(['"', '\'']));
         let rest = &rest[open..];
-        let (value, after) = rest.split_at(unquoted(&rest[..rest.floor_char_boundary(JUDGED)]));
-        Value { text: value, after, form }.is_secret(holds).then(|| open..open + unquoted(rest))?
+        let (value, after) = rest.split_at(unquoted(&rest[..rest.floor_char_boundary(EXAMINED)]));
+        Value { text: value, after, form }.is_secret(kind).then(|| open..open + unquoted(rest))?
     };
-    Some(Secret { at: start + at.start..start + at.end, kind: holds.kind() })
+    Some(Secret { at: start + at.start..start + at.end, kind: kind.label() })
 }
 
 /// The inside of the string that `text` starts with. Its quotes are escaped if it is itself inside a string.
@@ -189,7 +171,7 @@ fn after_type(text: &str) -> Option<&str> {
     rest.strip_prefix(" = ").filter(|value| value.starts_with(['"', '\'']))
 }
 
-fn holds(name: &str) -> Option<Holds> {
+fn kind_of(name: &str) -> Option<SecretKind> {
     let mut name = name.trim_end_matches(|c: char| !c.is_ascii_alphabetic());
     if let Some((stem, last)) = name.rsplit_once('_')
         && is_any(last, &["prod", "production", "staging", "dev", "test", "value", "confirmation"])
@@ -201,18 +183,18 @@ fn holds(name: &str) -> Option<Holds> {
     let fits = |ending: &str| {
         ending.as_bytes().last() == Some(&last) && letters.clone().take(ending.len()).eq(ending.bytes().rev())
     };
-    if let Some(&(_, holds)) = NAMES.iter().find(|(ending, _)| fits(ending)) {
-        return Some(holds);
+    if let Some(&(kind, _)) = NAMES.iter().find(|(_, endings)| endings.iter().any(|ending| fits(ending))) {
+        return Some(kind);
     }
     // These count only as a whole word: `bypass` and `monkey` do not.
     match name.rsplit(['_', '-', '.']).next()? {
-        "PASS" | "PW" if name.contains('_') => Some(Holds::Password),
-        word if is_any(word, &["pass", "pw"]) => Some(Holds::Token),
+        "PASS" | "PW" if name.contains('_') => Some(SecretKind::Password),
+        word if is_any(word, &["pass", "pw"]) => Some(SecretKind::Token),
         "KEY" if !["PUBLIC", "CACHE", "IDEMPOTENCY"].iter().any(|open| name.contains(open)) => {
-            Some(Holds::LongKey)
+            Some(SecretKind::LongKey)
         }
         word if is_any(word, &["auth", "sig"]) || name.eq_ignore_ascii_case("x-amz-signature") => {
-            Some(Holds::LongKey)
+            Some(SecretKind::LongKey)
         }
         _ => None,
     }

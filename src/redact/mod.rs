@@ -11,6 +11,8 @@ mod values;
 use std::borrow::Cow;
 use std::ops::Range;
 
+use values::Secret;
+
 const MARKER: &str = "[REDACTED:";
 
 /// Longer than any kind, and too short to hide a key in.
@@ -18,11 +20,6 @@ const LONGEST_KIND: usize = 24;
 
 /// Removing a secret can expose one that was glued to it, so what is left is searched again, this many times.
 const ROUNDS: usize = 8;
-
-struct Secret {
-    at: Range<usize>,
-    kind: &'static str,
-}
 
 /// `text` without its secrets, borrowed when it has none. Redacting the result changes nothing.
 pub fn redact(text: &str) -> Cow<'_, str> {
@@ -37,20 +34,15 @@ pub fn redact(text: &str) -> Cow<'_, str> {
     text
 }
 
-/// Searches the stretches between markers, so that no marker is taken for a secret.
+/// Searches only between `[REDACTED:…]` markers, so that no marker is taken for a secret.
 fn find(text: &str) -> Vec<Secret> {
     let mut secrets = Vec::new();
     let mut start = 0;
     for marker in markers(text).chain(std::iter::once(text.len()..text.len())) {
         let stretch = &text[start..marker.start];
-        let mut found = Vec::new();
-        shapes::find(stretch, &mut found);
-        urls::find(stretch, &mut found);
-        assignments::find(stretch, &mut found);
+        let found = [shapes::find, urls::find, assignments::find].into_iter().flat_map(|find| find(stretch));
         secrets.extend(
-            found
-                .into_iter()
-                .map(|Secret { at, kind }| Secret { at: start + at.start..start + at.end, kind }),
+            found.map(|secret| Secret { at: start + secret.at.start..start + secret.at.end, ..secret }),
         );
         start = marker.end;
     }

@@ -1,13 +1,50 @@
-//! The shapes of secrets: a kind, the literals that gate it, a regex, and a sample that a test runs.
+//! The shapes of secrets: a kind, literals that every match contains, a regex, and a sample that a test runs.
 //!
 //! In a sample, `«»` surround the secret, and `‹a8›` stands for eight random letters and digits
 //! (`h` hexadecimal, `U` capitals, `d` digits), so that nothing here looks like a real key.
 
-use super::shapes::{Pattern, pattern};
+use std::sync::OnceLock;
+
+pub struct Pattern {
+    pub kind: &'static str,
+    /// Every match contains one of these.
+    pub literals: &'static [&'static str],
+    /// The [`characters`] that all the literals share, which are quicker to check than the literals.
+    pub shared: u128,
+    /// The regex. The secret is group 1, or else the whole match. A leading `<` means "not inside a word".
+    pub source: &'static str,
+    pub compiled: OnceLock<regex_lite::Regex>,
+    #[cfg_attr(not(test), expect(dead_code, reason = "only tests read the sample"))]
+    pub sample: &'static str,
+}
+
+const fn pattern(
+    kind: &'static str,
+    literals: &'static [&'static str],
+    source: &'static str,
+    sample: &'static str,
+) -> Pattern {
+    let (mut shared, mut index) = (u128::MAX, 0);
+    while index < literals.len() {
+        shared &= characters(literals[index].as_bytes());
+        index += 1;
+    }
+    Pattern { kind, literals, shared, source, compiled: OnceLock::new(), sample }
+}
+
+/// A set of ASCII characters, one bit each.
+pub const fn characters(mut bytes: &[u8]) -> u128 {
+    let mut set = 0;
+    while let [first, rest @ ..] = bytes {
+        set |= 1 << (*first & 0x7f);
+        bytes = rest;
+    }
+    set
+}
 
 /// Secrets within one word. Where two start together, the first row names the kind.
 #[rustfmt::skip]
-pub const KEYS: &[Pattern] = &[
+pub static KEYS: [Pattern; 60] = [
     pattern("aws-key", &["AKIA", "ASIA", "ABIA", "ACCA"], r"A(?:KIA|SIA|BIA|CCA)[A-Z0-9]{16,}", "«AKIA‹U16›»"),
     pattern("aws-key", &["ABSK"], r"ABSK[A-Za-z0-9+/]{60,}=*", "«ABSK‹a110›»"),
     pattern("github-token", &["ghp_", "gho_", "ghu_", "ghs_", "ghr_"], r"gh[pousr]_[A-Za-z0-9]{20,}", "«ghp_‹a36›»"),
@@ -75,9 +112,9 @@ pub const KEYS: &[Pattern] = &[
         "«LS0tLS1CRUdJTiB‹›QUklW‹a200›»"),
 ];
 
-/// Secrets that are known by the words around them.
+/// Secrets that are recognised by the words around them.
 #[rustfmt::skip]
-pub const PHRASES: &[Pattern] = &[
+pub static PHRASES: [Pattern; 15] = [
     // A whole block, however its lines are broken, quoted or indented.
     pattern("private-key", &["PRIVATE KEY"], concat!(
         r"-{4,5} ?BEGIN [A-Z0-9 ]*PRIVATE KEY[A-Z ]*-{4,5}(?:\r?\n|\\[nr]|(?:-?[^-])*?[A-Za-z0-9+/]{12})",

@@ -52,7 +52,7 @@ fn assert_marked(samples: impl IntoIterator<Item = impl AsRef<str>>) {
 #[test]
 fn every_pattern_redacts_its_sample_under_its_kind() {
     let mut random = Rng::with_seed(2);
-    for pattern in KEYS.iter().chain(PHRASES) {
+    for pattern in KEYS.iter().chain(&PHRASES) {
         for _ in 0..10 {
             assert_eq!(mistake(pattern.sample, Some(pattern.kind), &mut random), None);
         }
@@ -110,7 +110,7 @@ fn redacting_twice_changes_nothing_on_any_input() {
         .split('|')
         .collect();
     let punctuation = fragments.len();
-    fragments.extend(KEYS.iter().chain(PHRASES).map(|pattern| pattern.sample));
+    fragments.extend(KEYS.iter().chain(&PHRASES).map(|pattern| pattern.sample));
     let mut random = Rng::with_seed(4);
     for round in 0..6000 {
         let choices = if round % 10 == 0 { fragments.len() } else { punctuation };

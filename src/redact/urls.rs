@@ -2,13 +2,13 @@
 
 use std::ops::Range;
 
-use super::{Secret, values};
+use super::values::{self, Secret};
 
-pub fn find(text: &str, found: &mut Vec<Secret>) {
+pub fn find(text: &str) -> Vec<Secret> {
+    let (mut found, mut start) = (Vec::new(), 0);
     if !text.contains('@') {
-        return;
+        return found;
     }
-    let mut start = 0;
     for after_scheme in text.split("://") {
         if start > 0 {
             let url = after_scheme.split(|c: char| c.is_whitespace() || c == '"').next().unwrap_or_default();
@@ -17,6 +17,7 @@ pub fn find(text: &str, found: &mut Vec<Secret>) {
         }
         start += after_scheme.len() + "://".len();
     }
+    found
 }
 
 fn password(url: &str) -> Option<Range<usize>> {

@@ -1,8 +1,16 @@
 //! Tells a secret from the other things that follow a secret's name: placeholders, code, types and prose.
 
-/// What a name says about its value.
+use std::ops::Range;
+
+/// Where a secret is in a text, and the kind that its marker names.
+pub struct Secret {
+    pub at: Range<usize>,
+    pub kind: &'static str,
+}
+
+/// What kind of secret a name suggests.
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Holds {
+pub enum SecretKind {
     /// Anything that a person might choose.
     Password,
     Key,
@@ -12,8 +20,8 @@ pub enum Holds {
     LongKey,
 }
 
-impl Holds {
-    pub fn kind(self) -> &'static str {
+impl SecretKind {
+    pub fn label(self) -> &'static str {
         match self {
             Self::Password => "password",
             Self::Key | Self::LongKey => "secret",
@@ -22,7 +30,7 @@ impl Holds {
     }
 }
 
-/// How a value is given, from the surest literal to the likeliest prose.
+/// How a value is written, from the most likely to be a literal to the most likely to be prose.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Form {
     Quoted,
@@ -36,7 +44,7 @@ pub enum Form {
     Field,
     /// `name = value`, at the start of a line.
     Binding,
-    /// Either of those inside a line.
+    /// `name: value` or `name = value` in the middle of a line.
     Mention,
 }
 
@@ -46,8 +54,8 @@ pub struct Value<'a> {
     pub form: Form,
 }
 
-/// Keywords, types, and what messages say of a secret.
-const WORDS: &str = "true false null none nil undefined empty unset yes off auto include omit same-origin inherit \
+/// Words that often follow a secret's name and are harmless: keywords, types and words of messages.
+const HARMLESS_WORDS: &str = "true false null none nil undefined empty unset yes off auto include omit same-origin inherit \
     string str text bytes bool boolean int integer number u16 u32 u64 i32 i64 int32 int64 uint8array \
     any object varchar await new self this value input \
     required optional missing invalid incorrect wrong expired revoked denied failed rejected mismatch unknown \
@@ -57,19 +65,24 @@ const WORDS: &str = "true false null none nil undefined empty unset yes off auto
     bcrypt oauth2 scram-sha-256";
 
 impl Value<'_> {
-    pub fn is_secret(&self, holds: Holds) -> bool {
+    pub fn is_secret(&self, kind: SecretKind) -> bool {
         let text = self.text;
         let random = has_digit(text) && text.bytes().any(|b| b.is_ascii_alphabetic()) && !text.contains(' ');
-        let plausible = match holds {
-            Holds::Password => text.len() >= 3,
-            Holds::Key => text.len() >= 6,
-            Holds::Token if random => text.len() >= 6,
-            Holds::Token => {
+        let plausible = match kind {
+            SecretKind::Password => text.len() >= 3,
+            SecretKind::Key => text.len() >= 6,
+            SecretKind::Token if random => text.len() >= 6,
+            SecretKind::Token => {
                 !text.contains(' ') && text.len() >= if self.form == Form::Setting { 8 } else { 16 }
             }
-            Holds::LongKey => random && text.len() >= 16,
+            SecretKind::LongKey => random && text.len() >= 16,
         };
-        if !plausible || is_placeholder(text) || is_listed(text) || is_version(text) || is_location(text) {
+        if !plausible
+            || is_placeholder(text)
+            || is_harmless_word(text)
+            || is_version(text)
+            || is_location(text)
+        {
             return false;
         }
         match self.form {
@@ -89,11 +102,13 @@ impl Value<'_> {
         if rest.starts_with(['(', '[', '<']) {
             return parts.all(is_name) && self.closes(rest);
         }
-        let has_joints = path.contains('_') || path.contains("::");
+        let has_separators = path.contains('_') || path.contains("::");
         let is_chain = rest.is_empty() && parts.clone().count() > 1;
-        let could_be_code = self.form != Form::Setting || has_joints || names_a_secret(path);
-        let is_constant = has_joints && is_name(text) && !text.contains(char::is_lowercase);
-        is_chain && could_be_code && parts.all(if has_joints || path.len() > 20 { is_name } else { is_word })
+        let could_be_code = self.form != Form::Setting || has_separators || names_a_secret(path);
+        let is_constant = has_separators && is_name(text) && !text.contains(char::is_lowercase);
+        is_chain
+            && could_be_code
+            && parts.all(if has_separators || path.len() > 20 { is_name } else { is_word })
             || is_constant && self.form != Form::Setting
     }
 
@@ -136,7 +151,7 @@ impl Value<'_> {
     }
 }
 
-/// A variable, a template's hole, a theme's colour, or a stand-in for the value.
+/// A variable, a template field, a hex colour, or a dummy such as `xxxx` or `your-key`.
 pub fn is_placeholder(text: &str) -> bool {
     let masked = text.chars().all(|c| matches!(c, '*' | 'x' | 'X' | '.' | '…' | '•' | '-' | '_' | '?'));
     let variable = text.strip_prefix('$').is_some_and(|name| {
@@ -146,17 +161,17 @@ pub fn is_placeholder(text: &str) -> bool {
             || name.bytes().all(|b| matches!(b, b'A'..=b'Z' | b'0'..=b'9' | b'_'))
     });
     let colour = text.len() == 7 && text.starts_with('#') && text[1..].bytes().all(|b| b.is_ascii_hexdigit());
-    let hole =
+    let template =
         ["{{", "#{", "%(", "%{", "<%", "\\$", "env(", "env:"].iter().any(|start| text.starts_with(start))
             || text.starts_with(['{', '<']) && (text.ends_with(['}', '>']) || !has_digit(text))
             || text.strip_prefix('%').is_some_and(|name| {
                 name.len() == 1 || name.ends_with('%') && !name.contains(char::is_lowercase)
             });
-    let stand_in = text.get(..4).is_some_and(|start| start.eq_ignore_ascii_case("your")) && !has_digit(text)
+    let dummy = text.get(..4).is_some_and(|start| start.eq_ignore_ascii_case("your")) && !has_digit(text)
         || text.ends_with("...") && text.len() < 16
         || text.split('_').all(is_word)
             && matches!(text.rsplit('_').next(), Some("PASSWORD" | "PASS" | "TOKEN" | "KEY" | "HERE"));
-    masked || variable || colour || hole || stand_in
+    masked || variable || colour || template || dummy
 }
 
 pub fn has_digit(text: &str) -> bool {
@@ -182,8 +197,8 @@ fn is_name(text: &str) -> bool {
         && words.all(is_word)
 }
 
-pub fn is_listed(text: &str) -> bool {
-    WORDS.split_whitespace().any(|word| word.eq_ignore_ascii_case(text))
+pub fn is_harmless_word(text: &str) -> bool {
+    HARMLESS_WORDS.split_whitespace().any(|word| word.eq_ignore_ascii_case(text))
 }
 
 fn names_a_secret(text: &str) -> bool {
@@ -198,7 +213,7 @@ fn is_about_secret(text: &str) -> bool {
             || matches!(text, "password" | "passwd" | "pass" | "pwd" | "secret" | "token" | "key"))
 }
 
-/// "Password is required", as against a passphrase.
+/// Whether `text` is a message such as "Password is required", and not a passphrase.
 fn is_message(text: &str) -> bool {
     let words = text.split_whitespace();
     let names_field = text.eq_ignore_ascii_case("password") && text != "password";
@@ -206,10 +221,10 @@ fn is_message(text: &str) -> bool {
         || text.starts_with([' ', ',', ')'])
         || text.contains(' ')
             && words.clone().all(|word| !has_digit(word) || word.len() < 3)
-            && words.clone().any(|word| is_listed(word) || word.eq_ignore_ascii_case("password"))
+            && words.clone().any(|word| is_harmless_word(word) || word.eq_ignore_ascii_case("password"))
 }
 
-/// A dependency such as `jsonwebtoken = "9.3"` has a secret's name.
+/// In `jsonwebtoken = "9.3"` the name looks like a secret's, but the value is a version.
 fn is_version(text: &str) -> bool {
     let number =
         text.trim_start_matches(['^', '~', '=', '>', '<', 'v']).split('-').next().unwrap_or_default();

@@ -1,4 +1,4 @@
-//! Scoring entries against words.
+//! Scores entries against the words of a query.
 
 mod prompt;
 mod typos;
@@ -15,63 +15,62 @@ use crate::terms::{spellings, stem};
 /// How many words of a query count, and how many of them may be taken for typos.
 const MOST_WORDS: usize = 256;
 const MOST_TYPOS: usize = 6;
-/// What a corrected word is worth, beside one that was typed.
-const GUESS: f32 = 0.7;
+/// The weight of a corrected word, where a word that matches as typed has 1.
+const CORRECTED_WEIGHT: f32 = 0.7;
 
-/// How well each entry that holds any of `words` matches them. A rare word counts for more.
-pub fn scores(shelves: &[Shelf], words: &str) -> Result<FxHashMap<Id, f32>> {
+/// How well each entry that contains any of `words` matches them. A rare word counts for more.
+pub fn scores(indexes: &[Shelf], words: &str) -> Result<FxHashMap<Id, f32>> {
     let weight = |field| match field {
         Field::Error => 1.5,
         Field::Body => 2.5,
         Field::Label => 3.0,
         Field::Text => 4.0,
     };
-    Ok(weighed(shelves, words, weight)?.0)
+    Ok(weighted(indexes, words, weight)?.0)
 }
 
-/// How much of `words` each entry holds, from 0 to 1. Where it holds them matters little.
-pub fn shares(shelves: &[Shelf], words: &str) -> Result<FxHashMap<Id, f32>> {
+/// The share of `words` that each entry contains, from 0 to 1. The field matters little.
+pub fn shares(indexes: &[Shelf], words: &str) -> Result<FxHashMap<Id, f32>> {
     let weight = |field| match field {
         Field::Error => 0.9,
         Field::Body | Field::Label => 0.95,
         Field::Text => 1.0,
     };
-    let (mut scores, whole) = weighed(shelves, words, weight)?;
+    let (mut scores, whole) = weighted(indexes, words, weight)?;
     scores.values_mut().for_each(|score| *score /= whole);
     Ok(scores)
 }
 
 /// Each entry's score, and the summed rarity of the words.
-fn weighed(shelves: &[Shelf], words: &str, weight: fn(Field) -> f32) -> Result<(FxHashMap<Id, f32>, f32)> {
+fn weighted(indexes: &[Shelf], words: &str, weight: fn(Field) -> f32) -> Result<(FxHashMap<Id, f32>, f32)> {
     let mut wanted: Vec<_> =
         spellings(words).into_iter().take(MOST_WORDS).map(|it| (stem(&it), it)).collect();
     wanted.sort();
     wanted.dedup_by(|a, b| a.0 == b.0);
     let (mut scores, mut typos, mut whole) = (FxHashMap::default(), 0, 0.0);
     for (term, typed) in wanted {
-        let mut worths = worths(shelves, &term, weight)?;
-        whole += rarity(worths.len());
-        if worths.is_empty() && typos < MOST_TYPOS {
+        let mut hits = term_scores(indexes, &term, weight)?;
+        whole += rarity(hits.len());
+        if hits.is_empty() && typos < MOST_TYPOS {
             typos += 1;
-            for meant in typos::corrections(shelves, &typed)? {
-                worths.extend(
-                    self::worths(shelves, meant, weight)?.into_iter().map(|(id, it)| (id, it * GUESS)),
-                );
+            for meant in typos::corrections(indexes, &typed)? {
+                hits.extend(term_scores(indexes, meant, weight)?);
             }
-            worths.sort_by(|a, b| a.0.cmp(&b.0).then(b.1.total_cmp(&a.1)));
-            worths.dedup_by_key(|it| it.0);
+            hits.iter_mut().for_each(|(_, score)| *score *= CORRECTED_WEIGHT);
+            hits.sort_by(|a, b| a.0.cmp(&b.0).then(b.1.total_cmp(&a.1)));
+            hits.dedup_by_key(|it| it.0);
         }
-        scores.reserve(worths.len().saturating_sub(scores.len()));
-        worths.into_iter().for_each(|(id, worth)| *scores.entry(id).or_default() += worth);
+        scores.reserve(hits.len().saturating_sub(scores.len()));
+        hits.into_iter().for_each(|(id, score)| *scores.entry(id).or_default() += score);
     }
     Ok((scores, whole))
 }
 
-/// What `term` is worth to each entry that holds it.
-fn worths(shelves: &[Shelf], term: &str, weight: fn(Field) -> f32) -> Result<Vec<(Id, f32)>> {
+/// The score that `term` gives each entry that contains it.
+fn term_scores(indexes: &[Shelf], term: &str, weight: fn(Field) -> f32) -> Result<Vec<(Id, f32)>> {
     let mut holders = Vec::new();
-    for shelf in shelves {
-        holders.extend(shelf.holding(term)?);
+    for index in indexes {
+        holders.extend(index.holding(term)?);
     }
     let rarity = rarity(holders.len());
     Ok(holders.into_iter().map(|(id, field)| (id, rarity * weight(field))).collect())

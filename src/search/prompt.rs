@@ -1,4 +1,4 @@
-//! Whether a user's prompt is plainly about an entry. The size of the store plays no part.
+//! Decides whether a user's prompt is clearly about an entry, whatever the size of the store.
 
 use std::collections::BTreeSet;
 
@@ -12,7 +12,7 @@ use crate::terms::terms;
 /// How much of a prompt is read.
 const READ_BYTES: usize = 2 << 10;
 
-/// Words that any request or lesson may hold.
+/// Words that any request or lesson may contain.
 const EVERYDAY: &str = "about add after again all also always any app before bug call can change check code \
 could create don error every fail file find first fix function get go have help here implement instead into \
 issue just keep let like look make me more must need never new no not now one only other our out please project \
@@ -25,7 +25,7 @@ pub struct Prompt {
     everyday: BTreeSet<String>,
 }
 
-/// How many of a prompt's terms an entry holds, and where.
+/// How many of a prompt's terms an entry contains in each field.
 #[derive(Debug, Clone, Copy, Default)]
 pub struct Overlap {
     text: usize,
@@ -34,7 +34,7 @@ pub struct Overlap {
 }
 
 impl Overlap {
-    /// In halves of a term.
+    /// Two points for a term in the text or a label, and one for a term in the body.
     pub fn strength(self) -> usize {
         2 * (self.text + self.labels) + self.body
     }
@@ -48,10 +48,10 @@ impl Prompt {
     }
 
     /// The entries that share enough with the prompt to be worth reading.
-    pub fn candidates(&self, shelves: &[Shelf]) -> Result<FxHashMap<Id, Overlap>> {
+    pub fn candidates(&self, indexes: &[Shelf]) -> Result<FxHashMap<Id, Overlap>> {
         let mut overlaps: FxHashMap<Id, Overlap> = FxHashMap::default();
-        for (term, shelf) in self.terms.iter().flat_map(|term| shelves.iter().map(move |it| (term, it))) {
-            let holders = shelf.holding(term)?;
+        for (term, index) in self.terms.iter().flat_map(|term| indexes.iter().map(move |it| (term, it))) {
+            let holders = index.holding(term)?;
             overlaps.reserve(holders.len());
             for (id, field) in holders {
                 match field {
@@ -82,9 +82,9 @@ impl Prompt {
 }
 
 fn subject_terms(text: &str, everyday: &BTreeSet<String>) -> BTreeSet<String> {
-    let tells =
+    let is_specific =
         |term: &String| !everyday.contains(term) && term.len() > 1 && term.contains(char::is_alphabetic);
-    terms(text).into_iter().filter(tells).collect()
+    terms(text).into_iter().filter(is_specific).collect()
 }
 
 #[cfg(test)]

@@ -1,4 +1,4 @@
-//! How the embedded tables are laid out. The build script writes by this file and the counter reads by it.
+//! How the embedded tables are laid out. The build script and the counter both use this file.
 //!
 //! All numbers are little-endian `u32`s.
 //! - `slots`: a hash table with linear probing. A slot is 0, or a token's tag above its rank.
@@ -12,7 +12,7 @@ pub const SLOTS: usize = 1 << 18;
 pub const RANK_MASK: u32 = (1 << 18) - 1;
 
 /// The first slot to probe for these bytes, and their tag, which is never 0.
-/// The tag lets a miss be told without touching the pages of the other two tables.
+/// Comparing tags rules out most misses without loading pages of the other two tables.
 pub fn locate(bytes: &[u8]) -> (usize, u32) {
     const ODD: u64 = 0x9e37_79b9_7f4a_7c15;
     let mut hash = ODD;
@@ -22,7 +22,7 @@ pub fn locate(bytes: &[u8]) -> (usize, u32) {
     ((hash >> 46) as usize, ((hash >> 14) as u32 & !RANK_MASK).max(RANK_MASK + 1))
 }
 
-/// What the pre-tokenizer tells apart in a character.
+/// The classes of character that decide where text is cut into pieces.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Class {
     Upper,

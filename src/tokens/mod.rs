@@ -7,7 +7,7 @@ mod tables;
 use std::cmp::Reverse;
 use std::collections::BinaryHeap;
 
-/// The number of tokens in `text`. A special token's spelling counts as ordinary text.
+/// The number of tokens in `text`. A special token such as `<|endoftext|>` counts as ordinary text.
 pub fn count(text: &str) -> usize {
     let mut merger = Merger::default();
     pieces::pieces(text).map(|piece| merger.count(piece.as_bytes())).sum()
@@ -16,16 +16,16 @@ pub fn count(text: &str) -> usize {
 /// Byte-pair merging in O(n log n). The buffers are reused from piece to piece.
 #[derive(Default)]
 struct Merger {
-    /// Indexed by the byte at which a part starts.
-    parts: Vec<Part>,
+    /// Indexed by the byte at which a segment starts.
+    segments: Vec<Segment>,
     /// The rank and start of each possible merge: lowest rank first, then leftmost.
     queue: BinaryHeap<Reverse<(u32, usize)>>,
 }
 
-struct Part {
+struct Segment {
     previous: Option<usize>,
     end: usize,
-    /// The rank of this part joined to the next. A queued merge that disagrees is out of date.
+    /// The rank of this segment joined to the next. A queued merge that disagrees is out of date.
     joined: Option<u32>,
 }
 
@@ -34,16 +34,16 @@ impl Merger {
         if piece.len() == 1 || tables::rank(piece).is_some() {
             return 1;
         }
-        self.parts.clear();
-        self.parts.extend((0..piece.len()).map(|at| Part {
+        self.segments.clear();
+        self.segments.extend((0..piece.len()).map(|at| Segment {
             previous: at.checked_sub(1),
             end: at + 1,
             joined: None,
         }));
-        (0..piece.len()).for_each(|start| self.offer(piece, start));
+        (0..piece.len()).for_each(|start| self.queue_merge(piece, start));
         let mut tokens = piece.len();
         while let Some(Reverse((rank, start))) = self.queue.pop() {
-            if self.parts[start].joined == Some(rank) {
+            if self.segments[start].joined == Some(rank) {
                 self.merge(piece, start);
                 tokens -= 1;
             }
@@ -51,25 +51,25 @@ impl Merger {
         tokens
     }
 
-    /// Queues the merge of the part at `start` with the next, if they spell a token.
-    fn offer(&mut self, piece: &[u8], start: usize) {
-        let joined =
-            self.parts.get(self.parts[start].end).and_then(|next| tables::rank(&piece[start..next.end]));
-        self.parts[start].joined = joined;
+    /// Queues the merge of the segment at `start` with the next, if they spell a token.
+    fn queue_merge(&mut self, piece: &[u8], start: usize) {
+        let next = self.segments.get(self.segments[start].end);
+        let joined = next.and_then(|next| tables::rank(&piece[start..next.end]));
+        self.segments[start].joined = joined;
         self.queue.extend(joined.map(|rank| Reverse((rank, start))));
     }
 
     fn merge(&mut self, piece: &[u8], start: usize) {
-        let absorbed = self.parts[start].end;
-        let end = self.parts[absorbed].end;
-        self.parts[absorbed].joined = None;
-        self.parts[start].end = end;
-        if let Some(next) = self.parts.get_mut(end) {
+        let absorbed = self.segments[start].end;
+        let end = self.segments[absorbed].end;
+        self.segments[absorbed].joined = None;
+        self.segments[start].end = end;
+        if let Some(next) = self.segments.get_mut(end) {
             next.previous = Some(start);
         }
-        self.offer(piece, start);
-        if let Some(previous) = self.parts[start].previous {
-            self.offer(piece, previous);
+        self.queue_merge(piece, start);
+        if let Some(previous) = self.segments[start].previous {
+            self.queue_merge(piece, previous);
         }
     }
 }

@@ -1,10 +1,14 @@
-//! The words of a message, each known as part of its template or as a name filled into it.
+//! Splits an error message into words, and tells its fixed words (the template) from the names in it.
 
 use xxhash_rust::xxh3::xxh3_64;
 
 use crate::terms::is_unspaced;
 
-/// The words of the errors that any mistake can cause. In those, only the names tell.
+const MOST_WORDS: usize = 24;
+/// A signature ends with the first sentence that reaches this length. The rest is mostly varying advice.
+const ENOUGH_WORDS: usize = 6;
+
+/// The words of generic errors. In a message made of these, only the names identify the cause.
 const COMMONPLACE: &str = "\
 a access an and any are argument arguments as assert assertion assertionerror assignable at attribute \
 attributeerror base be been bound but by call callable called can cannot class code command constructor \
@@ -39,7 +43,7 @@ impl Word<'_> {
     }
 }
 
-/// The same for a word in any case.
+/// A hash that ignores ASCII case.
 pub fn hash(word: &str) -> u32 {
     let mut lower = [0; 48];
     lower.iter_mut().zip(word.bytes()).for_each(|(to, from)| *to = from.to_ascii_lowercase());
@@ -63,15 +67,9 @@ pub fn words(message: &str) -> Vec<Word<'_>> {
         let stands_apart = in_labels || after_colon && next > message.len();
         let is_name = start < quoted_until || stands_apart && !chunk.ends_with("Error:");
         depth += usize::from(chunk.starts_with('('));
-        let first = words.len();
+        let (first, in_parentheses) = (words.len(), depth > 0);
         split(chunk, is_name, start == 0 || after_colon || before.ends_with('.'), |text, shape| {
-            words.push(Word {
-                text,
-                hash: hash(text),
-                shape,
-                in_parentheses: depth > 0,
-                ends_sentence: false,
-            });
+            words.push(Word { text, hash: hash(text), shape, in_parentheses, ends_sentence: false });
         });
         if let Some(last) = words[first..].last_mut() {
             last.ends_sentence = chunk.ends_with(['.', '!', '?', ';']) && next > quoted_until;
@@ -81,8 +79,22 @@ pub fn words(message: &str) -> Vec<Word<'_>> {
     words
 }
 
-/// Where the quotation that opens in `chunk`, the start of `rest`, ends. A quoted sentence is no name,
-/// unless it is a value after a colon.
+/// The words of `message` that a signature is made of.
+pub fn opening(message: &str) -> Vec<Word<'_>> {
+    let mut words = words(message.split(" Did you mean").next().unwrap_or(message));
+    let end = words.iter().skip(ENOUGH_WORDS - 1).position(|word| word.ends_sentence);
+    words.truncate(end.map_or(MOST_WORDS, |end| MOST_WORDS.min(end + ENOUGH_WORDS)));
+    words
+}
+
+/// Whether the fixed words alone identify a cause, whatever the names are.
+pub fn is_specific(words: &[Word]) -> bool {
+    let template = || words.iter().filter(|word| word.shape == Shape::Plain);
+    template().count() > 2 && template().any(|word| !word.is_commonplace())
+}
+
+/// The end of a quoted name that opens in `chunk`, the start of `rest`. A quoted sentence counts as a
+/// name only when it is a value after a colon.
 fn end_of_name(rest: &str, chunk: &str, is_value: bool) -> Option<usize> {
     let (at, open) = chunk.char_indices().find(|&(at, c)| {
         matches!(c, '\'' | '"' | '`' | '‘' | '“' | '<' | '[' | '{')
@@ -97,8 +109,8 @@ fn end_of_name(rest: &str, chunk: &str, is_value: bool) -> Option<usize> {
         same => same,
     };
     let from = at + open.len_utf8();
-    let inside = &rest[from..from
-        + rest[from..].find(close).or_else(|| rest[from..].find('\'').filter(|_| open == '`'))?];
+    let after = &rest[from..];
+    let inside = &after[..after.find(close).or_else(|| after.find('\'').filter(|_| open == '`'))?];
     let is_sentence =
         matches!(open, '\'' | '"') && inside.split(' ').nth(3).is_some() && !inside.contains(['{', '<', '(']);
     (!is_sentence || is_value && at == 0).then_some(from + inside.len())
@@ -124,14 +136,8 @@ fn split<'m>(chunk: &'m str, is_name: bool, opens_sentence: bool, mut push: impl
             || chunk.starts_with("--");
         for word in core.split(|c| !is_letter(c)) {
             if word.len() > 2 || word.contains(|c: char| !c.is_ascii_digit()) {
-                push(
-                    word,
-                    if is_code || is_spelled_as_name(word, opens_sentence) {
-                        Shape::Name
-                    } else {
-                        Shape::Plain
-                    },
-                );
+                let is_name = is_code || is_spelled_as_name(word, opens_sentence);
+                push(word, if is_name { Shape::Name } else { Shape::Plain });
             }
         }
     }

@@ -1,51 +1,19 @@
-//! What an entry's own words say about its error: which line it explains, and which names matter.
+//! Compares an entry's text with its error, to find which line it explains and which names matter.
 
 use rustc_hash::FxHashSet;
 
-use super::signature::{Signature, is_specific, opening};
-use super::words::{Word, hash, words};
-use crate::model::{Content, Scope};
-use crate::output::{self, Line, Role};
+use super::words::{Word, hash, is_specific, opening, words};
+use crate::output::{OutputLine, Role};
 use crate::terms::{is_stop_word, terms};
 
-/// How much of an entry's text and body is read.
-const READ_BYTES: usize = 4 << 10;
-const MOST_SIBLINGS: usize = 40;
-const CLOSE: usize = 2;
-const MOST_QUOTATIONS: usize = 4;
+const MOST_ALTERNATIVES: usize = 40;
+const NEARBY_WORDS: usize = 2;
 
 /// An entry's text, body and package names.
 pub struct Advice<'c> {
     prose: &'c str,
     words: Vec<&'c str>,
     terms: FxHashSet<String>,
-}
-
-/// The signatures by which an entry is recalled: of its error, or else of the errors that it quotes.
-pub fn signatures(content: &Content) -> Vec<Signature> {
-    let mut prose = format!("{}\n{}", content.text, content.body.as_deref().unwrap_or_default());
-    prose.truncate(prose.floor_char_boundary(READ_BYTES));
-    let Some(error) = &content.error else { return quoted_in(&prose) };
-    for scope in &content.scopes {
-        prose.extend(["\n", Scope::split(scope).0.split_once(':').unwrap_or_default().1]);
-    }
-    let advice = Advice::new(&prose);
-    let lines = advice.explained(output::telling(error));
-    lines.iter().map(|line| Signature::of_error(&opening(line.message), &advice, error)).collect()
-}
-
-fn quoted_in(prose: &str) -> Vec<Signature> {
-    let quotations = prose.lines().flat_map(|line| {
-        let between = move |mark| line.split(mark).skip(1).step_by(2).map(|it| (it, Role::Complaint));
-        between('`').chain(between('"')).chain([(line, Role::Error)])
-    });
-    let signature = |(text, least): (&str, Role)| {
-        let (role, message) = output::read_line(text.trim());
-        let words = opening(message);
-        let tells = words.len() > 3 && words.iter().any(|word| !word.is_commonplace());
-        (role >= least && tells && message.split(' ').nth(2).is_some()).then(|| Signature::exact(&words))
-    };
-    quotations.filter_map(signature).take(MOST_QUOTATIONS).collect()
 }
 
 impl<'c> Advice<'c> {
@@ -59,14 +27,14 @@ impl<'c> Advice<'c> {
         Self { prose, words, terms: terms(prose).into_iter().collect() }
     }
 
-    /// `NumPy` names `numpy`, but `order` does not name the class `Order`.
+    /// Whether the entry mentions `word`. `NumPy` counts for `numpy`, but `order` not for the class `Order`.
     pub fn names(&self, word: &Word) -> bool {
         let is_lower = !word.text.contains(char::is_uppercase);
         self.words.iter().any(|own| *own == word.text || is_lower && own.eq_ignore_ascii_case(word.text))
     }
 
     pub fn vocabulary(&self) -> Vec<u32> {
-        self.words.iter().take(MOST_SIBLINGS).map(|word| hash(word)).collect()
+        self.words.iter().take(MOST_ALTERNATIVES).map(|word| hash(word)).collect()
     }
 
     /// The words that stand close to any of `subjects`, as in "`Markup` and `escape` moved".
@@ -75,14 +43,20 @@ impl<'c> Advice<'c> {
             self.prose.lines().flat_map(words).filter(|word| !is_stop_word(&word.text.to_lowercase()));
         let prose: Vec<u32> = prose.map(|word| word.hash).collect();
         let places = (0..prose.len()).filter(|&at| subjects.contains(&prose[at]));
-        let around = |at: usize| &prose[at.saturating_sub(CLOSE)..prose.len().min(at + CLOSE + 1)];
-        places.flat_map(around).copied().chain(operators(self.prose).map(hash)).take(MOST_SIBLINGS).collect()
+        let around =
+            |at: usize| &prose[at.saturating_sub(NEARBY_WORDS)..prose.len().min(at + NEARBY_WORDS + 1)];
+        places
+            .flat_map(around)
+            .copied()
+            .chain(operators(self.prose).map(hash))
+            .take(MOST_ALTERNATIVES)
+            .collect()
     }
 
-    /// The identifiers that both the entry and `error` hold.
+    /// The identifiers that appear in both the entry and `error`.
     pub fn code_in(&self, error: &str) -> Vec<String> {
         let pieces = self.prose.split([' ', '\n', '(', '`']).map(bare);
-        // The object before a member has another name in each project.
+        // Of `object.member`, keep the member: the object has another name in each project.
         let pieces = pieces.map(|it| &it[it.rfind('.').unwrap_or(0)..]).filter(|it| it.len() > 3);
         pieces
             .filter(|it| it.contains(['.', '_', ':']) && error.contains(it))
@@ -91,20 +65,20 @@ impl<'c> Advice<'c> {
             .collect()
     }
 
-    /// The line that the entry is most likely about, and any labelled error that it is plainly about too.
-    pub fn explained<'o>(&self, lines: Vec<Line<'o>>) -> Vec<Line<'o>> {
-        let is_brief = lines.len() <= 2 && lines.iter().all(|line| line.role != Role::Wrapper);
+    /// The line that the entry is most likely about, and up to two more errors that share its words.
+    pub fn explained<'o>(&self, lines: Vec<OutputLine<'o>>) -> Vec<OutputLine<'o>> {
+        let is_brief = lines.len() <= 2 && lines.iter().all(|line| line.role != Role::Summary);
         let mut rated: Vec<_> =
             lines.into_iter().filter_map(|line| Some((self.rate(&line)?, line))).collect();
-        // Banners and logs recur with every error, so the entry must vouch for such a line.
+        // Banners and logs recur with every error, so such a line must share words with the entry.
         rated.retain(|((_, shared), line)| line.role > Role::Logged || *shared > 1 || is_brief);
         rated.sort_by_key(|((rating, _), line)| (-rating, line.number));
         let rest = rated.iter().skip(1).filter(|((_, shared), line)| *shared > 1 && line.role == Role::Error);
         rated.first().into_iter().chain(rest.take(2)).map(|(_, line)| *line).collect()
     }
 
-    /// How likely `line` is to be the one, and how many telling words it shares with the entry.
-    fn rate(&self, line: &Line) -> Option<(i32, i32)> {
+    /// How likely the entry is to be about `line`, and how many uncommon words the two share.
+    fn rate(&self, line: &OutputLine) -> Option<(i32, i32)> {
         const HINTS: [&str; 9] = ["help", "hint", "note", "if", "please", "see", "to", "try", "use"];
         let words = opening(line.message);
         let is_hint =
@@ -114,7 +88,7 @@ impl<'c> Advice<'c> {
         };
         let shared = words.iter().filter(is_shared).map(|it| it.hash).collect::<FxHashSet<_>>().len() as i32;
         let role = match line.role {
-            Role::Wrapper => return None,
+            Role::Summary => return None,
             Role::Error => 8,
             Role::Complaint => 3,
             Role::Detail => 2,
