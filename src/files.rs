@@ -1,4 +1,4 @@
-//! Reading text as people save it, replacing files whole, and noticing that one has changed.
+//! Reads text files, replaces files atomically, and detects that a file has changed.
 
 use std::fs::{self, File, Metadata};
 use std::io::{self, Read, Write};
@@ -8,17 +8,18 @@ use std::time::{SystemTime, UNIX_EPOCH};
 use serde::{Deserialize, Serialize};
 
 use crate::error::{Error, Result};
+use crate::system;
 
 pub const MIB: u64 = 1 << 20;
 
-/// Whether a change is made, or only worked out.
+/// Whether a change is written, or only planned and reported.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Effect {
     Write,
     DryRun,
 }
 
-/// How a text file is saved.
+/// The encoding in which a file is written back. `encoding_rs` reads UTF-16 but does not write it.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Encoding {
     Utf8,
@@ -27,29 +28,12 @@ pub enum Encoding {
 }
 
 impl Encoding {
-    /// The encoding of `bytes` and the length of its byte-order mark.
+    /// The encoding that the byte-order mark of `bytes` names, or else UTF-8, and the mark's length.
     pub fn sniff(bytes: &[u8]) -> (Self, usize) {
-        match bytes {
-            [0xEF, 0xBB, 0xBF, ..] => (Self::Utf8, 3),
-            [0xFF, 0xFE, ..] => (Self::Utf16Le, 2),
-            [0xFE, 0xFF, ..] => (Self::Utf16Be, 2),
-            [1..=0x7F, 0, _, 0, ..] => (Self::Utf16Le, 0),
-            [0, 1..=0x7F, 0, _, ..] => (Self::Utf16Be, 0),
-            _ => (Self::Utf8, 0),
-        }
-    }
-
-    /// A byte that is not text becomes U+FFFD.
-    pub fn decode(self, bytes: Vec<u8>) -> String {
-        let utf16 = |unit: fn([u8; 2]) -> u16| {
-            let units: Vec<u16> = bytes.as_chunks().0.iter().copied().map(unit).collect();
-            String::from_utf16_lossy(&units)
-        };
-        match self {
-            Self::Utf16Le => utf16(u16::from_le_bytes),
-            Self::Utf16Be => utf16(u16::from_be_bytes),
-            Self::Utf8 => String::from_utf8(bytes)
-                .unwrap_or_else(|bad| String::from_utf8_lossy(bad.as_bytes()).into_owned()),
+        match encoding_rs::Encoding::for_bom(bytes) {
+            Some((found, length)) if found == encoding_rs::UTF_16LE => (Self::Utf16Le, length),
+            Some((found, length)) if found == encoding_rs::UTF_16BE => (Self::Utf16Be, length),
+            utf8 => (Self::Utf8, utf8.map_or(0, |(_, length)| length)),
         }
     }
 
@@ -62,13 +46,19 @@ impl Encoding {
     }
 }
 
-/// Decodes UTF-8 or UTF-16, drops a byte-order mark and turns every line end into `\n`.
-/// A byte that is not text becomes U+FFFD.
-pub fn decode(mut bytes: Vec<u8>) -> String {
-    let (encoding, mark) = Encoding::sniff(&bytes);
-    bytes.drain(..mark);
-    let text = encoding.decode(bytes);
-    if text.contains('\r') { text.replace("\r\n", "\n").replace('\r', "\n") } else { text }
+/// Decodes UTF-8, or UTF-16 with a byte-order mark. Line ends become `\n`, and invalid bytes U+FFFD.
+pub fn decode(bytes: Vec<u8>) -> String {
+    let (text, ..) = encoding_rs::UTF_8.decode(&bytes);
+    if text.contains('\r') { text.replace("\r\n", "\n").replace('\r', "\n") } else { text.into_owned() }
+}
+
+/// Refuses UTF-16 that has no byte-order mark, which would otherwise be misread as UTF-8.
+pub fn check_encoding(bytes: &[u8]) -> io::Result<()> {
+    if let [1..=0x7F, 0, _, 0, ..] | [0, 1..=0x7F, 0, _, ..] = bytes {
+        let reason = "it is binary, or UTF-16 without a byte-order mark; save it as UTF-8";
+        return Err(io::Error::new(io::ErrorKind::InvalidData, reason));
+    }
+    Ok(())
 }
 
 /// Reads a regular file of at most `limit` bytes. Anything else, such as a pipe, could block.
@@ -90,9 +80,9 @@ pub fn read_bytes(path: &Path, limit: u64) -> io::Result<Vec<u8>> {
     if bytes.len() as u64 > limit { Err(too_large()) } else { Ok(bytes) }
 }
 
-/// [`read_bytes`], then [`decode`].
+/// Reads and [decodes](decode) a text file of at most `limit` bytes.
 pub fn read_text(path: &Path, limit: u64) -> io::Result<String> {
-    read_bytes(path, limit).map(decode)
+    read_bytes(path, limit).and_then(|bytes| check_encoding(&bytes).map(|()| decode(bytes)))
 }
 
 /// Turns "no such file" into `None`.
@@ -126,7 +116,7 @@ fn follow(path: &Path, links_left: u8) -> io::Result<PathBuf> {
 }
 
 /// The real path of `path`, which must lie inside `root`, itself a real path.
-/// A clone can hold links to anywhere, so every path that a repo names comes through here.
+/// A clone can hold links to anywhere, so every path taken from a repo is checked here.
 pub fn inside(root: &Path, path: &Path) -> Result<PathBuf> {
     let real = real_path(&root.join(path)).map_err(|error| Error::io("resolve", path, &error))?;
     let in_git = |rest: &Path| rest.components().any(|part| part.as_os_str().eq_ignore_ascii_case(".git"));
@@ -197,7 +187,7 @@ pub fn create_private_folder(path: &Path) -> io::Result<()> {
     builder.recursive(true).create(path)
 }
 
-/// Opens a file of ours, creating it and its folder for this user alone if need be.
+/// Opens one of stacklore's own files. If missing, it and its folder are created private to this user.
 pub fn open_private(path: &Path, options: &mut fs::OpenOptions) -> io::Result<File> {
     #[cfg(unix)]
     std::os::unix::fs::OpenOptionsExt::mode(options, 0o600);
@@ -210,15 +200,13 @@ pub fn open_private(path: &Path, options: &mut fs::OpenOptions) -> io::Result<Fi
 /// Deletes, as far as it can, the files in `folder` that have not been written for `age`.
 pub fn remove_older_than(folder: &Path, age: std::time::Duration) {
     for item in fs::read_dir(folder).into_iter().flatten().flatten() {
-        let idle =
-            item.metadata().and_then(|metadata| metadata.modified()).ok().and_then(|it| it.elapsed().ok());
-        if idle.is_some_and(|idle| idle > age) {
+        if item.metadata().is_ok_and(|metadata| system::age(&metadata) > age) {
             let _ = fs::remove_file(item.path());
         }
     }
 }
 
-/// What tells one state of a file or folder from the next without reading it.
+/// Metadata that changes whenever a file or folder does, so that a cache need not read it.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct Stamp {
     len: u64,
@@ -259,11 +247,9 @@ mod tests {
 
     #[test]
     fn every_way_of_saving_reads_the_same() {
-        let windows = "caf\u{e9} 路由\r\nnext\r\n";
+        let windows = "\u{feff}caf\u{e9} 路由\r\nnext\r\n";
         for encoding in [Encoding::Utf8, Encoding::Utf16Le, Encoding::Utf16Be] {
-            for mark in ["", "\u{feff}"] {
-                assert_eq!(decode(encoding.encode(&format!("{mark}{windows}"))), "café 路由\nnext\n");
-            }
+            assert_eq!(decode(encoding.encode(windows)), "café 路由\nnext\n");
         }
     }
 

@@ -1,18 +1,36 @@
-//! The clock, the source of randomness and our own path, which the model does without.
+//! What the operating system tells us: the time, random bytes, our own path and our parent processes.
 
 use std::fs::Metadata;
 use std::path::{Path, PathBuf};
+use std::time::{Duration, SystemTime};
 
 use crate::error::{Error, Result};
 use crate::model::{Id, Time};
 
-pub fn now() -> Time {
-    Time::from_timestamp(jiff::Timestamp::now())
+/// The only reading of the wall clock. Use it to compare with a file's raw times, and [`now`] otherwise.
+pub fn file_clock() -> SystemTime {
+    SystemTime::now()
 }
 
-/// When a file was last written.
+pub fn now() -> Time {
+    to_time(file_clock()).unwrap_or_default()
+}
+
+/// When a file was last written, on the same clock as [`now`].
 pub fn modified(metadata: &Metadata) -> Option<Time> {
-    Some(Time::from_timestamp(metadata.modified().ok()?.try_into().ok()?))
+    to_time(metadata.modified().ok()?)
+}
+
+/// How long ago a file was last written. A time in the future counts as now.
+pub fn age(metadata: &Metadata) -> Duration {
+    metadata.modified().ok().and_then(|time| file_clock().duration_since(time).ok()).unwrap_or_default()
+}
+
+/// Tests shift the clock by a number of seconds. The variable is not part of the public interface.
+fn to_time(time: SystemTime) -> Option<Time> {
+    let offset = std::env::var("STACKLORE_TEST_CLOCK_OFFSET").ok().and_then(|it| it.parse().ok());
+    let offset = jiff::SignedDuration::from_secs(offset.unwrap_or(0));
+    jiff::Timestamp::try_from(time).ok()?.checked_add(offset).ok().map(Time::from_timestamp)
 }
 
 pub fn random_id() -> Result<Id> {
@@ -21,7 +39,7 @@ pub fn random_id() -> Result<Id> {
     Ok(Id::from_bits(u128::from_le_bytes(bytes)))
 }
 
-/// The absolute path that hooks and agents start this binary by. A link to it on `PATH` is
+/// The absolute path with which hooks and agents start this binary. A link to it on `PATH` is
 /// preferred, since a package manager keeps that through upgrades.
 pub fn binary() -> Result<String> {
     let real = std::env::current_exe().and_then(dunce::canonicalize);
@@ -41,13 +59,13 @@ pub fn is_in_tool_cache(binary: &Path) -> bool {
         && folders.any(|folder| folder.join("CACHEDIR.TAG").is_file())
 }
 
-/// An id that is the same throughout this process, and no other's.
+/// A random id that is unique to this process.
 pub fn process_id() -> Result<Id> {
     static ID: std::sync::OnceLock<Result<Id>> = std::sync::OnceLock::new();
     ID.get_or_init(random_id).clone()
 }
 
-/// The processes that started this one, nearest first. Linux tells a few, and other Unix systems the parent.
+/// The processes that started this one, nearest first. Up to four on Linux, and the parent on other Unix.
 pub fn ancestors() -> Vec<u32> {
     #[cfg(unix)]
     let parent = Some(std::os::unix::process::parent_id());

@@ -75,7 +75,7 @@ impl Mask {
 
     /// Keeps the lines that identify the error, shortens absolute paths to their file name, and masks names.
     pub fn error(&self, error: &str) -> String {
-        let lines = output::telling_lines(&self.prose(error)).join("\n");
+        let lines = output::error_line_texts(&self.prose(error)).join("\n");
         let paths = r#"(^|[\s'"`(\[=<:,;]|file://|-[IL])(?:~|[A-Za-z]:)?(?:[/\\][^\s'"`/\\:()\[\]{}]+)+[/\\]([^\s'"`/\\:()\[\]{}]+)"#;
         let mut masked = replace_all(&lines, paths, |found| format!("{}…/{}", &found[1], &found[2]));
         for (name, placeholder) in &self.names {

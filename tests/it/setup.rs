@@ -77,7 +77,8 @@ fn what_the_user_had_survives_setup_and_is_all_that_uninstall_leaves() {
         home.write(".claude/settings.json", saved(CLAUDE)).write(".codex/config.toml", saved(CODEX));
         home.write(".config/opencode/opencode.jsonc", saved("{\n  // Mine.\n  \"theme\": \"dark\"\n}\n"));
         home.write("Documents/Cline/Hooks/TaskStart", "#!/bin/sh\nmine\n");
-        let utf16 = saved("{\n  \"é\": 1\n}").encode_utf16().flat_map(u16::to_le_bytes).collect::<Vec<_>>();
+        let marked = "\u{feff}{\n  \"é\": 1\n}".replace('\n', line_end);
+        let utf16 = marked.encode_utf16().flat_map(u16::to_le_bytes).collect::<Vec<_>>();
         let before = contents(home.write(".cursor/mcp.json", utf16));
         assert!(home.ok(&["setup", "--all", "--dry-run"]).contains("Would add"));
         assert_eq!(contents(&home), before);
@@ -119,7 +120,8 @@ fn twice_or_after_a_move_there_is_one_registration() {
     let home = home(&sandbox);
     home.ok(&["setup", "--all"]);
     let first = contents(&home);
-    assert!(home.ok(&["setup", "--all"]).lines().all(|line| line.contains("No change")));
+    let said = home.ok(&["setup", "--all"]);
+    assert!(!said.is_empty() && said.lines().all(|line| line.contains("No change")), "{said}");
     home.run_with(&sandbox.copy_of_binary("it's é"), &["setup", "--all"]).ok();
     assert!(files_holding(&home.path, BINARY).is_empty());
     home.ok(&["setup", "--all"]);

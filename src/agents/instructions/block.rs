@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use crate::agents::markdown;
 use crate::error::{Error, Result};
-use crate::files::{Encoding, MIB};
+use crate::files::{self, Encoding, MIB};
 
 pub const SIZE_LIMIT: u64 = 8 * MIB;
 pub const BEGIN: &str = "<!-- stacklore:begin -->";
@@ -41,6 +41,7 @@ fn with_markers(body: &str) -> String {
 impl Document {
     /// `name` identifies the file in error messages.
     pub fn parse(name: &str, bytes: Vec<u8>) -> Result<Self> {
+        files::check_encoding(&bytes).map_err(|cause| Error::io("read", name.as_ref(), &cause))?;
         let (encoding, bom_len) = Encoding::sniff(&bytes);
         let ascii = to_ascii(&bytes[bom_len..], encoding);
         // To detect an unclosed code fence, append a paragraph and see whether a code block swallows it.
@@ -221,7 +222,6 @@ pub fn fuzz(bytes: &[u8]) {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::files;
 
     fn parse(bytes: impl Into<Vec<u8>>) -> Document {
         Document::parse("AGENTS.md", bytes.into()).unwrap()

@@ -16,6 +16,7 @@ use crate::packet::inert;
 use crate::resolve::{Focus, Place};
 use crate::session::{Failing, Solved};
 use crate::shell::CommandLine;
+use crate::signature;
 use crate::tally::Occasion;
 use crate::{output, recall, system};
 
@@ -109,7 +110,7 @@ impl<'t> Turn<'t> {
             return;
         }
         let text = output::read(text.as_bytes()).unwrap_or_default();
-        let (cause, most) = (recall::cause(&text), failing.causes.iter().map(|(_, times)| *times).max());
+        let (cause, most) = (signature::cause(&text), failing.causes.iter().map(|(_, times)| *times).max());
         let at = failing.causes.iter().position(|(known, _)| *known == cause).unwrap_or_else(|| {
             failing.causes.push((cause, 0));
             failing.causes.len() - 1
