@@ -6,7 +6,7 @@ use crate::gate::{Gate, printable};
 use crate::model::{Ecosystem, Event, Range, Scope, Version, fold};
 use crate::redact::redact;
 use crate::shell::CommandLine;
-use crate::{files, lore, output, overlay, recall};
+use crate::{detect, files, lore, output, overlay, recall};
 
 /// A scope's plain form reads back as itself, and holds the same versions.
 pub fn scopes(bytes: &[u8]) {
@@ -42,7 +42,7 @@ pub fn event_lines(bytes: &[u8]) {
     assert_eq!(fold(shuffled), fold(events));
 }
 
-/// What is kept of output is printable, and its telling lines are few and its own.
+/// Stored output is printable, and the lines picked as its error are at most 8 and come from it.
 pub fn error_output(bytes: &[u8]) {
     let text = output::read(bytes).expect("a slice can be read");
     let kept = output::to_keep(&text, Gate::KeepSecrets);
@@ -66,7 +66,7 @@ pub fn redaction(bytes: &[u8]) {
 pub fn command_lines(bytes: &[u8]) {
     let text = String::from_utf8_lossy(bytes);
     let line = CommandLine::parse(&text);
-    assert!(line.installed().all(|name| text.contains(name)));
+    assert!(detect::installed_packages(&line).all(|name| text.contains(name)));
     assert!(line.task().unwrap_or_default().split(' ').all(|word| word == "&&" || text.contains(word)));
     let _ = (line.hides_status(), line.shows_our_entries());
 }

@@ -1,21 +1,17 @@
-//! What a command line that an agent ran is about.
+//! Splits a command line that an agent ran into the programs that it runs.
 
 use std::path::Path;
 
-/// Programs that show or move things. Their failures are no one's bug, and their output is data.
+/// Programs that only view or move files. Their failures are not bugs, and their output is data.
 const VIEWERS: &str = "awk bat cat cd cp cut diff echo export false fd file find gh git grep head jq less ls mkdir \
     mv nl printf pwd rg rm sed sleep sort source stat tail tee test touch tr tree true uniq wc which";
 
-/// Words that come before the program that a command is about.
+/// Programs that run another program, which is the one that matters.
 const LAUNCHERS: [&str; 6] = ["env", "sudo", "time", "timeout", "nice", "command"];
-
-const INSTALLERS: [&str; 12] =
-    ["cargo", "npm", "pnpm", "yarn", "bun", "go", "pip", "pip3", "uv", "poetry", "pdm", "pipenv"];
-const INSTALL_VERBS: [&str; 7] = ["add", "install", "i", "get", "update", "upgrade", "up"];
 
 /// The simple commands of one line, each from its program on, without redirections.
 pub struct CommandLine<'a> {
-    commands: Vec<Vec<&'a str>>,
+    pub commands: Vec<Vec<&'a str>>,
 }
 
 impl<'a> CommandLine<'a> {
@@ -36,43 +32,33 @@ impl<'a> CommandLine<'a> {
         Self { commands }
     }
 
-    /// The same for one build or test however its output is trimmed. `None` if it only views things.
+    /// The line without viewers such as `tail`, so that reruns compare equal. `None` if nothing is left.
     pub fn task(&self) -> Option<String> {
-        let tasks =
-            self.commands.iter().filter(|words| !VIEWERS.split(' ').any(|viewer| viewer == program(words)));
+        let tasks = self.commands.iter().filter(|words| !is_viewer(words));
         let tasks: Vec<String> = tasks.map(|words| words.join(" ")).collect();
         (!tasks.is_empty()).then(|| tasks.join(" && "))
     }
 
     /// Whether a later command, such as `tail`, decides the exit status.
     pub fn hides_status(&self) -> bool {
-        self.commands.len() > 1
-            && self.commands.last().is_some_and(|last| VIEWERS.split(' ').any(|it| it == program(last)))
+        matches!(&self.commands[..], [_, .., last] if is_viewer(last))
     }
 
-    /// Whether its output is our own entries.
+    /// Whether it runs stacklore or reads its files, so that its output may quote stored entries.
     pub fn shows_our_entries(&self) -> bool {
         let is_ours = |words: &Vec<&str>| {
             program(words) == "stacklore" || words.iter().any(|it| it.contains(".stacklore/"))
         };
         self.commands.iter().any(is_ours)
     }
-
-    /// The packages that it adds or upgrades by name.
-    pub fn installed(&self) -> impl Iterator<Item = &'a str> {
-        let after_installer = |words: &Vec<&'a str>| {
-            let rest = words.iter().copied().skip_while(|word| !INSTALLERS.contains(&program(&[word])));
-            rest.skip_while(|word| !INSTALL_VERBS.contains(word)).skip(1).collect::<Vec<_>>()
-        };
-        let name = |word: &'a str| {
-            let end = word.char_indices().skip(1).find(|(_, c)| "@=<>~![".contains(*c));
-            end.map_or(word, |(at, _)| &word[..at])
-        };
-        self.commands.iter().flat_map(after_installer).filter(|word| !word.starts_with('-')).map(name)
-    }
 }
 
-fn program<'a>(words: &[&'a str]) -> &'a str {
+fn is_viewer(words: &[&str]) -> bool {
+    VIEWERS.split(' ').any(|viewer| viewer == program(words))
+}
+
+/// The name of the program that `words` run, without its folder and extension.
+pub fn program<'a>(words: &[&'a str]) -> &'a str {
     words.first().and_then(|&word| Path::new(word).file_stem()?.to_str()).unwrap_or_default()
 }
 
@@ -81,7 +67,7 @@ mod tests {
     use super::*;
 
     #[test]
-    fn one_task_is_known_through_its_trimmings() {
+    fn a_task_is_the_same_with_pipes_redirections_and_launchers() {
         for line in [
             "cargo build",
             "cd api && RUST_LOG=1 cargo  build 2>&1 | tail -n 20",
@@ -90,12 +76,5 @@ mod tests {
             assert_eq!(CommandLine::parse(line).task().unwrap(), "cargo build");
         }
         assert_eq!(CommandLine::parse("grep -rn error src | head").task(), None);
-    }
-
-    #[test]
-    fn installed_packages_are_named_without_their_versions() {
-        let line =
-            "npm i -D @types/node@22 zod && python -m pip install 'pydantic[email]>=2' && cargo test axum";
-        assert_eq!(Vec::from_iter(CommandLine::parse(line).installed()), ["@types/node", "zod", "pydantic"]);
     }
 }

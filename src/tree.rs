@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 use ignore::gitignore::Gitignore;
 use rustc_hash::FxHashMap;
 
-use crate::detect::{SKIPPED, ignore_rules};
+use crate::detect::{foreign_folder_markers, ignore_rules, is_skipped_folder};
 use crate::files::{self, MIB};
 use crate::git::Repository;
 
@@ -58,7 +58,7 @@ impl<'a> Tree<'a> {
 
     /// Other repositories and virtual environments are not.
     pub fn is_own_folder(&self, path: &Path) -> bool {
-        !self.is_ignored(path, true) && ![".git", "pyvenv.cfg"].iter().any(|sign| path.join(sign).exists())
+        !self.is_ignored(path, true) && !foreign_folder_markers().any(|sign| path.join(sign).exists())
     }
 
     pub fn is_ignored(&self, path: &Path, is_folder: bool) -> bool {
@@ -68,7 +68,7 @@ impl<'a> Tree<'a> {
             Some(self.own.get(folder)?.matched(path.strip_prefix(folder).ok()?, is_folder))
         });
         let mut verdicts = own.chain(self.outer.iter().map(|rules| rules.matched(from_root, is_folder)));
-        path.file_name().is_some_and(|name| SKIPPED.iter().any(|skipped| name == *skipped))
+        path.file_name().and_then(|name| name.to_str()).is_some_and(is_skipped_folder)
             || self.exclude.matched(from_root, is_folder).is_ignore()
             || verdicts.find(|verdict| !verdict.is_none()).is_some_and(|verdict| verdict.is_ignore())
     }

@@ -5,7 +5,7 @@ use serde::Serialize;
 
 use super::render::{self, FAINT, HEADING, counted};
 use super::terminal::{Page, Terminal};
-use crate::catalog::Catalog;
+use crate::detect::catalog::Catalog;
 use crate::error::Result;
 use crate::lore::{Filter, Lore, Wanted};
 use crate::model::{Ecosystem, Kind, Layer, Reach, Stack, Time};

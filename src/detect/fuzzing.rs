@@ -2,7 +2,8 @@
 
 use serde::Deserialize;
 
-use super::{go, npm, python, toml_lock};
+use super::ecosystems::{go, npm, pypi};
+use super::scan::toml_lock;
 use crate::files;
 
 /// A comment at the end of the file changes nothing.
@@ -14,7 +15,7 @@ pub fn go_mod(bytes: &[u8]) {
 /// A comment at the end of the file changes nothing.
 pub fn requirements(bytes: &[u8]) {
     let text = files::decode(bytes.to_vec());
-    assert_eq!(python::fuzz(&text), python::fuzz(&format!("{text}\n\n# the end\n")));
+    assert_eq!(pypi::fuzz(&text), pypi::fuzz(&format!("{text}\n\n# the end\n")));
 }
 
 #[derive(Debug, PartialEq, Deserialize)]

@@ -1,6 +1,6 @@
 //! The cached result of detection, and the check that it is still true.
 
-use std::collections::HashSet;
+use std::collections::{BTreeMap, HashSet};
 use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
 use std::path::Path;
 
@@ -8,9 +8,9 @@ use serde::{Deserialize, Serialize};
 use xxhash_rust::xxh3::xxh3_64;
 
 use super::listing::{Listing, Markers};
-use super::source::stamp;
-use super::walk::{Coverage, Listed, settled_stamp};
-use super::{Detection, Request, Subjects, paths};
+use super::request::{Detection, Request, Subjects};
+use super::scan::{paths, stamp};
+use super::walk::{Coverage, ListedFolder, settled_stamp};
 use crate::cache::Cache;
 use crate::files::Stamp;
 use crate::model::{Component, Reach, Stack, is_within};
@@ -20,13 +20,13 @@ const KIND: &str = "stack";
 /// How many folders every call checks, beside those where members are likely to appear.
 const SHALLOW_FOLDERS: usize = 500;
 
-/// From this many folders listed again in vain, saving their new stamps pays.
+/// Once this many folders have a new stamp and the same listing, the new stamps are saved.
 const WORTH_SAVING: usize = 8;
 
 #[derive(Clone, Copy, Serialize, Deserialize)]
 struct Snapshot<'a> {
     options: u64,
-    /// Where a walk that was cut short started. Another start may need other folders.
+    /// If the walk hit its limit, the folder that the command ran in. Another may need a new walk.
     cut_short_from: Option<&'a str>,
     #[serde(borrow)]
     files: Section<'a>,
@@ -55,36 +55,32 @@ impl<'a> Section<'a> {
     }
 }
 
-#[derive(Serialize, Deserialize)]
-struct Folder<'a> {
-    path: &'a str,
-    stamp: Option<Stamp>,
-    digest: Option<u64>,
-}
+type Folder<'a> = ListedFolder<&'a str>;
 
 fn encode(value: &impl Serialize) -> Vec<u8> {
     postcard::to_stdvec(value).unwrap_or_default()
 }
 
 fn options(request: &Request) -> u64 {
-    BuildHasherDefault::<DefaultHasher>::default().hash_one((
-        request.root,
-        request.exclude,
-        request.walk,
-        request.own_stacks,
-    ))
+    let Request { root, exclude, walk, own_stacks, .. } = request;
+    BuildHasherDefault::<DefaultHasher>::default().hash_one((root, exclude, walk, own_stacks))
 }
 
 pub fn save(
     request: &Request,
     cache: &Cache,
     detection: &Detection,
-    markers: &Markers,
     coverage: &Coverage,
-    files: &[(&str, Option<Stamp>)],
+    files: &BTreeMap<String, Option<Stamp>>,
 ) {
+    let Coverage { markers, folders, cut_short } = coverage;
     let Detection { stack, warnings } = detection;
-    let (near, deep) = split_folders(&coverage.folders, &stack.members);
+    // Near folders are the shallowest ones, the members, the folders above members, and their siblings.
+    let above: HashSet<&str> = stack.members.iter().flat_map(|it| paths::upward(it).skip(1)).collect();
+    let (shallow, rest) = folders.split_at(folders.len().min(SHALLOW_FOLDERS));
+    let (by_members, deep): (Vec<_>, Vec<_>) =
+        rest.iter().partition(|it| paths::parent(&it.path).is_some_and(|parent| above.contains(parent)));
+    let near: Vec<_> = shallow.iter().chain(by_members).collect();
     let (direct, transitive): (Vec<_>, Vec<_>) =
         stack.components.iter().partition(|row| row.reach == Reach::Direct);
     let direct = encode(&(&stack.members, direct, warnings));
@@ -92,22 +88,10 @@ pub fn save(
     let parts = [encode(&files), encode(&markers), encode(&near), encode(&deep), direct, encode(&transitive)];
     let [files, markers, near_folders, deep_folders, direct, transitive] =
         parts.each_ref().map(|bytes| Section::new(bytes));
-    let (options, cut_short_from) = (options(request), coverage.cut_short.then_some(request.start));
+    let (options, cut_short_from) = (options(request), cut_short.then_some(request.start));
     let snapshot =
         Snapshot { options, cut_short_from, files, markers, near_folders, deep_folders, direct, transitive };
     cache.write(KIND, request.root, &encode(&snapshot));
-}
-
-/// Near folders are the shallowest, the members, those above them, and their siblings.
-fn split_folders<'a>(folders: &'a [Listed], members: &[String]) -> (Vec<Folder<'a>>, Vec<Folder<'a>>) {
-    let above: HashSet<&str> = members.iter().flat_map(|member| paths::upward(member).skip(1)).collect();
-    let (mut near, mut deep) = (Vec::new(), Vec::new());
-    for (at, Listed { path, stamp, digest }) in folders.iter().enumerate() {
-        let is_near =
-            at < SHALLOW_FOLDERS || paths::parent(path).is_some_and(|parent| above.contains(parent));
-        if is_near { &mut near } else { &mut deep }.push(Folder { path, stamp: *stamp, digest: *digest });
-    }
-    (near, deep)
 }
 
 /// The cached result, if nothing that it depends on has changed.
@@ -131,8 +115,8 @@ pub fn load(request: &Request, subjects: Subjects, cache: &Cache) -> Option<Dete
     Some(Detection { stack: Stack { members, components }, warnings })
 }
 
-/// Checks the near folders and those on the way to the start. A request for the whole stack,
-/// which is in less of a hurry, checks them all.
+/// Checks the near folders and those between the root and the start. A request that includes
+/// transitive packages is less urgent, so it checks every folder.
 fn check_folders(request: &Request, cache: &Cache, snapshot: Snapshot) -> Option<()> {
     let whole = request.reach == Reach::Transitive;
     let mut near: Vec<Folder> = snapshot.near_folders.decode()?;
@@ -146,17 +130,14 @@ fn check_folders(request: &Request, cache: &Cache, snapshot: Snapshot) -> Option
     if restamp(request.root, near.iter_mut().chain(wanted), snapshot.markers)? >= WORTH_SAVING {
         let (near, deep) = (encode(&near), encode(&deep));
         let deep_folders = if needs_deep { Section::new(&deep) } else { snapshot.deep_folders };
-        cache.write(
-            KIND,
-            request.root,
-            &encode(&Snapshot { near_folders: Section::new(&near), deep_folders, ..snapshot }),
-        );
+        let renewed = Snapshot { near_folders: Section::new(&near), deep_folders, ..snapshot };
+        cache.write(KIND, request.root, &encode(&renewed));
     }
     Some(())
 }
 
-/// Saving a source file changes its folder's stamp, so a changed folder is listed again before it
-/// counts. Gives the number of new stamps, or `None` if something that matters came or went.
+/// Saving a source file changes its folder's stamp, so a folder with a new stamp is listed again.
+/// Returns the number of new stamps, or `None` if a listing changed.
 fn restamp<'a, 'b: 'a>(
     root: &Path,
     folders: impl Iterator<Item = &'a mut Folder<'b>>,
@@ -173,9 +154,8 @@ fn restamp<'a, 'b: 'a>(
             decoded = markers.decode();
         }
         folder.stamp = settled_stamp(&path);
-        if Listing::read(root, folder.path, decoded.as_ref()?).ok().map(|listing| listing.digest())
-            != folder.digest
-        {
+        let listing = Listing::read(root, folder.path, decoded.as_ref()?);
+        if listing.ok().map(|listing| listing.digest()) != folder.digest {
             return None;
         }
         renewed += usize::from(folder.stamp.is_some());

@@ -1,30 +1,27 @@
 //! Gives each member the catalog's stacks: its languages, frameworks and tools.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeSet;
 
 use rustc_hash::FxHashMap;
 
-use super::findings::{Direct, Findings, Use};
-use super::source::Source;
-use super::toolchain::{self, Toolchain};
-use super::walk::Tree;
-use super::{listing, paths};
-use crate::catalog::{Catalog, StackFile};
+use super::catalog::{Catalog, StackFile};
+use super::scan::{Findings, MemberUse, Reader, Scan, Toolchains, Tree, Use, paths};
+use super::{ecosystems, listing};
 use crate::model::{Ecosystem, Range, Subject};
 
-pub fn add(catalog: &Catalog, tree: &Tree, source: &mut Source, findings: &mut Findings) {
+pub fn add(catalog: &Catalog, Scan { tree, reader, findings, toolchains }: &mut Scan) {
     findings.members.entry(".".to_owned()).or_default();
-    let mut packages: FxHashMap<&str, Vec<&Direct>> = FxHashMap::default();
+    let mut packages: FxHashMap<&str, Vec<&MemberUse>> = FxHashMap::default();
     for row in &findings.direct {
         packages.entry(row.used.subject.as_str()).or_default().push(row);
     }
     let mut rows = Vec::new();
     for stack in catalog.files() {
-        // A member takes the first kind of evidence that it has, so a version beats a bare marker.
+        // A member takes the first kind of evidence that it has, so a package with a version wins over a marker.
         let by_package = stack.packages.iter().filter_map(|package| packages.get(package.as_str()));
-        let evidence = std::iter::once(from_language(stack, findings))
+        let evidence = std::iter::once(from_language(stack, findings, toolchains))
             .chain(by_package.map(|rows| rows.iter().map(|row| from_package(stack, row)).collect()))
-            .chain([from_markers(stack, tree, source, findings)]);
+            .chain([from_markers(stack, tree, reader, findings)]);
         let mut served = BTreeSet::new();
         for mut found in evidence {
             found.retain(|row| !served.contains(&row.member));
@@ -35,60 +32,43 @@ pub fn add(catalog: &Catalog, tree: &Tree, source: &mut Source, findings: &mut F
     findings.direct.append(&mut rows);
 }
 
-fn row(
-    stack: &StackFile,
-    member: &str,
-    declared_in: &str,
-    version: Option<String>,
-    requirement: Option<String>,
-) -> Direct {
-    let used = Use { subject: Subject::stack(&stack.name), version, requirement };
-    Direct { used, member: member.to_owned(), declared_in: declared_in.to_owned() }
+fn used(stack: &StackFile, (version, requirement): (Option<String>, Option<String>)) -> Use {
+    Use { subject: Subject::stack(&stack.name), version, requirement }
 }
 
 fn nearest_member<'a>(findings: &Findings, folder: &'a str) -> &'a str {
     paths::upward(folder).find(|folder| findings.members.contains_key(*folder)).unwrap_or(".")
 }
 
-/// A language is in the members that have its manifest, or its pin beside their own manifest.
-fn from_language(stack: &StackFile, findings: &Findings) -> Vec<Direct> {
+/// A member uses a language if it has a manifest of its ecosystem, or pins it in its own folder.
+fn from_language(stack: &StackFile, findings: &Findings, toolchains: &Toolchains) -> Vec<MemberUse> {
     let Some(ecosystem) = stack.ecosystem else { return Vec::new() };
-    let mut by_folder: BTreeMap<&str, Vec<&Toolchain>> = BTreeMap::new();
-    for toolchain in findings.toolchains.iter().filter(|toolchain| toolchain.ecosystem == ecosystem) {
-        by_folder.entry(&toolchain.folder).or_default().push(toolchain);
-    }
-    let has_it = |(member, ecosystems): &(&String, &BTreeSet<Ecosystem>)| {
-        ecosystems.contains(&ecosystem) || by_folder.contains_key(member.as_str())
+    let inherits_range = ecosystems::of(ecosystem).members_inherit_language_range;
+    let row = |(member, manifests): (&String, &BTreeSet<Ecosystem>)| {
+        let stated = toolchains.of_member(ecosystem, member, inherits_range);
+        let uses_it = manifests.contains(&ecosystem) || toolchains.is_stated_in(ecosystem, member);
+        let (folder, version) = stated.unwrap_or((member, (None, None)));
+        let declared_in = if findings.members.contains_key(folder) { folder } else { member };
+        uses_it.then(|| MemberUse::new(used(stack, version), member, declared_in))
     };
-    let row = |(member, _): (&String, _)| {
-        let above: Vec<&Toolchain> =
-            paths::upward(member).filter_map(|folder| by_folder.get(folder)).flatten().copied().collect();
-        let Some(found) = toolchain::of_member(&above, member) else {
-            return row(stack, member, member, None, None);
-        };
-        let declared_in = if findings.members.contains_key(&found.folder) { &found.folder } else { member };
-        row(stack, member, declared_in, found.version.clone(), found.requirement.clone())
-    };
-    findings.members.iter().filter(has_it).map(row).collect()
+    findings.members.iter().filter_map(row).collect()
 }
 
-fn from_package(stack: &StackFile, package: &Direct) -> Direct {
+fn from_package(stack: &StackFile, package: &MemberUse) -> MemberUse {
     let Use { subject, version, requirement } = &package.used;
-    let range = || {
-        Range::from_requirement(requirement.as_ref()?, subject.ecosystem()?).filter(|range| !range.is_any())
-    };
-    let requirement = if version.is_some() { None } else { range().map(|range| range.to_string()) };
-    row(stack, &package.member, &package.declared_in, version.clone(), requirement)
+    let range = || Range::from_requirement(requirement.as_ref()?, subject.ecosystem()?);
+    let range = range().filter(|range| version.is_none() && !range.is_any()).map(|range| range.to_string());
+    MemberUse::new(used(stack, (version.clone(), range)), &package.member, &package.declared_in)
 }
 
 /// A marker counts for the member that it lies in, and for the members below its folder.
-fn from_markers(stack: &StackFile, tree: &Tree, source: &mut Source, findings: &Findings) -> Vec<Direct> {
+fn from_markers(stack: &StackFile, tree: &Tree, reader: &mut Reader, findings: &Findings) -> Vec<MemberUse> {
     let mut is_marked = |folder: &str, files: &[String]| {
         stack.markers.iter().any(|marker| match marker.split_once('/') {
             Some((first, _)) => {
-                files.iter().any(|file| file == first) && source.watch(&paths::child(folder, marker))
+                files.iter().any(|file| file == first) && reader.watch(&paths::child(folder, marker))
             }
-            None => files.iter().any(|file| listing::fits(marker, file)),
+            None => files.iter().any(|file| listing::matches_marker(marker, file)),
         })
     };
     let marked: BTreeSet<&str> =
@@ -106,7 +86,8 @@ fn from_markers(stack: &StackFile, tree: &Tree, source: &mut Source, findings: &
         let holds = |folder: &&str| {
             if folder == member { holders.contains(folder) } else { inherits && marked.contains(folder) }
         };
-        Some(row(stack, member, nearest_member(findings, paths::upward(member).find(holds)?), None, None))
+        let declared_in = nearest_member(findings, paths::upward(member).find(holds)?);
+        Some(MemberUse::new(used(stack, (None, None)), member, declared_in))
     };
     findings.members.iter().filter_map(row).collect()
 }

@@ -6,67 +6,42 @@ use std::rc::Rc;
 use std::time::SystemTime;
 
 use ignore::gitignore::{Gitignore, GitignoreBuilder};
+use serde::{Deserialize, Serialize};
 
-use super::listing::{self, Listing, MAX_NAMES, Markers};
-use super::source::{self, Role, Source};
-use super::workspace::Workspace;
-use super::{Request, Walk, paths};
+use super::ecosystems;
+use super::listing::{Listing, MAX_NAMES, Markers};
+use super::request::{Request, Walk};
+use super::root::workspaces_in;
+use super::scan::{FileKind, Reader, Tree, Workspace, paths, stamp};
 use crate::files::{self, MIB, Stamp};
 use crate::model::is_within;
 
 const MAX_FOLDERS: usize = 20_000;
+/// The most rules read from one ignore file. Each takes about 10 KB once compiled.
+const MAX_RULES: usize = 5_000;
 
-/// Folders that never hold the project's own manifests.
-pub const SKIPPED: [&str; 6] =
-    [".git", ".stacklore", "node_modules", "bower_components", "site-packages", "__pycache__"];
+const FIXTURE_FOLDERS: [&str; 4] = ["fixtures", "__fixtures__", "test-fixtures", "test_fixtures"];
 
-/// Folders that, like hidden ones, are the project's only where a workspace names them.
-const SET_ASIDE: [&str; 7] =
-    ["fixtures", "__fixtures__", "test-fixtures", "test_fixtures", "testdata", "vendor", "target"];
-
-/// The files that matter, by folder.
-#[derive(Debug, Default)]
-pub struct Tree(BTreeMap<String, Vec<String>>);
-
-impl Tree {
-    pub fn folders(&self) -> impl Iterator<Item = (&str, &[String])> {
-        self.0.iter().map(|(folder, files)| (folder.as_str(), files.as_slice()))
-    }
-
-    pub fn files(&self, folder: &str) -> &[String] {
-        self.0.get(folder).map_or(&[], Vec::as_slice)
-    }
-
-    pub fn has(&self, folder: &str, name: &str) -> bool {
-        self.files(folder).iter().any(|file| file == name)
-    }
-
-    /// The folders that hold a file called `name`.
-    pub fn holding<'a>(&'a self, name: &'a str) -> impl Iterator<Item = &'a str> {
-        self.folders()
-            .filter(move |(_, files)| files.iter().any(|file| file == name))
-            .map(|(folder, _)| folder)
-    }
-}
-
-/// The folders that a walk listed, in order.
+/// The folders that a walk listed, in order, and the markers that it looked for.
 #[derive(Debug, Default)]
 pub struct Coverage {
-    pub folders: Vec<Listed>,
+    pub markers: Markers,
+    pub folders: Vec<ListedFolder<String>>,
     pub cut_short: bool,
 }
 
-#[derive(Debug)]
-pub struct Listed {
-    pub path: String,
+/// The path is a `String` during a walk, and a `&str` when read from the cache.
+#[derive(Debug, Serialize, Deserialize)]
+pub struct ListedFolder<P> {
+    pub path: P,
     pub stamp: Option<Stamp>,
     /// `None` if it could not be read.
     pub digest: Option<u64>,
 }
 
-/// A folder's stamp, if it is old enough to vouch for a listing made after it.
+/// A folder's stamp, if it is old enough that any later change to the folder will give another.
 pub fn settled_stamp(folder: &Path) -> Option<Stamp> {
-    source::stamp(folder).filter(|stamp| stamp.is_settled(SystemTime::now()))
+    stamp(folder).filter(|stamp| stamp.is_settled(SystemTime::now()))
 }
 
 /// One `.gitignore`, and those of the folders above it.
@@ -84,37 +59,36 @@ struct Pending {
 
 struct Walker<'a, 'b> {
     request: &'a Request<'a>,
-    markers: &'a Markers,
-    source: &'a mut Source<'b>,
+    reader: &'a mut Reader<'b>,
     exclude: Gitignore,
     coverage: Coverage,
     names_seen: usize,
 }
 
-pub fn walk(request: &Request, markers: &Markers, source: &mut Source) -> (Tree, Coverage) {
-    let exclude = compile(request.exclude.iter().map(String::as_str));
-    let mut walker =
-        Walker { request, markers, source, exclude, coverage: Coverage::default(), names_seen: 0 };
+pub fn walk(request: &Request, markers: Markers, reader: &mut Reader) -> (Tree, Coverage) {
+    let exclude = ignore_rules(request.exclude.iter().map(String::as_str));
+    let coverage = Coverage { markers, ..Coverage::default() };
+    let mut walker = Walker { request, reader, exclude, coverage, names_seen: 0 };
     let root = Pending { path: ".".to_owned(), rules: walker.checkout_rules() };
-    let (mut tree, set_aside) = walker.descend(root, |path| !is_set_aside(paths::name(path)));
-    walker.add_named(&mut tree, set_aside);
+    let (mut tree, members_only) = walker.descend(root, |path| !is_members_only(paths::name(path)));
+    walker.add_workspace_members(&mut tree, members_only);
     (tree, walker.coverage)
 }
 
-fn is_set_aside(name: &str) -> bool {
-    name.starts_with('.') || SET_ASIDE.contains(&name)
+/// Whether the walk enters a folder of this name only to reach a workspace's members.
+fn is_members_only(name: &str) -> bool {
+    name.starts_with('.')
+        || FIXTURE_FOLDERS.contains(&name)
+        || ecosystems::all().any(|it| it.members_only_folders.contains(&name))
 }
 
-/// Like git, passes over a line that is no pattern.
-/// A rule takes about 10 KB once compiled.
-const MAX_RULES: usize = 5_000;
-
-/// No path is as long as a longer line.
+/// A line that is longer than any path is not a rule.
 fn is_rule(line: &str) -> bool {
     !line.is_empty() && !line.starts_with('#') && line.len() <= 4096
 }
 
-pub fn compile<'a>(lines: impl Iterator<Item = &'a str>) -> Gitignore {
+/// Like git, this skips a line that is not a valid pattern.
+pub fn ignore_rules<'a>(lines: impl Iterator<Item = &'a str>) -> Gitignore {
     let mut builder = GitignoreBuilder::new(".");
     for line in lines.filter(|line| is_rule(line)).take(MAX_RULES) {
         let _ = builder.add_line(None, line);
@@ -132,19 +106,19 @@ fn is_ignored(rules: Option<&Rules>, path: &str, is_folder: bool) -> bool {
 impl Walker<'_, '_> {
     fn checkout_rules(&mut self) -> Option<Rc<Rules>> {
         const PATH: &str = ".git/info/exclude";
-        self.source.watch(PATH);
+        self.reader.watch(PATH);
         let real = files::real_path(&self.request.root.join(PATH)).ok()?;
         let text = real.starts_with(self.request.root).then(|| files::read_text(&real, MIB))?.ok()?;
-        Some(Rc::new(Rules { folder: ".".to_owned(), patterns: compile(text.lines()), outer: None }))
+        Some(Rc::new(Rules { folder: ".".to_owned(), patterns: ignore_rules(text.lines()), outer: None }))
     }
 
-    /// Lists `top` and the folders below it that `enter` accepts. Also gives those that it refused.
+    /// Lists `top` and the folders below it that `enter` accepts. Also returns those that it refused.
     fn descend(&mut self, top: Pending, enter: impl Fn(&str) -> bool) -> (Tree, Vec<Pending>) {
         let (mut tree, mut refused) = (Tree::default(), Vec::new());
         let mut queue = VecDeque::from([top]);
         while let Some(folder) = queue.pop_front() {
-            let spent = self.coverage.folders.len() >= MAX_FOLDERS || self.names_seen >= MAX_NAMES;
-            if spent && !is_within(self.request.start, &folder.path) {
+            let at_limit = self.coverage.folders.len() >= MAX_FOLDERS || self.names_seen >= MAX_NAMES;
+            if at_limit && !is_within(self.request.start, &folder.path) {
                 self.stop_at(&folder.path);
                 continue;
             }
@@ -160,37 +134,39 @@ impl Walker<'_, '_> {
             let cause = format!(
                 "the search for manifests stopped here, at its limit of {MAX_FOLDERS} folders or {MAX_NAMES} files"
             );
-            self.source.warn(folder, &cause, "add large folders to `exclude` in .stacklore/config.toml");
+            self.reader.warn(folder, &cause, "add large folders to `exclude` in .stacklore/config.toml");
         }
     }
 
-    /// Adds a folder's files to `tree`, and gives its subfolders.
+    /// Adds a folder's files to `tree`, and returns its subfolders.
     fn visit(&mut self, Pending { path, mut rules }: Pending, tree: &mut Tree) -> Vec<Pending> {
         let Some(mut listing) = self.list(&path) else { return Vec::new() };
         let is_root = path == ".";
-        if !is_root && (listing.has(".git") || listing.has("pyvenv.cfg")) {
+        if !is_root && ecosystems::foreign_folder_markers().any(|name| listing.has(name)) {
             return Vec::new();
         }
         if self.request.walk == Walk::TopOnly {
             listing.folders.clear();
         }
+        let ignore_file = paths::child(&path, ".gitignore");
         if listing.has(".gitignore")
-            && let Some(text) = self.source.read(&paths::child(&path, ".gitignore"), Role::Manifest)
+            && let Some(text) = self.reader.read(&ignore_file, FileKind::Manifest)
         {
             if text.lines().filter(|line| is_rule(line)).count() > MAX_RULES {
                 let cause = format!("only its first {MAX_RULES} rules are read");
-                self.source.warn(&paths::child(&path, ".gitignore"), &cause, "put those for folders first");
+                self.reader.warn(&ignore_file, &cause, "put the rules for folders first");
             }
-            rules =
-                Some(Rc::new(Rules { folder: path.clone(), patterns: compile(text.lines()), outer: rules }));
+            let patterns = ignore_rules(text.lines());
+            rules = Some(Rc::new(Rules { folder: path.clone(), patterns, outer: rules }));
         }
-        // Libraries often ignore their lockfile or pin, which still says what is in use here.
+        // An ignored lockfile or pin is still read: libraries often ignore them, and they say what is in use.
         listing.files.retain(|name| {
             let file = paths::child(&path, name);
-            let ignored = !is_root && listing::declares(name) && is_ignored(rules.as_deref(), &file, false);
+            let ignored =
+                !is_root && ecosystems::is_manifest(name) && is_ignored(rules.as_deref(), &file, false);
             !ignored && !self.exclude.matched(&file, false).is_ignore()
         });
-        let subfolders = (listing.folders.iter().filter(|name| !SKIPPED.contains(&name.as_str())))
+        let subfolders = (listing.folders.iter().filter(|name| !ecosystems::is_skipped_folder(name)))
             .map(|name| paths::child(&path, name))
             .filter(|path| {
                 !self.exclude.matched(path, true).is_ignore() && !is_ignored(rules.as_deref(), path, true)
@@ -206,11 +182,11 @@ impl Walker<'_, '_> {
     fn list(&mut self, path: &str) -> Option<Listing> {
         let stamp = settled_stamp(&self.request.root.join(path));
         let next_step = "check its permissions, or add it to .gitignore";
-        let listing = Listing::read(self.request.root, path, self.markers)
-            .map_err(|error| self.source.warn(path, &format!("cannot list the folder: {error}"), next_step))
+        let listing = Listing::read(self.request.root, path, &self.coverage.markers)
+            .map_err(|error| self.reader.warn(path, &format!("cannot list the folder: {error}"), next_step))
             .ok();
         let digest = listing.as_ref().map(Listing::digest);
-        self.coverage.folders.push(Listed { path: path.to_owned(), stamp, digest });
+        self.coverage.folders.push(ListedFolder { path: path.to_owned(), stamp, digest });
         let listing = listing?;
         self.names_seen += listing.seen;
         if listing.seen == MAX_NAMES {
@@ -219,24 +195,20 @@ impl Walker<'_, '_> {
         Some(listing)
     }
 
-    /// Adds the members that workspaces name within the folders that were set aside.
-    fn add_named(&mut self, tree: &mut Tree, set_aside: Vec<Pending>) {
+    /// Adds the workspace members that lie within `folders`, which the first pass did not enter.
+    fn add_workspace_members(&mut self, tree: &mut Tree, folders: Vec<Pending>) {
         let mut declared: BTreeMap<String, Vec<Workspace>> = BTreeMap::new();
-        for folder in set_aside {
+        for folder in folders {
             let path = folder.path.clone();
             for above in paths::upward(&path).skip(1) {
-                if !declared.contains_key(above) {
-                    declared
-                        .insert(above.to_owned(), Workspace::all_in(above, tree.files(above), self.source));
-                }
+                let read = || workspaces_in(above, |name| tree.has(above, name), self.reader);
+                declared.entry(above.to_owned()).or_insert_with(read);
             }
-            let workspaces: Vec<&Workspace> =
-                paths::upward(&path).filter_map(|above| declared.get(above)).flatten().collect();
-            let leads_to_member =
-                |path: &str| workspaces.iter().any(|workspace| workspace.leads_through(path));
+            let workspaces = Vec::from_iter(paths::upward(&path).filter_map(|it| declared.get(it)).flatten());
+            let leads_to_member = |path: &str| workspaces.iter().any(|it| it.leads_through(path));
             if leads_to_member(&path) {
                 let (Tree(found), _) = self.descend(folder, leads_to_member);
-                let is_member = |path: &str| workspaces.iter().any(|workspace| workspace.names(path));
+                let is_member = |path: &str| workspaces.iter().any(|workspace| workspace.has_member(path));
                 tree.0.extend(found.into_iter().filter(|(path, _)| is_member(path)));
             }
         }

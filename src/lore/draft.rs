@@ -101,8 +101,9 @@ impl Lore {
         named.dedup();
         let bad = |why: &str| Error::usage(format!("bad scope `{}`: {why}", excerpt(typed, 120)));
         match named.as_slice() {
-            [] => Err(bad("it names no ecosystem, and this project has no such dependency")
-                .with_hint("put `cargo:`, `npm:`, `pypi:`, `go:` or `stack:` before it")),
+            [] => Err(bad("it names no ecosystem, and this project has no such dependency").with_hint(
+                concat!("put one of `", crate::model::ecosystem_names!(":`, `"), "stack:` before it"),
+            )),
             [(best, one), (next, other), ..] if best == next => {
                 Err(bad("it is ambiguous here").with_hint(format!("write `{one}` or `{other}`")))
             }

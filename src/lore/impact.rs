@@ -5,8 +5,8 @@ use std::collections::{BTreeMap, BTreeSet};
 use serde::Serialize;
 
 use super::{Lore, Standing};
-use crate::catalog::Catalog;
 use crate::detect;
+use crate::detect::catalog::Catalog;
 use crate::error::{Error, Result};
 use crate::model::{Component, Id, Members, Reach, Scope, Stack, Subject, Version};
 use crate::resolve::Judged;

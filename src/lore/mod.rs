@@ -74,7 +74,7 @@ pub use sync::Preview;
 pub use watch::{WatchEvent, WatchStatus};
 pub use work::{Carried, PlanChange, Report, TaskChange, sent_to};
 
-use crate::catalog::OwnStacks;
+use crate::detect::catalog::OwnStacks;
 use crate::detect::{self, Request, Subjects};
 use crate::error::{Error, Result};
 use crate::gate::Gate;

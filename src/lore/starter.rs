@@ -5,7 +5,7 @@ use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
 use std::path::Path;
 
 use super::Lore;
-use crate::catalog::{Catalog, StarterLesson};
+use crate::detect::catalog::{Catalog, StarterLesson};
 use crate::error::{Error, Result};
 use crate::index::{Snapshot, Space};
 use crate::model::{Content, Event, Id, Op, STARTER, Time, excerpt, one_line};

@@ -1,7 +1,7 @@
 //! Scopes that a text suggests. A wrong one sends a lesson to the wrong repos, so doubt means no.
 
 use super::Lore;
-use crate::model::{Content, Ecosystem, Reach, Subject};
+use crate::model::{Content, Reach, Subject};
 use crate::terms::is_unspaced;
 use crate::tokens;
 
@@ -43,15 +43,7 @@ pub(super) fn is_mere_word_in(text: &str, name: &str) -> bool {
 /// The ways in which people write a subject's name, in lower case.
 fn spellings(subject: &Subject) -> Vec<String> {
     let name = subject.name().to_ascii_lowercase();
-    let other = match subject.ecosystem() {
-        Some(Ecosystem::Cargo | Ecosystem::Pypi) => Some(name.replace('-', "_")),
-        Some(Ecosystem::Go) => {
-            let is_major =
-                |part: &&str| part.strip_prefix('v').is_some_and(|rest| rest.parse::<u32>().is_ok());
-            name.rsplit('/').find(|part| !is_major(part)).map(str::to_owned)
-        }
-        _ => None,
-    };
+    let other = subject.ecosystem().map(|ecosystem| ecosystem.short_name(&name));
     other.filter(|other| *other != name).into_iter().chain([name]).collect()
 }
 

@@ -95,7 +95,11 @@ const ADD_GOTCHA: Tool = Tool {
         Parameter::optional(
             "scopes",
             Shape::List,
-            "All must match: cargo|npm|pypi|go|stack:NAME[@RANGE], like cargo:axum@>=0.8",
+            concat!(
+                "All must match: ",
+                crate::model::ecosystem_names!("|"),
+                "stack:NAME[@RANGE], like cargo:axum@>=0.8"
+            ),
         ),
         Parameter::optional("kind", LESSON_KINDS, "Default gotcha"),
         Parameter::optional("body", Shape::Text, "Detail or a short example"),

@@ -16,6 +16,7 @@ pub use event::{Event, Fields, MAX_LINE, Op};
 pub use fold::{Votes, fold, in_order};
 pub use id::Id;
 pub use range::Range;
+pub(crate) use scope::ecosystem_names;
 pub use scope::{Ecosystem, Scope, Subject};
 pub use stack::{Component, Members, Reach, Stack};
 pub use time::Time;

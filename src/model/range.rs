@@ -3,9 +3,9 @@
 use std::fmt;
 
 use super::Ecosystem;
-use super::version::{Version, Written};
+use super::version::{Version, WrittenVersion};
 
-/// Longer than any range that is meant; it bounds the work of matching one.
+/// Longer than any real range. It bounds the work of matching one.
 const MAX_LEN: usize = 256;
 
 /// Alternatives, each a list of comparators that must all hold.
@@ -13,7 +13,7 @@ const MAX_LEN: usize = 256;
 pub struct Range(Vec<Vec<Comparator>>);
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-struct Comparator(Op, Written);
+struct Comparator(Op, WrittenVersion);
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 enum Op {
@@ -25,7 +25,15 @@ enum Op {
     Below,
 }
 
-/// The versions from `.0` up to, and without, `.1`.
+impl Op {
+    const ALL: [Self; 6] = [Self::Series, Self::Not, Self::AtLeast, Self::Above, Self::AtMost, Self::Below];
+
+    fn symbol(self) -> &'static str {
+        ["", "!=", ">=", ">", "<=", "<"][self as usize]
+    }
+}
+
+/// The versions from `.0` up to, but not including, `.1`.
 type Span = (Version, Version);
 
 impl Range {
@@ -47,7 +55,7 @@ impl Range {
         alternatives.split('|').map(|part| comparators(part, dialect)).collect::<Option<_>>().map(Self)
     }
 
-    /// Whether it is `*`, which says nothing.
+    /// Whether it is `*`, which allows every version.
     pub fn is_any(&self) -> bool {
         self.0.iter().any(Vec::is_empty)
     }
@@ -81,7 +89,7 @@ impl Comparator {
     fn spans(&self) -> [Span; 2] {
         let Self(op, bound) = *self;
         let (min, at, max) = (Version::default(), bound.version, Version::MAX);
-        // A partial bound stands for its whole series.
+        // A partial bound such as `1.2` stands for its whole series, `1.2.*`.
         let past = |exact: Version| if bound.is_partial() { bound.series_end() } else { exact };
         let nothing = (min, min);
         match op {
@@ -113,7 +121,7 @@ fn comparators(text: &str, dialect: Option<Ecosystem>) -> Option<Vec<Comparator>
     }
 }
 
-/// Adds the plain comparators that `op` and `version` spell.
+/// Adds the plain comparators that `op` and `version` stand for.
 fn expand(op: &str, version: &str, dialect: Option<Ecosystem>, all: &mut Vec<Comparator>) -> Option<()> {
     let mut numbers = version;
     while let Some(shorter) = [".*", ".x", ".X"].iter().find_map(|any| numbers.strip_suffix(any)) {
@@ -123,28 +131,24 @@ fn expand(op: &str, version: &str, dialect: Option<Ecosystem>, all: &mut Vec<Com
         return matches!(op, "" | "=" | "==").then_some(());
     }
     let wildcard = numbers.len() < version.len();
-    let mut bound = Written::parse(numbers)?;
-    let op = match (op, dialect) {
-        ("", Some(Ecosystem::Cargo)) if !wildcard => "^",
-        ("", Some(Ecosystem::Go)) => ">=",
-        _ => op,
+    let mut bound = WrittenVersion::parse(numbers)?;
+    let op = match dialect {
+        Some(Ecosystem::Cargo) if op.is_empty() && !wildcard => "^",
+        Some(Ecosystem::Go) if op.is_empty() => ">=",
+        // In PEP 440, 2.0 is 2.0.0 and not the series.
+        Some(Ecosystem::Pypi) if !wildcard && matches!(op, "==" | "!=" | ">" | "<=") => {
+            bound.parts = bound.parts.max(3);
+            op
+        }
+        Some(Ecosystem::Cargo | Ecosystem::Go | Ecosystem::Npm | Ecosystem::Pypi) | None => op,
     };
-    // In PEP 440, 2.0 is 2.0.0 and not the series.
-    if dialect == Some(Ecosystem::Pypi) && !wildcard && matches!(op, "==" | "!=" | ">" | "<=") {
-        bound.parts = bound.parts.max(3);
-    }
     let mut up_to = |end| all.extend([Comparator(Op::AtLeast, bound), Comparator(Op::Below, end)]);
     match op {
-        "^" => up_to(bound.next_line()),
+        "^" => up_to(bound.next_incompatible()),
         "~" => up_to(bound.next_series(bound.parts.min(2))),
         "~=" => up_to(bound.next_series((bound.parts - 1).max(1))),
-        "" | "=" | "==" | "===" => all.push(Comparator(Op::Series, bound)),
-        "!=" => all.push(Comparator(Op::Not, bound)),
-        ">=" => all.push(Comparator(Op::AtLeast, bound)),
-        ">" => all.push(Comparator(Op::Above, bound)),
-        "<=" => all.push(Comparator(Op::AtMost, bound)),
-        "<" => all.push(Comparator(Op::Below, bound)),
-        _ => return None,
+        "=" | "==" | "===" => all.push(Comparator(Op::Series, bound)),
+        _ => all.push(Comparator(Op::ALL.into_iter().find(|known| known.symbol() == op)?, bound)),
     }
     Some(())
 }
@@ -155,22 +159,9 @@ impl fmt::Display for Range {
         if self.is_any() {
             return f.write_str("*");
         }
-        let spell = |all: &Vec<Comparator>| all.iter().map(ToString::to_string).collect::<Vec<_>>().join(",");
+        let one = |Comparator(op, bound): &Comparator| format!("{}{bound}", op.symbol());
+        let spell = |all: &Vec<Comparator>| all.iter().map(one).collect::<Vec<_>>().join(",");
         f.write_str(&self.0.iter().map(spell).collect::<Vec<_>>().join("||"))
-    }
-}
-
-impl fmt::Display for Comparator {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let op = match self.0 {
-            Op::Series => "",
-            Op::Not => "!=",
-            Op::AtLeast => ">=",
-            Op::Above => ">",
-            Op::AtMost => "<=",
-            Op::Below => "<",
-        };
-        write!(f, "{op}{}", self.1)
     }
 }
 

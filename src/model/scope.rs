@@ -11,30 +11,46 @@ use crate::error::{Error, Result};
 /// npm's limit, and the longest of any registry.
 const MAX_NAME: usize = 214;
 
-/// A package registry.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
-#[serde(rename_all = "lowercase")]
-pub enum Ecosystem {
-    Cargo,
-    Go,
-    Npm,
-    Pypi,
+/// Declares [`Ecosystem`] and every list of its variants, so that none can miss one.
+macro_rules! ecosystems {
+    ($($variant:ident = $name:literal),*) => {
+        /// A package registry.
+        #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+        pub enum Ecosystem {
+            $(#[serde(rename = $name)] $variant),*
+        }
+
+        impl Ecosystem {
+            pub const ALL: [Self; [$($name),*].len()] = [$(Self::$variant),*];
+
+            pub fn name(self) -> &'static str {
+                [$($name),*][self as usize]
+            }
+        }
+
+        /// Each ecosystem's name followed by a separator, as one literal for messages.
+        macro_rules! ecosystem_names {
+            ($separator:literal) => { concat!($($name, $separator),*) };
+        }
+        pub(crate) use ecosystem_names;
+    };
 }
 
+ecosystems!(Cargo = "cargo", Go = "go", Npm = "npm", Pypi = "pypi");
+
 impl Ecosystem {
-    pub const ALL: [Self; 4] = [Self::Cargo, Self::Go, Self::Npm, Self::Pypi];
-
-    pub fn name(self) -> &'static str {
-        match self {
-            Self::Cargo => "cargo",
-            Self::Go => "go",
-            Self::Npm => "npm",
-            Self::Pypi => "pypi",
-        }
-    }
-
     pub fn named(name: &str) -> Option<Self> {
         Self::ALL.into_iter().find(|ecosystem| ecosystem.name() == name)
+    }
+
+    /// What people may call a package besides its full name: `tower_http`, or `pgx` for `…/pgx/v5`.
+    pub fn short_name(self, package: &str) -> String {
+        let is_major = |part: &str| part.strip_prefix('v').is_some_and(|rest| rest.parse::<u32>().is_ok());
+        match self {
+            Self::Cargo | Self::Pypi => package.replace('-', "_"),
+            Self::Go => package.rsplit('/').find(|part| !is_major(part)).unwrap_or(package).to_owned(),
+            Self::Npm => package.to_owned(),
+        }
     }
 }
 
@@ -50,7 +66,7 @@ impl Subject {
                 let words: Vec<&str> = name.split(['-', '_', '.']).filter(|word| !word.is_empty()).collect();
                 Self(["pypi:", &words.join("-").to_ascii_lowercase()].concat())
             }
-            _ => Self([ecosystem.name(), ":", name].concat()),
+            Ecosystem::Cargo | Ecosystem::Go | Ecosystem::Npm => Self([ecosystem.name(), ":", name].concat()),
         }
     }
 
@@ -94,7 +110,7 @@ pub struct Scope {
 }
 
 impl Scope {
-    /// Splits `name@range`, minding the `@` that opens an npm name.
+    /// Splits `name@range`, where the name may start with `@`, as in npm.
     pub fn split(text: &str) -> (&str, Option<&str>) {
         let name_start = text.find(':').map_or(0, |colon| colon + 1);
         match text.match_indices('@').find(|&(at, _)| at > name_start) {
@@ -113,7 +129,7 @@ impl FromStr for Scope {
                 .with_hint("write it like `cargo:axum@>=0.8`, `npm:react@19`, `pypi:pydantic@>=2,<2.10` or `stack:docker`")
         };
         let (subject, range) = match Self::split(text.trim()) {
-            // As a requirements file has it: `pypi:pydantic>=2`.
+            // The range may follow without `@`, as in a requirements file: `pypi:pydantic>=2`.
             (whole, None) => {
                 let name =
                     whole.find(':').map_or(0, |colon| whole.len() - whole[colon + 1..].trim_start().len());
@@ -131,7 +147,7 @@ impl FromStr for Scope {
         let subject = match Ecosystem::named(&prefix) {
             Some(ecosystem) => Subject::package(ecosystem, name),
             None if prefix == "stack" => Subject::stack(name),
-            None => return Err(bad("the ecosystem must be cargo, npm, pypi, go or stack")),
+            None => return Err(bad(concat!("the ecosystem must be ", ecosystem_names!(", "), "or stack"))),
         };
         let range = range
             .map(|range| Range::parse(range).ok_or_else(|| bad("the part after `@` is not a version range")))

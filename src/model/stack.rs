@@ -20,7 +20,7 @@ pub struct Component {
     pub subject: Subject,
     /// What the lockfile resolves it to.
     pub version: Option<String>,
-    /// What the manifest asks for: in its own words for a package, as a plain range for a stack.
+    /// What the manifest asks for: as written for a package, as a plain range for a stack.
     pub requirement: Option<String>,
     pub reach: Reach,
     /// The members that declare it. For a transitive package, the one that holds the lockfile.
@@ -29,7 +29,7 @@ pub struct Component {
     pub members: Members,
 }
 
-/// How a project comes to depend on something.
+/// Whether a project declares a package itself, or gets it through another.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 pub enum Reach {
     Direct,
@@ -58,7 +58,7 @@ impl Stack {
     }
 }
 
-/// A set of places in [`Stack::members`].
+/// A set of indexes into [`Stack::members`].
 #[derive(Debug, Clone, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct Members(Vec<u64>);
 

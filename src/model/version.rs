@@ -15,9 +15,9 @@ pub struct Version {
     post: Option<u64>,
 }
 
-/// A version as it was written: `1.2` says less than `1.2.0`.
+/// A version as it was written: `1.2` is less specific than `1.2.0`.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub(super) struct Written {
+pub(super) struct WrittenVersion {
     pub version: Version,
     pub parts: usize,
 }
@@ -26,16 +26,16 @@ impl Version {
     pub(super) const MAX: Self = Self { epoch: u64::MAX, release: [u64::MAX; PARTS], post: None };
 
     pub fn parse(text: &str) -> Option<Self> {
-        Written::parse(text).map(|written| written.version)
+        WrittenVersion::parse(text).map(|written| written.version)
     }
 
-    /// Whether both are on one line of releases: equal up to the leftmost number that is not zero.
-    pub fn same_line(&self, other: &Self) -> bool {
-        let parts = self.line_parts(PARTS);
+    /// Whether both are equal up to the leftmost number that is not zero, as semver's `^` requires.
+    pub fn is_compatible(&self, other: &Self) -> bool {
+        let parts = self.breaking_parts(PARTS);
         self.epoch == other.epoch && self.release[..parts] == other.release[..parts]
     }
 
-    fn line_parts(&self, written: usize) -> usize {
+    fn breaking_parts(&self, written: usize) -> usize {
         self.release[..written].iter().position(|&part| part != 0).map_or(written, |at| at + 1)
     }
 
@@ -44,13 +44,13 @@ impl Version {
         Self { post: Some(self.post.map_or(0, |post| post.saturating_add(1))), ..self }
     }
 
-    /// The least version above this one and, as PEP 440 has it, above its post-releases.
+    /// The least version above this one and, as PEP 440 requires, above its post-releases.
     pub(super) fn above(self) -> Self {
         if self.post.is_some() { self.successor() } else { Self { post: Some(u64::MAX), ..self } }
     }
 }
 
-impl Written {
+impl WrittenVersion {
     pub fn parse(text: &str) -> Option<Self> {
         let text = text.trim().trim_start_matches(['v', 'V']);
         let text = text.split('+').next()?;
@@ -94,8 +94,8 @@ impl Written {
         }
     }
 
-    pub fn next_line(&self) -> Self {
-        self.next_series(self.version.line_parts(self.parts))
+    pub fn next_incompatible(&self) -> Self {
+        self.next_series(self.version.breaking_parts(self.parts))
     }
 }
 
@@ -111,7 +111,7 @@ fn is_pre_release(suffix: &str) -> bool {
     plain && (PEP_440.contains(&word) || (suffix.len() > 1 && suffix.starts_with('-')))
 }
 
-impl fmt::Display for Written {
+impl fmt::Display for WrittenVersion {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let Version { epoch, release, post } = self.version;
         if epoch != 0 {
@@ -128,8 +128,8 @@ mod tests {
     use super::*;
 
     #[test]
-    fn a_line_is_the_leftmost_number_that_is_not_zero() {
-        let same = |a, b| Version::parse(a).unwrap().same_line(&Version::parse(b).unwrap());
+    fn compatible_versions_share_the_leftmost_number_that_is_not_zero() {
+        let same = |a, b| Version::parse(a).unwrap().is_compatible(&Version::parse(b).unwrap());
         assert!(same("0.8.1", "0.8.9") && same("1.2.0", "v1.9.3"));
         assert!(!same("0.7.9", "0.8.0") && !same("1.0.0", "2.0.0") && !same("0.0.1", "0.0.2"));
     }

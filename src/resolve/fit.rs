@@ -135,7 +135,7 @@ fn fit<'t>(
         if range.is_none() && known.clone().next().is_some() {
             let known = known.chain(confirmed.iter().flat_map(|pair| versions_of(subject, pair)));
             let known: Vec<Version> = known.filter_map(Version::parse).collect();
-            let is_new = |here: Version| !known.iter().any(|version| version.same_line(&here));
+            let is_new = |here: Version| !known.iter().any(|version| version.is_compatible(&here));
             if rows.iter().all(|row| row.version.as_deref().and_then(Version::parse).is_some_and(is_new)) {
                 fit.other_line.get_or_insert(at);
             }

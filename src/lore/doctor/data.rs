@@ -4,7 +4,7 @@ use std::process::Command;
 
 use super::{Finding, Health, Treatment};
 use crate::agents::instructions;
-use crate::catalog::OwnStacks;
+use crate::detect::catalog::OwnStacks;
 use crate::error::{Error, Result};
 use crate::lore::{InjectMode, Lore};
 use crate::store::{NEWER_RELEASE, Store};

@@ -149,7 +149,7 @@ impl<'t> Turn<'t> {
     fn dependencies(&mut self, line: &CommandLine) -> Result<()> {
         let (lore, mut packages) = (self.lore, self.changed_packages());
         let stack = lore.stack(Reach::Direct);
-        for name in line.installed() {
+        for name in crate::detect::installed_packages(line) {
             let is_named = |subject: &&Subject| {
                 subject.ecosystem().is_some_and(|it| **subject == Subject::package(it, name))
             };

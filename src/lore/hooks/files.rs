@@ -6,9 +6,9 @@ use std::io::Read;
 use rustc_hash::FxHashSet;
 
 use super::{Access, Turn};
+use crate::detect::imports::{self, Imports};
 use crate::error::Result;
 use crate::files;
-use crate::imports::{self, Imports};
 use crate::lore::layers::Layers;
 use crate::model::{Id, Kind, Members, Outcome, Reach, Scope, Subject};
 use crate::resolve::{Focus, Judged, Place};

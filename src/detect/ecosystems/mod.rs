@@ -1,0 +1,37 @@
+//! A folder for each ecosystem. The rest of the crate knows it only through its [`Descriptor`].
+
+pub mod cargo;
+mod descriptor;
+pub mod go;
+pub mod npm;
+pub mod pypi;
+
+use crate::model::Ecosystem;
+use descriptor::Descriptor;
+
+pub fn of(ecosystem: Ecosystem) -> &'static Descriptor {
+    match ecosystem {
+        Ecosystem::Cargo => &cargo::DESCRIPTOR,
+        Ecosystem::Go => &go::DESCRIPTOR,
+        Ecosystem::Npm => &npm::DESCRIPTOR,
+        Ecosystem::Pypi => &pypi::DESCRIPTOR,
+    }
+}
+
+pub fn all() -> impl Iterator<Item = &'static Descriptor> {
+    Ecosystem::ALL.iter().copied().map(of)
+}
+
+pub fn is_manifest(name: &str) -> bool {
+    all().any(|it| (it.is_manifest)(name))
+}
+
+/// Whether a folder of this name never holds the project's own files.
+pub fn is_skipped_folder(name: &str) -> bool {
+    matches!(name, ".git" | ".stacklore") || all().any(|it| it.skipped_folders.contains(&name))
+}
+
+/// A subfolder that holds one of these is another repository or an installed environment.
+pub fn foreign_folder_markers() -> impl Iterator<Item = &'static str> {
+    std::iter::once(".git").chain(all().flat_map(|it| it.environment_markers).copied())
+}

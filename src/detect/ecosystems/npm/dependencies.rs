@@ -1,0 +1,128 @@
+//! `package.json` and its workspaces, under npm, pnpm, Yarn or Bun.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use super::formats::{is_lockfile, read_lock};
+use super::lock::{Dependency, Lock, Locked};
+use super::manifest::{self, Manifest, Settings, Table};
+use crate::detect::scan::{Scan, Tree, Use, Workspace, paths};
+use crate::model::Ecosystem::Npm;
+
+pub const MANIFEST: &str = "package.json";
+pub const PNPM_WORKSPACE: &str = "pnpm-workspace.yaml";
+pub const YARN_CONFIG: &str = ".yarnrc.yml";
+
+/// A workspace's root, or a package that stands alone.
+struct Root<'a> {
+    folder: &'a str,
+    manifest: &'a Manifest,
+    settings: &'a Settings,
+    member_names: BTreeSet<&'a str>,
+}
+
+pub fn read(scan: &mut Scan) {
+    let mut manifests = scan.members(Npm, MANIFEST, Manifest::parse);
+    // A broken or missing `package.json` counts as an empty one.
+    for folder in scan.tree.folders_with(MANIFEST).chain(scan.tree.folders_with(PNPM_WORKSPACE)) {
+        scan.findings.add_member(folder, Npm);
+        manifests.entry(folder).or_default();
+    }
+    let (mut settings, mut workspaces) = (BTreeMap::new(), BTreeMap::new());
+    for (&folder, manifest) in &manifests {
+        let yaml = [YARN_CONFIG, PNPM_WORKSPACE].map(|name| scan.manifest(folder, name, Settings::from_yaml));
+        let merged = yaml.into_iter().flatten().fold(manifest.settings(), Settings::merge);
+        workspaces.insert(folder, workspace(folder, manifest, &merged.patterns, scan));
+        settings.insert(folder, merged);
+        scan.toolchains.pin(Npm, folder, manifest.volta.get("node"));
+        scan.toolchains.support(Npm, folder, manifest.engines.get("node"));
+    }
+    let mut groups: BTreeMap<&str, Vec<&str>> = BTreeMap::new();
+    for &folder in manifests.keys() {
+        groups.entry(workspace_root(folder, scan.tree, &workspaces)).or_default().push(folder);
+    }
+    for (folder, members) in groups {
+        let member_names = members.iter().filter_map(|member| manifests[member].name()).collect();
+        let root = Root { folder, manifest: &manifests[folder], settings: &settings[folder], member_names };
+        root.add(&members, &manifests, scan);
+    }
+}
+
+/// If the file that would list the members is broken, they are taken from the lockfile.
+fn workspace(folder: &str, manifest: &Manifest, patterns: &[String], scan: &mut Scan) -> Workspace {
+    let is_broken = |name: &&str| scan.reader.is_broken(&paths::child(folder, name));
+    if !patterns.is_empty() || ![MANIFEST, PNPM_WORKSPACE].iter().any(is_broken) {
+        return Workspace::new(folder, patterns);
+    }
+    let Some(lock) = read_lock(folder, manifest, scan) else { return Workspace::default() };
+    let unlocked = scan.tree.folders().filter(|(_, files)| !files.iter().any(|name| is_lockfile(name)));
+    let folders = unlocked.filter_map(|(member, _)| paths::below(member, folder));
+    Workspace::new(folder, folders.filter(|relative| lock.covers(relative)))
+}
+
+/// The outermost workspace that has `folder` as a member, directly or, as Yarn allows, through another.
+fn workspace_root<'a>(folder: &'a str, tree: &Tree, workspaces: &BTreeMap<&str, Workspace>) -> &'a str {
+    paths::upward(folder).skip(1).fold(folder, |root, above| {
+        let has_it = workspaces.get(above).is_some_and(|it| it.has_member(root) || it.has_member(folder));
+        // pnpm stops at the nearest workspace file.
+        let is_pnpm_root = || tree.has(root, PNPM_WORKSPACE) && tree.has(root, "pnpm-lock.yaml");
+        if has_it && !is_pnpm_root() { above } else { root }
+    })
+}
+
+impl Root<'_> {
+    fn add(&self, members: &[&str], manifests: &BTreeMap<&str, Manifest>, scan: &mut Scan) {
+        let shared = read_lock(self.folder, self.manifest, scan);
+        let tools = self.uses(".", self.manifest, shared.as_ref(), |table| table == Table::Dev);
+        let mut sharing = Vec::new();
+        for &member in members {
+            let manifest = &manifests[member];
+            let relative = paths::below(member, self.folder).unwrap_or(".");
+            let is_covered = relative == "." || shared.as_ref().is_some_and(|lock| lock.covers(relative));
+            let own_lock = if is_covered { None } else { read_lock(member, manifest, scan) };
+            let uses = match &own_lock {
+                Some(lock) => self.uses(".", manifest, Some(lock), |_| true),
+                None => self.uses(relative, manifest, shared.as_ref(), |_| true),
+            };
+            let declared: BTreeSet<_> = uses.iter().map(|used| &used.subject).collect();
+            let inherited = tools.iter().filter(|tool| !declared.contains(&tool.subject));
+            scan.findings.inherit(member, self.folder, inherited.cloned());
+            scan.findings.declare(member, uses);
+            match own_lock {
+                Some(lock) => scan.findings.lock(member, &[member], lock.packages),
+                None => sharing.push(member),
+            }
+        }
+        scan.findings.lock(self.folder, &sharing, shared.into_iter().flat_map(|lock| lock.packages));
+    }
+
+    /// The packages in the `wanted` tables of the member at `relative`, relative to the lockfile.
+    fn uses(
+        &self,
+        relative: &str,
+        manifest: &Manifest,
+        lock: Option<&Lock>,
+        wanted: impl Fn(Table) -> bool,
+    ) -> Vec<Use> {
+        let used = |(table, key, written): (Table, &str, &str)| {
+            let specifier = self.settings.expand(key, written);
+            let (name, requirement) = manifest::target(key, specifier)?;
+            let forced = self.manifest.resolution(manifest.name(), key);
+            let forced = forced.map(|forced| self.settings.expand(key, forced));
+            let dependency =
+                Dependency { folder: relative, member_name: manifest.name(), key, specifier, forced };
+            match lock.and_then(|lock| lock.find(&dependency)) {
+                Some(Locked::Local) => None,
+                Some(Locked::Package { name: real, version }) => {
+                    Use::package(Npm, real.as_deref().unwrap_or(name), version.as_deref(), Some(requirement))
+                }
+                None if self.member_names.contains(name) && name == key => None,
+                None => {
+                    let version =
+                        lock.filter(|_| table != Table::Peer).and_then(|lock| lock.only_version(name));
+                    Use::package(Npm, name, version, Some(requirement))
+                }
+            }
+        };
+        manifest.dependencies().filter(|&(table, ..)| wanted(table)).filter_map(used).collect()
+    }
+}

@@ -1,0 +1,121 @@
+//! `pyproject.toml`, as the standard, uv, Poetry and PDM write it, and `Pipfile`.
+
+use std::collections::BTreeSet;
+
+use toml::Value;
+
+use super::requirement::{Requirement, is_archive, is_folder_path};
+use crate::detect::scan::{Parsed, Use, from_toml};
+use crate::model::Ecosystem::Pypi;
+use crate::model::Subject;
+
+pub const MANAGERS: [&str; 3] = ["uv", "poetry", "pdm"];
+
+#[derive(Debug, Default)]
+pub struct Manifest {
+    pub name: Option<Subject>,
+    /// The versions of Python that it asks for.
+    pub python: Option<String>,
+    pub dependencies: Vec<Use>,
+    /// The packages that it takes from a folder.
+    pub folders: BTreeSet<Subject>,
+    /// The patterns of a uv workspace.
+    pub members: Vec<String>,
+    /// The package manager that has a table in it.
+    pub tool: Option<&'static str>,
+    /// The line of the first string that is not a requirement.
+    pub bad_line: Option<usize>,
+}
+
+fn at<'a>(value: &'a Value, path: &str) -> Option<&'a Value> {
+    path.split('.').try_fold(value, |value, key| value.get(key))
+}
+
+fn entries(table: Option<&Value>) -> impl Iterator<Item = (&String, &Value)> {
+    table.and_then(Value::as_table).into_iter().flatten()
+}
+
+fn texts(list: Option<&Value>) -> impl Iterator<Item = &str> {
+    list.and_then(Value::as_array).into_iter().flatten().filter_map(Value::as_str)
+}
+
+/// A value that may be given once, or as a list with one for each marker.
+fn alternatives(value: &Value) -> &[Value] {
+    value.as_array().map_or(std::slice::from_ref(value), Vec::as_slice)
+}
+
+fn is_folder(source: &Value) -> bool {
+    let path = source.get("path").or(source.get("file")).and_then(Value::as_str);
+    source.get("workspace").is_some() || path.is_some_and(is_folder_path)
+}
+
+impl Manifest {
+    pub fn from_pyproject(text: &str) -> Parsed<Self> {
+        let file: Value = from_toml(text)?;
+        let first_text = |paths: [&str; 2]| paths.iter().find_map(|path| at(&file, path)?.as_str());
+        let excluded = texts(at(&file, "tool.uv.workspace.exclude")).map(|pattern| format!("!{pattern}"));
+        let members = texts(at(&file, "tool.uv.workspace.members")).map(str::to_owned);
+        let python = first_text(["project.requires-python", "tool.poetry.dependencies.python"]);
+        let mut manifest = Self {
+            name: first_text(["project.name", "tool.poetry.name"]).map(|name| Subject::package(Pypi, name)),
+            python: python.map(str::to_owned),
+            members: members.chain(excluded).collect(),
+            tool: MANAGERS.into_iter().find(|tool| at(&file, &format!("tool.{tool}")).is_some()),
+            ..Self::default()
+        };
+        manifest.add_lists(&file, text);
+        let groups = entries(at(&file, "tool.poetry.group")).map(|(_, group)| group.get("dependencies"));
+        let tables = ["tool.poetry.dependencies", "tool.poetry.dev-dependencies"].map(|path| at(&file, path));
+        tables.into_iter().chain(groups).for_each(|table| manifest.add_table(table));
+        let local = entries(at(&file, "tool.uv.sources"))
+            .filter(|(_, source)| alternatives(source).iter().any(is_folder));
+        manifest.folders.extend(local.map(|(name, _)| Subject::package(Pypi, name)));
+        Ok(manifest)
+    }
+
+    pub fn from_pipfile(text: &str) -> Parsed<Self> {
+        let file: Value = from_toml(text)?;
+        let python = ["requires.python_full_version", "requires.python_version"]
+            .iter()
+            .find_map(|path| at(&file, path)?.as_str());
+        let mut manifest = Self { python: python.map(str::to_owned), ..Self::default() };
+        // Any other table is a category of packages.
+        for (name, table) in entries(Some(&file)) {
+            if !matches!(name.as_str(), "source" | "requires" | "scripts" | "pipenv") {
+                manifest.add_table(Some(table));
+            }
+        }
+        Ok(manifest)
+    }
+
+    fn add_lists(&mut self, file: &Value, whole: &str) {
+        let lists = ["project.dependencies", "tool.uv.dev-dependencies", "tool.rye.dev-dependencies"]
+            .map(|path| at(file, path));
+        let groups = ["project.optional-dependencies", "dependency-groups", "tool.pdm.dev-dependencies"];
+        let groups = groups.iter().flat_map(|path| entries(at(file, path))).map(|(_, list)| Some(list));
+        for text in lists.into_iter().chain(groups).flat_map(texts) {
+            let text = text.strip_prefix("-e ").unwrap_or(text);
+            let requirement = Requirement::parse(text).or_else(|| Requirement::from_url(text));
+            let is_path = text.starts_with('.') || text.contains(['/', '\\']) || is_archive(text);
+            if requirement.is_none() && !is_path && self.bad_line.is_none() {
+                let at = ['"', '\''].iter().find_map(|quote| whole.find(&format!("{quote}{text}{quote}")));
+                self.bad_line = Some(whole[..at.unwrap_or(0)].matches('\n').count() + 1);
+            }
+            self.dependencies.extend(requirement.and_then(|requirement| requirement.used(None)));
+        }
+    }
+
+    /// A table of `name = "range"` or `name = { version = "range", … }`.
+    fn add_table(&mut self, table: Option<&Value>) {
+        for (name, value) in entries(table).filter(|(name, _)| *name != "python") {
+            for source in alternatives(value) {
+                if is_folder(source) {
+                    self.folders.insert(Subject::package(Pypi, name));
+                } else {
+                    let range = source.get("version").unwrap_or(source).as_str();
+                    self.dependencies.extend(Use::package(Pypi, name, None, range));
+                }
+            }
+        }
+    }
+}

@@ -1,0 +1,76 @@
+//! Python projects, under pip, uv, Poetry, PDM or Pipenv.
+
+mod dependencies;
+mod lock;
+mod manifest;
+mod outline;
+mod requirement;
+mod requirements;
+
+#[cfg(fuzzing)]
+pub use requirements::fuzz;
+
+use super::descriptor::Descriptor;
+use crate::detect::scan::first_pin;
+use dependencies::{PIPFILE, PYPROJECT};
+use manifest::Manifest;
+
+pub static DESCRIPTOR: Descriptor = Descriptor {
+    is_manifest: |name| matches!(name, PYPROJECT | PIPFILE) || requirements::is_requirements(name),
+    is_lockfile_or_input: |folder, name| lock::is_lockfile(name) || requirements::is_in_folder(folder, name),
+    workspace_files: &[(PYPROJECT, |text| Ok(Manifest::from_pyproject(text)?.members))],
+    read_dependencies: dependencies::read,
+    read_outline: outline::read,
+    pin_files: &[".python-version"],
+    parse_pin_file: first_pin,
+    tool_names: &["python"],
+    version_in_pin,
+    members_inherit_language_range: true,
+    source_extensions: &["py", "pyi"],
+    imports_in_line,
+    modules_of_package,
+    module_separator: '.',
+    installers: &["pip", "pip3", "uv", "poetry", "pdm", "pipenv"],
+    install_verbs: &["add", "install", "update", "upgrade"],
+    skipped_folders: &["site-packages", "__pycache__"],
+    members_only_folders: &[],
+    environment_markers: &["pyvenv.cfg"],
+};
+
+/// Python distributions whose module is not named after them.
+const MODULES: [(&str, &str); 12] = [
+    ("attrs", "attr"),
+    ("beautifulsoup4", "bs4"),
+    ("djangorestframework", "rest_framework"),
+    ("grpcio", "grpc"),
+    ("mysqlclient", "mysqldb"),
+    ("opencv-python", "cv2"),
+    ("opencv-python-headless", "cv2"),
+    ("pillow", "pil"),
+    ("protobuf", "google.protobuf"),
+    ("psycopg2-binary", "psycopg2"),
+    ("scikit-image", "skimage"),
+    ("scikit-learn", "sklearn"),
+];
+
+/// Drops the implementation from `cpython@3.12`, and the `t` for free-threaded from `3.13t`.
+fn version_in_pin(pin: &str) -> &str {
+    let bare = ["cpython@", "cpython-", "python-", "python"].iter().find_map(|it| pin.strip_prefix(it));
+    bare.unwrap_or(pin).split(['-', '/']).next().unwrap_or(pin).trim_end_matches('t')
+}
+
+fn imports_in_line(line: &str) -> Vec<&str> {
+    let list =
+        line.strip_prefix("import ").or_else(|| Some(line.strip_prefix("from ")?.split_once(" import")?.0));
+    list.into_iter()
+        .flat_map(|list| list.split(','))
+        .filter_map(|item| item.split_whitespace().next())
+        .collect()
+}
+
+fn modules_of_package(name: &str) -> Vec<String> {
+    let known = MODULES.iter().find(|(distribution, _)| *distribution == name).map(|(_, module)| *module);
+    let bare = name.strip_prefix("python-").or(name.strip_prefix("py"));
+    let spellings = [Some(name), known, bare].into_iter().flatten();
+    spellings.flat_map(|it| [it.replace('-', "_"), it.replace('-', ".")]).collect()
+}

@@ -1,0 +1,72 @@
+//! Which packages a source file uses.
+
+use super::ecosystems;
+use crate::model::{Ecosystem, Subject};
+
+/// The modules that one file imports, in lower case.
+pub struct Imports {
+    ecosystem: Ecosystem,
+    modules: Vec<String>,
+}
+
+/// The ecosystem of the language that `path` is written in.
+pub fn ecosystem_of(path: &str) -> Option<Ecosystem> {
+    let (_, extension) = path.rsplit_once('.')?;
+    Ecosystem::ALL.into_iter().find(|&it| ecosystems::of(it).source_extensions.contains(&extension))
+}
+
+impl Imports {
+    /// Reads source, or a patch to it, line by line. Comments do not count.
+    pub fn of(ecosystem: Ecosystem, source: &str) -> Self {
+        let lines = source.lines().map(|line| line.trim_start_matches(['+', ' ', '\t']));
+        let code =
+            lines.filter(|line| !["//", "/*", "* ", "# ", "-"].iter().any(|start| line.starts_with(start)));
+        let read = ecosystems::of(ecosystem).imports_in_line;
+        let mut modules: Vec<String> = code.flat_map(read).map(str::to_lowercase).collect();
+        modules.sort();
+        modules.dedup();
+        Self { ecosystem, modules }
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.modules.is_empty()
+    }
+
+    pub fn has(&self, package: &Subject) -> bool {
+        let descriptor = ecosystems::of(self.ecosystem);
+        let is_imported = |root: &String| {
+            let mut rests = self.modules.iter().filter_map(|module| module.strip_prefix(root));
+            rests.any(|rest| rest.is_empty() || rest.starts_with(descriptor.module_separator))
+        };
+        package.ecosystem() == Some(self.ecosystem)
+            && (descriptor.modules_of_package)(&package.name().to_lowercase()).iter().any(is_imported)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_package_is_imported_where_the_language_says_so() {
+        for (path, source, imported, not) in [
+            ("a.rs", "use tower_http::cors;\nuse std::{time::Instant};\n// time::now", "tower-http", "time"),
+            ("a.rs", "#[tokio::main]\nfn main() { std::log::x() }", "tokio", "log"),
+            ("a.tsx", "import Link from 'next/link'\nconst a = 'react'", "next", "react"),
+            ("a.js", "const { z } = require(\"next-themes\")", "next-themes", "next"),
+            ("a.py", "import os, yaml as y\nprint('import requests')", "pyyaml", "requests"),
+            ("a.py", "from sklearn.svm import SVC\nfrom .click import x", "scikit-learn", "click"),
+            (
+                "a.go",
+                "import (\n\tp \"a.example/pgx/v5/pool\"\n)\nx := \"b.example/x\"",
+                "a.example/pgx/v5",
+                "b.example/x",
+            ),
+        ] {
+            let ecosystem = ecosystem_of(path).unwrap();
+            let imports = Imports::of(ecosystem, source);
+            assert!(imports.has(&Subject::package(ecosystem, imported)), "{source}");
+            assert!(!imports.has(&Subject::package(ecosystem, not)), "{source}");
+        }
+    }
+}

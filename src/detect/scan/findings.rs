@@ -1,0 +1,145 @@
+//! What the readers of each ecosystem find, and the [`Stack`] that it adds up to.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use crate::model::{Component, Ecosystem, Members, Range, Reach, Stack, Subject, Version};
+
+/// A package or stack at a version. It never holds a URL or a path, which could contain a credential.
+#[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Use {
+    pub subject: Subject,
+    pub version: Option<String>,
+    pub requirement: Option<String>,
+}
+
+impl Use {
+    pub fn package(
+        ecosystem: Ecosystem,
+        name: &str,
+        version: Option<&str>,
+        requirement: Option<&str>,
+    ) -> Option<Self> {
+        let is_range = |text: &&str| is_plain(text) && Range::from_requirement(text, ecosystem).is_some();
+        Subject::is_name(name).then(|| Self {
+            subject: Subject::package(ecosystem, name),
+            version: version.filter(|text| is_version(text)).map(str::to_owned),
+            requirement: requirement.map(str::trim).filter(is_range).map(str::to_owned),
+        })
+    }
+}
+
+pub fn is_version(text: &str) -> bool {
+    text.len() <= 128 && is_plain(text) && Version::parse(text).is_some()
+}
+
+fn is_plain(text: &str) -> bool {
+    text.bytes().all(|byte| byte.is_ascii_alphanumeric() || b" .,*^~<>=!|+-_".contains(&byte))
+}
+
+/// A direct dependency or a stack of one member.
+#[derive(Debug)]
+pub struct MemberUse {
+    pub used: Use,
+    pub member: String,
+    pub declared_in: String,
+}
+
+impl MemberUse {
+    pub fn new(used: Use, member: &str, declared_in: &str) -> Self {
+        Self { used, member: member.to_owned(), declared_in: declared_in.to_owned() }
+    }
+}
+
+/// All the packages in one lockfile, and the members that share it.
+#[derive(Debug)]
+struct Lockfile {
+    folder: String,
+    members: Vec<String>,
+    packages: Vec<Use>,
+}
+
+#[derive(Debug, Default)]
+pub struct Findings {
+    /// The folders with a manifest, and the ecosystems of each.
+    pub members: BTreeMap<String, BTreeSet<Ecosystem>>,
+    pub direct: Vec<MemberUse>,
+    locked: Vec<Lockfile>,
+}
+
+impl Findings {
+    pub fn add_member(&mut self, folder: &str, ecosystem: Ecosystem) {
+        self.members.entry(folder.to_owned()).or_default().insert(ecosystem);
+    }
+
+    pub fn declare(&mut self, member: &str, uses: impl IntoIterator<Item = Use>) {
+        self.inherit(member, member, uses);
+    }
+
+    pub fn inherit(&mut self, member: &str, from: &str, uses: impl IntoIterator<Item = Use>) {
+        self.direct.extend(uses.into_iter().map(|used| MemberUse::new(used, member, from)));
+    }
+
+    /// Adds all the packages of the lockfile in `folder`, direct ones included.
+    pub fn lock(&mut self, folder: &str, members: &[&str], packages: impl IntoIterator<Item = Use>) {
+        let members = members.iter().map(|&member| member.to_owned()).collect();
+        let packages = packages.into_iter().collect();
+        self.locked.push(Lockfile { folder: folder.to_owned(), members, packages });
+    }
+
+    pub fn into_stack(self) -> Stack {
+        let others = self.members.into_keys().filter(|member| member != ".");
+        let members: Vec<String> = std::iter::once(".".to_owned()).chain(others).collect();
+        let indexes: BTreeMap<&str, usize> = members.iter().map(String::as_str).zip(0..).collect();
+        let set = |folders: &[String]| -> Members {
+            folders.iter().filter_map(|folder| indexes.get(folder.as_str()).copied()).collect()
+        };
+
+        let direct =
+            self.direct.into_iter().map(|row| (row.used, set(&[row.declared_in]), set(&[row.member])));
+        let mut stack = Stack { members: Vec::new(), components: merge(direct.collect(), Reach::Direct) };
+        let mut transitive = Vec::new();
+        for lock in self.locked {
+            let (holder, sharing) = (set(&[lock.folder]), set(&lock.members));
+            for used in lock.packages {
+                let rest = indirect_users(&stack, &used, &sharing);
+                // A workspace's root sees its members' packages anyway.
+                if !rest.is_empty() && (rest == sharing || rest != holder) {
+                    transitive.push((used, holder.clone(), rest));
+                }
+            }
+        }
+        stack.components.append(&mut merge(transitive, Reach::Transitive));
+        stack.components.sort_by(|a, b| a.subject.cmp(&b.subject));
+        Stack { members, ..stack }
+    }
+}
+
+/// The members of a lockfile that may depend on `locked` through another package. If one member
+/// declares that version, the members that declare a version of their own are left out.
+fn indirect_users(direct: &Stack, locked: &Use, sharing: &Members) -> Members {
+    let rows = direct.uses(locked.subject.as_str());
+    let declares_it = |row: &Component| row.version == locked.version && row.members.intersects(sharing);
+    let own = if rows.iter().any(declares_it) { rows } else { &[] };
+    own.iter().fold(sharing.clone(), |rest, row| rest.difference(&row.members))
+}
+
+/// Merges rows of (use, members that declare it, members that have it) into one sorted row for each use.
+fn merge(mut rows: Vec<(Use, Members, Members)>, reach: Reach) -> Vec<Component> {
+    rows.sort_by(|a, b| a.0.cmp(&b.0));
+    rows.dedup_by(|next, kept| {
+        let same = next.0 == kept.0;
+        if same {
+            (kept.1, kept.2) = (kept.1.union(&next.1), kept.2.union(&next.2));
+        }
+        same
+    });
+    let component = |(Use { subject, version, requirement }, declared_in, members)| Component {
+        subject,
+        version,
+        requirement,
+        reach,
+        declared_in,
+        members,
+    };
+    rows.into_iter().map(component).collect()
+}
