@@ -2,21 +2,11 @@
 
 use serde::Deserialize;
 
-use super::ecosystems::{go, npm, pypi};
+pub use super::ecosystems::go::fuzz as go_mod;
+use super::ecosystems::npm;
+pub use super::ecosystems::pypi::fuzz as requirements;
 use super::scan::toml_lock;
 use crate::files;
-
-/// A comment at the end of the file changes nothing.
-pub fn go_mod(bytes: &[u8]) {
-    let text = files::decode(bytes.to_vec());
-    assert_eq!(go::fuzz(&text), go::fuzz(&format!("{text}\n\n// the end\n")));
-}
-
-/// A comment at the end of the file changes nothing.
-pub fn requirements(bytes: &[u8]) {
-    let text = files::decode(bytes.to_vec());
-    assert_eq!(pypi::fuzz(&text), pypi::fuzz(&format!("{text}\n\n# the end\n")));
-}
 
 #[derive(Debug, PartialEq, Deserialize)]
 struct Packages {
@@ -29,7 +19,7 @@ struct Package {
     version: Option<String>,
 }
 
-/// Blank lines at the end change nothing, and skipping a TOML lockfile's bulk loses no package.
+/// Blank lines at the end change nothing, and skipping a TOML lockfile's unread lines loses no package.
 pub fn lockfiles(bytes: &[u8]) {
     let text = files::decode(bytes.to_vec());
     assert_eq!(npm::fuzz(&format!("{text}\n")), npm::fuzz(&format!("{text}\n\n\n")));

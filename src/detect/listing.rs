@@ -1,11 +1,12 @@
 //! Which names in a folder matter to detection.
 
-use std::fs;
-use std::io;
+use std::collections::BTreeSet;
+use std::hash::BuildHasher;
 use std::path::Path;
+use std::{fs, io};
 
 use serde::{Deserialize, Serialize};
-use xxhash_rust::xxh3::xxh3_64;
+use xxhash_rust::xxh3::Xxh3DefaultBuilder;
 
 use super::catalog::Catalog;
 use super::scan::paths;
@@ -25,33 +26,30 @@ pub fn matches_marker(marker: &str, name: &str) -> bool {
 /// The first path segment of each marker in the catalog. Cached, so that a cache hit parses no catalog.
 #[derive(Debug, Default, Serialize, Deserialize)]
 pub struct Markers {
-    /// Sorted.
-    names: Vec<String>,
-    patterns: Vec<String>,
+    names: BTreeSet<String>,
+    patterns: BTreeSet<String>,
 }
 
 impl Markers {
     pub fn of(catalog: &Catalog) -> Self {
         let markers = catalog.files().iter().flat_map(|file| &file.markers);
         let firsts = markers.filter_map(|marker| marker.split('/').next()).map(str::to_owned);
-        let (patterns, mut names): (Vec<_>, Vec<_>) = firsts.partition(|marker| marker.contains('*'));
-        names.sort();
+        let (patterns, names) = firsts.partition(|marker| marker.contains('*'));
         Self { names, patterns }
     }
 
     fn has(&self, name: &str) -> bool {
-        self.names.binary_search_by(|known| known.as_str().cmp(name)).is_ok()
-            || self.patterns.iter().any(|pattern| matches_marker(pattern, name))
+        self.names.contains(name) || self.patterns.iter().any(|pattern| matches_marker(pattern, name))
     }
 }
 
 /// What a folder holds that can change the stack.
 #[derive(Debug, Default)]
 pub struct Listing {
-    /// Manifests, lockfiles, pins, markers and the files that make the walk skip folders. Sorted.
-    pub files: Vec<String>,
-    /// Subfolders, without links to folders. Sorted.
-    pub folders: Vec<String>,
+    /// Manifests, lockfiles, pins, markers and the files that make the walk skip folders.
+    pub files: BTreeSet<String>,
+    /// Subfolders, without links to folders.
+    pub folders: BTreeSet<String>,
     /// How many names there were, of any kind.
     pub seen: usize,
 }
@@ -66,28 +64,20 @@ impl Listing {
             // A name that is not Unicode, or has a control character, cannot be printed safely.
             let name = item.file_name().into_string().ok();
             let Some(name) = name.filter(|name| !name.contains(char::is_control)) else { continue };
-            if name == ".git" || markers.has(&name) {
-                listing.files.push(name.clone());
+            let is_folder = item.file_type()?.is_dir();
+            if is_folder {
+                listing.folders.insert(name.clone());
             }
-            if item.file_type()?.is_dir() {
-                listing.folders.push(name);
-            } else if is_read(folder_name, &name) {
-                listing.files.push(name);
+            if name == ".git" || markers.has(&name) || (!is_folder && is_read(folder_name, &name)) {
+                listing.files.insert(name);
             }
         }
-        listing.files.sort();
-        listing.files.dedup();
-        listing.folders.sort();
         Ok(listing)
-    }
-
-    pub fn has(&self, name: &str) -> bool {
-        self.files.iter().any(|file| file == name)
     }
 
     /// A hash that does not change when source files are added or removed.
     pub fn digest(&self) -> u64 {
-        xxh3_64([self.files.join("/"), self.folders.join("/")].join("//").as_bytes())
+        Xxh3DefaultBuilder.hash_one((&self.files, &self.folders))
     }
 }
 

@@ -53,8 +53,8 @@ fn read(request: &Request, other_texts: Option<OtherTexts>, save_to: Option<&Cac
     pins::read(&mut scan);
     stacks::add(&catalog, &mut scan);
     let detection = Detection { stack: scan.findings.into_stack(), warnings: scan.reader.warnings() };
-    if let Some((cache, files)) = save_to.zip(scan.reader.settled_files()) {
-        snapshot::save(request, cache, &detection, &coverage, files);
+    if let Some(cache) = save_to {
+        snapshot::save(request, cache, &detection, &coverage, &scan.reader);
     }
     detection
 }

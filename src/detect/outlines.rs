@@ -36,11 +36,9 @@ fn read_recipes(member: &mut Outliner) {
 fn heads(text: &str) -> impl Iterator<Item = &str> {
     text.lines().filter(|line| !line.starts_with([' ', '\t', '#'])).filter_map(|line| {
         let (head, rest) = line.split_once(':')?;
+        let is_operator = |word: &str| word.trim_start_matches(['?', '+']).starts_with('=');
         let assigns = rest.trim_start_matches(':').starts_with('=')
-            || head
-                .split_whitespace()
-                .take(2)
-                .any(|word| word.trim_start_matches(['?', '+']).starts_with('='))
+            || head.split_whitespace().take(2).any(is_operator)
             || head.split_whitespace().next()?.contains('=');
         (!assigns).then_some(head)
     })

@@ -35,15 +35,6 @@ pub enum Subjects<'a> {
     AtLeast(&'a [Subject]),
 }
 
-impl Subjects<'_> {
-    pub(super) fn has(self, subject: &[u8]) -> bool {
-        match self {
-            Self::All => true,
-            Self::AtLeast(subjects) => subjects.iter().any(|it| it.as_str().as_bytes() == subject),
-        }
-    }
-}
-
 /// A project's stack, and what could not be read.
 #[derive(Debug, Clone, Default, PartialEq, Eq)]
 pub struct Detection {

@@ -1,15 +1,15 @@
 //! The cached result of detection, and the check that it is still true.
 
-use std::collections::{BTreeMap, HashSet};
+use std::cell::LazyCell;
+use std::collections::HashSet;
 use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
-use std::path::Path;
 
 use serde::{Deserialize, Serialize};
 use xxhash_rust::xxh3::xxh3_64;
 
 use super::listing::{Listing, Markers};
 use super::request::{Detection, Request, Subjects};
-use super::scan::{paths, stamp};
+use super::scan::{Reader, paths, stamp};
 use super::walk::{Coverage, ListedFolder, settled_stamp};
 use crate::cache::Cache;
 use crate::files::Stamp;
@@ -66,13 +66,8 @@ fn options(request: &Request) -> u64 {
     BuildHasherDefault::<DefaultHasher>::default().hash_one((root, exclude, walk, own_stacks))
 }
 
-pub fn save(
-    request: &Request,
-    cache: &Cache,
-    detection: &Detection,
-    coverage: &Coverage,
-    files: &BTreeMap<String, Option<Stamp>>,
-) {
+pub fn save(request: &Request, cache: &Cache, detection: &Detection, coverage: &Coverage, reader: &Reader) {
+    let Some(files) = reader.settled_files() else { return };
     let Coverage { markers, folders, cut_short } = coverage;
     let Detection { stack, warnings } = detection;
     // Near folders are the shallowest ones, the members, the folders above members, and their siblings.
@@ -107,7 +102,11 @@ pub fn load(request: &Request, subjects: Subjects, cache: &Cache) -> Option<Dete
     let (members, mut components, warnings): (_, Vec<Component>, _) = snapshot.direct.decode()?;
     if request.reach == Reach::Transitive {
         let rows: Vec<(&[u8], &[u8])> = snapshot.transitive.decode()?;
-        for (_, row) in rows.into_iter().filter(|(subject, _)| subjects.has(subject)) {
+        let is_wanted = |subject: &[u8]| match subjects {
+            Subjects::All => true,
+            Subjects::AtLeast(subjects) => subjects.iter().any(|it| it.as_str().as_bytes() == subject),
+        };
+        for (_, row) in rows.into_iter().filter(|(subject, _)| is_wanted(subject)) {
             components.push(postcard::from_bytes(row).ok()?);
         }
         components.sort_by(|a, b| a.subject.cmp(&b.subject));
@@ -116,7 +115,7 @@ pub fn load(request: &Request, subjects: Subjects, cache: &Cache) -> Option<Dete
 }
 
 /// Checks the near folders and those between the root and the start. A request that includes
-/// transitive packages is less urgent, so it checks every folder.
+/// transitive packages is less urgent, so it checks every folder. `None` if one has changed.
 fn check_folders(request: &Request, cache: &Cache, snapshot: Snapshot) -> Option<()> {
     let whole = request.reach == Reach::Transitive;
     let mut near: Vec<Folder> = snapshot.near_folders.decode()?;
@@ -127,38 +126,26 @@ fn check_folders(request: &Request, cache: &Cache, snapshot: Snapshot) -> Option
         return None;
     }
     let wanted = deep.iter_mut().filter(|folder| whole || is_within(request.start, folder.path));
-    if restamp(request.root, near.iter_mut().chain(wanted), snapshot.markers)? >= WORTH_SAVING {
+    let markers = LazyCell::new(|| snapshot.markers.decode::<Markers>());
+    let mut new_stamps = 0;
+    for folder in near.iter_mut().chain(wanted) {
+        let path = request.root.join(folder.path);
+        if folder.stamp.is_some() && stamp(&path) == folder.stamp {
+            continue;
+        }
+        // Saving a source file also changes its folder's stamp, so only a changed listing counts.
+        folder.stamp = settled_stamp(&path);
+        let listing = Listing::read(request.root, folder.path, markers.as_ref()?);
+        if listing.ok().map(|listing| listing.digest()) != folder.digest {
+            return None;
+        }
+        new_stamps += usize::from(folder.stamp.is_some());
+    }
+    if new_stamps >= WORTH_SAVING {
         let (near, deep) = (encode(&near), encode(&deep));
         let deep_folders = if needs_deep { Section::new(&deep) } else { snapshot.deep_folders };
         let renewed = Snapshot { near_folders: Section::new(&near), deep_folders, ..snapshot };
         cache.write(KIND, request.root, &encode(&renewed));
     }
     Some(())
-}
-
-/// Saving a source file changes its folder's stamp, so a folder with a new stamp is listed again.
-/// Returns the number of new stamps, or `None` if a listing changed.
-fn restamp<'a, 'b: 'a>(
-    root: &Path,
-    folders: impl Iterator<Item = &'a mut Folder<'b>>,
-    markers: Section,
-) -> Option<usize> {
-    let mut decoded: Option<Markers> = None;
-    let mut renewed = 0;
-    for folder in folders {
-        let path = root.join(folder.path);
-        if folder.stamp.is_some() && stamp(&path) == folder.stamp {
-            continue;
-        }
-        if decoded.is_none() {
-            decoded = markers.decode();
-        }
-        folder.stamp = settled_stamp(&path);
-        let listing = Listing::read(root, folder.path, decoded.as_ref()?);
-        if listing.ok().map(|listing| listing.digest()) != folder.digest {
-            return None;
-        }
-        renewed += usize::from(folder.stamp.is_some());
-    }
-    Some(renewed)
 }

@@ -63,11 +63,9 @@ fn from_package(stack: &StackFile, package: &MemberUse) -> MemberUse {
 
 /// A marker counts for the member that it lies in, and for the members below its folder.
 fn from_markers(stack: &StackFile, tree: &Tree, reader: &mut Reader, findings: &Findings) -> Vec<MemberUse> {
-    let mut is_marked = |folder: &str, files: &[String]| {
+    let mut is_marked = |folder: &str, files: &BTreeSet<String>| {
         stack.markers.iter().any(|marker| match marker.split_once('/') {
-            Some((first, _)) => {
-                files.iter().any(|file| file == first) && reader.watch(&paths::child(folder, marker))
-            }
+            Some((first, _)) => files.contains(first) && reader.watch(&paths::child(folder, marker)),
             None => files.iter().any(|file| listing::matches_marker(marker, file)),
         })
     };

@@ -142,14 +142,14 @@ impl Walker<'_, '_> {
     fn visit(&mut self, Pending { path, mut rules }: Pending, tree: &mut Tree) -> Vec<Pending> {
         let Some(mut listing) = self.list(&path) else { return Vec::new() };
         let is_root = path == ".";
-        if !is_root && ecosystems::foreign_folder_markers().any(|name| listing.has(name)) {
+        if !is_root && ecosystems::foreign_folder_markers().any(|name| listing.files.contains(name)) {
             return Vec::new();
         }
         if self.request.walk == Walk::TopOnly {
             listing.folders.clear();
         }
         let ignore_file = paths::child(&path, ".gitignore");
-        if listing.has(".gitignore")
+        if listing.files.contains(".gitignore")
             && let Some(text) = self.reader.read(&ignore_file, FileKind::Manifest)
         {
             if text.lines().filter(|line| is_rule(line)).count() > MAX_RULES {
@@ -159,19 +159,16 @@ impl Walker<'_, '_> {
             let patterns = ignore_rules(text.lines());
             rules = Some(Rc::new(Rules { folder: path.clone(), patterns, outer: rules }));
         }
+        let is_kept = |path: &str, is_folder, obeys_git| {
+            !self.exclude.matched(path, is_folder).is_ignore()
+                && !(obeys_git && is_ignored(rules.as_deref(), path, is_folder))
+        };
         // An ignored lockfile or pin is still read: libraries often ignore them, and they say what is in use.
-        listing.files.retain(|name| {
-            let file = paths::child(&path, name);
-            let ignored =
-                !is_root && ecosystems::is_manifest(name) && is_ignored(rules.as_deref(), &file, false);
-            !ignored && !self.exclude.matched(&file, false).is_ignore()
-        });
+        let obeys_git = |name: &str| !is_root && ecosystems::is_manifest(name);
+        listing.files.retain(|name| is_kept(&paths::child(&path, name), false, obeys_git(name)));
         let subfolders = (listing.folders.iter().filter(|name| !ecosystems::is_skipped_folder(name)))
-            .map(|name| paths::child(&path, name))
-            .filter(|path| {
-                !self.exclude.matched(path, true).is_ignore() && !is_ignored(rules.as_deref(), path, true)
-            })
-            .map(|path| Pending { path, rules: rules.clone() })
+            .map(|name| Pending { path: paths::child(&path, name), rules: rules.clone() })
+            .filter(|folder| is_kept(&folder.path, true, true))
             .collect();
         if !listing.files.is_empty() {
             tree.0.insert(path, listing.files);

@@ -26,10 +26,15 @@ enum Op {
 }
 
 impl Op {
-    const ALL: [Self; 6] = [Self::Series, Self::Not, Self::AtLeast, Self::Above, Self::AtMost, Self::Below];
-
     fn symbol(self) -> &'static str {
-        ["", "!=", ">=", ">", "<=", "<"][self as usize]
+        match self {
+            Self::Series => "",
+            Self::Not => "!=",
+            Self::AtLeast => ">=",
+            Self::Above => ">",
+            Self::AtMost => "<=",
+            Self::Below => "<",
+        }
     }
 }
 
@@ -147,8 +152,11 @@ fn expand(op: &str, version: &str, dialect: Option<Ecosystem>, all: &mut Vec<Com
         "^" => up_to(bound.next_incompatible()),
         "~" => up_to(bound.next_series(bound.parts.min(2))),
         "~=" => up_to(bound.next_series((bound.parts - 1).max(1))),
-        "=" | "==" | "===" => all.push(Comparator(Op::Series, bound)),
-        _ => all.push(Comparator(Op::ALL.into_iter().find(|known| known.symbol() == op)?, bound)),
+        "" | "=" | "==" | "===" => all.push(Comparator(Op::Series, bound)),
+        _ => {
+            let plain = [Op::Not, Op::AtLeast, Op::Above, Op::AtMost, Op::Below];
+            all.push(Comparator(plain.into_iter().find(|it| it.symbol() == op)?, bound));
+        }
     }
     Some(())
 }

@@ -63,13 +63,6 @@ impl Stack {
 pub struct Members(Vec<u64>);
 
 impl Members {
-    pub fn insert(&mut self, member: usize) {
-        if self.0.len() <= member / 64 {
-            self.0.resize(member / 64 + 1, 0);
-        }
-        self.0[member / 64] |= 1 << (member % 64);
-    }
-
     pub fn contains(&self, member: usize) -> bool {
         self.word(member / 64) & (1 << (member % 64)) != 0
     }
@@ -113,8 +106,11 @@ impl Members {
 
 impl FromIterator<usize> for Members {
     fn from_iter<I: IntoIterator<Item = usize>>(members: I) -> Self {
-        let mut set = Self::default();
-        members.into_iter().for_each(|member| set.insert(member));
-        set
+        let mut words = Vec::new();
+        for member in members {
+            words.resize(words.len().max(member / 64 + 1), 0);
+            words[member / 64] |= 1 << (member % 64);
+        }
+        Self(words)
     }
 }

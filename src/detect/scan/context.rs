@@ -1,6 +1,6 @@
 //! One run of detection: the files that the walk found, and what has been read from them so far.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use super::findings::Findings;
 use super::reader::{FileKind, Parsed, Reader};
@@ -9,19 +9,19 @@ use crate::model::Ecosystem;
 
 /// The names of the files that matter to detection, by folder.
 #[derive(Debug, Default)]
-pub struct Tree(pub BTreeMap<String, Vec<String>>);
+pub struct Tree(pub BTreeMap<String, BTreeSet<String>>);
 
 impl Tree {
-    pub fn folders(&self) -> impl Iterator<Item = (&str, &[String])> {
-        self.0.iter().map(|(folder, files)| (folder.as_str(), files.as_slice()))
+    pub fn folders(&self) -> impl Iterator<Item = (&str, &BTreeSet<String>)> {
+        self.0.iter().map(|(folder, files)| (folder.as_str(), files))
     }
 
     pub fn has(&self, folder: &str, name: &str) -> bool {
-        self.0.get(folder).is_some_and(|files| files.iter().any(|file| file == name))
+        self.0.get(folder).is_some_and(|files| files.contains(name))
     }
 
     pub fn folders_with<'a>(&'a self, name: &'a str) -> impl Iterator<Item = &'a str> {
-        self.folders().filter_map(move |(folder, files)| files.iter().any(|it| it == name).then_some(folder))
+        self.folders().filter_map(move |(folder, files)| files.contains(name).then_some(folder))
     }
 }
 

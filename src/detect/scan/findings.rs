@@ -133,13 +133,9 @@ fn merge(mut rows: Vec<(Use, Members, Members)>, reach: Reach) -> Vec<Component>
         }
         same
     });
-    let component = |(Use { subject, version, requirement }, declared_in, members)| Component {
-        subject,
-        version,
-        requirement,
-        reach,
-        declared_in,
-        members,
+    let component = |(used, declared_in, members)| {
+        let Use { subject, version, requirement } = used;
+        Component { subject, version, requirement, reach, declared_in, members }
     };
     rows.into_iter().map(component).collect()
 }

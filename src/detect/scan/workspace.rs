@@ -89,10 +89,8 @@ impl Pattern {
         };
         let names = split(&path);
         // No folder has a longer name, and a glob that large may not compile.
-        names
-            .iter()
-            .all(|name| name.len() < 256)
-            .then(|| Self(names.into_iter().enumerate().map(segment).collect()))
+        let is_short = names.iter().all(|name| name.len() < 256);
+        is_short.then(|| Self(names.into_iter().enumerate().map(segment).collect()))
     }
 
     fn matches(&self, names: &[&str]) -> bool {

@@ -43,9 +43,7 @@ fn imports_in_line(line: &str) -> Vec<&str> {
     let paths = line.split(|c: char| !(c.is_alphanumeric() || c == '_' || c == ':'));
     let in_group = line.starts_with("use std::") || line.starts_with("use crate::");
     let firsts = paths.filter_map(|path| Some(path.split_once("::")?.0)).filter(|_| !in_group);
-    let whole = line
-        .strip_prefix("use ")
-        .or(line.strip_prefix("extern crate "))
-        .and_then(|it| it.split([' ', ';', ':']).next());
+    let imported = line.strip_prefix("use ").or(line.strip_prefix("extern crate "));
+    let whole = imported.and_then(|it| it.split([' ', ';', ':']).next());
     firsts.chain(whole).filter(|name| !name.is_empty() && !name.starts_with(char::is_uppercase)).collect()
 }

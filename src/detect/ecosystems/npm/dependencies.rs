@@ -72,7 +72,7 @@ fn workspace_root<'a>(folder: &'a str, tree: &Tree, workspaces: &BTreeMap<&str, 
 impl Root<'_> {
     fn add(&self, members: &[&str], manifests: &BTreeMap<&str, Manifest>, scan: &mut Scan) {
         let shared = read_lock(self.folder, self.manifest, scan);
-        let tools = self.uses(".", self.manifest, shared.as_ref(), |table| table == Table::Dev);
+        let tools = self.uses(".", self.manifest, shared.as_ref(), Some(Table::Dev));
         let mut sharing = Vec::new();
         for &member in members {
             let manifest = &manifests[member];
@@ -80,8 +80,8 @@ impl Root<'_> {
             let is_covered = relative == "." || shared.as_ref().is_some_and(|lock| lock.covers(relative));
             let own_lock = if is_covered { None } else { read_lock(member, manifest, scan) };
             let uses = match &own_lock {
-                Some(lock) => self.uses(".", manifest, Some(lock), |_| true),
-                None => self.uses(relative, manifest, shared.as_ref(), |_| true),
+                Some(lock) => self.uses(".", manifest, Some(lock), None),
+                None => self.uses(relative, manifest, shared.as_ref(), None),
             };
             let declared: BTreeSet<_> = uses.iter().map(|used| &used.subject).collect();
             let inherited = tools.iter().filter(|tool| !declared.contains(&tool.subject));
@@ -95,34 +95,28 @@ impl Root<'_> {
         scan.findings.lock(self.folder, &sharing, shared.into_iter().flat_map(|lock| lock.packages));
     }
 
-    /// The packages in the `wanted` tables of the member at `relative`, relative to the lockfile.
-    fn uses(
-        &self,
-        relative: &str,
-        manifest: &Manifest,
-        lock: Option<&Lock>,
-        wanted: impl Fn(Table) -> bool,
-    ) -> Vec<Use> {
+    /// A member's packages, or with `only`, those in one table. `folder` is relative to the lockfile's.
+    fn uses(&self, folder: &str, manifest: &Manifest, lock: Option<&Lock>, only: Option<Table>) -> Vec<Use> {
         let used = |(table, key, written): (Table, &str, &str)| {
             let specifier = self.settings.expand(key, written);
             let (name, requirement) = manifest::target(key, specifier)?;
             let forced = self.manifest.resolution(manifest.name(), key);
             let forced = forced.map(|forced| self.settings.expand(key, forced));
-            let dependency =
-                Dependency { folder: relative, member_name: manifest.name(), key, specifier, forced };
+            let dependency = Dependency { folder, member_name: manifest.name(), key, specifier, forced };
             match lock.and_then(|lock| lock.find(&dependency)) {
                 Some(Locked::Local) => None,
                 Some(Locked::Package { name: real, version }) => {
                     Use::package(Npm, real.as_deref().unwrap_or(name), version.as_deref(), Some(requirement))
                 }
                 None if self.member_names.contains(name) && name == key => None,
-                None => {
-                    let version =
-                        lock.filter(|_| table != Table::Peer).and_then(|lock| lock.only_version(name));
-                    Use::package(Npm, name, version, Some(requirement))
-                }
+                None if table == Table::Peer => Use::package(Npm, name, None, Some(requirement)),
+                None => Use::package(Npm, name, lock.and_then(|it| it.only_version(name)), Some(requirement)),
             }
         };
-        manifest.dependencies().filter(|&(table, ..)| wanted(table)).filter_map(used).collect()
+        manifest
+            .dependencies()
+            .filter(|&(table, ..)| only.is_none_or(|it| it == table))
+            .filter_map(used)
+            .collect()
     }
 }

@@ -169,11 +169,9 @@ pub fn split_name(text: &str) -> Option<(&str, &str)> {
 
 /// Whether a specifier, or what a lockfile resolves it to, is a folder and not a package.
 pub fn is_folder(specifier: &str) -> bool {
-    let is_local = ["workspace:", "link:", "portal:", "file:", "root:", "./", "../", "/", "~/"]
-        .iter()
-        .any(|start| specifier.starts_with(start));
-    (is_local && !specifier.contains(".tgz") && !specifier.contains(".tar"))
-        || matches!(specifier, "." | "..")
+    const LOCAL: [&str; 9] = ["workspace:", "link:", "portal:", "file:", "root:", "./", "../", "/", "~/"];
+    let is_archive = || specifier.contains(".tgz") || specifier.contains(".tar");
+    matches!(specifier, "." | "..") || (LOCAL.iter().any(|it| specifier.starts_with(it)) && !is_archive())
 }
 
 /// The registry's name and the range that a dependency asks for. `None` for a folder.

@@ -48,7 +48,11 @@ impl<'a> Document<'a> {
             [] if key == NEW_DOCUMENT => return *self = Self::default(),
             [] if key == "lockfileVersion" => return self.version = Some(value),
             [(_, "packages")] => return self.packages.push(Package { key, name: None, version: None }),
-            [(_, "packages"), _] => return self.describe_package(key, value),
+            [(_, "packages"), _] => match (key, self.packages.last_mut()) {
+                ("name", Some(package)) => return package.name = Some(value),
+                ("version", Some(package)) => return package.version = Some(value),
+                _ => return,
+            },
             [(_, "importers")] => return self.importers.push(key),
             [(_, "importers"), (_, importer), within @ ..] => (*importer, within),
             // Before version 9, a project that is not a workspace has its tables at the top.
@@ -64,14 +68,6 @@ impl<'a> Document<'a> {
         }
     }
 
-    fn describe_package(&mut self, field: &str, value: &'a str) {
-        match (field, self.packages.last_mut()) {
-            ("name", Some(package)) => package.name = Some(value),
-            ("version", Some(package)) => package.version = Some(value),
-            _ => {}
-        }
-    }
-
     fn into_lock(self) -> Parsed<Lock> {
         let version = self.version.ok_or_else(|| ParseError::new(1, "it has no `lockfileVersion`"))?;
         let split = if version.starts_with(['3', '4', '5']) { split_at_slash } else { split_at_sign };
@@ -81,18 +77,14 @@ impl<'a> Document<'a> {
         for Package { key, name, version } in self.packages {
             let parts = split(key);
             let reference = parts.map_or(key, |(_, reference)| reference);
-            let Some(name) =
-                name.or(parts.map(|(name, _)| name)).filter(|_| !is_folder(key) || key.starts_with('/'))
-            else {
-                continue;
-            };
+            let is_local = is_folder(key) && !key.starts_with('/');
+            let Some(name) = name.or(parts.map(|(name, _)| name)).filter(|_| !is_local) else { continue };
             if !is_folder(reference) {
                 lock.add_package(name, version.or(Some(reference)));
             }
             if version.is_some() {
-                described.extend(
-                    [key, reference].map(|key| (without_peers(key), Locked::package(Some(name), version))),
-                );
+                let locked = || Locked::package(Some(name), version);
+                described.extend([key, reference].map(|key| (without_peers(key), locked())));
             }
         }
         for (importer, key, reference) in self.edges {

@@ -28,9 +28,10 @@ pub fn read(scan: &mut Scan) {
     }
     for (member, files) in requirements::by_member(scan.tree) {
         let uses = declared.entry(member).or_default();
-        let Some(mut found) = requirements::read(&files, &mut scan.reader) else { continue };
+        let has_source = files.iter().any(|file| file.ends_with(".in"));
+        let Some(mut found) = requirements::read(files, &mut scan.reader) else { continue };
         // A compiled file also lists transitive packages. If its source is missing, they count as direct.
-        if uses.is_empty() && !files.iter().any(|file| file.ends_with(".in")) {
+        if uses.is_empty() && !has_source {
             found.direct.append(&mut found.pulled_in);
         }
         let own_name = pyprojects.get(member).and_then(|manifest| manifest.name.as_ref());

@@ -60,12 +60,9 @@ fn version_in_pin(pin: &str) -> &str {
 }
 
 fn imports_in_line(line: &str) -> Vec<&str> {
-    let list =
-        line.strip_prefix("import ").or_else(|| Some(line.strip_prefix("from ")?.split_once(" import")?.0));
-    list.into_iter()
-        .flat_map(|list| list.split(','))
-        .filter_map(|item| item.split_whitespace().next())
-        .collect()
+    let from = || Some(line.strip_prefix("from ")?.split_once(" import")?.0);
+    let list = line.strip_prefix("import ").or_else(from).unwrap_or_default();
+    list.split(',').filter_map(|item| item.split_whitespace().next()).collect()
 }
 
 fn modules_of_package(name: &str) -> Vec<String> {

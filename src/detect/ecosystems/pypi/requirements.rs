@@ -52,9 +52,8 @@ struct File {
 }
 
 /// Reads one member's files. `None` if they turn out to be prose.
-pub fn read(files: &[String], reader: &mut Reader) -> Option<Found> {
-    let mut pending: Vec<(Inclusion, String)> =
-        files.iter().map(|path| (Inclusion::Install, path.clone())).collect();
+pub fn read(files: Vec<String>, reader: &mut Reader) -> Option<Found> {
+    let mut pending: Vec<_> = files.into_iter().map(|path| (Inclusion::Install, path)).collect();
     let mut seen = BTreeSet::new();
     let mut pins: BTreeMap<Subject, String> = BTreeMap::new();
     let mut all: Option<Found> = None;
@@ -176,7 +175,10 @@ fn is_pulled_in(notes: &str) -> bool {
     notes.trim_start().starts_with("# via") && !notes.contains(" -r ") && !notes.contains('(')
 }
 
+/// A comment at the end of the file changes nothing.
 #[cfg(fuzzing)]
-pub fn fuzz(text: &str) -> String {
-    format!("{:?}", File::parse(text))
+pub fn fuzz(bytes: &[u8]) {
+    let text = crate::files::decode(bytes.to_vec());
+    let parse = |text: &str| format!("{:?}", File::parse(text));
+    assert_eq!(parse(&text), parse(&format!("{text}\n\n# the end\n")));
 }
