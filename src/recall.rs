@@ -8,7 +8,7 @@ use crate::error::Result;
 use crate::index::Shelf;
 use crate::model::Id;
 use crate::output;
-pub use crate::signature::cause;
+
 use crate::signature::{self, Word};
 
 /// How many lines of the output are looked up.

@@ -6,7 +6,7 @@ use serde::Serialize;
 use super::page::Page;
 use super::render::{FAINT, HEADING, counted};
 use super::terminal::Terminal;
-use crate::catalog::Catalog;
+use crate::detect::catalog::Catalog;
 use crate::error::Result;
 use crate::lore::Lore;
 use crate::model::{Ecosystem, Reach, Stack};

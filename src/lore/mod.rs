@@ -22,7 +22,7 @@ pub use layers::{Found, Layers};
 pub use scopes::bare_name;
 pub use workspace::{DEFAULT_WORKSPACE, WORKSPACE_VARIABLE};
 
-use crate::catalog::OwnStacks;
+use crate::detect::catalog::OwnStacks;
 use crate::error::{Error, Result};
 use crate::gate::Gate;
 use crate::home::{Config, Home};

@@ -18,6 +18,7 @@ pub use fold::{Votes, fold, in_order};
 pub use id::Id;
 pub use layer::Layer;
 pub use range::Range;
+pub(crate) use scope::ecosystem_names;
 pub use scope::{Ecosystem, Scope, Subject};
 pub use stack::{Component, Members, Reach, Stack};
 pub use time::Time;

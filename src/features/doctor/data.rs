@@ -4,7 +4,7 @@ use std::process::Command;
 
 use super::{Finding, Health, Treatment};
 use crate::agents::instructions;
-use crate::catalog::OwnStacks;
+use crate::detect::catalog::OwnStacks;
 use crate::error::{Error, Result};
 use crate::features::inject::{self, InjectMode};
 use crate::lore::Lore;
