@@ -1,6 +1,6 @@
 //! Writes the `o200k_base` vocabulary and Unicode classes as tables that need no parsing at run time.
 
-#[path = "../src/tokens/layout.rs"]
+#[path = "../src/text/tokens/layout.rs"]
 mod layout;
 
 use std::fs;
@@ -15,7 +15,7 @@ const ORDINARY_TOKENS: u32 = 199_998;
 
 /// Writes the tables, unless this same code has already written them.
 pub fn tables(out: &Path) -> io::Result<()> {
-    let source = concat!(include_str!("vocabulary.rs"), include_str!("../src/tokens/layout.rs"));
+    let source = concat!(include_str!("vocabulary.rs"), include_str!("../src/text/tokens/layout.rs"));
     let stamp = out.join("vocabulary.stamp");
     if fs::read_to_string(&stamp).is_ok_and(|written_by| written_by == source) {
         return Ok(());

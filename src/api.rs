@@ -2,12 +2,11 @@
 
 use std::path::Path;
 
-use crate::error::Result;
 use crate::features::context::{self, ContextRequest};
 use crate::features::input::Draft;
 use crate::features::record::{self, Destination};
-use crate::home::Home;
-use crate::lore::{Author, Lore};
+use crate::lore::{Author, Home, Lore};
+use crate::model::Result;
 
 /// One user's lessons. Each call opens the store for itself, so it is safe beside other
 /// threads, the command line and running agents.

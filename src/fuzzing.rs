@@ -1,13 +1,16 @@
 //! The properties that the targets in `fuzz/` check. Only a build with `--cfg fuzzing` has this.
 
 pub use crate::agents::instructions::fuzz_block as managed_block;
+use crate::detect;
 pub use crate::detect::fuzzing::{go_mod, lockfiles, requirements};
 use crate::features::import;
-use crate::gate::{Gate, printable};
 use crate::model::{Ecosystem, Event, Range, Scope, Version, fold};
-use crate::redact::redact;
-use crate::shell::CommandLine;
-use crate::{detect, files, output, overlay, signature};
+use crate::os::files;
+use crate::storage::overlay;
+use crate::text::gate::{Gate, printable};
+use crate::text::redact::redact;
+use crate::text::shell::CommandLine;
+use crate::text::{output, signature};
 
 /// A scope's plain form reads back as itself, and holds the same versions.
 pub fn scopes(bytes: &[u8]) {

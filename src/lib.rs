@@ -18,55 +18,25 @@
 
 mod agents;
 mod api;
-mod attachments;
-mod branches;
-mod cache;
-mod churn;
 mod cli;
-mod code;
 mod dashboard;
 mod detect;
-mod error;
-mod exchange;
 mod features;
-mod files;
 #[cfg(fuzzing)]
 pub mod fuzzing;
-mod gate;
 mod git;
-mod home;
 mod hook;
-mod index;
-mod learn;
-mod likeness;
 mod lore;
 mod mcp;
 mod model;
-mod output;
-mod overlay;
-mod packet;
-mod project;
-mod recall;
-mod redact;
-mod resolve;
-mod search;
-mod semantic;
-mod session;
-mod settings;
-mod shell;
-mod signature;
-mod store;
-mod sync;
-mod system;
-mod tally;
-mod team;
-mod terms;
-mod tokens;
-mod tree;
-mod watch;
+mod os;
+mod retrieval;
+mod storage;
+mod text;
 
 pub use api::{Packet, Stacklore, Withheld};
-pub use error::{Error, Result};
+pub use model::{Error, Result};
+use storage::store;
 
 /// Runs the `stacklore` command with this process's arguments. It is no part of the API.
 #[doc(hidden)]

@@ -7,9 +7,9 @@ use clap::Args;
 use super::options::One;
 use super::render;
 use super::terminal::Terminal;
-use crate::error::Result;
 use crate::features::{attach, find};
 use crate::lore::Lore;
+use crate::model::Result;
 
 #[derive(Args)]
 pub struct Attach {

@@ -4,10 +4,9 @@ use clap::Args;
 
 use super::render::{FAINT, HEADING, LABEL};
 use super::terminal::Terminal;
-use crate::error::Result;
 use crate::features::code::{self, Reading};
 use crate::lore::Lore;
-use crate::model::excerpt;
+use crate::model::{Result, excerpt};
 
 const SHOWN_LINES: usize = 5;
 const SHOWN_CHARS: usize = 200;

@@ -10,12 +10,11 @@ use super::page::Page;
 use super::render::{FAINT, HEADING, ID, counted};
 use super::terminal::Terminal;
 use crate::agents::launch;
-use crate::error::Result;
 use crate::features::context::{self, ContextRequest, Packet};
 use crate::features::score;
 use crate::lore::Lore;
-use crate::model::{Time, excerpt, one_line};
-use crate::tally::Occasion;
+use crate::model::{Result, Time, excerpt, one_line};
+use crate::storage::tally::Occasion;
 
 /// How many withheld entries `--explain` words. JSON has them all.
 const MAX_EXPLAINED: usize = 100;

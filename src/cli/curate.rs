@@ -8,14 +8,13 @@ use clap::Args;
 
 use super::options::{One, OutcomeFlags, Where};
 use super::terminal::read_input;
-use crate::error::{Error, Result};
 use crate::features::change::Written;
 use crate::features::curate::{self, Edit};
 use crate::features::find;
-use crate::files::{self, MIB};
 use crate::lore::Lore;
-use crate::model::Kind;
-use crate::output;
+use crate::model::{Error, Kind, Result};
+use crate::os::files::{self, MIB};
+use crate::text::output;
 
 #[derive(Args)]
 pub struct Promote {

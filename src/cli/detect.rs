@@ -7,9 +7,8 @@ use super::page::Page;
 use super::render::{FAINT, HEADING, counted};
 use super::terminal::Terminal;
 use crate::detect::catalog::Catalog;
-use crate::error::Result;
 use crate::lore::Lore;
-use crate::model::{Ecosystem, Reach, Stack};
+use crate::model::{Ecosystem, Reach, Result, Stack};
 
 #[derive(Args)]
 pub struct Detect {

@@ -5,10 +5,10 @@ use clap::{Args, ValueEnum};
 use super::options::Filters;
 use super::render::counted;
 use super::terminal::Terminal;
-use crate::error::Result;
 use crate::features::export;
 use crate::features::find::{Filter, Wanted};
 use crate::lore::Lore;
+use crate::model::Result;
 
 #[derive(Args)]
 pub struct Export {

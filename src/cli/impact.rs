@@ -5,9 +5,9 @@ use clap::Args;
 use super::page::Page;
 use super::render::{self, HEADING};
 use super::terminal::Terminal;
-use crate::error::Result;
 use crate::features::impact::{self, Impact};
 use crate::lore::Lore;
+use crate::model::Result;
 
 #[derive(Args)]
 pub struct OfUpgrade {

@@ -9,12 +9,10 @@ use super::import_report;
 use super::options::AnyLayer;
 use super::render::counted;
 use super::terminal::{Terminal, read_input};
-use crate::error::{Error, Result};
-use crate::exchange::Tool;
-use crate::features::import::{self, Adoption};
-use crate::files::{self, Effect, MIB};
+use crate::features::import::{self, Adoption, Tool};
 use crate::lore::Lore;
-use crate::model::MAX_LINE;
+use crate::model::{Error, MAX_LINE, Result};
+use crate::os::files::{self, Effect, MIB};
 
 const MAX_IMPORT: u64 = 1024 * MIB;
 

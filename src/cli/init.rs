@@ -10,13 +10,13 @@ use super::render::{self, counted};
 use super::terminal::Terminal;
 use crate::agents::Agent;
 use crate::agents::instructions::Action;
-use crate::error::{Error, Result};
 use crate::features::context::{self, ContextRequest};
 use crate::features::inject::{self, InjectMode, Injected};
 use crate::features::setup::{self, Initialised, Sharing};
-use crate::files::Effect;
 use crate::git::HookChange;
 use crate::lore::Lore;
+use crate::model::{Error, Result};
+use crate::os::files::Effect;
 
 #[derive(Args)]
 pub struct Init {

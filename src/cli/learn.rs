@@ -6,10 +6,10 @@ use super::options::DryRun;
 use super::page::Page;
 use super::render::{self, counted};
 use super::terminal::Terminal;
-use crate::error::Result;
 use crate::features::learn::{self, Learned, Sources};
-use crate::files::Effect;
 use crate::lore::Lore;
+use crate::model::Result;
+use crate::os::files::Effect;
 
 /// How many commits pass between two updates of the progress line.
 const PROGRESS_STEP: usize = 250;

@@ -5,9 +5,9 @@ use clap::Args;
 use super::options::Filters;
 use super::render;
 use super::terminal::Terminal;
-use crate::error::Result;
 use crate::features::find;
 use crate::lore::Lore;
+use crate::model::Result;
 
 #[derive(Args)]
 pub struct List {

@@ -5,9 +5,9 @@ use std::path::PathBuf;
 use clap::Args;
 use clap::builder::PossibleValuesParser;
 
-use crate::error::Result;
-use crate::home::{Home, TOOL_SETS};
+use crate::lore::{Home, TOOL_SETS};
 use crate::mcp;
+use crate::model::Result;
 
 #[derive(Args)]
 pub struct Mcp {

@@ -41,12 +41,10 @@ use clap::Parser;
 use command::{Cli, Command};
 use terminal::Terminal;
 
-use crate::error::{Fault, Result};
 use crate::features;
 use crate::features::curate::{Mute, Vote};
-use crate::home::Home;
-use crate::lore::{Author, Lore};
-use crate::model::Kind;
+use crate::lore::{Author, Home, Lore};
+use crate::model::{Fault, Kind, Result};
 
 pub fn main() -> ExitCode {
     // The groups are made only if there is help or an error to print.

@@ -3,13 +3,12 @@
 use clap::Args;
 
 use crate::agents::Agent;
-use crate::error::{Error, Result};
 use crate::features::curate::Promotion;
 use crate::features::find::{Filter, Wanted};
 use crate::features::record::Destination;
-use crate::files::Effect;
-use crate::model::{Kind, Layer, Outcome, Time};
-use crate::system;
+use crate::model::{Error, Kind, Layer, Outcome, Result, Time};
+use crate::os::files::Effect;
+use crate::os::system;
 
 // The layer that a write may be sent to.
 #[derive(clap::Args)]

@@ -6,10 +6,10 @@ use clap::Args;
 
 use super::render::counted;
 use super::terminal::Terminal;
-use crate::error::Result;
 use crate::features::overview;
 use crate::features::view::{Markup, Overview};
 use crate::lore::Lore;
+use crate::model::Result;
 
 #[derive(Args)]
 pub struct Output {

@@ -4,7 +4,7 @@ use std::io::IsTerminal;
 
 use anstyle::Style;
 
-use crate::gate::printable;
+use crate::text::gate::printable;
 
 /// Text with colours of our own, and no escapes from anywhere else.
 #[derive(Default)]

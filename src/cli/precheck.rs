@@ -6,10 +6,10 @@ use clap::Args;
 
 use super::render::{HEADING, counted};
 use super::terminal::Terminal;
-use crate::error::{Error, Result};
 use crate::features::{precheck, score};
 use crate::lore::Lore;
-use crate::tally::Occasion;
+use crate::model::{Error, Result};
+use crate::storage::tally::Occasion;
 
 #[derive(Args)]
 pub struct Precheck {

@@ -6,9 +6,9 @@ use super::options::DryRun;
 use super::page::Page;
 use super::render::{FAINT, HEADING, ID, counted};
 use super::terminal::Terminal;
-use crate::error::Result;
 use crate::features::projects::{self, Profiles, Tie};
 use crate::lore::Lore;
+use crate::model::Result;
 
 #[derive(Args)]
 pub struct Projects {

@@ -6,13 +6,12 @@ use clap::Args;
 
 use super::options::{AnyLayer, InProject, OutcomeFlags};
 use super::terminal::read_input;
-use crate::error::Result;
 use crate::features::change::Written;
 use crate::features::input::Draft;
 use crate::features::record::{self, Destination};
 use crate::lore::Lore;
-use crate::model::{Kind, Outcome};
-use crate::output;
+use crate::model::{Kind, Outcome, Result};
+use crate::text::output;
 
 // What every kind of entry takes.
 #[derive(Args)]

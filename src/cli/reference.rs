@@ -9,7 +9,7 @@ use clap_mangen::roff::{Roff, roman};
 
 use super::command::{Cli, EXAMPLES};
 use super::terminal::Terminal;
-use crate::error::{Error, Result};
+use crate::model::{Error, Result};
 
 pub fn completions(shell: Shell, terminal: &Terminal) -> Result<()> {
     let mut script = Vec::new();

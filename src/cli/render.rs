@@ -7,7 +7,7 @@ use crate::features::change::Written;
 use crate::features::find::Details;
 use crate::features::view::{Listing, Standing};
 use crate::model::{excerpt, one_line};
-use crate::packet::scope_label;
+use crate::retrieval::packet::scope_label;
 
 pub const ID: Style = AnsiColor::Yellow.on_default();
 pub const LABEL: Style = AnsiColor::Cyan.on_default();

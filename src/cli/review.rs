@@ -10,11 +10,11 @@ use super::options::{Many, Where};
 use super::page::Page;
 use super::render::{self, FAINT, counted};
 use super::terminal::Terminal;
-use crate::error::{Error, Result};
 use crate::features::curate::{self, Promotion, Vote};
 use crate::features::record;
 use crate::features::review::{self, Concern, Reviewed};
 use crate::lore::Lore;
+use crate::model::{Error, Result};
 
 fn keys(concern: Concern) -> &'static str {
     match concern {

@@ -4,10 +4,9 @@ use clap::{Args, ValueEnum};
 
 use super::options::moment;
 use super::terminal::Terminal;
-use crate::error::Result;
 use crate::features::score;
 use crate::lore::Lore;
-use crate::model::Time;
+use crate::model::{Result, Time};
 
 #[derive(Args)]
 pub struct Score {

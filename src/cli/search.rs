@@ -7,11 +7,11 @@ use clap::Args;
 use super::options::Filters;
 use super::render;
 use super::terminal::{Terminal, read_input};
-use crate::error::{Error, Result};
 use crate::features::{find, score};
 use crate::lore::Lore;
-use crate::output;
-use crate::tally::Occasion;
+use crate::model::{Error, Result};
+use crate::storage::tally::Occasion;
+use crate::text::output;
 
 #[derive(Args)]
 pub struct Search {

@@ -4,10 +4,10 @@ use clap::{Args, Subcommand};
 
 use super::page::Page;
 use super::terminal::Terminal;
-use crate::error::Result;
 use crate::features::semantic::{self, SemanticStatus};
 use crate::lore::Lore;
-use crate::semantic::{Download, ENGLISH, MULTILINGUAL};
+use crate::model::Result;
+use crate::retrieval::semantic::{Download, ENGLISH, MULTILINGUAL};
 
 /// Fewer texts than this are embedded before anyone wonders.
 const MANY: usize = 32;

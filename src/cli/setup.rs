@@ -11,10 +11,10 @@ use super::render::FAINT;
 use super::terminal::Terminal;
 use crate::agents::Agent;
 use crate::agents::instructions::Action;
-use crate::error::{Error, Result};
 use crate::features::doctor::{self, Diagnosis, Health, Probe, Treatment};
 use crate::features::setup::{self, Clients, Wiring};
 use crate::lore::Lore;
+use crate::model::{Error, Result};
 
 #[derive(Args)]
 pub struct Setup {

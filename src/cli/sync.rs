@@ -7,9 +7,9 @@ use clap::Args;
 use super::page::Page;
 use super::render::counted;
 use super::terminal::Terminal;
-use crate::error::{Error, Result};
 use crate::features::sync::{self, Preview};
 use crate::lore::Lore;
+use crate::model::{Error, Result};
 
 #[derive(Args)]
 pub struct Sync {

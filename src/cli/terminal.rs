@@ -9,11 +9,11 @@ use serde::Serialize;
 
 use super::page::Page;
 use super::render;
-use crate::error::{Error, Result};
 use crate::features::change::Written;
 use crate::features::view::{Markup, Overview};
-use crate::gate::printable_json;
 use crate::lore::Lore;
+use crate::model::{Error, Result};
+use crate::text::gate::printable_json;
 
 pub struct Terminal {
     pub json: bool,

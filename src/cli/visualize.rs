@@ -10,9 +10,9 @@ use serde_json::json;
 use super::render::counted;
 use super::terminal::Terminal;
 use crate::dashboard::{Server, Snapshot};
-use crate::error::Result;
-use crate::files;
 use crate::lore::Lore;
+use crate::model::Result;
+use crate::os::files;
 
 #[derive(Args)]
 pub struct Visualize {

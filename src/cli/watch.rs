@@ -5,11 +5,9 @@ use clap::Args;
 use super::page::Page;
 use super::render::counted;
 use super::terminal::Terminal;
-use crate::error::Result;
-use crate::features::watch::{self, WatchEvent, WatchStatus};
+use crate::features::watch::{self, WatchEvent, WatchStatus, Watching};
 use crate::lore::Lore;
-use crate::model::one_line;
-use crate::watch::Watching;
+use crate::model::{Result, one_line};
 
 const NOT_WATCHED: &str = "This project is not being watched.";
 

@@ -3,12 +3,12 @@
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
-use crate::error::{Error, Result};
 use crate::features::context::ContextRequest;
 use crate::features::curate::{self, Edit, Promotion, Vote};
 use crate::features::find::{self, Filter};
 use crate::features::{dashboard_data, review, score};
 use crate::lore::Lore;
+use crate::model::{Error, Result};
 
 const MOST_FOUND: usize = 100;
 

@@ -2,8 +2,8 @@
 
 use serde_json::Value;
 
-use crate::error::Result;
-use crate::system;
+use crate::model::Result;
+use crate::os::system;
 
 macro_rules! web {
     ($($name:literal),*) => { [$(include_str!(concat!("web/", $name))),*] };

@@ -12,12 +12,11 @@ use serde_json::{Value, json};
 
 use super::api::{Change, Question};
 use super::page::Page;
-use crate::error::{Error, Result};
 use crate::features::attach;
-use crate::files::MIB;
-use crate::home::Home;
-use crate::lore::{Author, Lore};
-use crate::system;
+use crate::lore::{Author, Home, Lore};
+use crate::model::{Error, Result};
+use crate::os::files::MIB;
+use crate::os::system;
 
 const JSON: &str = "application/json";
 const HTML: &str = "text/html; charset=utf-8";

@@ -3,11 +3,11 @@
 use serde_json::json;
 
 use super::page::Page;
-use crate::error::Result;
 use crate::features::context::ContextRequest;
 use crate::features::{dashboard_data, projects, review, score};
 use crate::lore::Lore;
-use crate::system;
+use crate::model::Result;
+use crate::os::system;
 
 const BUDGETS: [usize; 4] = [500, 1000, 2000, 4000];
 

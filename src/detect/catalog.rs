@@ -5,9 +5,8 @@ use std::path::Path;
 
 use serde::Deserialize;
 
-use crate::error::{Error, Result};
-use crate::files::{self, MIB};
-use crate::model::{Ecosystem, Kind, Scope, Subject};
+use crate::model::{Ecosystem, Error, Kind, Result, Scope, Subject};
+use crate::os::files::{self, MIB};
 
 /// The name and text of each file in `stacks/`.
 const BUILTIN: &[(&str, &str)] = include!(concat!(env!("OUT_DIR"), "/stacks.rs"));

@@ -6,7 +6,7 @@ pub use super::ecosystems::go::fuzz as go_mod;
 use super::ecosystems::npm;
 pub use super::ecosystems::pypi::fuzz as requirements;
 use super::scan::toml_lock;
-use crate::files;
+use crate::os::files;
 
 #[derive(Debug, PartialEq, Deserialize)]
 struct Packages {

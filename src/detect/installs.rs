@@ -1,7 +1,7 @@
 //! Which packages a command line installs.
 
 use super::ecosystems;
-use crate::shell::{CommandLine, program};
+use crate::text::shell::{CommandLine, program};
 
 /// The names of the packages that `line` adds or upgrades, without their versions.
 pub fn installed_packages<'a>(line: &CommandLine<'a>) -> impl Iterator<Item = &'a str> {

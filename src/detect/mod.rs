@@ -14,20 +14,21 @@ mod root;
 mod scan;
 mod snapshot;
 mod stacks;
+pub mod tree;
 mod walk;
 
+use catalog::Catalog;
 pub use ecosystems::{foreign_folder_markers, is_skipped_folder};
 pub use installs::installed_packages;
+use listing::Markers;
 pub use outlines::outlines;
 pub use request::{Detection, Request, Subjects, Walk};
 pub use root::root_without_git;
 pub use scan::{EntryPoint, Outline, Purpose};
+use scan::{OtherTexts, Reader, Scan};
 pub use walk::ignore_rules;
 
-use crate::cache::Cache;
-use catalog::Catalog;
-use listing::Markers;
-use scan::{OtherTexts, Reader, Scan};
+use crate::os::cache::Cache;
 
 /// The project's stack as it is now. A file that cannot be read gives a warning, and the rest is still read.
 pub fn detect(request: &Request, subjects: Subjects, cache: &Cache) -> Detection {

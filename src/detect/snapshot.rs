@@ -11,9 +11,9 @@ use super::listing::{Listing, Markers};
 use super::request::{Detection, Request, Subjects};
 use super::scan::{Reader, paths, stamp};
 use super::walk::{Coverage, ListedFolder, settled_stamp};
-use crate::cache::Cache;
-use crate::files::Stamp;
 use crate::model::{Component, Reach, Stack, is_within};
+use crate::os::cache::Cache;
+use crate::os::files::Stamp;
 
 const KIND: &str = "stack";
 

@@ -12,9 +12,9 @@ use super::listing::{Listing, MAX_NAMES, Markers};
 use super::request::{Request, Walk};
 use super::root::workspaces_in;
 use super::scan::{FileKind, Reader, Tree, Workspace, paths, stamp};
-use crate::files::{self, MIB, Stamp};
 use crate::model::is_within;
-use crate::system;
+use crate::os::files::{self, MIB, Stamp};
+use crate::os::system;
 
 const MAX_FOLDERS: usize = 20_000;
 /// The most rules read from one ignore file. Each takes about 10 KB once compiled.

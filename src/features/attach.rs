@@ -6,12 +6,11 @@ use rustc_hash::FxHashSet;
 use serde::Serialize;
 
 use super::change::{self, Done, Written, only_a_person};
-use crate::attachments::{Attachment, Fingerprint, MOST_BYTES};
-use crate::error::{Error, Result};
-use crate::files;
-use crate::index::Space;
 use crate::lore::{Batch, Found, Layers, Lore};
-use crate::model::{Entry, Event, Id, Op, Status, Time, distilled_family, excerpt, one_line};
+use crate::model::{Entry, Error, Event, Id, Op, Result, Status, Time, distilled_family, excerpt, one_line};
+use crate::os::files;
+use crate::storage::attachments::{Attachment, Fingerprint, MOST_BYTES};
+use crate::storage::index::Space;
 
 const NAME_CHARS: usize = 200;
 /// The start of a hash that names a file.

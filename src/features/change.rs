@@ -1,10 +1,9 @@
 //! The steps that the use cases which write entries share, and how they report a write.
 
 use super::view::{self, Standing};
-use crate::error::{Error, Result};
-use crate::index::Space;
 use crate::lore::{Batch, Found, Lore};
-use crate::model::{Aim, Content, Entry, Event, Id, Layer, Op, Status};
+use crate::model::{Aim, Content, Entry, Error, Event, Id, Layer, Op, Result, Status};
+use crate::storage::index::Space;
 
 /// What a use case did, before the entry is read again.
 pub struct Done {

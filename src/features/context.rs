@@ -7,12 +7,12 @@ use serde::Serialize;
 
 use super::view::{self, Standing, scope_at};
 use super::{input, work};
-use crate::error::Result;
 use crate::lore::{Layers, Lore};
-use crate::model::{Id, Kind, Members, Reach, Time, path_of};
-use crate::packet::{self, Frame, Packed, Packer, Section, Size};
-use crate::resolve::{Focus, Judged, Misfit, Place, Withheld};
-use crate::{search, system};
+use crate::model::{Id, Kind, Members, Reach, Result, Time, path_of};
+use crate::os::system;
+use crate::retrieval::packet::{self, Frame, Packed, Packer, Section, Size};
+use crate::retrieval::resolve::{Focus, Judged, Misfit, Place, Withheld};
+use crate::retrieval::search;
 
 /// How many files are looked at to see whether they have changed.
 const MAX_CHANGED_CHECKS: usize = 64;

@@ -7,10 +7,9 @@ use serde::Serialize;
 use super::view::{self, Standing};
 use crate::detect;
 use crate::detect::catalog::Catalog;
-use crate::error::{Error, Result};
 use crate::lore::Lore;
-use crate::model::{Component, Id, Members, Reach, Scope, Stack, Subject, Version};
-use crate::resolve::Judged;
+use crate::model::{Component, Error, Id, Members, Reach, Result, Scope, Stack, Subject, Version};
+use crate::retrieval::resolve::Judged;
 
 #[derive(Debug, Serialize)]
 pub struct Impact {

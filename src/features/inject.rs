@@ -6,13 +6,12 @@ use super::view::{self, Standing};
 use crate::agents::Agent;
 use crate::agents::instructions::{self, Action, Change};
 use crate::detect::Walk;
-use crate::error::{Error, Result};
-use crate::index::Space;
 use crate::lore::{Batch, Found, Layers, Lore};
-use crate::model::{Content, Entry, Event, Fate, Fields, Id, Op, Reach, Status};
-use crate::overlay::{Overlay, SETTINGS_FILE};
-use crate::packet::{self, Frame, Packed, Packer, Section, Size};
-use crate::resolve::{Focus, Judged, Place, Withheld};
+use crate::model::{Content, Entry, Error, Event, Fate, Fields, Id, Op, Reach, Result, Status};
+use crate::retrieval::packet::{self, Frame, Packed, Packer, Section, Size};
+use crate::retrieval::resolve::{Focus, Judged, Place, Withheld};
+use crate::storage::index::Space;
+use crate::storage::overlay::{Overlay, SETTINGS_FILE};
 
 /// The block's budget where the overlay's settings give none. It is the same for every teammate.
 const DEFAULT_TOKENS: usize = 2000;

@@ -8,14 +8,13 @@ use serde::Serialize;
 
 use super::view::{self, Standing};
 use super::watch;
-use crate::error::Result;
 use crate::git::FormerNames;
-use crate::index::Card;
 use crate::lore::{Layers, Lore};
-use crate::model::{Id, Kind, Outcome, Reach, Status, excerpt, is_within, one_line, path_of};
-use crate::overlay;
-use crate::packet::{self, Section};
-use crate::resolve::Place;
+use crate::model::{Id, Kind, Outcome, Reach, Result, Status, excerpt, is_within, one_line, path_of};
+use crate::retrieval::packet::{self, Section};
+use crate::retrieval::resolve::Place;
+use crate::storage::index::Card;
+use crate::storage::overlay;
 
 /// How many entries the text lists, and how much of each.
 const LISTED: usize = 20;

@@ -5,13 +5,12 @@ use std::path::{Path, PathBuf};
 use rustc_hash::FxHashSet;
 use serde::Serialize;
 
-use crate::error::{Error, Result};
-use crate::files::Effect;
-use crate::index::{Card, Space};
+use crate::lore::project::{self, Known};
 use crate::lore::{Layers, Lore};
-use crate::model::{Id, Op, Reach, Status, Time, excerpt};
-use crate::project::{self, Known};
-use crate::store::Change;
+use crate::model::{Error, Id, Op, Reach, Result, Status, Time, excerpt};
+use crate::os::files::Effect;
+use crate::storage::index::{Card, Space};
+use crate::storage::store::Change;
 
 /// One project, under all the ids that it answers to.
 #[derive(Debug, Clone, Serialize)]

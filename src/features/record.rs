@@ -3,13 +3,13 @@
 use super::change::{self, Written, place_name};
 use super::input::{self, Draft, Location, own_output};
 use super::view::{self, Standing};
-use crate::error::{Error, Result};
-use crate::home::Approval;
-use crate::index::{Shelf, Space};
-use crate::lore::{Batch, Found, Layers, Lore, Prepared};
-use crate::model::{Aim, Content, Fate, Kind, Layer, Op, Reach, State, Status, Time, excerpt, lesson_in};
-use crate::session::Solved;
-use crate::system;
+use crate::lore::{Approval, Batch, Found, Layers, Lore, Prepared};
+use crate::model::{
+    Aim, Content, Error, Fate, Kind, Layer, Op, Reach, Result, State, Status, Time, excerpt, lesson_in,
+};
+use crate::os::system;
+use crate::storage::index::{Shelf, Space};
+use crate::storage::session::Solved;
 
 /// How long a solved error waits for its lesson. After that, the next one is about something else.
 const SOLVED_WAITS: &str = "15m";

@@ -5,9 +5,9 @@ use std::time::Duration;
 
 use serde::Serialize;
 
-use crate::error::{Error, Result};
 use crate::lore::Lore;
-use crate::semantic::{self, Download, Effort, Embedder, Source};
+use crate::model::{Error, Result};
+use crate::retrieval::semantic::{self, Download, Effort, Embedder, Source};
 
 /// How long an agent's search may spend on texts that are not embedded yet.
 const AGENTS_PATIENCE: Duration = Duration::from_secs(3);

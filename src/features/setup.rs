@@ -10,11 +10,11 @@ use super::inject::{self, FileChange, InjectMode, Injected};
 use crate::agents::Agent;
 use crate::agents::instructions::{self, Action, Change};
 use crate::agents::settings::{Part, Slot, standard_config};
-use crate::error::{Error, Result};
-use crate::files::Effect;
 use crate::git::HookChange;
 use crate::lore::Lore;
-use crate::system;
+use crate::model::{Error, Result};
+use crate::os::files::Effect;
+use crate::os::system;
 
 /// Whom `init` is for.
 #[derive(Debug, Clone, Copy)]

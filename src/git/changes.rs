@@ -7,9 +7,9 @@ use serde::{Deserialize, Serialize};
 use xxhash_rust::xxh3::xxh3_64;
 
 use super::Repository;
-use crate::cache::Cache;
-use crate::files::Stamp;
-use crate::system;
+use crate::os::cache::Cache;
+use crate::os::files::Stamp;
+use crate::os::system;
 
 const RENAMES_CACHE: &str = "renames";
 const TRACKED_CACHE: &str = "tracked";

@@ -7,8 +7,7 @@ use jiff::Timestamp;
 use xxhash_rust::xxh3::xxh3_64_with_seed;
 
 use super::Repository;
-use crate::error::{Error, Result};
-use crate::model::Time;
+use crate::model::{Error, Result, Time};
 
 /// How many of a commit's files are kept.
 const MAX_FILES: usize = 64;

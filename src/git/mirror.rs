@@ -5,9 +5,8 @@ use std::io::{self, IsTerminal, Write};
 use std::path::PathBuf;
 use std::process::{Command, Stdio};
 
-use crate::error::{Error, Result};
-use crate::gate::Gate;
-use crate::model::{excerpt, one_line};
+use crate::model::{Error, Result, excerpt, one_line};
+use crate::text::gate::Gate;
 
 pub const BRANCH: &str = "stacklore";
 /// The ref of the commit that is about to be pushed.

@@ -5,9 +5,8 @@ use std::process::{Command, Stdio};
 use serde::Deserialize;
 
 use super::Repository;
-use crate::error::{Error, Result};
-use crate::gate::Gate;
-use crate::model::{excerpt, one_line};
+use crate::model::{Error, Result, excerpt, one_line};
+use crate::text::gate::Gate;
 
 const LIST: [&str; 8] =
     ["pr", "list", "--state", "merged", "--limit", "200", "--json", "title,headRefName,author"];

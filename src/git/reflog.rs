@@ -9,8 +9,8 @@ use serde::{Deserialize, Serialize};
 
 use super::Repository;
 use super::refs::is_commit;
-use crate::files::MIB;
 use crate::model::Time;
+use crate::os::files::MIB;
 
 const LOG_BYTES: u64 = 4 * MIB;
 const LAST_LINE_BYTES: u64 = 16 << 10;

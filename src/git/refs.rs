@@ -1,7 +1,7 @@
 //! Resolves branches and `HEAD` to commits, from git's files.
 
 use super::repository::{Repository, first_line};
-use crate::files::{self, MIB};
+use crate::os::files::{self, MIB};
 
 impl Repository {
     /// The commit that a full name, such as `refs/heads/main`, points to.

@@ -5,8 +5,8 @@ use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 use std::time::SystemTime;
 
-use crate::error::{Error, Result};
-use crate::files::{self, MIB};
+use crate::model::{Error, Result};
+use crate::os::files::{self, MIB};
 
 /// A work tree and its git folders.
 #[derive(Debug, Clone)]

@@ -14,10 +14,9 @@ use serde_json::{Value, json};
 use wire::Dialect;
 
 use crate::agents::Agent;
-use crate::error::Result;
 use crate::features::hooks;
-use crate::home::Home;
-use crate::lore::{Author, Lore};
+use crate::lore::{Author, Home, Lore};
+use crate::model::Result;
 
 /// The event with which `doctor` finds out that a registered command leads here.
 const PROBE: &str = "StackloreDoctor";

@@ -1,6 +1,6 @@
 //! Collects a hook's JSON as it arrives, without the middle of any huge string in it.
 
-use crate::files::Encoding;
+use crate::os::files::Encoding;
 
 /// How much of the start of a string is kept, and again of its end. It is more than is ever
 /// examined, even where each character is an escape.

@@ -4,13 +4,12 @@ use std::cell::OnceCell;
 
 use super::Lore;
 use super::layers::{Found, Layers};
-use crate::error::{Error, Result};
-use crate::gate::Clean;
-use crate::index::Space;
-use crate::model::{self, Content, Entry, Event, Fields, Id, Op, Time};
-use crate::overlay::Mask;
-use crate::store::{Change, Writer};
-use crate::system;
+use crate::model::{self, Content, Entry, Error, Event, Fields, Id, Op, Result, Time};
+use crate::os::system;
+use crate::storage::index::Space;
+use crate::storage::overlay::Mask;
+use crate::storage::store::{Change, Writer};
+use crate::text::gate::Clean;
 
 /// The events that one use case has decided on.
 pub struct Batch<'b> {
@@ -233,8 +232,8 @@ impl<'b> Batch<'b> {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::home::Home;
     use crate::lore::Author;
+    use crate::lore::Home;
 
     #[test]
     fn nested_reads_share_the_store_and_a_write_among_them_is_an_error() {

@@ -6,11 +6,10 @@ use rustc_hash::FxHashMap;
 
 use super::Lore;
 use super::layers::Layers;
-use crate::branches::Branches;
-use crate::error::Result;
 use crate::git::Repository;
-use crate::model::{Content, Kind, Status, Time};
-use crate::resolve::{Judged, Line, Shown};
+use crate::model::{Content, Kind, Result, Status, Time};
+use crate::retrieval::resolve::{Judged, Line, Shown};
+use crate::storage::branches::Branches;
 
 /// How many other branches are looked into for a packet, of those that were written on last.
 const MOST_BRANCHES: usize = 24;

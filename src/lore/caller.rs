@@ -1,10 +1,10 @@
 //! Who is calling, and what that caller may change.
 
 use super::Lore;
+use super::config::Approval;
 use crate::agents::Agent;
-use crate::gate::Gate;
-use crate::home::Approval;
 use crate::model::{PERSON, STARTER, excerpt, one_line};
+use crate::text::gate::Gate;
 
 /// The author of a call whose client has no name that can be used.
 const ANY_CLIENT: &str = "mcp-client";

@@ -3,10 +3,9 @@
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::layers::Layers;
-use crate::error::Result;
-use crate::index::{Card, Space};
-use crate::model::{Id, Layer, Status};
-use crate::resolve::{self, Judged, Place};
+use crate::model::{Id, Layer, Result, Status};
+use crate::retrieval::resolve::{self, Judged, Place};
+use crate::storage::index::{Card, Space};
 
 impl Layers<'_> {
     /// Judges what may apply at `place`. The cost follows the stack, not the size of the store.

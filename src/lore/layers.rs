@@ -4,15 +4,14 @@ use std::cell::OnceCell;
 use std::rc::Rc;
 
 use super::Lore;
-use crate::error::{Error, Result};
-use crate::index::{Card, Shelf, Snapshot, Space, Table, Tables};
-use crate::model::{Content, Entry, Fate, Id, excerpt};
-use crate::overlay::Overlay;
-use crate::project::{self, Identity, Known, known_projects};
-use crate::resolve::{Judged, Marks};
-use crate::store::Reader;
-use crate::system;
-use crate::team::Team;
+use super::project::{self, Identity, Known, known_projects};
+use crate::model::{Content, Entry, Error, Fate, Id, Result, excerpt};
+use crate::os::system;
+use crate::retrieval::resolve::{Judged, Marks};
+use crate::storage::index::{Card, Shelf, Snapshot, Space, Table, Tables};
+use crate::storage::overlay::Overlay;
+use crate::storage::store::Reader;
+use crate::storage::team::Team;
 
 /// The fewest characters that name an entry.
 const SHORTEST_ID: usize = 4;

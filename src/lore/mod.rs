@@ -3,8 +3,11 @@
 mod batch;
 mod branch;
 mod caller;
+mod config;
+mod home;
 mod judge;
 mod layers;
+pub mod project;
 mod scopes;
 mod stack;
 mod starter;
@@ -18,17 +21,18 @@ pub use batch::{Batch, Prepared};
 pub use branch::Viewed;
 pub use caller::Author;
 use caller::Channel;
+use config::Config;
+pub use config::{Approval, Assumptions, TOOL_SETS};
+pub use home::Home;
 pub use layers::{Found, Layers};
+use project::Project;
 pub use scopes::bare_name;
 pub use workspace::{DEFAULT_WORKSPACE, WORKSPACE_VARIABLE};
 
 use crate::detect::catalog::OwnStacks;
-use crate::error::{Error, Result};
-use crate::gate::Gate;
-use crate::home::{Config, Home};
-use crate::model::{Id, Stack};
-use crate::overlay::{Overlay, Settings};
-use crate::project::Project;
+use crate::model::{Error, Id, Result, Stack};
+use crate::storage::overlay::{Overlay, Settings};
+use crate::text::gate::Gate;
 
 /// One caller's access to the lore, from one folder. It lasts for one request: the stack is
 /// detected once, while the layers are opened anew by each use case.
@@ -114,7 +118,7 @@ impl Lore {
 
     /// The project's overlay, if it has one.
     pub fn overlay(&self) -> Option<Overlay> {
-        let is_our_home = || self.home.is(&self.project.root.join(crate::overlay::FOLDER));
+        let is_our_home = || self.home.is(&self.project.root.join(crate::storage::overlay::FOLDER));
         Some(Overlay::of(&self.project.root)).filter(|overlay| overlay.exists() && !is_our_home())
     }
 

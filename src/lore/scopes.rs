@@ -3,9 +3,8 @@
 use std::collections::BTreeMap;
 
 use super::Lore;
-use crate::error::{Error, Result};
-use crate::model::{Reach, Scope, Subject, distinct, excerpt};
-use crate::resolve::version_here;
+use crate::model::{Error, Reach, Result, Scope, Subject, distinct, excerpt};
+use crate::retrieval::resolve::version_here;
 
 impl Lore {
     pub fn scopes(&self, typed: &[String]) -> Result<Vec<String>> {

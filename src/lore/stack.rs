@@ -1,10 +1,10 @@
 //! The project's stack, which is detected once for each request.
 
 use super::Lore;
+use super::project::Project;
 use crate::detect::{self, Request, Subjects};
 use crate::model::{Reach, Scope, Stack};
-use crate::project::Project;
-use crate::resolve::{Judged, Place};
+use crate::retrieval::resolve::{Judged, Place};
 
 impl Lore {
     /// The project's stack, down to `reach`.

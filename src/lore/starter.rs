@@ -6,9 +6,8 @@ use std::path::Path;
 
 use super::Lore;
 use crate::detect::catalog::{Catalog, StarterLesson};
-use crate::error::{Error, Result};
-use crate::index::{Snapshot, Space};
-use crate::model::{Content, Event, Id, Op, STARTER, Time, excerpt, one_line};
+use crate::model::{Content, Error, Event, Id, Op, Result, STARTER, Time, excerpt, one_line};
+use crate::storage::index::{Snapshot, Space};
 
 const CACHE_KIND: &str = "starter";
 

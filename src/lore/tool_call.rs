@@ -6,11 +6,10 @@ use std::path::{Path, PathBuf};
 
 use super::Lore;
 use super::caller::{Author, Channel};
+use super::home::Home;
+use super::project::{Known, Project, known_projects};
 use crate::detect::{self, Walk};
-use crate::error::{Error, Result};
-use crate::home::Home;
-use crate::model::excerpt;
-use crate::project::{Known, Project, known_projects};
+use crate::model::{Error, Result, excerpt};
 
 const MAX_CHOICES: usize = 20;
 

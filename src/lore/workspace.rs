@@ -2,8 +2,7 @@
 
 use super::Lore;
 use super::layers::Layers;
-use crate::error::{Error, Result};
-use crate::model::{excerpt, one_line};
+use crate::model::{Error, Result, excerpt, one_line};
 
 pub const DEFAULT_WORKSPACE: &str = "default";
 /// Chooses one for a single process, so that two agents in one folder can differ.

@@ -1,14 +1,13 @@
 //! Entries as a model reads them.
 
 use super::reply::{self, Reply, TOKENS, framed, line, quoted};
-use crate::error::Result;
 use crate::features::attach::{self, Attached};
 use crate::features::change::Written;
 use crate::features::find::{self, Details};
 use crate::features::view::{Listing, Standing};
-use crate::files::MIB;
 use crate::lore::Lore;
-use crate::model::{Layer, excerpt};
+use crate::model::{Layer, Result, excerpt};
+use crate::os::files::MIB;
 
 /// A row has this much of an entry's text, and `get_entry` the rest.
 const ROW_CHARS: usize = 600;
@@ -117,6 +116,6 @@ fn share_out(parts: &mut [String], mut tokens: usize) {
     by_length.sort_by_key(|part| std::cmp::Reverse(part.len()));
     while let Some(part) = by_length.pop() {
         *part = reply::cut(std::mem::take(part), tokens / (by_length.len() + 1));
-        tokens = tokens.saturating_sub(crate::tokens::count(part));
+        tokens = tokens.saturating_sub(crate::text::tokens::count(part));
     }
 }

@@ -11,7 +11,7 @@ use crate::features::input::{self, Draft, Location};
 use crate::features::record::{self, Destination};
 use crate::features::view::Listing;
 use crate::model::MAX_TEXT_CHARS;
-use crate::tally::Occasion;
+use crate::storage::tally::Occasion;
 
 pub const TOOLS: &[Tool] = &[
     GET_CONTEXT,

@@ -8,8 +8,7 @@ use std::str::FromStr;
 use rmcp::model::JsonObject;
 use serde_json::{Value, json};
 
-use crate::error::{Error, Result};
-use crate::model::excerpt;
+use crate::model::{Error, Result, excerpt};
 
 pub struct Parameter {
     pub name: &'static str,

@@ -6,13 +6,12 @@ use super::lessons::{ERROR, LINE};
 use super::parameter::{Arguments, Parameter, Shape};
 use super::reply::{self, Reply};
 use super::tool::{Effect, Tool};
-use crate::error::Result;
 use crate::features::input::Draft;
 use crate::features::view::{Listing, Markup, Overview};
 use crate::features::{overview, precheck, record, score};
 use crate::lore::Lore;
-use crate::model::Kind;
-use crate::tally::Occasion;
+use crate::model::{Kind, Result};
+use crate::storage::tally::Occasion;
 
 pub const TOOLS: &[Tool] = &[
     GET_INSTRUCTIONS,

@@ -1,14 +1,13 @@
 //! A tool's reply: text within a cap, in which no entry can pass for our own words.
 
-use crate::attachments::Format;
-use crate::error::Error;
 use crate::features::score;
 use crate::features::view::Standing;
-use crate::gate::printable;
 use crate::lore::Lore;
-use crate::model::{excerpt, one_line};
-use crate::packet::{Size, inert};
-use crate::tally::Occasion;
+use crate::model::{Error, excerpt, one_line};
+use crate::retrieval::packet::{Size, inert};
+use crate::storage::attachments::Format;
+use crate::storage::tally::Occasion;
+use crate::text::gate::printable;
 
 /// Gemini CLI cuts a result at 40,000 characters, and the others a little later.
 pub const MAX_BYTES: usize = 39_000;

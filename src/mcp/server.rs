@@ -15,9 +15,8 @@ use super::instructions::INSTRUCTIONS;
 use super::reply;
 use super::sets::tools_in;
 use super::tool::{Caller, Tool};
-use crate::error::{Error, Result};
 use crate::lore::Author;
-use crate::model::excerpt;
+use crate::model::{Error, Result, excerpt};
 
 struct Server {
     folder: PathBuf,

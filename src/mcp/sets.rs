@@ -30,6 +30,6 @@ mod tests {
 
     #[test]
     fn the_settings_know_every_set() {
-        assert!(SETS.iter().map(|set| set.name).chain([EVERY_SET]).eq(crate::home::TOOL_SETS));
+        assert!(SETS.iter().map(|set| set.name).chain([EVERY_SET]).eq(crate::lore::TOOL_SETS));
     }
 }

@@ -7,10 +7,9 @@ use rmcp::model::{JsonObject, ToolAnnotations};
 
 use super::parameter::{self, Arguments, Parameter, Shape};
 use super::reply::Reply;
-use crate::error::{Error, Result};
 use crate::features::work;
-use crate::home::Home;
-use crate::lore::{Author, Lore};
+use crate::lore::{Author, Home, Lore};
+use crate::model::{Error, Result};
 
 /// Every tool takes it.
 const PROJECT: Parameter = Parameter::optional("project", Shape::Text, "Path or name; default: current");

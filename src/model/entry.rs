@@ -6,8 +6,8 @@ use std::fmt;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
+use super::error::{Error, Result};
 use super::{Aim, Fields, Id, Kind, Named, Outcome, Progress, Status, Time, Votes, one_line};
-use crate::error::{Error, Result};
 
 pub const MAX_TEXT_CHARS: usize = 4000;
 const MAX_BODY_BYTES: usize = 64 << 10;

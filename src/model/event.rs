@@ -3,8 +3,8 @@
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
+use super::error::{Error, Result};
 use super::{Content, Id, Named, Time};
-use crate::error::{Error, Result};
 
 /// The event format's version. It rises only when an older release would misread an event.
 pub const FORMAT: u32 = 1;

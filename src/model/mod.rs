@@ -1,6 +1,7 @@
 //! Entries, events, the fold, scopes and versions. Nothing here does I/O.
 
 mod entry;
+mod error;
 mod event;
 mod fold;
 mod id;
@@ -13,6 +14,8 @@ mod version;
 mod words;
 
 pub use entry::{Content, Entry, Fate, LEARN, MAX_TEXT_CHARS, PERSON, STARTER, SUMMARY, Stale, path_of};
+pub(crate) use error::Fault;
+pub use error::{Error, Result};
 pub use event::{Event, Fields, MAX_LINE, Op};
 pub use fold::{Votes, fold, in_order};
 pub use id::Id;

@@ -6,7 +6,7 @@ use std::str::FromStr;
 use serde::{Deserialize, Serialize};
 
 use super::Range;
-use crate::error::{Error, Result};
+use super::error::{Error, Result};
 
 /// npm's limit, and the longest of any registry.
 const MAX_NAME: usize = 214;

@@ -5,7 +5,7 @@ use std::fmt;
 use jiff::Timestamp;
 use serde::{Deserialize, Deserializer, Serialize, Serializer, de};
 
-use crate::error::{Error, Result};
+use super::error::{Error, Result};
 
 const HOUR: i64 = 3_600_000;
 const DAY: i64 = 24 * HOUR;

@@ -7,7 +7,7 @@ use serde::de::{DeserializeOwned, IntoDeserializer, value};
 use serde::{Deserialize, Serialize};
 
 use super::Layer;
-use crate::error::{Error, Result};
+use super::error::{Error, Result};
 
 /// A word that this release knows, or one from a newer release, kept as it is.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]

@@ -3,8 +3,8 @@
 use std::ops::Range;
 
 use crate::agents::markdown;
-use crate::error::{Error, Result};
-use crate::files::{self, Encoding, MIB};
+use crate::model::{Error, Result};
+use crate::os::files::{self, Encoding, MIB};
 
 pub const SIZE_LIMIT: u64 = 8 * MIB;
 pub const BEGIN: &str = "<!-- stacklore:begin -->";

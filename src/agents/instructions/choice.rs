@@ -6,8 +6,8 @@ use super::block::{Document, SIZE_LIMIT};
 use crate::agents::table::rows::AGENTS_MD;
 use crate::agents::table::{Imports, InstructionFile, ReadsAgentsMd};
 use crate::agents::{Agent, markdown};
-use crate::error::Result;
-use crate::files;
+use crate::model::Result;
+use crate::os::files;
 
 /// Claude Code and Gemini CLI both follow imports at least this deep.
 const IMPORT_DEPTH: usize = 4;

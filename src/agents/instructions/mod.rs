@@ -9,18 +9,18 @@ mod tests;
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use serde::Serialize;
-
-use super::Agent;
-pub use super::markdown::as_text;
-use super::table::ReadLimit;
-use crate::error::{Error, Result};
-use crate::files;
 #[cfg(fuzzing)]
 pub use block::fuzz as fuzz_block;
 pub use block::{BEGIN, END};
 use block::{Document, Position, SIZE_LIMIT};
 use choice::Target;
+use serde::Serialize;
+
+use super::Agent;
+pub use super::markdown::as_text;
+use super::table::ReadLimit;
+use crate::model::{Error, Result};
+use crate::os::files;
 
 /// What happens to the block of one file.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]

@@ -7,7 +7,7 @@ use saphyr_parser::{Event, Parser};
 
 use super::arguments;
 use super::environment::{Variables, git_root, home};
-use crate::files;
+use crate::os::files;
 
 const CONFIG: &str = ".aider.conf.yml";
 

@@ -5,8 +5,8 @@ use std::path::Path;
 use std::process::{Command, Stdio};
 
 use super::process;
-use crate::error::{Error, Result};
-use crate::files::Encoding;
+use crate::model::{Error, Result};
+use crate::os::files::Encoding;
 
 const TOOLS: [(&str, &[&str], Encoding); 5] = [
     ("pbcopy", &[], Encoding::Utf8),

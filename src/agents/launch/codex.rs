@@ -7,8 +7,8 @@ use toml::{Table, Value};
 
 use super::arguments;
 use super::environment::{Variables, git_root, home};
-use crate::error::{Error, Result};
-use crate::files;
+use crate::model::{Error, Result};
+use crate::os::files;
 
 const KEY: &str = "developer_instructions";
 

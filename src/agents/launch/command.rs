@@ -7,7 +7,7 @@ use std::process::{Command, ExitCode};
 use super::packet_files::PacketFiles;
 use super::{clipboard, process};
 use crate::agents::Agent;
-use crate::error::Result;
+use crate::model::Result;
 
 pub const CONTEXT_FILE: &str = "STACKLORE_CONTEXT_FILE";
 

@@ -10,8 +10,8 @@ use super::environment::Variables;
 use super::{aider, arguments, codex};
 use crate::agents::table::Handover;
 use crate::agents::{Agent, markdown};
-use crate::error::{Error, Result};
-use crate::files;
+use crate::model::{Error, Result};
+use crate::os::files;
 
 /// Changes `launch` so that `agent` starts with the packet.
 pub fn add_packet(launch: &mut Launch, agent: Agent, variables: Variables) -> Result<()> {

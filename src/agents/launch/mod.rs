@@ -15,13 +15,13 @@ mod tests;
 use std::ffi::OsString;
 use std::path::Path;
 
+use command::Destination;
 pub use command::{CONTEXT_FILE, Launch};
+use environment::Variables;
 
 use super::Agent;
 use super::table::Handover;
-use crate::error::{Error, Result};
-use command::Destination;
-use environment::Variables;
+use crate::model::{Error, Result};
 
 /// Linux allows 128 KiB for one argument, and `cmd.exe` 8,191 characters for a command line. These limits
 /// leave room for escapes and the user's own text.

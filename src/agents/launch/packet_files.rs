@@ -8,8 +8,8 @@ use std::time::Duration;
 
 use xxhash_rust::xxh3::xxh3_64;
 
-use crate::error::{Error, Result};
-use crate::{files, system};
+use crate::model::{Error, Result};
+use crate::os::{files, system};
 
 const PREFIX: &str = "packet-";
 /// Aider reads its file again for every message, so a file has to outlast a long session.

@@ -4,7 +4,7 @@ use std::io;
 use std::path::{Path, PathBuf};
 use std::process::{Command, ExitCode};
 
-use crate::error::{Error, Result};
+use crate::model::{Error, Result};
 
 /// The executable that a shell in `cwd` would run, Windows' `.cmd` shims included.
 pub fn find(name: &str, cwd: &Path) -> Option<PathBuf> {

@@ -6,7 +6,7 @@ use std::path::PathBuf;
 use tempfile::TempDir;
 
 use super::*;
-use crate::files;
+use crate::os::files;
 
 const PACKET: &str = "<stacklore>\n- Use \"a\\b\" from @scope/pkg, 路由\u{7f}.\n</stacklore>\n";
 

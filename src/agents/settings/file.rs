@@ -4,8 +4,8 @@ use std::fs::{self, File};
 use std::io;
 use std::path::Path;
 
-use crate::error::{Error, Result};
-use crate::files::{self, Effect, Encoding, MIB};
+use crate::model::{Error, Result};
+use crate::os::files::{self, Effect, Encoding, MIB};
 
 /// The limit is high because Claude Code keeps its project history in the same file as its MCP servers.
 const SIZE_LIMIT: u64 = 128 * MIB;

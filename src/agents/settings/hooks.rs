@@ -7,7 +7,7 @@ use serde_json::{Map, Value, json};
 use super::command::{HookCommand, Registered};
 use super::json::{self, Document};
 use crate::agents::table::layout::{Event, HookList, HookShape};
-use crate::error::Result;
+use crate::model::Result;
 
 const HOOKS: &str = "hooks";
 

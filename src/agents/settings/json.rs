@@ -4,7 +4,7 @@ use jsonc_parser::ParseOptions;
 use jsonc_parser::cst::{CstArray, CstInputValue, CstNode, CstObject, CstRootNode};
 use serde_json::{Value, json};
 
-use crate::error::{Error, Result};
+use crate::model::{Error, Result};
 
 /// Comments and trailing commas are common in settings files. No agent accepts other extensions of JSON.
 const DIALECT: ParseOptions = ParseOptions {

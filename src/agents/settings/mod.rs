@@ -10,17 +10,16 @@ mod servers;
 use std::fmt;
 use std::path::PathBuf;
 
-use serde::Serialize;
-
+use command::HookCommand;
 pub use command::Registered;
+use serde::Serialize;
 pub use servers::standard_config;
 
 use super::Agent;
 use super::instructions::Action;
 use super::table::layout::{HookList, Hooks, Location, ServerShape, exists, locate};
-use crate::error::{Error, Result};
-use crate::files::Effect;
-use command::HookCommand;
+use crate::model::{Error, Result};
+use crate::os::files::Effect;
 
 const SCRIPT_HEADER: &str = "#!/bin/sh\n# Made by `stacklore setup`; `stacklore uninstall` removes it.\n";
 

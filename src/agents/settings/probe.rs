@@ -9,8 +9,8 @@ use std::time::{Duration, Instant};
 use serde_json::{Value, json};
 
 use super::command::Registered;
-use crate::error::{Error, Result};
-use crate::files::MIB;
+use crate::model::{Error, Result};
+use crate::os::files::MIB;
 
 const TIMEOUT: Duration = Duration::from_secs(5);
 

@@ -6,7 +6,7 @@ use toml_edit::{Array, DocumentMut, Item, Table, TableLike};
 use super::command::Registered;
 use super::json::{self, Document, invalid_settings};
 use crate::agents::table::layout::ServerShape;
-use crate::error::Result;
+use crate::model::Result;
 
 const NAME: &str = "stacklore";
 const SUBCOMMAND: &str = "mcp";

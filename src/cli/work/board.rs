@@ -5,11 +5,10 @@ use serde_json::json;
 
 use crate::cli::render;
 use crate::cli::terminal::Terminal;
-use crate::error::Result;
 use crate::features::view::{Listing, Markup};
 use crate::features::work::{self, PlanChange, TaskChange};
 use crate::lore::Lore;
-use crate::model::{Kind, Progress};
+use crate::model::{Kind, Progress, Result};
 
 #[derive(Subcommand, Default)]
 pub enum Plan {

@@ -4,11 +4,11 @@ use clap::Subcommand;
 
 use crate::cli::options::DryRun;
 use crate::cli::terminal::Terminal;
-use crate::error::Result;
 use crate::features::context::{self, ContextRequest};
 use crate::features::work::{self, Carried};
-use crate::files::Effect;
 use crate::lore::Lore;
+use crate::model::Result;
+use crate::os::files::Effect;
 
 #[derive(Subcommand, Default)]
 pub enum Branch {

@@ -9,9 +9,9 @@ use clap::{Args, Subcommand};
 
 use super::render::{self, counted};
 use super::terminal::Terminal;
-use crate::error::Result;
 use crate::features::work;
 use crate::lore::Lore;
+use crate::model::Result;
 
 #[derive(Args)]
 pub struct Work {

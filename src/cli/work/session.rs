@@ -5,11 +5,10 @@ use clap::Subcommand;
 use crate::cli::options::OutcomeFlags;
 use crate::cli::render;
 use crate::cli::terminal::Terminal;
-use crate::error::Result;
 use crate::features::view::Markup;
 use crate::features::{curate, find, work};
 use crate::lore::Lore;
-use crate::model::Kind;
+use crate::model::{Kind, Result};
 
 const LISTED: usize = 20;
 

@@ -4,10 +4,9 @@ use clap::{Args, Subcommand};
 use serde_json::json;
 
 use crate::cli::terminal::Terminal;
-use crate::error::Result;
 use crate::features::work::{self, sent_to};
 use crate::lore::Lore;
-use crate::model::Role;
+use crate::model::{Result, Role};
 
 #[derive(Args)]
 pub struct Team {

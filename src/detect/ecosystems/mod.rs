@@ -6,8 +6,9 @@ pub mod go;
 pub mod npm;
 pub mod pypi;
 
-use crate::model::Ecosystem;
 use descriptor::Descriptor;
+
+use crate::model::Ecosystem;
 
 pub fn of(ecosystem: Ecosystem) -> &'static Descriptor {
     match ecosystem {

@@ -7,7 +7,7 @@ use serde::Serialize;
 
 use super::paths;
 use super::reader::{FileKind, Parsed, Reader};
-use crate::files;
+use crate::os::files;
 
 /// The most names that are read from one folder.
 const MAX_NAMES: usize = 5000;

@@ -7,9 +7,9 @@ use std::path::Path;
 use serde::Deserialize;
 
 use super::paths;
-use crate::files::{self, MIB, Stamp};
 use crate::model::excerpt;
-use crate::system;
+use crate::os::files::{self, MIB, Stamp};
+use crate::os::system;
 
 /// More warnings than this would hide the result.
 const MAX_WARNINGS: usize = 50;

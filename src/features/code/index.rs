@@ -6,12 +6,14 @@ use std::path::PathBuf;
 use serde::Serialize;
 use xxhash_rust::xxh3::xxh3_64;
 
-use crate::code::{self, Database, Omission, Source, Stored};
+use super::database::{Database, Stored};
+use super::passages::split_passages;
+use super::sources::{Omission, Source, list_sources};
 use crate::detect::Walk;
-use crate::error::{Error, Result};
+use crate::detect::tree::Tree;
 use crate::features::semantic;
 use crate::lore::Lore;
-use crate::tree::Tree;
+use crate::model::{Error, Result};
 
 /// Raise it when other files are left out, so that an index gives up those that it holds.
 const RULES: u32 = 2;
@@ -104,7 +106,7 @@ pub fn refreshed(lore: &Lore, progress: &dyn Fn(&str, usize, usize)) -> Result<(
     let recipe =
         xxh3_64(format!("{} {RULES} {:?}", env!("CARGO_PKG_VERSION"), lore.gate()).as_bytes()) as i32 | 1;
     let database = Database::open(&code_file(lore), recipe)?;
-    let (sources, is_cut_short) = code::sources(Tree::new(&lore.project().root, &lore.settings().exclude));
+    let (sources, is_cut_short) = list_sources(Tree::new(&lore.project().root, &lore.settings().exclude));
     lore.warn(is_cut_short.then(|| {
         format!("only the first {} files are indexed; name the rest in an ignore file", sources.len())
     }));
@@ -136,7 +138,7 @@ pub fn refreshed(lore: &Lore, progress: &dyn Fn(&str, usize, usize)) -> Result<(
 
 fn read_into(lore: &Lore, database: &Database, source: &Source, indexed: &mut Indexed) -> Result<()> {
     let text = source.text(&lore.project().root, lore.gate());
-    let passages = text.as_deref().map(code::passages).unwrap_or_default();
+    let passages = text.as_deref().map(split_passages).unwrap_or_default();
     let stored = Stored { stamp: source.stamp, omission: text.err(), passages: passages.len() as u32 };
     indexed.read += usize::from(stored.omission.is_none());
     indexed.count(&stored);

@@ -5,13 +5,14 @@ use std::collections::BTreeSet;
 use rustc_hash::FxHashMap;
 use serde::Serialize;
 
+use super::database::Database;
 use super::index::{Similarities, code_file, code_similarities, refreshed};
-use crate::code::{self, Database};
-use crate::error::{Error, Result};
+use super::passages::best_line;
 use crate::lore::Lore;
-use crate::search::rarity;
-use crate::semantic::{Signals, fuse};
-use crate::terms::terms;
+use crate::model::{Error, Result};
+use crate::retrieval::search::rarity;
+use crate::retrieval::semantic::{Signals, fuse};
+use crate::text::terms::terms;
 
 const MOST_TERMS: usize = 64;
 
@@ -69,7 +70,7 @@ pub fn search(
         let (file, passage) = database.passage(id)?;
         let start = passage.start as usize;
         let (line, end) =
-            (start + code::best_line(&passage.text, &terms), start + passage.text.lines().count() - 1);
+            (start + best_line(&passage.text, &terms), start + passage.text.lines().count() - 1);
         Ok(CodeHit { location: format!("{file}:{line}"), file, line, start, end, text: passage.text })
     };
     let passages: Vec<CodeHit> =

@@ -1,13 +1,12 @@
 //! Editing an entry, or proposing the edit where the caller may not make it.
 
-use crate::error::{Error, Result};
 use crate::features::change::{self, Done, Written, refuse_read_only};
 use crate::features::input::{self, draft, own_output};
 use crate::features::view;
-use crate::index::Space;
 use crate::lore::{Batch, Found, Lore};
-use crate::model::{Aim, Content, Fields, Kind, Op, Outcome, Status};
-use crate::system;
+use crate::model::{Aim, Content, Error, Fields, Kind, Op, Outcome, Result, Status};
+use crate::os::system;
+use crate::storage::index::Space;
 
 /// The fields to replace. An empty body, error or list clears that field.
 #[derive(Debug, Clone, Default, PartialEq)]

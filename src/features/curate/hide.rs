@@ -1,11 +1,10 @@
 //! Forgetting and muting an entry, and undoing either.
 
 use super::edit::mirror_in_review;
-use crate::error::Result;
 use crate::features::change::{self, Done, Written, only_a_person, place_name, refuse_read_only};
-use crate::index::Space;
 use crate::lore::{Found, Lore};
-use crate::model::{Fate, Fields, Op, Status};
+use crate::model::{Fate, Fields, Op, Result, Status};
+use crate::storage::index::Space;
 
 #[derive(Debug, Clone, Copy)]
 pub enum Mute {

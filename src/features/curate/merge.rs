@@ -1,10 +1,9 @@
 //! Making one lesson of two.
 
-use crate::error::{Error, Result};
 use crate::features::change::{self, Done, Written, refuse_read_only};
 use crate::features::view;
 use crate::lore::{Found, Lore};
-use crate::model::{Fields, Layer, Op, Reach, Scope, Status};
+use crate::model::{Error, Fields, Layer, Op, Reach, Result, Scope, Status};
 
 /// Gives `kept` what only `other` has, and forgets `other`.
 pub fn merge(lore: &Lore, kept: &str, other: &str) -> Result<Written> {

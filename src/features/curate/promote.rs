@@ -1,14 +1,13 @@
 //! Copying an entry into another layer: promote, demote and share.
 
-use crate::error::{Error, Result};
 use crate::features::change::{self, Done, Written, place_name, refuse_read_only, waiting};
 use crate::features::input;
-use crate::index::Space;
 use crate::lore::{Batch, Found, Layers, Lore};
 use crate::model::{
-    Aim, Content, Entry, Fields, Kind, Op, Outcome, Reach, Status, distilled_family, excerpt,
+    Aim, Content, Entry, Error, Fields, Kind, Op, Outcome, Reach, Result, Status, distilled_family, excerpt,
 };
-use crate::resolve::Place;
+use crate::retrieval::resolve::Place;
+use crate::storage::index::Space;
 
 /// Half of what an entry's text may hold, less the word between the halves.
 const HALF_TEXT: usize = 1990;

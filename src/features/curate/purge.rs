@@ -1,13 +1,12 @@
 //! Erasing an entry's text, with that of its copies and its attachments, from every file of ours.
 
-use crate::error::Result;
 use crate::features::attach;
 use crate::features::change::{self, Done, Written, only_a_person, refuse_read_only};
 use crate::features::inject::{self, InjectMode};
-use crate::index::Space;
 use crate::lore::{Found, Layers, Lore};
-use crate::model::{Fate, Fields, Id, Op, distilled_family};
-use crate::overlay::Overlay;
+use crate::model::{Fate, Fields, Id, Op, Result, distilled_family};
+use crate::storage::index::Space;
+use crate::storage::overlay::Overlay;
 
 /// Leaves a tombstone that no restore or merge undoes. Run again, it clears what a merge brought back.
 pub fn purge(lore: &Lore, id: &str) -> Result<Written> {

@@ -2,11 +2,10 @@
 
 use std::cell::OnceCell;
 
-use crate::error::Result;
 use crate::features::change::{self, Done, Written};
 use crate::features::view;
 use crate::lore::{Batch, Found, Lore};
-use crate::model::{Content, Op};
+use crate::model::{Content, Op, Result};
 
 #[derive(Debug, Clone, Copy)]
 pub enum Vote {

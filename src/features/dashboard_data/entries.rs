@@ -4,11 +4,10 @@ use std::cmp::Reverse;
 
 use serde::Serialize;
 
-use crate::error::Result;
 use crate::features::view::{self, Standing};
 use crate::lore::Lore;
-use crate::model::{Id, Kind, LEARN, Layer, PERSON, Reach, Status};
-use crate::resolve::{Place, Withheld};
+use crate::model::{Id, Kind, LEARN, Layer, PERSON, Reach, Result, Status};
+use crate::retrieval::resolve::{Place, Withheld};
 
 /// This project's entries and every lesson, but none that is forgotten or rejected.
 #[derive(Debug, Serialize)]

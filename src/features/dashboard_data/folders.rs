@@ -5,13 +5,14 @@ use std::collections::BTreeMap;
 use serde::Serialize;
 
 use crate::detect::Walk;
-use crate::error::Result;
+use crate::detect::tree::Tree;
+use crate::features::code::list_sources;
 use crate::features::overview::{self, Member};
 use crate::features::watch;
 use crate::git::Span;
 use crate::lore::Lore;
-use crate::tree::Tree;
-use crate::{code, system};
+use crate::model::Result;
+use crate::os::system;
 
 const MOST_FILES: usize = 20_000;
 const DAYS: usize = 90;
@@ -38,7 +39,7 @@ pub struct Changes {
 pub fn folders(lore: &Lore) -> Result<Folders> {
     let sources = match lore.project().walk {
         Walk::TopOnly => Vec::new(),
-        Walk::Project => code::sources(Tree::new(&lore.project().root, &lore.settings().exclude)).0,
+        Walk::Project => list_sources(Tree::new(&lore.project().root, &lore.settings().exclude)).0,
     };
     let is_partial = sources.len() > MOST_FILES;
     let mut files: BTreeMap<String, Changes> =

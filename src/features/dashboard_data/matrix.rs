@@ -5,11 +5,10 @@ use std::collections::BTreeMap;
 use rustc_hash::FxHashMap;
 use serde::Serialize;
 
-use crate::error::Result;
 use crate::features::{projects, view};
 use crate::lore::Lore;
-use crate::model::{Component, Id, Reach, Scope, Status};
-use crate::resolve::{Judged, Place, Withheld};
+use crate::model::{Component, Id, Reach, Result, Scope, Status};
+use crate::retrieval::resolve::{Judged, Place, Withheld};
 
 #[derive(Debug, Serialize)]
 pub struct Matrix {

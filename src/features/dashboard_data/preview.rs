@@ -4,10 +4,9 @@ use std::collections::BTreeMap;
 
 use serde::Serialize;
 
-use crate::error::Result;
 use crate::features::context::{self, ContextRequest};
 use crate::lore::Lore;
-use crate::model::Id;
+use crate::model::{Id, Result};
 
 /// How many entries are named for one reason.
 const NAMED: usize = 100;

@@ -5,10 +5,10 @@ use std::process::Command;
 use super::{Finding, Health, Treatment};
 use crate::agents::instructions;
 use crate::detect::catalog::OwnStacks;
-use crate::error::{Error, Result};
 use crate::features::inject::{self, InjectMode};
 use crate::lore::Lore;
-use crate::store::{NEWER_RELEASE, Store};
+use crate::model::{Error, Result};
+use crate::storage::store::{NEWER_RELEASE, Store};
 
 pub fn config(lore: &Lore, _: Treatment) -> Vec<Finding> {
     match lore.home().config().and_then(|read| read.0.check_tools().map(|()| read)) {

@@ -6,8 +6,8 @@ mod wiring;
 pub use data::Probe;
 use serde::Serialize;
 
-use crate::error::{Error, Result};
 use crate::lore::Lore;
+use crate::model::{Error, Result};
 
 /// In the order of the report. To add a check, add a function.
 const CHECKS: [fn(&Lore, Treatment) -> Vec<Finding>; 8] = [

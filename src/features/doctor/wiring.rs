@@ -4,11 +4,11 @@ use super::{Finding, Health, Treatment};
 use crate::agents::Agent;
 use crate::agents::settings::{Registered, Slot};
 use crate::detect::Walk;
-use crate::error::{Error, Result};
 use crate::features::setup;
-use crate::files::{self, Effect};
 use crate::git::HookState;
 use crate::lore::Lore;
+use crate::model::{Error, Result};
+use crate::os::files::{self, Effect};
 
 const REPAIR: &str = "run `stacklore doctor --repair`";
 

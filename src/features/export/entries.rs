@@ -2,12 +2,11 @@
 
 use serde_json::{Value, json};
 
-use crate::error::Result;
 use crate::features::find::{self, Filter, Sieve};
 use crate::features::view::{self, Listing, Standing};
-use crate::index::Space;
 use crate::lore::{Layers, Lore};
-use crate::model::{MAX_LINE, Reach};
+use crate::model::{MAX_LINE, Reach, Result};
+use crate::storage::index::Space;
 
 /// The entries, and how many older ones the limit left out. Starter lessons come only when asked for.
 fn exported(lore: &Lore, layers: &Layers, filter: &Filter) -> Result<(Vec<(Standing, Space)>, usize)> {

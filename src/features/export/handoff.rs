@@ -3,12 +3,11 @@
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::entries::entries;
-use crate::error::Result;
 use crate::features::find::Filter;
 use crate::features::view::{Markup, Standing, part};
 use crate::features::work;
 use crate::lore::Lore;
-use crate::model::{Id, Kind, State};
+use crate::model::{Id, Kind, Result, State};
 
 pub struct Handoff {
     pub text: String,
@@ -78,7 +77,7 @@ pub fn handoff(lore: &Lore, filter: &Filter) -> Result<Handoff> {
 fn whole(entry: &Standing, indent: &str) -> String {
     let mut text = Markup::Markdown.entry_within(entry, usize::MAX);
     for long in [&entry.body, &entry.error].into_iter().flatten() {
-        let long = crate::gate::printable(long);
+        let long = crate::text::gate::printable(long);
         let longest_run = long.split(|c| c != '`').map(str::len).max().unwrap_or(0);
         let fence = "`".repeat(longest_run.max(2) + 1);
         let lines = std::iter::once(fence.as_str()).chain(long.lines()).chain([fence.as_str()]);

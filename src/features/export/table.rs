@@ -3,11 +3,11 @@
 use csv::{QuoteStyle, Terminator, WriterBuilder};
 
 use super::entries::entries;
-use crate::error::{Error, Result};
 use crate::features::find::Filter;
 use crate::features::view::Standing;
-use crate::gate::printable;
 use crate::lore::Lore;
+use crate::model::{Error, Result};
+use crate::text::gate::printable;
 
 type Column = (&'static str, fn(&Standing) -> String);
 

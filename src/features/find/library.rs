@@ -4,11 +4,10 @@ use std::cmp::Reverse;
 
 use rustc_hash::FxHashSet;
 
-use crate::error::Result;
 use crate::features::view::{self, Listing};
 use crate::lore::Lore;
-use crate::model::{Id, Reach, Scope};
-use crate::resolve::{Focus, Judged, Misfit, Place, Withheld};
+use crate::model::{Id, Reach, Result, Scope};
+use crate::retrieval::resolve::{Focus, Judged, Misfit, Place, Withheld};
 
 /// The lessons whose scopes have `library` in a name, less those for versions that this project
 /// does not have. With no library, those for this stack; outside a project, all.

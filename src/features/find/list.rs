@@ -3,12 +3,11 @@
 use std::cmp::Reverse;
 use std::str::FromStr;
 
-use crate::error::{Error, Result};
 use crate::features::view::{self, Listing, Standing};
-use crate::index::{Card, Space};
 use crate::lore::{Found, Layers, Lore, bare_name};
-use crate::model::{Kind, Layer, Range, Reach, Scope, Status, Time};
-use crate::resolve::{Judged, Place, Withheld};
+use crate::model::{Error, Kind, Layer, Range, Reach, Result, Scope, Status, Time};
+use crate::retrieval::resolve::{Judged, Place, Withheld};
+use crate::storage::index::{Card, Space};
 
 /// Which entries to give. The default is the active ones that apply here, all of them.
 #[derive(Debug, Clone, Default)]

@@ -5,14 +5,13 @@ use std::cmp::Reverse;
 use rustc_hash::FxHashMap;
 
 use super::list::{Filter, Sieve, place_for};
-use crate::error::Result;
 use crate::features::semantic;
 use crate::features::view::{self, Listing};
 use crate::lore::Lore;
-use crate::model::{Content, Id, Reach, Scope, Time};
-use crate::resolve::Judged;
-use crate::search;
-use crate::semantic::{Effort, Embedder, Signals, fuse};
+use crate::model::{Content, Id, Reach, Result, Scope, Time};
+use crate::retrieval::resolve::Judged;
+use crate::retrieval::search;
+use crate::retrieval::semantic::{Effort, Embedder, Signals, fuse};
 
 /// The ages in days at which an entry loses a part of its freshness.
 const AGES: [usize; 4] = [7, 30, 180, 730];
@@ -55,7 +54,7 @@ pub fn search_by_meaning(
         )]);
     }
 
-    let (layers, now) = (lore.layers()?, crate::system::now());
+    let (layers, now) = (lore.layers()?, crate::os::system::now());
     let passed = sieve.newest_first(&layers, &place)?;
     let signals = passed.iter().map(|judged| Signals {
         similarity: known.get(&judged.card.id).copied(),

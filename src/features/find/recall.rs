@@ -1,12 +1,11 @@
 //! Finding the entry that explains an error.
 
 use super::list::{Filter, place_for};
-use crate::error::Result;
 use crate::features::view::{self, Listing, Standing};
 use crate::lore::{Layers, Lore};
-use crate::model::{Id, Kind, Outcome, Reach, State};
-use crate::recall;
-use crate::resolve::{Judged, Place, Withheld};
+use crate::model::{Id, Kind, Outcome, Reach, Result, State};
+use crate::retrieval::recall;
+use crate::retrieval::resolve::{Judged, Place, Withheld};
 
 const MOST_RECALLED: usize = 5;
 

@@ -7,15 +7,14 @@ use rustc_hash::FxHashMap;
 use super::list::{Filter, Sieve, place_for};
 use super::meaning::search_by_meaning;
 use super::recall::recalled;
-use crate::error::Result;
 use crate::features::semantic;
 use crate::features::view::{self, Listing};
 use crate::lore::{Layers, Lore};
-use crate::model::{Id, Reach};
-use crate::output::without_packets;
-use crate::resolve::{Judged, Place};
-use crate::search::{self, Prompt};
-use crate::terms::spellings;
+use crate::model::{Id, Reach, Result};
+use crate::retrieval::resolve::{Judged, Place};
+use crate::retrieval::search::{self, Prompt};
+use crate::text::output::without_packets;
+use crate::text::terms::spellings;
 
 /// Up to this many entries are looked up one by one. For more, a scan of the cards is quicker.
 const FEW: usize = 200;
@@ -101,8 +100,8 @@ mod tests {
     use super::*;
     use crate::features::import;
     use crate::features::record::Destination;
-    use crate::home::Home;
     use crate::lore::Author;
+    use crate::lore::Home;
 
     const LESSON: &str = "Path parameters are `/{id}`; `/:id` panics when the router is built";
 

@@ -2,13 +2,12 @@
 
 use serde::Serialize;
 
-use crate::error::Result;
 use crate::features::attach::{self, Attached};
 use crate::features::view::{self, Standing};
-use crate::index::Space;
 use crate::lore::Lore;
-use crate::model::{Event, Reach};
-use crate::resolve::Place;
+use crate::model::{Event, Reach, Result};
+use crate::retrieval::resolve::Place;
+use crate::storage::index::Space;
 
 /// An entry with all that there is to say of it.
 #[derive(Debug, Serialize)]

@@ -7,18 +7,18 @@ use xxhash_rust::xxh3::xxh3_64;
 use super::end::changed_in;
 use super::files::is_about;
 use super::{Ending, MOST_MATCHES, Turn, in_order};
-use crate::error::Result;
 use crate::features::{find, score};
-use crate::index::Space;
 use crate::lore::Layers;
-use crate::model::{Aim, Component, Id, Reach, Status, Subject, excerpt, one_line};
-use crate::packet::inert;
-use crate::resolve::{Focus, Place};
-use crate::session::{Failing, Solved};
-use crate::shell::CommandLine;
-use crate::signature;
-use crate::tally::Occasion;
-use crate::{output, recall, system};
+use crate::model::{Aim, Component, Id, Reach, Result, Status, Subject, excerpt, one_line};
+use crate::os::system;
+use crate::retrieval::packet::inert;
+use crate::retrieval::recall;
+use crate::retrieval::resolve::{Focus, Place};
+use crate::storage::index::Space;
+use crate::storage::session::{Failing, Solved};
+use crate::storage::tally::Occasion;
+use crate::text::shell::CommandLine;
+use crate::text::{output, signature};
 
 /// A command that fails once and then passes is ordinary work.
 const KEPT_FAILING: u32 = 2;

@@ -4,12 +4,12 @@
 use std::collections::BTreeSet;
 
 use super::Turn;
-use crate::error::Result;
 use crate::features::work;
 use crate::lore::Lore;
-use crate::model::{Content, Id, Time};
-use crate::session::{Running, Session};
-use crate::{overlay, system};
+use crate::model::{Content, Id, Result, Time};
+use crate::os::system;
+use crate::storage::overlay;
+use crate::storage::session::{Running, Session};
 
 /// After this long in silence, a session that has edited nothing is taken to be over.
 const IDLE_MILLIS: usize = 10 * 60_000;

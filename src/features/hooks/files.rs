@@ -7,12 +7,11 @@ use rustc_hash::FxHashSet;
 
 use super::{Access, Turn};
 use crate::detect::imports::{self, Imports};
-use crate::error::Result;
-use crate::files;
 use crate::lore::Layers;
-use crate::model::{Id, Kind, Members, Outcome, Reach, Scope, Subject};
-use crate::resolve::{Focus, Judged, Place};
-use crate::tally::Occasion;
+use crate::model::{Id, Kind, Members, Outcome, Reach, Result, Scope, Subject};
+use crate::os::files;
+use crate::retrieval::resolve::{Focus, Judged, Place};
+use crate::storage::tally::Occasion;
 
 /// How much of a file is searched for imports.
 const EXAMINED: u64 = 64 << 10;

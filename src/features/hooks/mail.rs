@@ -2,11 +2,10 @@
 
 use super::Turn;
 use crate::agents::Agent;
-use crate::error::Result;
 use crate::features::work::{self, Inbox, MEMBER_VARIABLE};
-use crate::model::Id;
-use crate::system;
-use crate::team::{Member, Message, Team};
+use crate::model::{Id, Result};
+use crate::os::system;
+use crate::storage::team::{Member, Message, Team};
 
 /// What the frame around a message costs.
 const FRAME_TOKENS: usize = 12;

@@ -8,14 +8,14 @@ mod start;
 
 use super::{curate, find, score, view};
 use crate::agents::Agent;
-use crate::error::Result;
 use crate::lore::{Layers, Lore};
-use crate::model::{Entry, Id, Kind, Reach, State, excerpt, one_line};
-use crate::packet::{Frame, Packed, Packer, Section, Size};
-use crate::resolve::{Focus, Judged, Place};
-use crate::session::Session;
-use crate::tally::Occasion;
-use crate::{output, system};
+use crate::model::{Entry, Id, Kind, Reach, Result, State, excerpt, one_line};
+use crate::os::system;
+use crate::retrieval::packet::{Frame, Packed, Packer, Section, Size};
+use crate::retrieval::resolve::{Focus, Judged, Place};
+use crate::storage::session::Session;
+use crate::storage::tally::Occasion;
+use crate::text::output;
 
 /// The most that one message in mid-session may cost.
 const MESSAGE_TOKENS: usize = 400;

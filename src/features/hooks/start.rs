@@ -4,15 +4,14 @@ use std::collections::BTreeSet;
 
 use super::{Opening, Turn};
 use crate::agents::{instructions, launch};
-use crate::error::Result;
 use crate::features::context;
-use crate::files::{self, MIB};
-use crate::index::Space;
 use crate::lore::Layers;
-use crate::model::{Id, Kind, Reach, Status, one_line};
-use crate::packet::{self, Size};
-use crate::resolve::{Focus, Judged};
-use crate::tally::Occasion;
+use crate::model::{Id, Kind, Reach, Result, Status, one_line};
+use crate::os::files::{self, MIB};
+use crate::retrieval::packet::{self, Size};
+use crate::retrieval::resolve::{Focus, Judged};
+use crate::storage::index::Space;
+use crate::storage::tally::Occasion;
 
 impl Turn<'_> {
     pub fn start(&mut self, opening: Opening) -> Result<()> {

@@ -4,16 +4,16 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use crate::error::{Error, Result};
 use crate::features::change;
 use crate::features::input::{self, Draft};
 use crate::features::record::{self, Destination};
-use crate::index::Space;
 use crate::lore::{Batch, Lore};
 use crate::model::{
-    self, Content, Event, Fate, Fields, Id, Kind, Layer, MAX_LINE, Named, Outcome, Status, Time,
+    self, Content, Error, Event, Fate, Fields, Id, Kind, Layer, MAX_LINE, Named, Outcome, Result, Status,
+    Time,
 };
-use crate::system;
+use crate::os::system;
+use crate::storage::index::Space;
 
 /// How many entries went where.
 #[derive(Debug, Default, Serialize)]

@@ -1,9 +1,11 @@
 //! `import`: entries from a JSONL file, or from another tool's memory.
 
 mod external;
+mod formats;
 mod jsonl;
 
 pub use external::{Account, Adopted, Adoption, Verdict, external, import_offer};
+pub use formats::Tool;
 #[cfg(fuzzing)]
 pub use jsonl::fuzz as fuzz_line;
 pub use jsonl::jsonl;

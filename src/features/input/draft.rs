@@ -1,10 +1,9 @@
 //! What a caller typed, checked and put in its stored form.
 
 use super::own_output;
-use crate::error::{Error, Result};
 use crate::lore::Lore;
-use crate::model::{Content, Kind, Outcome, Progress, distinct, one_line};
-use crate::output;
+use crate::model::{Content, Error, Kind, Outcome, Progress, Result, distinct, one_line};
+use crate::text::output;
 
 /// A new entry in the caller's own spelling.
 #[derive(Debug, Clone, Default)]
@@ -59,7 +58,7 @@ pub fn project_files(lore: &Lore, spelled: &[String]) -> Result<Vec<String>> {
 }
 
 pub fn text(typed: &str) -> Result<String> {
-    let text = one_line(&crate::gate::printable(typed));
+    let text = one_line(&crate::text::gate::printable(typed));
     if text.is_empty() {
         return Err(Error::usage("the text is empty").with_hint("say in one line what to remember"));
     }

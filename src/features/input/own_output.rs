@@ -1,9 +1,8 @@
 //! Our own output, fed back as something to record. Storing it would breed copies of every lesson.
 
-use crate::error::{Error, Result};
 use crate::lore::Layers;
-use crate::model::Id;
-use crate::output::without_packets;
+use crate::model::{Error, Id, Result};
+use crate::text::output::without_packets;
 
 /// Refuses text that holds entries in a packet or the managed block. Text that only mentions the tag passes.
 pub fn refuse_packet(text: &str) -> Result<()> {

@@ -2,8 +2,8 @@
 
 use crate::lore::Lore;
 use crate::model::{Content, Reach, Subject};
-use crate::terms::is_unspaced;
-use crate::tokens;
+use crate::text::terms::is_unspaced;
+use crate::text::tokens;
 
 /// Names that are common enough to be one token, and yet no word of English.
 const COINED: &str = "angular aws axios cors css django dotenv eslint graphql grpc jest jquery json jwt lodash \

@@ -2,16 +2,18 @@
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
+use super::commits::{Step, Steps, Trace};
 use super::run::Learned;
-use crate::error::Result;
-use crate::index::{Card, Space};
-use crate::learn::{Step, Steps, Trace, is_same_change};
-use crate::likeness::MISSING;
+use super::subject::is_same_change;
 use crate::lore::{Batch, Found, Layers, Lore};
 use crate::model::{
-    Content, Event, Fate, Fields, Id, Kind, LEARN, Op, Outcome, Status, Time, excerpt, is_within, one_line,
+    Content, Event, Fate, Fields, Id, Kind, LEARN, Op, Outcome, Result, Status, Time, excerpt, is_within,
+    one_line,
 };
-use crate::{overlay, system};
+use crate::os::system;
+use crate::storage::index::{Card, Space};
+use crate::storage::overlay;
+use crate::text::likeness::MISSING;
 
 /// How much of a commit an entry keeps.
 const SUBJECT_CHARS: usize = 200;

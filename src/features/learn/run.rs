@@ -3,14 +3,15 @@
 use serde::Serialize;
 
 use super::commit_entries::keep_steps;
-use crate::error::{Error, Result};
+use super::commits::Steps;
+use super::conventions::Convention;
+use super::history::History;
 use crate::features::view::Standing;
-use crate::files::Effect;
 use crate::git::{Repository, Rewrite, Span};
-use crate::index::Space;
-use crate::learn::{Convention, History, Steps};
 use crate::lore::{Batch, Lore};
-use crate::model::{Aim, Content, Event, Id, Kind, LEARN, Op, Time};
+use crate::model::{Aim, Content, Error, Event, Id, Kind, LEARN, Op, Result, Time};
+use crate::os::files::Effect;
+use crate::storage::index::Space;
 
 /// What is read.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -60,7 +61,7 @@ pub fn run(lore: &Lore, sources: Sources, effect: Effect, progress: impl Fn(usiz
 /// Records the last commit if it is a revert or a fix, and follows it if it rewrites or reapplies one.
 pub fn last_commit(lore: &Lore) -> Result<()> {
     let (git, mut history) = (repository(lore)?, History::default());
-    lore.note_branch(crate::system::now());
+    lore.note_branch(crate::os::system::now());
     git.each_commit(Span::LastCommit, |commit| history.add_commit(commit))?;
     let (steps, rewrite) = (history.steps(), git.last_rewrite());
     if steps.found.is_empty() && steps.reapplied.is_empty() && rewrite.is_none() {

@@ -6,12 +6,11 @@ use std::path::Path;
 use serde::Serialize;
 
 use crate::detect::{self, EntryPoint, Outline, Purpose};
-use crate::error::Result;
 use crate::features::view::{self, Markup, Overview, Standing, part};
-use crate::files;
 use crate::lore::Lore;
-use crate::model::{Component, Kind, Reach, Stack};
-use crate::resolve::Place;
+use crate::model::{Component, Kind, Reach, Result, Stack};
+use crate::os::files;
+use crate::retrieval::resolve::Place;
 
 /// How many items a line of the text names.
 const NAMED: usize = 12;

@@ -4,10 +4,10 @@ use std::path::{Component, Path, PathBuf};
 
 use serde::Serialize;
 
-use crate::error::{Error, Result};
 use crate::features::view::{Markup, Overview};
-use crate::files;
 use crate::lore::Lore;
+use crate::model::{Error, Result};
+use crate::os::files;
 
 /// An overview that was written to a file.
 #[derive(Debug, Serialize)]

@@ -5,15 +5,14 @@ use std::collections::BTreeMap;
 
 use serde::Serialize;
 
-use crate::error::Result;
 use crate::features::view::{self, Listing, Markup, Overview, Standing, part};
 use crate::features::work::{self, Checkout};
-use crate::index::Space;
 use crate::lore::{Layers, Lore};
-use crate::model::{Kind, Layer, Reach, State, Status};
-use crate::overlay;
-use crate::packet::Section;
-use crate::resolve::Judged;
+use crate::model::{Kind, Layer, Reach, Result, State, Status};
+use crate::retrieval::packet::Section;
+use crate::retrieval::resolve::Judged;
+use crate::storage::index::Space;
+use crate::storage::overlay;
 
 const LISTED: usize = 10;
 const ATTEMPTS_LISTED: usize = 3;

@@ -1,12 +1,11 @@
 //! A person's answers in a review: approve, keep and reject.
 
-use crate::error::{Error, Result};
 use crate::features::change::{self, Done, Written, only_a_person, waiting};
 use crate::features::curate::{self, Promotion};
 use crate::features::view::aim_of;
-use crate::index::Space;
 use crate::lore::{Batch, Found, Layers, Lore};
-use crate::model::{Aim, Content, Entry, Fields, Op};
+use crate::model::{Aim, Content, Entry, Error, Fields, Op, Result};
+use crate::storage::index::Space;
 
 /// Approves each of them, or none.
 pub fn approve(lore: &Lore, ids: &[String], promotion: &Promotion) -> Result<Vec<Written>> {

@@ -3,15 +3,14 @@
 use std::cell::OnceCell;
 
 use super::item::{Concern, Reviewed};
-use crate::error::Result;
 use crate::features::curate::{reaches_as_far, renames};
 use crate::features::view::{self, Standing};
-use crate::index::Space;
 use crate::lore::{Found, Layers, Lore};
-use crate::model::{Entry, LEARN, Layer, Reach, Stale};
-use crate::packet::Section;
-use crate::resolve::Judged;
-use crate::terms::indexed_terms;
+use crate::model::{Entry, LEARN, Layer, Reach, Result, Stale};
+use crate::retrieval::packet::Section;
+use crate::retrieval::resolve::Judged;
+use crate::storage::index::Space;
+use crate::text::terms::indexed_terms;
 
 /// The share of their terms that two lessons have in common when one repeats the other.
 const REPEATS: f32 = 0.7;

@@ -2,14 +2,13 @@
 
 use super::duplicates::needing_upkeep;
 use super::item::{Concern, Review, Reviewed};
-use crate::error::Result;
 use crate::features::input;
 use crate::features::view::{self, Standing, aim_of};
-use crate::index::Space;
+use crate::lore::project::Known;
 use crate::lore::{Found, Layers, Lore};
-use crate::model::{Aim, Entry, Reach, State, Status, distilled_family};
-use crate::project::Known;
-use crate::recall;
+use crate::model::{Aim, Entry, Reach, Result, State, Status, distilled_family};
+use crate::retrieval::recall;
+use crate::storage::index::Space;
 
 /// Proposals from every project, oldest first; then what is stale or repeated here; then this project's lessons worth promoting.
 pub fn list(lore: &Lore) -> Result<Review> {

@@ -5,8 +5,8 @@ use std::collections::BTreeSet;
 use serde::Serialize;
 
 use super::Observed;
-use crate::home::Assumptions;
-use crate::tally::{Count, Occasion};
+use crate::lore::Assumptions;
+use crate::storage::tally::{Count, Occasion};
 
 #[derive(Debug, Serialize)]
 pub struct Estimates {

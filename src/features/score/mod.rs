@@ -12,12 +12,11 @@ use points::Part;
 use serde::Serialize;
 
 use super::view::{self, Standing};
-use crate::error::Result;
 use crate::lore::Lore;
-use crate::model::{Id, Reach, Status, Time};
-use crate::resolve::Place;
-use crate::system;
-use crate::tally::{Count, Occasion};
+use crate::model::{Id, Reach, Result, Status, Time};
+use crate::os::system;
+use crate::retrieval::resolve::Place;
+use crate::storage::tally::{Count, Occasion};
 
 /// How far back a score looks unless told.
 const SPAN: &str = "30d";
@@ -126,7 +125,7 @@ pub fn delivered(lore: &Lore, occasion: Occasion, entries: &[Standing], tokens: 
 /// [`delivered`] for a command's output. A person who looks at a packet has not been helped by it.
 pub fn printed(lore: &Lore, occasion: Occasion, entries: &[Standing]) {
     if lore.is_agent() {
-        let tokens = entries.iter().map(|entry| crate::tokens::count(&entry.text)).sum();
+        let tokens = entries.iter().map(|entry| crate::text::tokens::count(&entry.text)).sum();
         delivered(lore, occasion, entries, tokens);
     } else if matches!(occasion, Occasion::Error | Occasion::Warning) {
         delivered(lore, occasion, entries, 0);

@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use serde::Serialize;
 
-use crate::tally::{Count, Occasion};
+use crate::storage::tally::{Count, Occasion};
 
 const GRADES: [(u32, &str); 10] = [
     (95, "A+"),

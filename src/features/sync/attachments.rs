@@ -4,15 +4,14 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::difference::{Difference, tombstone};
 use super::upload::Upload;
-use crate::attachments::{Attachment, Fingerprint};
-use crate::error::Result;
 use crate::features::attach;
-use crate::gate::Clean;
 use crate::git::{Blob, Mirror};
-use crate::index::Space;
 use crate::lore::{Layers, Lore};
-use crate::model::{Event, Id, Op, distilled_family};
-use crate::sync::Layout;
+use crate::model::{Event, Id, Op, Result, distilled_family};
+use crate::storage::attachments::{Attachment, Fingerprint};
+use crate::storage::index::Space;
+use crate::storage::remote::Layout;
+use crate::text::gate::Clean;
 
 /// Erases the attachments of what is purged, whether or not the machine that purged it knew of
 /// them, and gives the tombstones that they lack.

@@ -5,14 +5,13 @@ use std::collections::BTreeMap;
 use memchr::memmem;
 use rustc_hash::FxHashSet;
 
-use crate::error::Result;
-use crate::gate::Clean;
 use crate::git::Blob;
-use crate::index::{self, Shelf, Space, Table, Tables};
 use crate::lore::Lore;
-use crate::model::{Event, Id, Kind, Op, distilled_family};
-use crate::sync::{self, FORMAT_FILE, Layout, Ledger, Line, Listed, Mark};
-use crate::{files, system};
+use crate::model::{Event, Id, Kind, Op, Result, distilled_family};
+use crate::os::{files, system};
+use crate::storage::index::{self, Shelf, Space, Table, Tables};
+use crate::storage::remote::{self, FORMAT_FILE, Layout, Ledger, Line, Listed, Mark};
+use crate::text::gate::Clean;
 
 /// The mark of a line that cannot be read. No store has it, so its file is tried again each time.
 const UNREADABLE: Mark = 0;
@@ -75,7 +74,7 @@ pub fn compare(
     let texts: Vec<String> = ledger.mirror.read(&wanted)?.into_iter().map(files::decode).collect();
     let texts = || wanted.iter().copied().zip(&texts);
     if has_branch {
-        sync::check_format(
+        remote::check_format(
             texts().find(|(blob, _)| blob.path == FORMAT_FILE).map(|(_, text)| text.as_str()),
         )?;
     }
@@ -150,7 +149,7 @@ fn read_holdings(lore: &Lore, known: &FxHashSet<Mark>) -> Result<Holdings> {
     held.marks.reserve(known.len());
     let (purge, mut unsent) = (memmem::Finder::new(r#""op":"purge""#), Vec::new());
     store.scan(Table::Events, b"", &mut |key, value| {
-        let mark = sync::mark_of(key);
+        let mark = remote::mark_of(key);
         held.marks.insert(mark);
         if known.contains(&mark) && purge.find(value).is_none() {
             return Ok(());
@@ -170,7 +169,7 @@ fn read_holdings(lore: &Lore, known: &FxHashSet<Mark>) -> Result<Holdings> {
         for (space, event) in history.iter().filter(|(_, it)| it.set.is_empty() || it.is(Op::Forget)) {
             let mut marks = Vec::new();
             store.scan(Table::Events, &space.key(&[event.entry.as_bytes()]), &mut |key, _| {
-                marks.push(sync::mark_of(key));
+                marks.push(remote::mark_of(key));
                 Ok(())
             })?;
             held.textless.push((marks, *space, lore.gate().event(event.clone())));

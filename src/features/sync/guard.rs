@@ -3,12 +3,12 @@
 use std::path::Path;
 
 use super::Remote;
-use crate::error::{Error, Result};
 use crate::features::projects;
 use crate::git::{Repository, normalise_url};
 use crate::lore::Lore;
-use crate::overlay;
-use crate::sync::FORMAT_FILE;
+use crate::model::{Error, Result};
+use crate::storage::overlay;
+use crate::storage::remote::FORMAT_FILE;
 
 /// Refuses the `origin` or a work tree of a project that has entries or an overlay.
 /// `last` is the remote in use, which no clone of it turns into a project's.

@@ -17,14 +17,13 @@ use rustc_hash::FxHashSet;
 use serde::Serialize;
 pub use upload::{Preview, preview};
 
-use crate::error::{Error, Result};
-use crate::gate::Gate;
 use crate::git::Ancestry;
 use crate::lore::Lore;
-use crate::model::Id;
-use crate::store::Change;
-use crate::sync::{Layout, Ledger, Pairing};
-use crate::system;
+use crate::model::{Error, Id, Result};
+use crate::os::system;
+use crate::storage::remote::{Layout, Ledger, Pairing};
+use crate::storage::store::Change;
+use crate::text::gate::Gate;
 
 /// How often a push is tried while other machines keep getting in first.
 const MOST_RACES: u32 = 20;

@@ -2,13 +2,13 @@
 
 use std::collections::BTreeMap;
 
-use crate::error::Result;
 use crate::features::projects;
-use crate::gate::Gate;
 use crate::lore::Layers;
-use crate::project::Known;
-use crate::store::RowChange;
-use crate::sync::Listed;
+use crate::lore::project::Known;
+use crate::model::Result;
+use crate::storage::remote::Listed;
+use crate::storage::store::RowChange;
+use crate::text::gate::Gate;
 
 /// The projects that something in the store belongs to.
 pub fn to_list(layers: &Layers) -> Result<Vec<Listed>> {

@@ -7,11 +7,10 @@ use std::cmp::Reverse;
 use std::collections::btree_map::Entry;
 use std::collections::{BTreeMap, BTreeSet};
 
-use crate::error::Result;
-use crate::gate::Clean;
-use crate::index::Space;
 use crate::lore::{Batch, Found, Lore};
-use crate::model::{Content, Id, Kind, Op, Status};
+use crate::model::{Content, Id, Kind, Op, Result, Status};
+use crate::storage::index::Space;
+use crate::text::gate::Clean;
 
 /// The entries that these events may have turned into repeats. A restore is meant, so it is none of them.
 pub fn may_repeat(events: &[(Space, Clean)]) -> BTreeSet<(Space, Id)> {

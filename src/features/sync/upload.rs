@@ -6,13 +6,12 @@ use serde::Serialize;
 
 use super::Remote;
 use super::difference::Difference;
-use crate::error::Result;
 use crate::features::attach;
 use crate::git::Blob;
-use crate::index::Space;
 use crate::lore::Lore;
-use crate::model::Kind;
-use crate::sync::{FILE_BYTES, Layout, Ledger, Line, Listed, Mark};
+use crate::model::{Kind, Result};
+use crate::storage::index::Space;
+use crate::storage::remote::{FILE_BYTES, Layout, Ledger, Line, Listed, Mark};
 
 /// The entries of the store that a remote gets, of any status.
 #[derive(Debug, Serialize)]

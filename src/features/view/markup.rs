@@ -3,9 +3,9 @@
 use serde::Serialize;
 
 use super::Standing;
-use crate::gate::printable;
 use crate::model::{Content, Status, excerpt, one_line};
-use crate::packet::{inert, scope_label, session_remarks};
+use crate::retrieval::packet::{inert, scope_label, session_remarks};
+use crate::text::gate::printable;
 
 const MAX_CHARS: usize = 300;
 const MAX_LABELS: usize = 4;

@@ -12,13 +12,13 @@ use stale::examine;
 pub use stale::{examined_entry, file_exists, renamed_files, sketches};
 pub use withheld::{scope_at, why_withheld};
 
-use crate::error::Result;
-use crate::index::Space;
 use crate::lore::{Found, Layers, Lore};
 use crate::model::{
-    Aim, Entry, Fate, Fields, Id, Kind, Layer, Named, Outcome, Progress, Reach, Stale, State, Status, Time,
+    Aim, Entry, Fate, Fields, Id, Kind, Layer, Named, Outcome, Progress, Reach, Result, Stale, State, Status,
+    Time,
 };
-use crate::resolve::{Judged, Marks, Place, Withheld};
+use crate::retrieval::resolve::{Judged, Marks, Place, Withheld};
+use crate::storage::index::Space;
 
 #[derive(Debug, Clone, Serialize)]
 pub struct Standing {

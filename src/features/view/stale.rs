@@ -6,14 +6,13 @@ use std::fs::{self, File};
 use std::io::Read;
 use std::path::Path;
 
-use crate::error::Result;
 use crate::git::Changed;
-use crate::index::Space;
-use crate::likeness::{self, MISSING};
 use crate::lore::{Layers, Lore};
-use crate::model::{Entry, Kind, Stale, Status, path_of};
-use crate::resolve::Judged;
-use crate::{files, system};
+use crate::model::{Entry, Kind, Result, Stale, Status, path_of};
+use crate::os::{files, system};
+use crate::retrieval::resolve::Judged;
+use crate::storage::index::Space;
+use crate::text::likeness::{self, MISSING};
 
 const MOST_FILES: usize = 4;
 const EXAMINED: u64 = 256 << 10;

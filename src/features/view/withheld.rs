@@ -2,7 +2,7 @@
 
 use crate::lore::Lore;
 use crate::model::{Kind, Reach, Scope, State};
-use crate::resolve::{Judged, Misfit, Place, Withheld};
+use crate::retrieval::resolve::{Judged, Misfit, Place, Withheld};
 
 /// Why an entry is in no packet at `place`, whatever the budget.
 pub fn why_withheld(lore: &Lore, judged: &Judged, place: &Place) -> Option<String> {

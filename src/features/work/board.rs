@@ -3,15 +3,14 @@
 use serde::Serialize;
 
 use super::entries::{add_work, find_kind, of_kind, of_kinds, read_found, rewrite};
-use crate::error::{Error, Result};
 use crate::features::change::{self, Done, Written};
 use crate::features::curate;
 use crate::features::input::{self, Draft, draft};
 use crate::features::record::{self, Destination};
 use crate::features::view::{self, Markup, Overview, Standing, part};
 use crate::lore::{Found, Layers, Lore};
-use crate::model::{Content, Fields, Id, Kind, Op, Progress, Reach, Status, Time, one_line};
-use crate::system;
+use crate::model::{Content, Error, Fields, Id, Kind, Op, Progress, Reach, Result, Status, Time, one_line};
+use crate::os::system;
 
 /// On a `forget` event, it names the line of work that was cleared, and when.
 const CLEARED: &str = "cleared";

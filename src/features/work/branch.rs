@@ -5,17 +5,16 @@ use std::collections::BTreeMap;
 use serde::Serialize;
 
 use super::entries::{add_work, of_kind, rewrite};
-use crate::branches::{History, Presence};
-use crate::error::{Error, Result};
 use crate::features::change::{self, Written};
 use crate::features::input::draft;
 use crate::features::view::{self, Markup, Standing};
-use crate::files::Effect;
 use crate::git::Repository;
-use crate::index::Card;
 use crate::lore::{Batch, Found, Layers, Lore, Viewed};
-use crate::model::{Content, Fields, Id, Kind, Op, Status, Time, excerpt};
-use crate::system;
+use crate::model::{Content, Error, Fields, Id, Kind, Op, Result, Status, Time, excerpt};
+use crate::os::files::Effect;
+use crate::os::system;
+use crate::storage::branches::{History, Presence};
+use crate::storage::index::Card;
 
 const MAX_LINK_BYTES: usize = 1024;
 
@@ -250,7 +249,7 @@ fn settle(
 }
 
 /// The active private entries that stay on a branch.
-fn on_branches<'l>(layers: &'l Layers) -> Result<Vec<(crate::index::Space, Card<'l>)>> {
+fn on_branches<'l>(layers: &'l Layers) -> Result<Vec<(crate::storage::index::Space, Card<'l>)>> {
     let mut cards = Vec::new();
     for shelf in layers.private_shelves() {
         shelf.each_card(|card| cards.push((shelf.space, card)))?;

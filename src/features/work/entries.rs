@@ -2,13 +2,12 @@
 
 use std::cmp::Reverse;
 
-use crate::error::{Error, Result};
 use crate::features::change::Done;
 use crate::features::input::own_output;
 use crate::features::view;
 use crate::lore::{Batch, Found, Layers, Lore};
-use crate::model::{Content, Event, Id, Kind, Op, Reach, Status, Time, one_line};
-use crate::resolve::Judged;
+use crate::model::{Content, Error, Event, Id, Kind, Op, Reach, Result, Status, Time, one_line};
+use crate::retrieval::resolve::Judged;
 
 /// The gate goes first, because it would not know half a secret.
 pub fn first_line_and_rest(lore: &Lore, typed: &str) -> (String, String) {

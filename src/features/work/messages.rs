@@ -5,12 +5,11 @@ use std::collections::BTreeSet;
 use serde::Serialize;
 
 use super::team::as_member;
-use crate::error::{Error, Result};
 use crate::lore::Lore;
-use crate::model::{MAX_TEXT_CHARS, PERSON, one_line};
-use crate::packet::{Size, inert};
-use crate::system;
-use crate::team::Message;
+use crate::model::{Error, MAX_TEXT_CHARS, PERSON, Result, one_line};
+use crate::os::system;
+use crate::retrieval::packet::{Size, inert};
+use crate::storage::team::Message;
 
 pub const EVERYONE: &str = "all";
 /// How much is read at once, unless the first message is more.

@@ -3,13 +3,12 @@
 use serde::Serialize;
 
 use super::entries::of_kind;
-use crate::error::Result;
 use crate::features::view::Markup;
 use crate::git::GitState;
 use crate::lore::{Layers, Lore};
-use crate::model::{Kind, excerpt};
-use crate::packet::Section;
-use crate::resolve::{Judged, Rank};
+use crate::model::{Kind, Result, excerpt};
+use crate::retrieval::packet::Section;
+use crate::retrieval::resolve::{Judged, Rank};
 
 const MOST_COMMITS: usize = 100;
 /// How many commits and files are named, and how much of each.

@@ -1,12 +1,11 @@
 //! What an agent reports as it goes. The more a report is worth, the more is made of it.
 
 use super::entries::first_line_and_rest;
-use crate::error::{Error, Result};
 use crate::features::change::Written;
 use crate::features::input::Draft;
 use crate::features::record::{self, Destination};
 use crate::lore::Lore;
-use crate::model::Kind;
+use crate::model::{Error, Kind, Result};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Report {

@@ -1,14 +1,13 @@
 //! Sessions: an agent's own summary, and what a hook knows at the end.
 
 use super::entries::{add_work_by, find_kind, first_line_and_rest, rewrite};
-use crate::error::Result;
 use crate::features::change::{self, Done, Written};
 use crate::features::find::{self, Filter};
 use crate::features::input::draft;
 use crate::features::view::{Listing, Standing};
 use crate::lore::{Found, Lore};
-use crate::model::{Content, Id, Kind, Outcome, SUMMARY, Status, Time};
-use crate::system;
+use crate::model::{Content, Id, Kind, Outcome, Result, SUMMARY, Status, Time};
+use crate::os::system;
 
 /// Newest first.
 pub fn sessions(lore: &Lore, limit: Option<usize>) -> Result<Listing> {

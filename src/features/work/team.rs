@@ -5,15 +5,14 @@ use serde::Serialize;
 use super::board::{all_tasks, done_with};
 use super::entries::find_kind;
 use super::messages::{EVERYONE, message};
-use crate::error::{Error, Result};
 use crate::features::change::Written;
 use crate::features::view::{Markup, Overview, Standing, part};
-use crate::index::Table;
 use crate::lore::{Layers, Lore};
-use crate::model::{Id, Kind, PERSON, Role, Time};
-use crate::store::Change;
-use crate::system;
-use crate::team::{Member, Team};
+use crate::model::{Error, Id, Kind, PERSON, Result, Role, Time};
+use crate::os::system;
+use crate::storage::index::Table;
+use crate::storage::store::Change;
+use crate::storage::team::{Member, Team};
 
 /// Names the member that a process speaks for.
 pub const MEMBER_VARIABLE: &str = "STACKLORE_AGENT";

@@ -4,12 +4,11 @@ use std::collections::BTreeMap;
 
 use serde::Serialize;
 
-use crate::error::Result;
 use crate::features::view::Markup;
-use crate::index::Table;
 use crate::lore::{DEFAULT_WORKSPACE, Lore, WORKSPACE_VARIABLE};
-use crate::model::Status;
-use crate::store::Change;
+use crate::model::{Result, Status};
+use crate::storage::index::Table;
+use crate::storage::store::Change;
 
 #[derive(Debug, Serialize)]
 pub struct Workspaces {

@@ -10,11 +10,11 @@ mod script;
 use std::path::PathBuf;
 
 pub use script::HookChange;
+use script::{HOOKS, Hook, Script};
 
 use super::Repository;
-use crate::error::Result;
-use crate::files::Effect;
-use script::{HOOKS, Hook, Script};
+use crate::model::Result;
+use crate::os::files::Effect;
 
 /// One of our hooks as git would run it now.
 pub struct HookState {

@@ -8,9 +8,9 @@ use std::fs;
 use std::path::{Path, PathBuf};
 
 use super::script::{self, HEADER, HOOKS, HookChange, Script};
-use crate::error::{Error, Result};
-use crate::files::{self, Effect};
 use crate::git::Repository;
+use crate::model::{Error, Result};
+use crate::os::files::{self, Effect};
 
 const FOLDER: &str = "stacklore-hooks";
 const CONFIG: &str = "config";

@@ -6,8 +6,8 @@ use std::path::{Path, PathBuf};
 
 use serde::Serialize;
 
-use crate::error::{Error, Result};
-use crate::files::{self, Effect, MIB};
+use crate::model::{Error, Result};
+use crate::os::files::{self, Effect, MIB};
 
 pub struct Hook {
     pub name: &'static str,

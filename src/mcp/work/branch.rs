@@ -3,12 +3,12 @@
 use crate::features::context::{self, ContextRequest};
 use crate::features::view::Markup;
 use crate::features::work;
-use crate::files;
 use crate::mcp::entries;
 use crate::mcp::lessons::{BUDGET, LINE};
 use crate::mcp::parameter::{Parameter, Shape};
 use crate::mcp::reply::{MAX_BYTES, Reply, framed};
 use crate::mcp::tool::{Effect, Tool};
+use crate::os::files;
 
 pub const BRANCH: Parameter = Parameter::optional("branch", Shape::Text, "Default: the current one");
 

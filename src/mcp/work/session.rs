@@ -78,7 +78,11 @@ pub const EXPORT_CONTEXT: Tool = Tool {
             export::handoff(lore, &Filter { branch: arguments.owned("branch"), ..Filter::default() })?;
         Ok(Reply::within(
             HANDOFF_TOKENS,
-            handoff.text.lines().map(|line| crate::packet::unframed(line) + "\n").collect::<String>(),
+            handoff
+                .text
+                .lines()
+                .map(|line| crate::retrieval::packet::unframed(line) + "\n")
+                .collect::<String>(),
         ))
     },
 };

@@ -3,9 +3,10 @@
 mod dependencies;
 mod outline;
 
+use dependencies::{LOCKFILE, MANIFEST};
+
 use super::descriptor::Descriptor;
 use crate::detect::scan::{Parsed, first_pin, from_toml};
-use dependencies::{LOCKFILE, MANIFEST};
 
 pub static DESCRIPTOR: Descriptor = Descriptor {
     is_manifest: |name| name == MANIFEST,

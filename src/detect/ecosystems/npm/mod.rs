@@ -11,13 +11,13 @@ mod package_lock;
 mod pnpm;
 mod yarn;
 
+use dependencies::{MANIFEST, PNPM_WORKSPACE, YARN_CONFIG};
 #[cfg(fuzzing)]
 pub use formats::fuzz;
+use manifest::{Manifest, Settings};
 
 use super::descriptor::Descriptor;
 use crate::detect::scan::first_pin;
-use dependencies::{MANIFEST, PNPM_WORKSPACE, YARN_CONFIG};
-use manifest::{Manifest, Settings};
 
 pub static DESCRIPTOR: Descriptor = Descriptor {
     is_manifest: |name| matches!(name, MANIFEST | PNPM_WORKSPACE),

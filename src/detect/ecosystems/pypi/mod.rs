@@ -7,13 +7,13 @@ mod outline;
 mod requirement;
 mod requirements;
 
+use dependencies::{PIPFILE, PYPROJECT};
+use manifest::Manifest;
 #[cfg(fuzzing)]
 pub use requirements::fuzz;
 
 use super::descriptor::Descriptor;
 use crate::detect::scan::first_pin;
-use dependencies::{PIPFILE, PYPROJECT};
-use manifest::Manifest;
 
 pub static DESCRIPTOR: Descriptor = Descriptor {
     is_manifest: |name| matches!(name, PYPROJECT | PIPFILE) || requirements::is_requirements(name),

@@ -178,7 +178,7 @@ fn is_pulled_in(notes: &str) -> bool {
 /// A comment at the end of the file changes nothing.
 #[cfg(fuzzing)]
 pub fn fuzz(bytes: &[u8]) {
-    let text = crate::files::decode(bytes.to_vec());
+    let text = crate::os::files::decode(bytes.to_vec());
     let parse = |text: &str| format!("{:?}", File::parse(text));
     assert_eq!(parse(&text), parse(&format!("{text}\n\n# the end\n")));
 }

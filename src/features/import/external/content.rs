@@ -2,11 +2,10 @@
 
 use std::path::Path;
 
-use crate::error::Result;
-use crate::exchange::{Owner, Record};
+use crate::features::import::formats::{Owner, Record};
 use crate::features::input::{self, Draft, Location};
 use crate::lore::Lore;
-use crate::model::{Content, excerpt, one_line, path_of};
+use crate::model::{Content, Result, excerpt, one_line, path_of};
 
 /// A longer text moves to the body, and its start stands for it.
 const TEXT_CHARS: usize = 1000;

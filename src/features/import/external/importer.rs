@@ -4,13 +4,12 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::content::content_of_record;
 use super::report::{Account, Verdict};
-use crate::error::Result;
-use crate::exchange::{Audience, Owner, Record, Tool};
+use crate::features::import::formats::{Audience, Owner, Record, Tool};
 use crate::features::record::{self, Destination, Route};
-use crate::index::Space;
 use crate::lore::{Batch, Lore};
-use crate::model::{Aim, Content, Event, Fate, Id, LEARN, Layer, Op, Scope, Status, Time};
-use crate::system;
+use crate::model::{Aim, Content, Event, Fate, Id, LEARN, Layer, Op, Result, Scope, Status, Time};
+use crate::os::system;
+use crate::storage::index::Space;
 
 /// A record that knows its project.
 pub struct Pending {

@@ -12,13 +12,13 @@ use importer::{Pending, Shelver};
 pub use report::{Account, Adopted, Verdict};
 use scopes::Scoper;
 
+use super::formats::{self, Audience, Owner, Record, Source, Tool};
 use crate::detect::Walk;
-use crate::error::Result;
-use crate::exchange::{self, Audience, Owner, Record, Source, Tool};
 use crate::features::record::Destination;
-use crate::files::{self, Effect};
+use crate::lore::project::Project;
 use crate::lore::{Batch, Lore};
-use crate::project::Project;
+use crate::model::Result;
+use crate::os::files::{self, Effect};
 
 /// What to import.
 #[derive(Debug, Clone, Copy)]
@@ -98,7 +98,7 @@ pub fn external(lore: &Lore, request: Adoption) -> Result<Adopted> {
 
 /// What `init` says of another tool's memory in this project.
 pub fn import_offer(lore: &Lore) -> Option<String> {
-    exchange::projectmem_log(&lore.project().root).map(|_| {
+    formats::projectmem_log(&lore.project().root).map(|_| {
         "This project has projectmem's memory. To bring it in: `stacklore import --from projectmem`.".into()
     })
 }
@@ -158,7 +158,7 @@ fn import_notices(lore: &Lore, request: Adoption, sources: &[Source]) -> Vec<Str
         }
     }
     let known = sources.first().filter(|_| request.path.is_none()).into_iter().flat_map(|it| &it.projects);
-    let others = known.filter(|it| real(it) != lore.project().root && exchange::projectmem_log(it).is_some());
+    let others = known.filter(|it| real(it) != lore.project().root && formats::projectmem_log(it).is_some());
     let others: Vec<_> = others.map(|folder| folder.display().to_string()).collect();
     if !others.is_empty() {
         notices.push(format!("projectmem has more logs. Run the same import in {}.", others.join(", ")));

@@ -5,10 +5,10 @@ use std::path::PathBuf;
 use serde::Serialize;
 
 use super::Adoption;
-use crate::exchange::{Item, Tool};
-use crate::files::Effect;
-use crate::gate::Gate;
+use crate::features::import::formats::{Item, Tool};
 use crate::model::{Id, Kind, Layer, excerpt, one_line};
+use crate::os::files::Effect;
+use crate::text::gate::Gate;
 
 /// `read` is the sum of the four counts after it.
 #[derive(Debug, Serialize)]

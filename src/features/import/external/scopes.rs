@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use rustc_hash::FxHashMap;
 
-use crate::exchange::{Audience, Library, Record};
+use crate::features::import::formats::{Audience, Library, Record};
 use crate::features::input::is_mere_word_in;
 use crate::lore::Lore;
 use crate::model::{Range, Scope, Subject};

@@ -1,0 +1,103 @@
+//! Chooses the files for the code index, and reads their text.
+
+use std::collections::VecDeque;
+use std::fs;
+use std::path::Path;
+
+use serde::Serialize;
+use xxhash_rust::xxh3::xxh3_64;
+
+use super::secrets;
+use crate::detect::tree::Tree;
+use crate::os::files::{self, MIB, Stamp};
+use crate::os::system;
+use crate::text::gate::Gate;
+
+const MAX_FILES: usize = 200_000;
+/// A file whose average line is longer than this was generated.
+const GENERATED_LINE_LENGTH: usize = 1000;
+
+const GENERATED_SUFFIXES: [&str; 8] =
+    [".lock", "-lock.json", "-lock.yaml", "go.sum", ".min.js", ".min.css", ".js.map", ".css.map"];
+
+pub struct Source {
+    /// Relative to the project's root.
+    pub path: String,
+    /// `None` if the file was modified so recently that another change might get the same stamp.
+    pub stamp: Option<i64>,
+}
+
+/// Why a file is not in the index.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Omission {
+    Binary = 1,
+    Secret,
+    Generated,
+    Large,
+    Unreadable,
+}
+
+impl Omission {
+    pub const ALL: [Self; 5] = [Self::Binary, Self::Secret, Self::Generated, Self::Large, Self::Unreadable];
+
+    pub fn word(self) -> &'static str {
+        ["binary", "secret", "generated", "over 1 MiB", "unreadable"][self as usize - 1]
+    }
+}
+
+/// The project's own regular files, shallow ones first, and whether there were too many to list.
+pub fn list_sources(mut tree: Tree) -> (Vec<Source>, bool) {
+    let (mut found, mut queue, now) =
+        (Vec::new(), VecDeque::from([tree.root.to_owned()]), system::file_clock());
+    while let Some(folder) = queue.pop_front() {
+        tree.enter(&folder);
+        for item in fs::read_dir(folder).into_iter().flatten().flatten() {
+            let (path, Ok(kind)) = (item.path(), item.file_type()) else { continue };
+            if found.len() + queue.len() >= MAX_FILES {
+                return (found, true);
+            } else if kind.is_dir() {
+                // Build tools mark their output folders with this file.
+                let is_own = tree.is_own_folder(&path) && !path.join("CACHEDIR.TAG").exists();
+                queue.extend(is_own.then_some(path));
+            } else if kind.is_file() && !tree.is_ignored(&path, false) {
+                let stamp =
+                    item.metadata().ok().map(|it| Stamp::of(&it)).filter(|stamp| stamp.is_settled(now));
+                let stamp =
+                    stamp.and_then(|it| postcard::to_stdvec(&it).ok()).map(|bytes| xxh3_64(&bytes) as i64);
+                found.extend(tree.name_of(&path).map(|path| Source { path, stamp }));
+            }
+        }
+    }
+    (found, false)
+}
+
+impl Source {
+    /// The file's redacted text, with the same line numbers.
+    pub fn text(&self, root: &Path, gate: Gate) -> Result<String, Omission> {
+        let name = self.path.rsplit('/').next().unwrap_or_default().to_lowercase();
+        if secrets::is_secret_name(&name) {
+            return Err(Omission::Secret);
+        }
+        if GENERATED_SUFFIXES.iter().any(|suffix| name.ends_with(suffix)) {
+            return Err(Omission::Generated);
+        }
+        let text = files::read_text(&root.join(&self.path), MIB).map_err(|cause| match cause.kind() {
+            std::io::ErrorKind::FileTooLarge => Omission::Large,
+            std::io::ErrorKind::InvalidData => Omission::Binary,
+            _ => Omission::Unreadable,
+        })?;
+        let lines = text.lines().count();
+        if text.contains('\0') || text.matches('\u{fffd}').count() > 8 + text.len() / 20 {
+            return Err(Omission::Binary);
+        }
+        if secrets::is_secret_data(&self.path.to_lowercase(), &text) {
+            return Err(Omission::Secret);
+        }
+        if text.len() > GENERATED_LINE_LENGTH * (lines + 4) {
+            return Err(Omission::Generated);
+        }
+        // If redaction changed the number of lines, it removed a private key, so the file is left out.
+        Some(gate.text(&text)).filter(|clean| clean.lines().count() == lines).ok_or(Omission::Secret)
+    }
+}

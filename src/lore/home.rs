@@ -1,0 +1,126 @@
+//! The user's folders and `config.toml`.
+
+use std::env;
+use std::path::{Path, PathBuf};
+
+use super::config::Config;
+use crate::model::{Error, Id, Result};
+use crate::os::cache::Cache;
+use crate::retrieval::semantic::Models;
+use crate::storage::attachments::Attachments;
+use crate::storage::branches;
+use crate::storage::churn::Churn;
+use crate::storage::remote::Link;
+use crate::storage::session::{Kept, Sessions};
+use crate::storage::store::Store;
+use crate::storage::tally::Tally;
+use crate::storage::team::Sign;
+
+/// Where the user's store, cache and settings are.
+#[derive(Debug, Clone)]
+pub struct Home {
+    data: PathBuf,
+    cache: PathBuf,
+    config: PathBuf,
+}
+
+impl Home {
+    /// `STACKLORE_HOME`, or else the platform's folders.
+    pub fn find() -> Result<Self> {
+        if let Some(folder) = env::var_os("STACKLORE_HOME").filter(|folder| !folder.is_empty()) {
+            return Self::at(Path::new(&folder));
+        }
+        let folders = directories::ProjectDirs::from("", "", "stacklore")
+            .ok_or_else(|| Error::new("cannot find your home folder").with_hint("set STACKLORE_HOME"))?;
+        Ok(Self {
+            data: folders.data_local_dir().to_owned(),
+            cache: folders.cache_dir().to_owned(),
+            config: folders.config_dir().to_owned(),
+        })
+    }
+
+    pub fn at(folder: &Path) -> Result<Self> {
+        let folder = std::path::absolute(folder).map_err(|cause| Error::io("find", folder, &cause))?;
+        Ok(Self { cache: folder.join("cache"), config: folder.clone(), data: folder })
+    }
+
+    pub fn store(&self) -> Store {
+        Store::new(self.data.join("store"))
+    }
+
+    pub fn attachments(&self) -> Attachments {
+        Attachments(self.data.join("attachments"))
+    }
+
+    pub fn cache(&self) -> Cache {
+        Cache::new(self.cache.clone())
+    }
+
+    /// Where `wrap` puts packets. It is in the cache, so a purge clears it.
+    pub fn packets(&self) -> PathBuf {
+        self.cache.join("packets")
+    }
+
+    /// The state of agents' sessions. It is in the cache, so a purge clears it.
+    pub fn sessions(&self) -> Sessions {
+        Sessions::new(self.cache.join("sessions"))
+    }
+
+    pub fn code_index(&self, root: &Path) -> PathBuf {
+        self.cache.join(format!("code/{}.db", Id::of_path(root)))
+    }
+
+    /// `git` is the repository's common folder.
+    pub fn branch_memory(&self, git: &Path) -> Kept<branches::Memory> {
+        Kept::open(&self.data.join(format!("branches/{}.json", Id::of_path(git))))
+    }
+
+    pub fn team_sign(&self, root: &Path) -> Sign {
+        Sign(self.data.join(format!("teams/{}", Id::of_path(root))))
+    }
+
+    pub fn link(&self) -> Link {
+        Link::new(self.data.join("sync"))
+    }
+
+    /// Where `sync` keeps its copy of the remote. It is in the cache, so a purge clears it.
+    pub fn mirrors(&self) -> PathBuf {
+        self.cache.join("mirrors")
+    }
+
+    pub fn models(&self) -> Models {
+        Models::new(self.data.join("semantic.toml"), self.data.join("models"))
+    }
+
+    /// Where the model's vectors are kept. It is in the cache, so a purge clears it.
+    pub fn vectors(&self) -> PathBuf {
+        self.cache.join("vectors")
+    }
+
+    pub fn stacks(&self) -> PathBuf {
+        self.config.join("stacks")
+    }
+
+    pub fn tally(&self) -> Tally {
+        Tally::new(self.data.join("tally"))
+    }
+
+    pub fn churn(&self, root: &Path) -> Churn {
+        Churn::new(self.data.join("churn"), root)
+    }
+
+    /// The watchers' lock files. They are not in the cache, which may be cleared while a watcher runs.
+    pub fn watchers(&self) -> PathBuf {
+        self.data.join("watchers")
+    }
+
+    /// Whether `folder` is the data folder, which must not be taken for an overlay if it is `.stacklore`.
+    pub fn is(&self, folder: &Path) -> bool {
+        dunce::canonicalize(&self.data).is_ok_and(|data| data == folder)
+    }
+
+    /// The user's settings, and a warning for each unknown key.
+    pub fn config(&self) -> Result<(Config, Vec<String>)> {
+        Config::read(&self.config.join("config.toml"))
+    }
+}

@@ -1,0 +1,7 @@
+//! Choosing entries: the resolver, search, recall and the packet.
+
+pub mod packet;
+pub mod recall;
+pub mod resolve;
+pub mod search;
+pub mod semantic;

@@ -1,0 +1,107 @@
+//! Formats an entry as one line of a packet.
+
+use crate::model::{Content, Entry, Kind, Members, Outcome, Progress, SUMMARY, Scope, Time, one_line};
+use crate::retrieval::resolve::{self, Judged, Place};
+
+const MAX_NAMED: usize = 4;
+
+/// `axum >=0.8 (in api): The text. (learned on 0.7.9) [k3f9x2ab]`
+pub(super) fn text(judged: &Judged, entry: &Entry, place: &Place) -> String {
+    let content = &entry.content;
+    let mut label = content.scopes.iter().map(|scope| scope_label(scope)).collect::<Vec<_>>().join(" + ");
+    if let Some(members) = judged.fit.members.as_deref().and_then(|members| member_names(members, place)) {
+        label += &format!(" (in {members})");
+    }
+    // A global lesson's files belong to the project that it came from, so they are not shown.
+    let is_session = content.is(Kind::Session);
+    if judged.space.layer().is_project() && !content.files.is_empty() && !is_session {
+        label += &format!("{}{}", if label.is_empty() { "" } else { ", " }, short_list(content.files.iter()));
+    }
+    let mut remarks = Vec::new();
+    if let Some(subject) = judged.fit.other_line.and_then(|at| content.scopes.get(usize::from(at))) {
+        let learned =
+            judged.card.versions.lines().find_map(|pair| pair.strip_prefix(subject)?.strip_prefix('@'));
+        remarks.extend(learned.map(|version| format!("learned on {} {version}", scope_label(subject))));
+    }
+    remarks.extend(judged.card.disputed.then(|| "disputed".to_owned()));
+    if is_session {
+        remarks.extend(session_remarks(&entry.author, entry.created, content));
+    } else {
+        remarks.extend((judged.card.outcome == Some(Outcome::Partial)).then(|| "partly worked".to_owned()));
+    }
+    let is_notable =
+        |it: &Progress| *it == Progress::Blocked || (*it == Progress::Begun && content.is(Kind::Task));
+    remarks.extend(judged.card.progress.filter(is_notable).map(|it| it.to_string()));
+    remarks.extend(entry.holder.as_ref().map(|name| format!("held by {name}")));
+    remarks.extend(content.link.clone().filter(|link| *link != content.text));
+    if matches!(judged.card.kind, Some(Kind::Attempt | Kind::Issue | Kind::Fix)) {
+        remarks.push(entry.created.date());
+    }
+    remarks.extend(entry.stale.map(|why| format!("stale: {why}")));
+    let label = if label.is_empty() { label } else { label + ": " };
+    let remarks = if remarks.is_empty() { String::new() } else { format!(" ({})", remarks.join("; ")) };
+    one_line(&format!("{label}{}{remarks} [{}]", content.text, entry.id.short()))
+}
+
+/// A session's agent, date, length, outcome and changed files.
+pub fn session_remarks(agent: &str, created: Time, session: &Content) -> Vec<String> {
+    let minutes = session.ended.zip(session.started).map(|(ended, started)| ended.minutes_since(started));
+    let length = minutes.map(|minutes| format!(", {minutes} min")).unwrap_or_default();
+    let remarks = [
+        (!session.tags.iter().any(|tag| tag == SUMMARY)).then(|| "its first prompt".to_owned()),
+        Some(format!("{agent}, {}{length}", session.ended.unwrap_or(created).date())),
+        session.outcome.as_ref().map(ToString::to_string),
+        (!session.files.is_empty()).then(|| format!("changed {}", short_list(session.files.iter()))),
+    ];
+    remarks.into_iter().flatten().collect()
+}
+
+/// `cargo:axum@>=0.8` as `axum >=0.8`.
+pub fn scope_label(scope: &str) -> String {
+    let (subject, range) = Scope::split(scope);
+    let name = subject.split_once(':').map_or(subject, |(_, name)| name);
+    range.map_or_else(|| name.to_owned(), |range| format!("{name} {range}"))
+}
+
+/// Each package or tool in the entry's scopes, with the version that this project uses.
+pub(super) fn stack_items(entry: &Entry, place: &Place) -> Vec<String> {
+    let scopes = entry.content.scopes.iter().filter_map(|scope| scope.parse::<Scope>().ok());
+    let item =
+        |scope: Scope| Some(format!("{} {}", scope.subject.name(), resolve::version_here(place, &scope)?));
+    let mut items: Vec<String> = scopes.filter_map(item).map(|item| inert(&one_line(&item))).collect();
+    items.dedup();
+    items
+}
+
+/// The names of the workspace `members`, or `None` if they include every relevant member but the root.
+fn member_names(members: &Members, place: &Place) -> Option<String> {
+    place.members.difference(members).iter().find(|&member| member != 0)?;
+    let names = members.iter().filter_map(|member| place.stack.members.get(member));
+    Some(short_list(names.map(|name| if name == "." { "the root" } else { name })))
+}
+
+fn short_list(names: impl Iterator<Item = impl AsRef<str>>) -> String {
+    let names: Vec<_> = names.collect();
+    let shown = names.iter().take(MAX_NAMED).map(AsRef::as_ref).collect::<Vec<_>>().join(", ");
+    if names.len() > MAX_NAMED { format!("{shown} and {} more", names.len() - MAX_NAMED) } else { shown }
+}
+
+/// Escapes `line` so that it cannot open or close the packet's tag, or be read as a Markdown heading.
+pub fn inert(line: &str) -> String {
+    let line = unframed(line);
+    let is_heading = line.starts_with('#') && line.trim_start_matches('#').starts_with(' ');
+    if is_heading { format!("\\{line}") } else { line }
+}
+
+/// Escapes `<stacklore` and `</stacklore` in `line`, and replaces Unicode line separators.
+pub fn unframed(line: &str) -> String {
+    let mut pieces = line.split('<');
+    let mut escaped = pieces.next().unwrap_or_default().to_owned();
+    for piece in pieces {
+        let name = piece.trim_start_matches(|c: char| c == '/' || c.is_whitespace());
+        let is_frame =
+            name.get(.."stacklore".len()).is_some_and(|name| name.eq_ignore_ascii_case("stacklore"));
+        escaped.extend([if is_frame { "&lt;" } else { "<" }, piece]);
+    }
+    escaped.replace(['\u{2028}', '\u{2029}'], " ")
+}

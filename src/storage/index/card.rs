@@ -1,0 +1,105 @@
+//! An entry's metadata: all that the resolver needs, decoded without allocating.
+
+use serde::{Deserialize, Serialize};
+
+use crate::model::{
+    Entry, Id, Kind, LEARN, Named, Outcome, Progress, STARTER, Status, Time, one_line, path_of,
+};
+use crate::text::tokens;
+
+/// An entry without its text. A list is one string with one item on each line.
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub struct Card<'a> {
+    pub id: Id,
+    /// `None` for a kind from a newer release.
+    pub kind: Option<Kind>,
+    pub status: Status,
+    pub outcome: Option<Outcome>,
+    pub changed: Time,
+    pub scopes: &'a str,
+    /// The versions that it was learned or confirmed on, as `subject@version`, for scopes with no range.
+    pub versions: &'a str,
+    /// Paths, without line numbers.
+    pub files: &'a str,
+    /// The branch and the workspace that it is limited to, or empty.
+    pub branch: &'a str,
+    pub workspace: &'a str,
+    pub progress: Option<Progress>,
+    family: Option<Id>,
+    pub follows: Option<Id>,
+    pub supersedes: Option<Id>,
+    pub issue: Option<Id>,
+    /// In how many projects it was confirmed.
+    pub confirmed: u16,
+    pub disputed: bool,
+    /// Whether it is a starter lesson or a copy of one.
+    pub shipped: bool,
+    /// Whether it is a revert or a fix from the git history.
+    pub learned: bool,
+    /// The tokens of its text, which is the least that it can cost in a packet.
+    pub tokens: u16,
+}
+
+impl<'a> Card<'a> {
+    pub(super) fn encode(entry: &Entry) -> Vec<u8> {
+        let content = &entry.content;
+        let learned = content.versions.iter().map(|(subject, version)| format!("{subject}@{version}"));
+        let has_no_range =
+            |pair: &String| content.scopes.iter().any(|s| Some(s.as_str()) == subject_of(pair));
+        let versions = learned.chain(entry.votes.confirmed_on.iter().cloned()).filter(has_no_range);
+        let is_limited = content.kind.known().is_some_and(Kind::follows_its_line) && entry.author != LEARN;
+        let card = Card {
+            id: entry.id,
+            kind: content.kind.known(),
+            status: entry.status,
+            outcome: content.outcome.as_ref().and_then(Named::known),
+            changed: entry.changed,
+            scopes: &list(content.scopes.iter()),
+            versions: &list(versions),
+            files: &list(content.files.iter().map(|file| path_of(file))),
+            branch: content.branch.as_deref().filter(|_| is_limited && !entry.carried).unwrap_or_default(),
+            workspace: content.workspace.as_deref().filter(|_| is_limited).unwrap_or_default(),
+            progress: content.progress.as_ref().and_then(Named::known),
+            family: content.family,
+            follows: entry.follows,
+            supersedes: content.supersedes,
+            issue: content.issue,
+            confirmed: entry.votes.confirmed_in.len().try_into().unwrap_or(u16::MAX),
+            disputed: entry.votes.disputes > 0,
+            shipped: entry.author == STARTER,
+            learned: entry.author == LEARN && !content.is_lesson(),
+            tokens: tokens::count(&one_line(&content.text)).try_into().unwrap_or(u16::MAX),
+        };
+        postcard::to_stdvec(&card).unwrap_or_default()
+    }
+
+    pub(super) fn decode(bytes: &'a [u8]) -> Option<Self> {
+        postcard::from_bytes(bytes).ok()
+    }
+
+    /// The id that this entry shares with its copies.
+    pub fn family(&self) -> Id {
+        self.family.unwrap_or(self.id)
+    }
+
+    pub fn is_copy(&self) -> bool {
+        self.family.is_some()
+    }
+
+    /// Whether it refers to another entry, and so can affect whether that one is shown.
+    pub fn is_linked(&self) -> bool {
+        self.family.is_some() || self.supersedes.is_some() || self.issue.is_some()
+    }
+
+    pub fn is_lesson(&self) -> bool {
+        self.kind.is_some_and(Kind::is_lesson)
+    }
+}
+
+fn subject_of(pair: &str) -> Option<&str> {
+    Some(pair.rsplit_once('@')?.0)
+}
+
+fn list(items: impl Iterator<Item = impl AsRef<str>>) -> String {
+    items.map(|item| item.as_ref().replace('\n', " ")).collect::<Vec<_>>().join("\n")
+}

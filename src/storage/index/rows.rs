@@ -1,0 +1,91 @@
+//! Turns events into the rows of the tables.
+
+use std::collections::BTreeMap;
+
+use serde::Serialize;
+use xxhash_rust::xxh3::xxh3_64;
+
+use super::card::Card;
+use super::tables::{Field, Pair, Row, Space};
+use crate::model::{self, Entry, Event, Id, Op, Scope, Votes};
+use crate::text::terms::indexed_terms;
+use crate::text::{output, signature};
+
+/// Raise it when [`rows`] changes. A store with another number has its index rebuilt.
+pub const VERSION: u32 = 1;
+
+/// An event as a row of the events table.
+pub fn event_row(space: Space, event: &Event) -> Pair {
+    let line = event.to_line().into_bytes();
+    (space.key(&[event.entry.as_bytes(), &xxh3_64(&line).to_be_bytes()]), line)
+}
+
+/// The event in a row of the events table, unless the row is damaged.
+pub fn read_event(key: &[u8], value: &[u8]) -> Option<Event> {
+    key.ends_with(&xxh3_64(value).to_be_bytes()).then(|| serde_json::from_slice(value).ok())?
+}
+
+/// The rows of the index table for one id's events.
+pub fn rows(space: Space, id: Id, events: Vec<Event>) -> Vec<Pair> {
+    if space == Space::Marks {
+        // Every packet reads all the votes, and an attachment has none.
+        if events.iter().all(|event| event.is(Op::Attach) || event.is(Op::Purge)) {
+            return Vec::new();
+        }
+        let votes = encoded(&Votes::of(&model::in_order(events)));
+        return vec![(Row::Votes.key(space, &[id.as_bytes()]), votes)];
+    }
+    let Some(entry) = model::fold(events) else { return Vec::new() };
+    let (id, content, card) = (id.as_bytes(), &entry.content, Card::encode(&entry));
+    let scope = content.scopes.first().map(|scope| scope.parse::<Scope>());
+    let subject =
+        scope.map_or(String::new(), |scope| scope.map_or("?".into(), |scope| scope.subject.to_string()));
+    let mut rows = vec![
+        (Row::Subject.key(space, &[subject.as_bytes(), b"\0", id]), card.clone()),
+        (Row::Id.key(space, &[id]), card),
+    ];
+    if content.is_lesson() {
+        rows.push((Row::Fingerprint.key(space, &[content.fingerprint().as_bytes(), id]), Vec::new()));
+    }
+    for target in [content.family, content.supersedes, content.issue].into_iter().flatten() {
+        rows.push((Row::Link.key(space, &[target.as_bytes(), id]), Vec::new()));
+    }
+    for (term, field) in placed_terms(&entry) {
+        rows.push((Row::Term.key(space, &[term.as_bytes(), b"\0", id]), encoded(&field)));
+    }
+    rows.extend(signature_rows(space, &entry));
+    rows
+}
+
+fn encoded(value: &impl Serialize) -> Vec<u8> {
+    postcard::to_stdvec(value).unwrap_or_default()
+}
+
+fn signature_rows(space: Space, entry: &Entry) -> BTreeMap<Vec<u8>, Vec<u8>> {
+    let (id, signatures) = (entry.id.as_bytes(), signature::signatures(&entry.content));
+    let mut rows = BTreeMap::new();
+    for (place, signature) in (0u8..).zip(&signatures) {
+        let sketch = encoded(&signature.sketch());
+        let key = |anchor: u64| Row::Anchor.key(space, &[&anchor.to_be_bytes(), &[place], id]);
+        rows.extend(signature.anchors().into_iter().map(|anchor| (key(anchor), sketch.clone())));
+    }
+    if !signatures.is_empty() {
+        rows.insert(Row::Signatures.key(space, &[id]), encoded(&signatures));
+    }
+    rows
+}
+
+/// Each term of an entry, with the most important field that it is in.
+fn placed_terms(entry: &Entry) -> BTreeMap<String, Field> {
+    let content = &entry.content;
+    let names =
+        content.scopes.iter().map(|scope| Scope::split(scope).0.split_once(':').unwrap_or_default().1);
+    let labels = content.tags.iter().chain(&content.files).map(String::as_str).chain(names);
+    let error = content.error.iter().flat_map(|error| output::error_lines(error));
+    let fields =
+        (error.filter(|line| line.role != output::Role::Summary).map(|line| (line.text, Field::Error)))
+            .chain(content.body.iter().map(|body| (body.as_str(), Field::Body)))
+            .chain(labels.map(|label| (label, Field::Label)))
+            .chain([(content.text.as_str(), Field::Text)]);
+    fields.flat_map(|(text, field)| indexed_terms(text).map(move |term| (term, field))).collect()
+}

@@ -1,0 +1,171 @@
+//! Look-ups in the index of one layer.
+
+use rustc_hash::FxHashMap;
+
+use super::card::Card;
+use super::rows::read_event;
+use super::tables::{Field, Row, Space, Table, Tables, Visit};
+use crate::model::{self, Entry, Error, Event, Id, Result, Votes};
+use crate::text::signature::{Signature, Sketch};
+
+/// Reads one [`Space`] of the store or of a snapshot.
+#[derive(Clone, Copy)]
+pub struct Shelf<'t> {
+    pub space: Space,
+    tables: &'t dyn Tables,
+}
+
+/// The tables of a layer that does not exist.
+struct EmptyTables;
+
+impl Tables for EmptyTables {
+    fn scan<'t>(&'t self, _: Table, _: &[u8], _: Visit<'_, 't>) -> Result<()> {
+        Ok(())
+    }
+
+    fn seek(&self, _: &[u8]) -> Result<Option<&[u8]>> {
+        Ok(None)
+    }
+
+    fn damaged(&self) -> Error {
+        Error::new("an entry is not in its layer")
+    }
+}
+
+impl<'t> Shelf<'t> {
+    pub fn new(space: Space, tables: Option<&'t dyn Tables>) -> Self {
+        Self { space, tables: tables.unwrap_or(&EmptyTables) }
+    }
+
+    /// One id's events, oldest first.
+    pub fn events(self, id: Id) -> Result<Vec<Event>> {
+        self.events_from(id.as_bytes())
+    }
+
+    /// The events of the ids that start with `prefix`, oldest first.
+    pub fn events_from(self, prefix: &[u8]) -> Result<Vec<Event>> {
+        let mut events = Vec::new();
+        self.tables.scan(Table::Events, &self.space.key(&[prefix]), &mut |key, value| {
+            read_event(key, value).map(|event| events.push(event)).ok_or_else(|| self.tables.damaged())
+        })?;
+        Ok(model::in_order(events))
+    }
+
+    pub fn entry(self, id: Id) -> Result<Option<Entry>> {
+        self.events(id).map(model::fold)
+    }
+
+    /// The whole entry, given its metadata from this index.
+    pub fn entry_of(self, card: &Card) -> Result<Entry> {
+        self.entry(card.id)?.ok_or_else(|| self.tables.damaged())
+    }
+
+    pub fn card(self, id: Id) -> Result<Option<Card<'t>>> {
+        Ok(self.cards_from(id.as_bytes())?.pop())
+    }
+
+    /// The metadata of the entries whose id starts with `prefix`.
+    pub fn cards_from(self, prefix: &[u8]) -> Result<Vec<Card<'t>>> {
+        let mut cards = Vec::new();
+        self.cards(Row::Id, &[prefix], |card| cards.push(card))?;
+        Ok(cards)
+    }
+
+    pub fn each_card(self, visit: impl FnMut(Card<'t>)) -> Result<()> {
+        self.cards(Row::Subject, &[], visit)
+    }
+
+    /// Visits the entries whose first scope is about `subject`; for `""`, those with no scope.
+    pub fn each_card_about(self, subject: &str, visit: impl FnMut(Card<'t>)) -> Result<()> {
+        self.cards(Row::Subject, &[subject.as_bytes(), b"\0"], visit)
+    }
+
+    fn cards(self, row: Row, parts: &[&[u8]], mut visit: impl FnMut(Card<'t>)) -> Result<()> {
+        self.scan(row, parts, |_, value| Card::decode(value).map(&mut visit))
+    }
+
+    /// The lessons, of any status, that have this fingerprint.
+    pub fn repeats(self, fingerprint: Id) -> Result<Vec<Id>> {
+        self.ids(Row::Fingerprint, fingerprint)
+    }
+
+    /// The copies of `target`, the entries that supersede it, and its attempts and fixes.
+    pub fn linked_to(self, target: Id) -> Result<Vec<Id>> {
+        self.ids(Row::Link, target)
+    }
+
+    fn ids(self, row: Row, under: Id) -> Result<Vec<Id>> {
+        let mut ids = Vec::new();
+        self.scan(row, &[under.as_bytes()], |id, _| Id::parse(id).map(|id| ids.push(id)))?;
+        Ok(ids)
+    }
+
+    /// The entries that contain `term`, each with the field that it is in.
+    pub fn holding(self, term: &str) -> Result<Vec<(Id, Field)>> {
+        let mut found = Vec::new();
+        self.scan(Row::Term, &[term.as_bytes(), b"\0"], |id, field| {
+            Id::parse(id).zip(postcard::from_bytes(field).ok()).map(|pair| found.push(pair))
+        })?;
+        Ok(found)
+    }
+
+    /// The terms that start with `start`. It takes one seek for each, however many entries contain it.
+    pub fn terms_from(self, start: &str) -> Result<Vec<&'t str>> {
+        let (table, mut terms) = (Row::Term.key(self.space, &[]), Vec::new());
+        let prefix = [&table, start.as_bytes()].concat();
+        let mut from = prefix.clone();
+        while let Some(key) = self.tables.seek(&from)?.filter(|key| key.starts_with(&prefix)) {
+            let term =
+                key[table.len()..].split(|&byte| byte == 0).next().and_then(|it| str::from_utf8(it).ok());
+            let term = term.ok_or_else(|| self.tables.damaged())?;
+            from = [&table, term.as_bytes(), b"\x01"].concat();
+            terms.push(term);
+        }
+        Ok(terms)
+    }
+
+    /// Whether any entry has an error signature.
+    pub fn has_signatures(self) -> Result<bool> {
+        let prefix = Row::Signatures.key(self.space, &[]);
+        Ok(self.tables.seek(&prefix)?.is_some_and(|key| key.starts_with(&prefix)))
+    }
+
+    /// The entries that have a signature with this anchor.
+    pub fn each_anchored(self, anchor: u64, mut visit: impl FnMut(Id, Sketch)) -> Result<()> {
+        self.scan(Row::Anchor, &[&anchor.to_be_bytes()], |rest, sketch| {
+            Id::parse(rest.get(1..)?)
+                .zip(postcard::from_bytes(sketch).ok())
+                .map(|(id, sketch)| visit(id, sketch))
+        })
+    }
+
+    pub fn signatures(self, id: Id) -> Result<Vec<Signature>> {
+        let mut found = Vec::new();
+        self.scan(Row::Signatures, &[id.as_bytes()], |_, value| {
+            postcard::from_bytes(value).ok().map(|it| found = it)
+        })?;
+        Ok(found)
+    }
+
+    /// The user's votes on each entry, when this is [`Space::Marks`].
+    pub fn votes(self) -> Result<FxHashMap<Id, Votes>> {
+        let mut votes = FxHashMap::default();
+        self.scan(Row::Votes, &[], |id, value| {
+            Id::parse(id).zip(postcard::from_bytes(value).ok()).map(|pair| votes.extend([pair]))
+        })?;
+        Ok(votes)
+    }
+
+    /// Gives `read` the rest of each key, and the value. `read` returns `None` for a damaged row.
+    fn scan(
+        self,
+        row: Row,
+        parts: &[&[u8]],
+        mut read: impl FnMut(&'t [u8], &'t [u8]) -> Option<()>,
+    ) -> Result<()> {
+        let prefix = row.key(self.space, parts);
+        self.tables.scan(Table::Index, &prefix, &mut |key, value| {
+            key.get(prefix.len()..).and_then(|rest| read(rest, value)).ok_or_else(|| self.tables.damaged())
+        })
+    }
+}

@@ -1,0 +1,12 @@
+//! What is kept on disk: the store, the overlay, their index, attachments, local state and the sync remote.
+
+pub mod attachments;
+pub mod branches;
+pub mod churn;
+pub mod index;
+pub mod overlay;
+pub mod remote;
+pub mod session;
+pub mod store;
+pub mod tally;
+pub mod team;

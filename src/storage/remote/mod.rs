@@ -1,0 +1,59 @@
+//! The sync remote: its file layout, and this machine's settings and cache for it.
+//!
+//! A sync is a set union, computed each time from the store and the remote's latest commit. The cache only
+//! saves reading, so a sync can be killed at any point.
+
+mod layout;
+mod ledger;
+
+use std::fs::{File, OpenOptions};
+use std::path::PathBuf;
+
+pub use layout::{FILE_BYTES, FORMAT_FILE, Layout, Line, Listed, Mark, check_format, mark_of};
+pub use ledger::Ledger;
+use serde::{Deserialize, Serialize};
+
+use crate::model::{Error, Id, Result};
+use crate::os::files::{self, MIB};
+use crate::os::system;
+
+/// The folder that holds this machine's [`Pairing`].
+pub struct Link(PathBuf);
+
+/// This machine's id on the remote, and the remote's URL.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Pairing {
+    pub machine: Id,
+    pub url: Option<String>,
+}
+
+impl Link {
+    pub fn new(folder: PathBuf) -> Self {
+        Self(folder)
+    }
+
+    /// Takes the sync lock, waiting for any other sync to finish.
+    pub fn lock(&self) -> Result<File> {
+        let path = self.0.join("lock");
+        let lock = files::open_private(&path, OpenOptions::new().write(true));
+        lock.and_then(|file| file.lock().map(|()| file)).map_err(|cause| Error::io("lock", &path, &cause))
+    }
+
+    fn file(&self) -> PathBuf {
+        self.0.join("remote.json")
+    }
+
+    /// If this machine has never synced, or the file is damaged, it gets a new id.
+    pub fn pairing(&self) -> Result<Pairing> {
+        let saved =
+            files::read_text(&self.file(), MIB).ok().and_then(|text| serde_json::from_str(&text).ok());
+        saved.map_or_else(|| Ok(Pairing { machine: system::random_id()?, url: None }), Ok)
+    }
+
+    pub fn save(&self, pairing: &Pairing) -> Result<()> {
+        if self.pairing()? == *pairing {
+            return Ok(());
+        }
+        files::replace(&self.file(), format!("{}\n", serde_json::json!(pairing)).as_bytes())
+    }
+}

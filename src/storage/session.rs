@@ -1,0 +1,147 @@
+//! What the hooks remember about one agent session. It is a file in the cache, so a hook never waits for a
+//! disk sync or for the store's writers. If the file is lost, the agent only sees a lesson twice.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::fs::{self, File};
+use std::io::{self, Read, Seek, Write};
+use std::path::{Path, PathBuf};
+use std::time::Duration;
+
+use serde::de::DeserializeOwned;
+use serde::{Deserialize, Serialize};
+
+use crate::model::{Id, Time};
+use crate::os::{files, system};
+
+const RETENTION: Duration = Duration::from_secs(14 * 24 * 3600);
+
+/// All text in it has been redacted.
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Session {
+    pub started: Option<Time>,
+    /// The commit that it started on.
+    pub commit: Option<String>,
+    /// The families of the entries that the model has been given.
+    pub given: BTreeSet<Id>,
+    /// The entries that the model has been given because their error appeared.
+    pub recalled: BTreeSet<Id>,
+    /// The proposals that the user has been told about.
+    pub told: BTreeSet<Id>,
+    /// The messages of other agents that the model has been given.
+    pub heard: BTreeSet<Id>,
+    /// Whether the packet is due again, because the context was compacted.
+    pub compacted: bool,
+    pub first_prompt: Option<String>,
+    pub edited: BTreeSet<String>,
+    /// The project that `packages` belongs to.
+    pub root: Option<Id>,
+    /// A hash of each direct dependency with its version.
+    pub packages: BTreeSet<u32>,
+    /// Keyed by a hash of the command.
+    pub failing: BTreeMap<Id, Failing>,
+    /// The failing commands for which the agent has been asked to record a cause.
+    pub asked: BTreeSet<Id>,
+}
+
+/// A command that has failed, and has not passed since.
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Failing {
+    pub times: u32,
+    pub since: Time,
+    /// Its most frequent error. In a tie, the one that got there first.
+    pub error: String,
+    pub causes: Vec<(Option<Id>, u32)>,
+    /// The entries that were recalled for it.
+    pub helped_by: BTreeSet<Id>,
+}
+
+/// The error of a command that now passes. It is saved for the lesson that the agent writes about it.
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Solved {
+    pub at: Time,
+    pub error: String,
+    pub files: Vec<String>,
+}
+
+/// A session that has not ended. The MCP server looks it up, because no agent tells it its session.
+#[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
+pub struct Running {
+    pub id: Id,
+    pub started: Time,
+}
+
+/// A value in a JSON file that stays locked until this is dropped. If the file cannot be opened, the value
+/// starts as the default and is not saved.
+pub struct Kept<T> {
+    pub value: T,
+    saved: T,
+    file: Option<File>,
+}
+
+/// The folder of session files.
+pub struct Sessions(PathBuf);
+
+impl Sessions {
+    pub fn new(folder: PathBuf) -> Self {
+        Self(folder)
+    }
+
+    pub fn session(&self, id: Id) -> Kept<Session> {
+        Kept::open(&self.0.join(format!("{id}.json")))
+    }
+
+    /// Another session's saved state and save time. It takes no lock, so two hooks cannot deadlock.
+    pub fn peek(&self, id: Id) -> Option<(Session, Time)> {
+        let path = self.0.join(format!("{id}.json"));
+        let saved = system::modified(&path.metadata().ok()?)?;
+        Some((serde_json::from_slice(&fs::read(path).ok()?).ok()?, saved))
+    }
+
+    /// For each agent, the session in `root` that last started or got a prompt.
+    pub fn live(&self, root: &Path) -> Kept<BTreeMap<String, Running>> {
+        Kept::open(&self.0.join(format!("live-{}.json", Id::of_path(root))))
+    }
+
+    pub fn solved(&self, root: &Path) -> Kept<Solved> {
+        Kept::open(&self.solved_path(root))
+    }
+
+    pub fn has_solved(&self, root: &Path) -> bool {
+        self.solved_path(root).exists()
+    }
+
+    fn solved_path(&self, root: &Path) -> PathBuf {
+        self.0.join(format!("solved-{}.json", Id::of_path(root)))
+    }
+
+    /// Deletes the files of sessions that ended long ago.
+    pub fn sweep(&self) {
+        files::remove_older_than(&self.0, RETENTION);
+    }
+}
+
+impl<T: Default + Clone + PartialEq + Serialize + DeserializeOwned> Kept<T> {
+    pub fn open(path: &Path) -> Self {
+        let mut bytes = Vec::new();
+        let mut open = || -> io::Result<File> {
+            let mut file = files::open_private(path, fs::OpenOptions::new().read(true).write(true))?;
+            file.lock()?;
+            file.read_to_end(&mut bytes).map(|_| file)
+        };
+        let file = open().ok();
+        let value: T = serde_json::from_slice(&bytes).unwrap_or_default();
+        Self { saved: value.clone(), value, file }
+    }
+
+    pub fn save(self) {
+        let Some(mut file) = self.file.filter(|_| self.value != self.saved) else { return };
+        let bytes = serde_json::to_vec(&self.value).unwrap_or_default();
+        // A read-only or full disk only makes the next hook repeat itself.
+        if file.rewind().is_ok() && file.write_all(&bytes).is_ok() {
+            let _ = file.set_len(bytes.len() as u64);
+        }
+    }
+}

@@ -1,0 +1,123 @@
+//! Opening the LMDB environment and its tables.
+
+use std::path::Path;
+
+use heed::types::Bytes;
+use heed::{CommitOrAbort, Env, EnvFlags, EnvOpenOptions, RoTxn, WithoutTls};
+
+use super::fault::OpenStoreGuard;
+use super::folder::{COMMIT_LOCK, Store};
+use super::schema::{FORMAT, TABLES};
+use crate::model::Result;
+use crate::os::files::MIB;
+use crate::storage::index::{self, Table};
+
+const FORMAT_KEY: &[u8] = b"format";
+pub const INDEX_KEY: &[u8] = b"index";
+
+pub type Database = heed::Database<'static, Bytes, Bytes>;
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Access {
+    Read,
+    Write,
+}
+
+pub struct Lmdb {
+    pub env: Env<WithoutTls>,
+    tables: [Database; TABLES.len()],
+    _guard: Option<OpenStoreGuard>,
+}
+
+impl Lmdb {
+    /// Opens and checks the store's data file, which has `len` bytes, with `room` to grow.
+    pub fn open(store: &Store, access: Access, len: u64, room: u64) -> Result<Self> {
+        // LMDB would treat an empty file as a new store.
+        if len == 0 {
+            return Err(store.damaged("it is empty"));
+        }
+        let failed =
+            |cause| store.lmdb_error(if access == Access::Read { "read" } else { "write to" }, cause);
+        let lmdb = Self::open_tables(store, access, len, room).map_err(failed)?;
+        let lmdb = lmdb.ok_or_else(|| store.damaged("it is truncated, or a table is missing"))?;
+        let format = lmdb.version(&*lmdb.env.read_txn().map_err(failed)?, FORMAT_KEY);
+        match format {
+            Some(FORMAT) => Ok(lmdb),
+            Some(newer) if newer > FORMAT => Err(store.too_new(newer)),
+            _ => Err(store.damaged("it has no format version")),
+        }
+    }
+
+    /// `None` if the file lacks a table or some of its pages.
+    fn open_tables(store: &Store, access: Access, len: u64, room: u64) -> heed::Result<Option<Self>> {
+        let _guard = Some(OpenStoreGuard::new(store));
+        let env = open_env(&store.data_file(), access, len + room)?;
+        // A lock file that is not empty means that a writer was killed before it padded the data file.
+        let may_be_short =
+            || std::fs::metadata(store.folder.join(COMMIT_LOCK)).is_ok_and(|lock| lock.len() > 0);
+        if len < used_len(&env) && !may_be_short() {
+            return Ok(None);
+        }
+        let opened = env.open_databases_and_commit(env.read_txn()?, |opener, txn| {
+            let [events, index, meta, projects, state] =
+                TABLES.map(|(_, name)| opener.open_database(txn, Some(name)));
+            heed::Result::Ok(CommitOrAbort::<_, ()>::Commit([events?, index?, meta?, projects?, state?]))
+        })?;
+        let tables: Option<Vec<Database>> = opened.unwrap_commit().into_iter().collect();
+        Ok(tables.and_then(|tables| tables.try_into().ok()).map(|tables| Self { env, tables, _guard }))
+    }
+
+    /// Creates an empty store in `file`.
+    pub fn create(file: &Path, size: u64) -> heed::Result<Self> {
+        let env = open_env(file, Access::Write, size)?;
+        let created = env.create_databases_and_commit(env.write_txn()?, |opener, txn| {
+            let [events, index, meta, projects, state] =
+                TABLES.map(|(_, name)| opener.create_database::<Bytes, Bytes>(txn, Some(name)));
+            let meta = meta?;
+            meta.put(txn, FORMAT_KEY, FORMAT.to_string().as_bytes())?;
+            meta.put(txn, INDEX_KEY, index::VERSION.to_string().as_bytes())?;
+            heed::Result::Ok(CommitOrAbort::<_, ()>::Commit([events?, index?, meta, projects?, state?]))
+        })?;
+        Ok(Self { tables: created.unwrap_commit(), env, _guard: None })
+    }
+
+    /// Extends the file to its last page. LMDB never writes a page that it allocates and frees in one
+    /// transaction, so an intact file could otherwise look truncated.
+    pub fn pad(&self) -> heed::Result<()> {
+        let file = self.env.try_clone_inner_file()?;
+        if file.metadata()?.len() < used_len(&self.env) {
+            file.set_len(used_len(&self.env)).and_then(|()| file.sync_all())?;
+        }
+        Ok(())
+    }
+
+    pub fn table(&self, table: Table) -> Database {
+        self.tables[table as usize]
+    }
+
+    pub fn version(&self, txn: &RoTxn, key: &[u8]) -> Option<u32> {
+        str::from_utf8(self.table(Table::Meta).get(txn, key).ok()??).ok()?.parse().ok()
+    }
+}
+
+fn used_len(env: &Env<WithoutTls>) -> u64 {
+    (env.info().last_page_number as u64)
+        .saturating_add(1)
+        .saturating_mul(env.unnamed_database_stat().page_size.into())
+}
+
+#[allow(unsafe_code)]
+fn open_env(file: &Path, access: Access, size: u64) -> heed::Result<Env<WithoutTls>> {
+    let flags = match access {
+        // A read touches a few scattered pages, and reading ahead would fetch and map many more.
+        Access::Read => EnvFlags::READ_ONLY | EnvFlags::NO_READ_AHEAD,
+        Access::Write => EnvFlags::empty(),
+    };
+    let mut options = EnvOpenOptions::new().read_txn_without_tls();
+    options
+        .map_size(size.next_multiple_of(MIB).try_into().unwrap_or(usize::MAX))
+        .max_dbs(TABLES.len() as u32);
+    // SAFETY: with NO_LOCK the caller must ensure that there is one writer, and that no reader is on an older
+    // snapshot while it writes. The two file locks described in `store/mod.rs` ensure both.
+    unsafe { options.flags(flags | EnvFlags::NO_LOCK | EnvFlags::NO_SUB_DIR).open(file) }
+}

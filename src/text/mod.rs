@@ -1,0 +1,10 @@
+//! Text: search terms, tokens, redaction, command lines, command output and error signatures.
+
+pub mod gate;
+pub mod likeness;
+pub mod output;
+pub mod redact;
+pub mod shell;
+pub mod signature;
+pub mod terms;
+pub mod tokens;
