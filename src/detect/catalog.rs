@@ -163,7 +163,11 @@ mod tests {
             assert!(OwnStacks::default().knows(&file.name) && !file.title.is_empty(), "{name}");
             assert!(file.ecosystem.is_some() || file.packages.len() + file.markers.len() > 0, "{name}");
         }
-        assert_eq!(Catalog::without_lessons(&OwnStacks::default()).files().len(), BUILTIN.len());
+        let Catalog { files } = Catalog::without_lessons(&OwnStacks::default());
+        assert_eq!(files.len(), BUILTIN.len());
+        for ecosystem in Ecosystem::ALL {
+            assert!(files.iter().any(|it| it.ecosystem == Some(ecosystem)), "{ecosystem:?} has no language");
+        }
         assert!(!OwnStacks::default().knows("cobol"));
     }
 

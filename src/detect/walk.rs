@@ -159,16 +159,16 @@ impl Walker<'_, '_> {
             let patterns = ignore_rules(text.lines());
             rules = Some(Rc::new(Rules { folder: path.clone(), patterns, outer: rules }));
         }
-        let is_kept = |path: &str, is_folder, obeys_git| {
-            !self.exclude.matched(path, is_folder).is_ignore()
-                && !(obeys_git && is_ignored(rules.as_deref(), path, is_folder))
+        let is_excluded = |path: &str, is_folder, obeys_git| {
+            self.exclude.matched(path, is_folder).is_ignore()
+                || (obeys_git && is_ignored(rules.as_deref(), path, is_folder))
         };
         // An ignored lockfile or pin is still read: libraries often ignore them, and they say what is in use.
         let obeys_git = |name: &str| !is_root && ecosystems::is_manifest(name);
-        listing.files.retain(|name| is_kept(&paths::child(&path, name), false, obeys_git(name)));
+        listing.files.retain(|name| !is_excluded(&paths::child(&path, name), false, obeys_git(name)));
         let subfolders = (listing.folders.iter().filter(|name| !ecosystems::is_skipped_folder(name)))
             .map(|name| Pending { path: paths::child(&path, name), rules: rules.clone() })
-            .filter(|folder| is_kept(&folder.path, true, true))
+            .filter(|folder| !is_excluded(&folder.path, true, true))
             .collect();
         if !listing.files.is_empty() {
             tree.0.insert(path, listing.files);
