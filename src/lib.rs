@@ -43,7 +43,7 @@ use storage::store;
 pub fn run_command_line() -> std::process::ExitCode {
     match hook::Invocation::parse(std::env::args_os().skip(1)) {
         Some(hook) => {
-            store::catch_faults(store::OnFault::Hush);
+            store::catch_faults(store::OnFault::Silent);
             hook.run();
             std::process::ExitCode::SUCCESS
         }

@@ -43,7 +43,7 @@ pub fn imports(text: &str, syntax: Imports) -> Vec<&str> {
 
 /// Escapes an entry's text for an instruction file, so that it cannot forge a marker, open a comment or a
 /// code fence, or import a file. Ordinary text and code spans are unchanged.
-pub fn as_text(line: &str) -> String {
+pub fn escape_markdown(line: &str) -> String {
     let escaped: String = line.split_inclusive(['\n', '\r']).map(escape_line).collect();
     // Markers are escaped in code spans too, because some tools search the raw file for them.
     escaped.replace("<!-- stacklore:", "&lt;!-- stacklore:")
@@ -125,7 +125,7 @@ mod tests {
             "Mail me@example.com about npm:@tanstack/react-query@5 or cargo:axum@>=0.8, 3 @ 5",
             r"C:\Users\me and 升级axum后路由失效",
         ] {
-            assert_eq!(as_text(text), text);
+            assert_eq!(escape_markdown(text), text);
         }
     }
 
@@ -144,7 +144,7 @@ mod tests {
             ("a ` b @c", r"a &#96; b \@c"),
             ("<a b='`'> @c `", r"<a b='&#96;'> \@c &#96;"),
         ] {
-            assert_eq!(as_text(text), escaped);
+            assert_eq!(escape_markdown(text), escaped);
         }
     }
 
@@ -156,7 +156,7 @@ mod tests {
         for _ in 0..5000 {
             let mut line =
                 || (0..random.usize(1..9)).filter_map(|_| random.choice(pieces)).collect::<String>();
-            let text = format!("- x{}\n- x{}\n\nend", as_text(&line()), as_text(&line()));
+            let text = format!("- x{}\n- x{}\n\nend", escape_markdown(&line()), escape_markdown(&line()));
             assert_eq!(imports(&text, Imports::UpToSpace), [""; 0], "{text}");
             assert!(code_blocks(&text).is_empty(), "{text}");
         }

@@ -14,7 +14,7 @@ use crate::features::context::{self, ContextRequest, Packet};
 use crate::features::score;
 use crate::lore::Lore;
 use crate::model::{Result, Time, excerpt, one_line};
-use crate::storage::tally::Occasion;
+use crate::storage::tally::Trigger;
 
 /// How many withheld entries `--explain` words. JSON has them all.
 const MAX_EXPLAINED: usize = 100;
@@ -46,7 +46,7 @@ impl Context {
 
     pub fn run(self, lore: &Lore, terminal: &Terminal) -> Result<()> {
         let packet = context::packet(lore, &self.request(None))?;
-        score::printed(lore, Occasion::Start, &packet.entries);
+        score::printed(lore, Trigger::Start, &packet.entries);
         if packet.text.is_empty() && packet.omitted > 0 && !terminal.json {
             let entries = counted(packet.omitted, "entry applies", "entries apply");
             terminal.say([format!("{entries} here, and none fits in {} tokens.", packet.budget)]);
@@ -95,7 +95,7 @@ pub struct Wrap {
 
 impl Wrap {
     pub fn run(self, lore: &Lore, terminal: &Terminal) -> Result<ExitCode> {
-        let packet = context::packet(lore, &self.context.request(launch::byte_cap(&self.agent)))?;
+        let packet = context::packet(lore, &self.context.request(launch::max_packet_bytes(&self.agent)))?;
         let (packets, folder) = (lore.home().packets(), lore.project().working_folder());
         let launch = launch::prepare(&self.agent, &self.args, &packet.text, &packets, &folder)?;
         // The agent takes this process over, so nothing can be said afterwards.
@@ -103,15 +103,15 @@ impl Wrap {
         terminal.say(launch.notices());
         if self.preview {
             let mut preview = serde_json::json!(packet);
-            preview["command"] = launch.describe().into();
+            preview["command"] = launch.command_line().into();
             terminal.result(&preview, |page, _| explanation(page.plain(&packet.text), &packet))?;
-            terminal.say((!terminal.json).then(|| format!("Would run: {}", launch.describe())));
+            terminal.say((!terminal.json).then(|| format!("Would run: {}", launch.command_line())));
             return Ok(ExitCode::SUCCESS);
         }
         let mut explained = Page::default();
         explanation(&mut explained, &packet);
         terminal.aside(&explained);
-        score::delivered(lore, Occasion::Start, &packet.entries, packet.tokens);
+        score::delivered(lore, Trigger::Start, &packet.entries, packet.tokens);
         let code = launch.run()?;
         if self.agent == "clipboard" && !packet.text.is_empty() {
             terminal.say([format!("Copied {} tokens to the clipboard.", packet.tokens)]);

@@ -8,7 +8,7 @@ use super::render::{FAINT, HEADING, counted};
 use super::terminal::Terminal;
 use crate::detect::catalog::Catalog;
 use crate::lore::Lore;
-use crate::model::{Ecosystem, Reach, Result, Stack};
+use crate::model::{DependencyDepth, Ecosystem, Result, Stack};
 
 #[derive(Args)]
 pub struct Detect {
@@ -20,7 +20,7 @@ pub struct Detect {
 impl Detect {
     pub fn run(self, lore: &Lore, terminal: &Terminal) -> Result<()> {
         lore.check_own_stacks();
-        let detected = Detected::of(lore.stack(Reach::Transitive));
+        let detected = Detected::of(lore.stack(DependencyDepth::Transitive));
         if detected.packages.is_empty() && detected.stacks.is_empty() && !terminal.json {
             terminal.say(["No manifest or known tool was found here."]);
         }
@@ -46,7 +46,7 @@ impl<'s> Detected<'s> {
                     name: component.subject.name(),
                     version: component.version.as_deref(),
                     requirement: component.requirement.as_deref(),
-                    direct: component.reach == Reach::Direct,
+                    direct: component.depth == DependencyDepth::Direct,
                     dir,
                 },
             ));

@@ -9,7 +9,7 @@ use super::import_report;
 use super::options::AnyLayer;
 use super::render::counted;
 use super::terminal::{Terminal, read_input};
-use crate::features::import::{self, Adoption, Tool};
+use crate::features::import::{self, ImportRequest, Tool};
 use crate::lore::Lore;
 use crate::model::{Error, MAX_LINE, Result};
 use crate::os::files::{self, Effect, MIB};
@@ -39,7 +39,7 @@ impl Import {
         if let Some(tool) = self.from {
             let done = import::external(
                 lore,
-                Adoption {
+                ImportRequest {
                     tool,
                     path: self.path.as_deref(),
                     was: self.was.as_deref(),

@@ -4,17 +4,17 @@ use std::collections::BTreeMap;
 
 use super::page::Page;
 use super::render::{FAINT, counted};
-use crate::features::import::{Account, Adopted, Verdict};
+use crate::features::import::{ImportReport, RecordReport, Verdict};
 use crate::model::Layer;
 
 /// How many records are named under one reason.
 const NAMED: usize = 5;
 
-pub fn report(page: &mut Page, done: &Adopted) {
+pub fn report(page: &mut Page, done: &ImportReport) {
     let (records, sources) =
         (counted(done.read, "record", "records"), counted(done.sources.len(), "file", "files"));
     page.line(format!("Read {records} of {} from {sources}.", done.from.name()));
-    let mut groups: BTreeMap<(usize, String), Vec<&Account>> = BTreeMap::new();
+    let mut groups: BTreeMap<(usize, String), Vec<&RecordReport>> = BTreeMap::new();
     for account in &done.records {
         groups.entry((account.result as usize, outcome(account, done.dry_run))).or_default().push(account);
     }
@@ -24,7 +24,7 @@ pub fn report(page: &mut Page, done: &Adopted) {
             name_some(page, &accounts, |account| account.text.clone().unwrap_or_default());
         }
     }
-    let is_new = |account: &&Account| matches!(account.result, Verdict::Added | Verdict::Proposed);
+    let is_new = |account: &&RecordReport| matches!(account.result, Verdict::Added | Verdict::Proposed);
     let partial: Vec<_> = done.records.iter().filter(is_new).filter(|it| !it.remarks.is_empty()).collect();
     if !partial.is_empty() {
         page.line(format!("Of those, {} not whole:", counted(partial.len(), "is", "are")));
@@ -35,7 +35,7 @@ pub fn report(page: &mut Page, done: &Adopted) {
     }
 }
 
-fn outcome(account: &Account, dry_run: bool) -> String {
+fn outcome(account: &RecordReport, dry_run: bool) -> String {
     let place = match (&account.project, account.layer) {
         (_, Some(Layer::Global)) => "the global layer".to_owned(),
         (Some(folder), _) => format!("the private layer of {}", folder.display()),
@@ -51,7 +51,7 @@ fn outcome(account: &Account, dry_run: bool) -> String {
     }
 }
 
-fn name_some(page: &mut Page, accounts: &[&Account], about: impl Fn(&Account) -> String) {
+fn name_some(page: &mut Page, accounts: &[&RecordReport], about: impl Fn(&RecordReport) -> String) {
     for account in accounts.iter().take(NAMED) {
         page.plain("        ")
             .styled(FAINT, &account.source)

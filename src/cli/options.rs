@@ -71,7 +71,7 @@ pub fn agent(name: &str) -> Result<Agent> {
 
 /// A span back from now, or a date.
 pub fn moment(text: &str) -> Result<Time> {
-    system::now().back(text)
+    system::now().parse_relative(text)
 }
 
 #[derive(Args)]

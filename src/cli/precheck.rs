@@ -9,7 +9,7 @@ use super::terminal::Terminal;
 use crate::features::{precheck, score};
 use crate::lore::Lore;
 use crate::model::{Error, Result};
-use crate::storage::tally::Occasion;
+use crate::storage::tally::Trigger;
 
 #[derive(Args)]
 pub struct Precheck {
@@ -24,7 +24,7 @@ pub struct Precheck {
 impl Precheck {
     pub fn run(self, lore: &Lore, terminal: &Terminal) -> Result<ExitCode> {
         let check = precheck::run(lore, &self.files)?;
-        score::printed(lore, Occasion::Warning, &check.entries);
+        score::printed(lore, Trigger::Warning, &check.entries);
         terminal.result(&check, |page, check| {
             if !check.entries.is_empty() || !check.churn.is_empty() {
                 page.styled(HEADING, "stacklore knows of trouble in these files:").plain("\n");

@@ -5,7 +5,7 @@ use anstyle::{AnsiColor, Style};
 use super::page::Page;
 use crate::features::change::Written;
 use crate::features::find::Details;
-use crate::features::view::{Listing, Standing};
+use crate::features::view::{EntryView, Listing};
 use crate::model::{excerpt, one_line};
 use crate::retrieval::packet::scope_label;
 
@@ -20,13 +20,13 @@ pub fn counted(count: usize, one: &str, many: &str) -> String {
 }
 
 /// An entry as one row of a list.
-pub fn row(page: &mut Page, entry: &Standing) {
+pub fn row(page: &mut Page, entry: &EntryView) {
     page.styled(ID, entry.id.short()).styled(FAINT, format!("  {:<10} {:<7}  ", entry.kind, entry.layer));
     words(page, entry);
 }
 
 /// An entry's scopes, files, text and marks.
-fn words(page: &mut Page, entry: &Standing) {
+fn words(page: &mut Page, entry: &EntryView) {
     let files = entry.files.iter().filter(|_| entry.layer.is_project()).cloned();
     let labels: Vec<String> = entry.scopes.iter().map(|scope| scope_label(scope)).chain(files).collect();
     if !labels.is_empty() {
@@ -34,7 +34,7 @@ fn words(page: &mut Page, entry: &Standing) {
     }
     page.plain(if entry.purged { "(purged)".to_owned() } else { one_line(&entry.text) });
     let marks = [entry.muted.then(|| "muted".to_owned()), entry.stale.map(|why| format!("stale: {why}"))];
-    let marks: Vec<String> = entry.marks().chain(marks.into_iter().flatten()).collect();
+    let marks: Vec<String> = entry.labels().chain(marks.into_iter().flatten()).collect();
     if !marks.is_empty() {
         page.styled(FAINT, format!(" ({})", marks.join(", ")));
     }

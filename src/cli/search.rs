@@ -10,7 +10,7 @@ use super::terminal::{Terminal, read_input};
 use crate::features::{find, score};
 use crate::lore::Lore;
 use crate::model::{Error, Result};
-use crate::storage::tally::Occasion;
+use crate::storage::tally::Trigger;
 use crate::text::output;
 
 #[derive(Args)]
@@ -36,7 +36,7 @@ impl Search {
         if listing.entries.is_empty() && !terminal.json {
             terminal.say([nothing("Nothing matches", filter.all)]);
         }
-        score::printed(lore, Occasion::Search, &listing.entries);
+        score::printed(lore, Trigger::Search, &listing.entries);
         terminal.result(&listing, render::listing)
     }
 }
@@ -59,7 +59,7 @@ impl Recall {
         if listing.entries.is_empty() && !terminal.json {
             terminal.say([nothing("No lesson or fixed issue has this error", self.all)]);
         }
-        score::printed(lore, Occasion::Error, &listing.entries);
+        score::printed(lore, Trigger::Error, &listing.entries);
         let issues = listing
             .entries
             .iter()

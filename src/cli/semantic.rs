@@ -7,7 +7,7 @@ use super::terminal::Terminal;
 use crate::features::semantic::{self, SemanticStatus};
 use crate::lore::Lore;
 use crate::model::Result;
-use crate::retrieval::semantic::{Download, ENGLISH, MULTILINGUAL};
+use crate::retrieval::semantic::{DownloadProgress, ENGLISH, MULTILINGUAL};
 
 /// Fewer texts than this are embedded before anyone wonders.
 const MANY: usize = 32;
@@ -60,7 +60,7 @@ impl Semantic {
     }
 }
 
-fn show_download(terminal: &Terminal, Download { file, bytes, total }: Download) {
+fn show_download(terminal: &Terminal, DownloadProgress { file, bytes, total }: DownloadProgress) {
     let total = total.map(|total| format!(" of {}", total.div_ceil(MB))).unwrap_or_default();
     terminal.progress(&format!("{file}: {}{total} MB", bytes.div_ceil(MB)));
 }

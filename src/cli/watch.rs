@@ -5,7 +5,7 @@ use clap::Args;
 use super::page::Page;
 use super::render::counted;
 use super::terminal::Terminal;
-use crate::features::watch::{self, WatchEvent, WatchStatus, Watching};
+use crate::features::watch::{self, WatchEvent, WatchStatus, WatcherInfo};
 use crate::lore::Lore;
 use crate::model::{Result, one_line};
 
@@ -60,7 +60,7 @@ fn event(page: &mut Page, event: &WatchEvent) {
     });
 }
 
-fn watching(Watching { pid, since, folders, missed }: &Watching) -> String {
+fn watching(WatcherInfo { pid, since, folders, missed }: &WatcherInfo) -> String {
     let folders = counted(*folders, "folder", "folders");
     let text = format!(
         "Watching {folders} since {} (process {pid}); `stacklore watch --stop` ends it.",

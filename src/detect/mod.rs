@@ -34,7 +34,7 @@ use crate::os::cache::Cache;
 pub fn detect(request: &Request, subjects: Subjects, cache: &Cache) -> Detection {
     snapshot::load(request, subjects, cache).unwrap_or_else(|| {
         let mut detection = read(request, None, Some(cache));
-        detection.stack.components.retain(|row| row.reach <= request.reach);
+        detection.stack.components.retain(|row| row.depth <= request.depth);
         detection
     })
 }

@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use super::catalog::OwnStacks;
-use crate::model::{Reach, Stack, Subject};
+use crate::model::{DependencyDepth, Stack, Subject};
 
 /// Which project to look at, and how closely.
 #[derive(Debug, Clone, Copy)]
@@ -14,8 +14,8 @@ pub struct Request<'a> {
     pub start: &'a str,
     /// Patterns as in `.gitignore`, from the repo's config.
     pub exclude: &'a [String],
-    /// With [`Reach::Direct`], transitive packages are left out.
-    pub reach: Reach,
+    /// With [`DependencyDepth::Direct`], transitive packages are left out.
+    pub depth: DependencyDepth,
     pub walk: Walk,
     pub own_stacks: &'a OwnStacks,
 }

@@ -11,7 +11,7 @@ use super::listing::{Listing, Markers};
 use super::request::{Detection, Request, Subjects};
 use super::scan::{Reader, paths, stamp};
 use super::walk::{Coverage, ListedFolder, settled_stamp};
-use crate::model::{Component, Reach, Stack, is_within};
+use crate::model::{Component, DependencyDepth, Stack, is_within};
 use crate::os::cache::Cache;
 use crate::os::files::Stamp;
 
@@ -77,7 +77,7 @@ pub fn save(request: &Request, cache: &Cache, detection: &Detection, coverage: &
         rest.iter().partition(|it| paths::parent(&it.path).is_some_and(|parent| above.contains(parent)));
     let near: Vec<_> = shallow.iter().chain(by_members).collect();
     let (direct, transitive): (Vec<_>, Vec<_>) =
-        stack.components.iter().partition(|row| row.reach == Reach::Direct);
+        stack.components.iter().partition(|row| row.depth == DependencyDepth::Direct);
     let direct = encode(&(&stack.members, direct, warnings));
     let transitive: Vec<_> = transitive.iter().map(|row| (row.subject.as_str(), encode(row))).collect();
     let parts = [encode(&files), encode(&markers), encode(&near), encode(&deep), direct, encode(&transitive)];
@@ -100,7 +100,7 @@ pub fn load(request: &Request, subjects: Subjects, cache: &Cache) -> Option<Dete
     }
     check_folders(request, cache, snapshot)?;
     let (members, mut components, warnings): (_, Vec<Component>, _) = snapshot.direct.decode()?;
-    if request.reach == Reach::Transitive {
+    if request.depth == DependencyDepth::Transitive {
         let rows: Vec<(&[u8], &[u8])> = snapshot.transitive.decode()?;
         let is_wanted = |subject: &[u8]| match subjects {
             Subjects::All => true,
@@ -117,7 +117,7 @@ pub fn load(request: &Request, subjects: Subjects, cache: &Cache) -> Option<Dete
 /// Checks the near folders and those between the root and the start. A request that includes
 /// transitive packages is less urgent, so it checks every folder. `None` if one has changed.
 fn check_folders(request: &Request, cache: &Cache, snapshot: Snapshot) -> Option<()> {
-    let whole = request.reach == Reach::Transitive;
+    let whole = request.depth == DependencyDepth::Transitive;
     let mut near: Vec<Folder> = snapshot.near_folders.decode()?;
     let needs_deep = whole || request.start != ".";
     let mut deep: Vec<Folder> = if needs_deep { snapshot.deep_folders.decode()? } else { Vec::new() };

@@ -9,7 +9,7 @@ use super::change::{self, Done, Written, only_a_person};
 use crate::lore::{Batch, Found, Layers, Lore};
 use crate::model::{Entry, Error, Event, Id, Op, Result, Status, Time, distilled_family, excerpt, one_line};
 use crate::os::files;
-use crate::storage::attachments::{Attachment, Fingerprint, MOST_BYTES};
+use crate::storage::attachments::{Attachment, Fingerprint, MAX_BYTES};
 use crate::storage::index::Space;
 
 const NAME_CHARS: usize = 200;
@@ -40,7 +40,7 @@ impl Attached {
 }
 
 pub fn links(layers: &Layers) -> Result<Vec<(Event, Attachment)>> {
-    Attachment::all(layers.shelf(Space::Marks))
+    Attachment::all(layers.index(Space::Annotations))
 }
 
 /// Those of its family, and of the issue that it was distilled from.
@@ -53,7 +53,7 @@ fn links_of(layers: &Layers, entry: &Entry) -> Result<Vec<(Event, Attachment)>> 
 }
 
 pub fn add(lore: &Lore, id: &str, path: &Path) -> Result<Written> {
-    let bytes = files::read_bytes(&lore.project().working_folder().join(path), MOST_BYTES)
+    let bytes = files::read_bytes(&lore.project().working_folder().join(path), MAX_BYTES)
         .map_err(|cause| Error::io("attach", path, &cause))?;
     let file = Fingerprint::of(&bytes).ok_or_else(|| {
         Error::new(format!("{} is not a PNG, JPEG, GIF, WebP or PDF file", path.display()))
@@ -65,13 +65,13 @@ pub fn add(lore: &Lore, id: &str, path: &Path) -> Result<Written> {
         batch.check_store_is_writable()?;
         let (entry, short) = (&found.entry, found.entry.id.short());
         let known = links_of(batch.layers(), entry)?.into_iter().find(|(_, it)| it.file == file);
-        lore.home().attachments().keep(&file, &bytes)?;
+        lore.home().attachments().save(&file, &bytes)?;
         let summary = if let Some((_, known)) = known {
             format!("{short} has that file already, as {}.", known.name)
         } else {
             let tie = Attachment { origin: entry.id, family: entry.family(), name: name.clone(), file };
             let event = batch.event(Attachment::new_id()?, Op::Attach, Time::default());
-            batch.push(Space::Marks, event.setting(tie.to_fields()))?;
+            batch.push(Space::Annotations, event.with_fields(tie.to_fields()))?;
             format!("Attached {name} to {} {short}.", entry.content.kind)
         };
         let reach =
@@ -129,7 +129,7 @@ fn refuse_agent_beyond_project(lore: &Lore, layers: &Layers, found: &Found, act:
         return Ok(());
     }
     for family in [found.entry.family(), distilled_family(found.entry.family())] {
-        let copies = layers.family(family, [Space::Global, Space::Starter].map(|it| layers.shelf(it)))?;
+        let copies = layers.family(family, [Space::Global, Space::Starter].map(|it| layers.index(it)))?;
         if let Some(copy) = copies.iter().find(|it| it.entry.status == Status::Active) {
             return Err(only_a_person(act, copy)
                 .with_hint("it reaches other projects, so ask the user to run `stacklore attach`"));
@@ -148,7 +148,7 @@ pub fn purge_attachments(
         links(batch.layers())?.into_iter().partition(|(event, it)| is_gone(event.entry, it));
     for (event, _) in &gone {
         batch.check_store_is_writable()?;
-        batch.push(Space::Marks, batch.event(event.entry, Op::Purge, event.at))?;
+        batch.push(Space::Annotations, batch.event(event.entry, Op::Purge, event.at))?;
     }
     Ok((gone.len(), erase_files(lore, &gone, &kept)?))
 }

@@ -1,6 +1,6 @@
 //! The steps that the use cases which write entries share, and how they report a write.
 
-use super::view::{self, Standing};
+use super::view::{self, EntryView};
 use crate::lore::{Batch, Found, Lore};
 use crate::model::{Aim, Content, Entry, Error, Event, Id, Layer, Op, Result, Status};
 use crate::storage::index::Space;
@@ -37,7 +37,7 @@ pub fn one_entry(
     id: &str,
     act: impl FnOnce(&mut Batch, Found) -> Result<Done>,
 ) -> Result<Written> {
-    lore.write(|batch| act(batch, batch.layers().find_living(id)?)).and_then(|done| finish(lore, done))
+    lore.write(|batch| act(batch, batch.layers().find_unpurged(id)?)).and_then(|done| finish(lore, done))
 }
 
 /// Runs a use case on each of these entries, and commits all of them or none.
@@ -47,7 +47,8 @@ pub fn all_entries(
     act: impl Fn(&mut Batch, Found) -> Result<Done>,
 ) -> Result<Vec<Written>> {
     let done = lore.write(|batch| {
-        let mut entries = ids.iter().map(|id| batch.layers().find_living(id)).collect::<Result<Vec<_>>>()?;
+        let mut entries =
+            ids.iter().map(|id| batch.layers().find_unpurged(id)).collect::<Result<Vec<_>>>()?;
         let mut seen = rustc_hash::FxHashSet::default();
         entries.retain(|found| seen.insert(found.entry.id));
         entries.into_iter().map(|found| act(batch, found)).collect::<Result<Vec<_>>>()
@@ -67,9 +68,9 @@ pub fn vote_on(lore: &Lore, batch: &mut Batch, found: &Found, op: Op) -> Result<
         .to_fields();
     set.retain(|name, _| name == "versions" || name == "sketches");
     if !space.layer().is_in_store() {
-        return batch.mark(entry.id, op, set);
+        return batch.annotate(entry.id, op, set);
     }
-    batch.push(*space, batch.event_here(entry.id, op, entry.latest).setting(set))
+    batch.push(*space, batch.event_here(entry.id, op, entry.latest).with_fields(set))
 }
 
 pub fn refuse_agent_on_global(lore: &Lore, found: &Found, command: &str) -> Result<()> {
@@ -107,18 +108,18 @@ pub fn fill_in(lore: &Lore, batch: &mut Batch, found: &Found, new: Content) -> R
 /// Puts `content` up for review under the id of its original.
 pub fn propose(batch: &mut Batch, id: Id, content: &Content, aim: Aim) -> Result<()> {
     batch.check_store_is_writable()?;
-    let earlier = batch.layers().shelf(Space::Review).entry(id)?;
+    let earlier = batch.layers().index(Space::Review).entry(id)?;
     let content = Content { aim: Some(aim.into()), ..content.clone() };
     let set = earlier
         .as_ref()
         .map_or_else(|| content.to_fields(), |earlier| content.changes_from(&earlier.content));
     let event: Event = batch.event_here(id, Op::Propose, earlier.map(|it| it.latest).unwrap_or_default());
-    batch.push(Space::Review, event.setting(set))
+    batch.push(Space::Review, event.with_fields(set))
 }
 
 /// What to tell whoever has purged an entry of the store.
 pub fn purge_awaits_sync(lore: &Lore) -> Option<String> {
-    lore.home().link().pairing().ok()?.url.map(|_| {
+    lore.home().link().state().ok()?.url.map(|_| {
         "The sync remote's git history and your other machines hold it until each has run `stacklore sync`.".to_owned()
     })
 }
@@ -145,7 +146,7 @@ pub fn refuse_read_only(found: &Found, done_to: &str) -> Result<()> {
 /// The result of a write.
 #[derive(Debug)]
 pub struct Written {
-    pub entry: Standing,
+    pub entry: EntryView,
     /// What was done and where, as a sentence.
     pub summary: String,
     /// What else the caller should know, or might do next.
@@ -164,5 +165,5 @@ pub fn place_name(layer: Layer) -> &'static str {
 
 /// The proposal for `found` that waits, if there is one.
 pub fn waiting(batch: &Batch, found: &Found) -> Result<Option<Entry>> {
-    Ok(batch.layers().shelf(Space::Review).entry(found.entry.id)?.filter(|it| it.status == Status::Proposed))
+    Ok(batch.layers().index(Space::Review).entry(found.entry.id)?.filter(|it| it.status == Status::Proposed))
 }

@@ -4,12 +4,12 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use serde::Serialize;
 
-use super::view::{self, Standing};
+use super::view::{self, EntryView};
 use crate::detect;
 use crate::detect::catalog::Catalog;
 use crate::lore::Lore;
-use crate::model::{Component, Error, Id, Members, Reach, Result, Scope, Stack, Subject, Version};
-use crate::retrieval::resolve::Judged;
+use crate::model::{Component, DependencyDepth, Error, Id, Members, Result, Scope, Stack, Subject, Version};
+use crate::retrieval::resolve::Candidate;
 
 #[derive(Debug, Serialize)]
 pub struct Impact {
@@ -22,7 +22,7 @@ pub struct Impact {
 #[derive(Debug, Serialize)]
 pub struct Shift {
     #[serde(flatten)]
-    pub entry: Standing,
+    pub entry: EntryView,
     /// Where, in a project of several members.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub members: Vec<String>,
@@ -42,7 +42,9 @@ pub struct Bump {
 /// Of moving to `scope`, or with none of the uncommitted changes to manifests and lockfiles.
 pub fn run(lore: &Lore, scope: Option<&str>) -> Result<Impact> {
     match scope {
-        Some(typed) => between(lore, lore.stack(Reach::Direct), &moved_to(lore, &lore.scope(typed)?)),
+        Some(typed) => {
+            between(lore, lore.stack(DependencyDepth::Direct), &moved_to(lore, &lore.scope(typed)?))
+        }
         None => committed_and_present(lore).and_then(|[before, after]| between(lore, &before, &after)),
     }
 }
@@ -50,19 +52,19 @@ pub fn run(lore: &Lore, scope: Option<&str>) -> Result<Impact> {
 fn between(lore: &Lore, before: &Stack, after: &Stack) -> Result<Impact> {
     let layers = lore.layers()?;
     let lessons = |stack| {
-        let mut all = layers.judge_for(&lore.place_in(stack, Reach::Direct))?;
-        all.retain(|it| it.is_shown() && it.card.is_lesson());
-        all.sort_by_key(|it| (it.card.scopes, it.card.id));
+        let mut all = layers.judge_for(&lore.stack_view(stack, DependencyDepth::Direct))?;
+        all.retain(|it| it.is_shown() && it.meta.is_lesson());
+        all.sort_by_key(|it| (it.meta.scopes, it.meta.id));
         Result::Ok(all)
     };
     let has_several = before.members.len().max(after.members.len()) > 1;
     let named =
         |members: BTreeSet<&str>| members.into_iter().filter(|_| has_several).map(str::to_owned).collect();
-    let only_in = |(stack, these): (&Stack, &[Judged]), (other, those): (&Stack, &[Judged])| {
-        let those: BTreeMap<Id, &Judged> = those.iter().map(|it| (it.card.family(), it)).collect();
+    let only_in = |(stack, these): (&Stack, &[Candidate]), (other, those): (&Stack, &[Candidate])| {
+        let those: BTreeMap<Id, &Candidate> = those.iter().map(|it| (it.meta.family(), it)).collect();
         let (mut shifted, mut places) = (Vec::new(), Vec::new());
         for lesson in these {
-            let held = those.get(&lesson.card.family()).map(|it| holds_in(other, it));
+            let held = those.get(&lesson.meta.family()).map(|it| holds_in(other, it));
             let mut members = holds_in(stack, lesson);
             members.retain(|member| held.as_ref().is_none_or(|held| !held.contains(member)));
             if held.is_none() || !members.is_empty() {
@@ -95,9 +97,9 @@ fn between(lore: &Lore, before: &Stack, after: &Stack) -> Result<Impact> {
 
 /// The versions of each subject in each member here.
 fn versions_in<'s>(lore: &Lore, stack: &'s Stack) -> BTreeMap<(&'s Subject, &'s str), BTreeSet<&'s str>> {
-    let here = lore.place_in(stack, Reach::Direct).members;
+    let here = lore.stack_view(stack, DependencyDepth::Direct).members;
     let mut versions: BTreeMap<_, BTreeSet<&str>> = BTreeMap::new();
-    for row in stack.components.iter().filter(|row| row.reach == Reach::Direct) {
+    for row in stack.components.iter().filter(|row| row.depth == DependencyDepth::Direct) {
         let required = row.requirement.as_deref().map(|it| it.trim_start_matches('='));
         for member in names(stack, &row.members.intersection(&here)) {
             versions
@@ -112,7 +114,7 @@ fn versions_in<'s>(lore: &Lore, stack: &'s Stack) -> BTreeMap<(&'s Subject, &'s 
 /// The stack with the scope's subject, and the framework that goes with it, somewhere in the scope's range.
 /// A member that is there already stays as it is.
 fn moved_to(lore: &Lore, scope: &Scope) -> Stack {
-    let (mut stack, here) = (lore.stack(Reach::Direct).clone(), lore.here(Reach::Direct));
+    let (mut stack, here) = (lore.stack(DependencyDepth::Direct).clone(), lore.here());
     let mut subjects = vec![scope.subject.clone()];
     for file in Catalog::without_lessons(lore.own_stacks()).files() {
         let package =
@@ -140,7 +142,7 @@ fn moved_to(lore: &Lore, scope: &Scope) -> Stack {
         subject,
         version: None,
         requirement: scope.range.as_ref().map(|range| in_every_dialect(&range.to_string())),
-        reach: Reach::Direct,
+        depth: DependencyDepth::Direct,
         declared_in: members.clone(),
         members: members.clone(),
     }));
@@ -171,7 +173,7 @@ fn committed_and_present(lore: &Lore) -> Result<[Stack; 2]> {
             .then(|| git.run(&["cat-file", "blob", &format!("HEAD:{path}")]))
             .or(present(path))
     };
-    let request = lore.detection_request(Reach::Direct);
+    let request = lore.detection_request(DependencyDepth::Direct);
     let (before, after) =
         (detect::with_other_texts(&request, &committed), detect::with_other_texts(&request, &present));
     lore.warn(after.warnings);
@@ -183,7 +185,7 @@ fn names<'s>(stack: &'s Stack, members: &Members) -> BTreeSet<&'s str> {
 }
 
 /// The members in which a lesson's scopes hold. None, if it has no scope.
-fn holds_in<'s>(stack: &'s Stack, lesson: &Judged) -> BTreeSet<&'s str> {
+fn holds_in<'s>(stack: &'s Stack, lesson: &Candidate) -> BTreeSet<&'s str> {
     lesson.fit.members.as_ref().map(|members| names(stack, members)).unwrap_or_default()
 }
 

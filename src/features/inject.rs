@@ -2,14 +2,14 @@
 
 use serde::Serialize;
 
-use super::view::{self, Standing};
+use super::view::{self, EntryView};
 use crate::agents::Agent;
 use crate::agents::instructions::{self, Action, Change};
 use crate::detect::Walk;
 use crate::lore::{Batch, Found, Layers, Lore};
-use crate::model::{Content, Entry, Error, Event, Fate, Fields, Id, Op, Reach, Result, Status};
+use crate::model::{Content, DependencyDepth, Entry, Error, Event, Fate, Fields, Id, Op, Result, Status};
 use crate::retrieval::packet::{self, Frame, Packed, Packer, Section, Size};
-use crate::retrieval::resolve::{Focus, Judged, Place, Withheld};
+use crate::retrieval::resolve::{Candidate, Focus, StackView, Withheld};
 use crate::storage::index::Space;
 use crate::storage::overlay::{Overlay, SETTINGS_FILE};
 
@@ -24,8 +24,8 @@ const BLOCK: Frame = Frame {
               When you find a trap or its cause: `stacklore add 'ONE LINE' --scope ECOSYSTEM:PACKAGE@RANGE`.",
     closing: "",
     heading: "###",
-    names_stack: false,
-    escape: |line| instructions::as_text(&packet::inert(line)),
+    lists_stack: false,
+    escape: |line| instructions::escape_markdown(&packet::escape_line(line)),
 };
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -45,9 +45,9 @@ pub enum InjectMode {
 pub struct Injected {
     pub created_overlay: bool,
     /// Lessons copied into the overlay, or brought up to date there.
-    pub copied: Vec<Standing>,
+    pub copied: Vec<EntryView>,
     /// Copies whose origin is no longer active.
-    pub withdrawn: Vec<Standing>,
+    pub withdrawn: Vec<EntryView>,
     pub files: Vec<FileChange>,
     pub lessons: usize,
     pub omitted: usize,
@@ -103,14 +103,14 @@ fn inject_into(lore: &Lore, agents: &[Agent], tokens: Option<usize>, mode: Injec
         let action = if stored.is_some() { Action::Update } else { Action::Create };
         done.files.push(FileChange { path: SETTINGS_FILE.to_owned(), action });
     }
-    let stack = lore.stack(Reach::Direct);
-    let place = Place { stack, members: stack.members_at("."), reach: Some(Reach::Direct) };
+    let stack = lore.stack(DependencyDepth::Direct);
+    let here = StackView { stack, members: stack.members_at("."), depth: Some(DependencyDepth::Direct) };
     match mode {
-        InjectMode::Write => lore.write(|batch| update_copies(batch, &place, &mut done))?,
-        InjectMode::DryRun => lore.rehearse(|batch| update_copies(batch, &place, &mut done))?,
+        InjectMode::Write => lore.write(|batch| update_copies(batch, &here, &mut done))?,
+        InjectMode::DryRun => lore.dry_run(|batch| update_copies(batch, &here, &mut done))?,
         InjectMode::Check | InjectMode::BlockOnly => {}
     }
-    let mut body = block_text(lore, &place, &mut done)?;
+    let mut body = block_text(lore, &here, &mut done)?;
     if mode == InjectMode::DryRun {
         // The copies were not made, so the block that they would change cannot be either.
         body.extend(done.copied.iter().chain(&done.withdrawn).map(|entry| entry.id.as_str()));
@@ -127,10 +127,10 @@ fn inject_into(lore: &Lore, agents: &[Agent], tokens: Option<usize>, mode: Injec
 }
 
 /// The block's text: a function of the overlay, the lockfiles and the budget.
-fn block_text(lore: &Lore, place: &Place, done: &mut Injected) -> Result<String> {
+fn block_text(lore: &Lore, here: &StackView, done: &mut Injected) -> Result<String> {
     let layers = lore.overlay_alone()?;
-    let all = layers.judge_for(place)?;
-    let packed = pack_block(all.iter(), place, done.budget, |it| layers.entry(it))?;
+    let all = layers.judge_for(here)?;
+    let packed = pack_block(all.iter(), here, done.budget, |it| layers.entry(it))?;
     let opening = format!("{}\n", BLOCK.opening);
     let fits_opening = Size::of(&opening).tokens + Size::of(MARKERS).tokens <= done.budget;
     let text = if packed.text.is_empty() && fits_opening { opening } else { packed.text };
@@ -139,30 +139,30 @@ fn block_text(lore: &Lore, place: &Place, done: &mut Injected) -> Result<String>
     Ok(text)
 }
 
-fn update_copies(batch: &mut Batch, place: &Place, done: &mut Injected) -> Result<()> {
+fn update_copies(batch: &mut Batch, here: &StackView, done: &mut Injected) -> Result<()> {
     let layers = batch.layers();
-    let all = layers.judge_for(place)?;
-    for judged in all.iter().filter(|it| it.space == Space::Repo && it.card.status == Status::Active) {
-        if let Some(origin) = judged.card.follows {
-            follow(batch, view::examined_entry(layers, judged)?, origin, &all, done)?;
+    let all = layers.judge_for(here)?;
+    for candidate in all.iter().filter(|it| it.space == Space::Repo && it.meta.status == Status::Active) {
+        if let Some(origin) = candidate.meta.follows {
+            follow(batch, view::examined_entry(layers, candidate)?, origin, &all, done)?;
         }
     }
     // The choice ignores the copies that the user's own lessons stand in for, so a second run makes the same one.
     let mut wanted = Vec::new();
-    for judged in all.iter().filter(|it| it.is_shown()) {
-        let is_scoped_lesson = !judged.space.layer().is_project() && !judged.card.scopes.is_empty();
-        if judged.space == Space::Repo || (is_scoped_lesson && !is_forgotten_here(layers, judged)?) {
-            wanted.push(judged);
+    for candidate in all.iter().filter(|it| it.is_shown()) {
+        let is_scoped_lesson = !candidate.space.layer().is_project() && !candidate.meta.scopes.is_empty();
+        if candidate.space == Space::Repo || (is_scoped_lesson && !is_forgotten_here(layers, candidate)?) {
+            wanted.push(candidate);
         }
     }
-    let under_copys_id = |judged: &Judged| {
-        let entry = layers.entry(judged)?;
-        Ok(if judged.space == Space::Repo { entry } else { Entry { id: copy_id(entry.id), ..entry } })
+    let under_copys_id = |candidate: &Candidate| {
+        let entry = layers.entry(candidate)?;
+        Ok(if candidate.space == Space::Repo { entry } else { Entry { id: copy_id(entry.id), ..entry } })
     };
-    for (judged, _) in pack_block(wanted.into_iter(), place, done.budget, under_copys_id)?.entries {
-        let copies = layers.family(judged.card.family(), [layers.shelf(Space::Repo)])?;
+    for (candidate, _) in pack_block(wanted.into_iter(), here, done.budget, under_copys_id)?.entries {
+        let copies = layers.family(candidate.meta.family(), [layers.index(Space::Repo)])?;
         if copies.iter().all(|copy| copy.entry.fate == Fate::Withdrawn) {
-            let origin = layers.entry(judged)?;
+            let origin = layers.entry(candidate)?;
             let earlier =
                 copies.into_iter().map(|copy| copy.entry).find(|copy| copy.id == copy_id(origin.id));
             copy_into_overlay(batch, &origin, earlier.as_ref(), done)?;
@@ -172,18 +172,18 @@ fn update_copies(batch: &mut Batch, place: &Place, done: &mut Injected) -> Resul
 }
 
 /// Brings a copy in line with its origin, if the user holds that.
-fn follow(batch: &mut Batch, copy: Entry, origin: Id, all: &[Judged], done: &mut Injected) -> Result<()> {
-    let Some((space, card)) = batch.layers().origin(origin)? else { return Ok(()) };
-    let replaced = |newer: Id| all.iter().any(|it| it.card.id == newer && it.space == Space::Global);
+fn follow(batch: &mut Batch, copy: Entry, origin: Id, all: &[Candidate], done: &mut Injected) -> Result<()> {
+    let Some((space, meta)) = batch.layers().origin(origin)? else { return Ok(()) };
+    let replaced = |newer: Id| all.iter().any(|it| it.meta.id == newer && it.space == Space::Global);
     let is_superseded =
-        |it: &Judged| matches!(it.withheld, Some(Withheld::Superseded(newer)) if replaced(newer));
-    let is_superseded = all.iter().any(|it| it.card.id == origin && is_superseded(it));
-    if card.status == Status::Active && !card.scopes.is_empty() && !is_superseded {
-        return copy_into_overlay(batch, &batch.layers().shelf(space).entry_of(&card)?, Some(&copy), done);
+        |it: &Candidate| matches!(it.withheld, Some(Withheld::Superseded(newer)) if replaced(newer));
+    let is_superseded = all.iter().any(|it| it.meta.id == origin && is_superseded(it));
+    if meta.status == Status::Active && !meta.scopes.is_empty() && !is_superseded {
+        return copy_into_overlay(batch, &batch.layers().index(space).entry_of(&meta)?, Some(&copy), done);
     }
     let copy = Found { space: Space::Repo, entry: copy };
     batch.change(&copy, Op::Withdraw, Fields::new())?;
-    done.withdrawn.push(Standing { status: Status::Forgotten, ..Standing::alone(copy) });
+    done.withdrawn.push(EntryView { status: Status::Forgotten, ..EntryView::unjudged(copy) });
     Ok(())
 }
 
@@ -196,7 +196,7 @@ fn copy_into_overlay(
 ) -> Result<()> {
     let content = Content { files: Vec::new(), sketches: Default::default(), branch: None, ..origin.copy() };
     let words = [&[content.text.clone()][..], content.body.as_slice(), &content.tags].concat().join("\n");
-    if let Some(name) = batch.mask()?.project_named_in(&batch.mask()?.prose(&words)) {
+    if let Some(name) = batch.mask()?.project_named_in(&batch.mask()?.mask_prose(&words)) {
         let id = origin.id.short();
         done.notices
             .push(format!("{id} names your project {name}, so it was not copied; `stacklore edit {id}`."));
@@ -205,7 +205,7 @@ fn copy_into_overlay(
     let (id, seen) =
         earlier.map_or((copy_id(origin.id), origin.latest), |it| (it.id, it.latest.max(origin.latest)));
     let event = Event { by: origin.author.clone(), ..batch.event(id, Op::Inject, seen) };
-    let entry = batch.prepare(Space::Repo, event.clone().setting(content.to_fields()))?.entry;
+    let entry = batch.prepare(Space::Repo, event.clone().with_fields(content.to_fields()))?.entry;
     let mut set = entry.content.to_fields();
     if let Some(earlier) = earlier {
         let changes = entry.content.changes_from(&earlier.content);
@@ -214,8 +214,8 @@ fn copy_into_overlay(
         }
         set.extend(changes);
     }
-    batch.push(Space::Repo, event.setting(set))?;
-    done.copied.push(Standing::alone(Found { space: Space::Repo, entry }));
+    batch.push(Space::Repo, event.with_fields(set))?;
+    done.copied.push(EntryView::unjudged(Found { space: Space::Repo, entry }));
     Ok(())
 }
 
@@ -224,22 +224,23 @@ fn copy_id(origin: Id) -> Id {
     Id::derive(&["copy", origin.as_str()])
 }
 
-fn is_forgotten_here(layers: &Layers, lesson: &Judged) -> Result<bool> {
-    let copy = layers.shelf(Space::Repo).entry(copy_id(lesson.card.id))?;
+fn is_forgotten_here(layers: &Layers, lesson: &Candidate) -> Result<bool> {
+    let copy = layers.index(Space::Repo).entry(copy_id(lesson.meta.id))?;
     Ok(copy.is_some_and(|copy| copy.status != Status::Active && copy.fate != Fate::Withdrawn))
 }
 
 /// Only lessons go into the block, so that a note or an attempt never makes it stale.
 fn pack_block<'j, 't>(
-    judged: impl Iterator<Item = &'j Judged<'t>>,
-    place: &Place,
+    candidate: impl Iterator<Item = &'j Candidate<'t>>,
+    here: &StackView,
     budget: usize,
-    read: impl Fn(&Judged<'t>) -> Result<Entry>,
+    read: impl Fn(&Candidate<'t>) -> Result<Entry>,
 ) -> Result<Packed<'j, 't>> {
-    let lessons = judged.filter(|judged| judged.is_shown() && judged.card.is_lesson());
+    let lessons = candidate.filter(|candidate| candidate.is_shown() && candidate.meta.is_lesson());
     let focus = Focus::default();
-    let ranked: Vec<_> =
-        lessons.filter_map(|judged| Some((judged, Section::of(judged)?, focus.rank(judged)))).collect();
+    let ranked: Vec<_> = lessons
+        .filter_map(|candidate| Some((candidate, Section::of(candidate)?, focus.rank(candidate))))
+        .collect();
     let limit = Size { tokens: budget.saturating_sub(Size::of(MARKERS).tokens + 2), bytes: usize::MAX };
-    Packer { frame: BLOCK, limit, place, ranked: &ranked, news: &[] }.pack(read)
+    Packer { frame: BLOCK, limit, here, ranked: &ranked, git_activity: &[] }.pack(read)
 }

@@ -6,14 +6,13 @@ use std::fmt::Write;
 use rustc_hash::{FxHashMap, FxHashSet};
 use serde::Serialize;
 
-use super::view::{self, Standing};
+use super::view::{self, EntryView};
 use super::watch;
 use crate::git::FormerNames;
 use crate::lore::{Layers, Lore};
-use crate::model::{Id, Kind, Outcome, Reach, Result, Status, excerpt, is_within, one_line, path_of};
+use crate::model::{Id, Kind, Outcome, Result, Status, excerpt, is_within, one_line, path_of};
 use crate::retrieval::packet::{self, Section};
-use crate::retrieval::resolve::Place;
-use crate::storage::index::Card;
+use crate::storage::index::EntryMeta;
 use crate::storage::overlay;
 
 /// How many entries the text lists, and how much of each.
@@ -26,7 +25,7 @@ pub struct Precheck {
     /// The files that were checked, from the project's root.
     pub files: Vec<String>,
     /// Failed and partial attempts and open issues, newest first.
-    pub entries: Vec<Standing>,
+    pub entries: Vec<EntryView>,
     /// The edits in bursts that `watch` saw in each file, over the last day.
     pub churn: BTreeMap<String, usize>,
     /// The overlay's files that the commit would leave out. Empty when files were named.
@@ -48,7 +47,7 @@ impl Precheck {
             };
             let file = self.about.get(&entry.id).map_or("", String::as_str);
             let line = format!("{file}: {what}: {}", excerpt(&entry.text, LISTED_CHARS));
-            let line = packet::inert(&one_line(&line));
+            let line = packet::escape_line(&one_line(&line));
             let _ = writeln!(text, "- {line} ({}) [{}]", entry.created.date(), entry.id.short());
         }
         if self.entries.len() > LISTED {
@@ -63,7 +62,10 @@ impl Precheck {
 
     pub fn churn_text(&self) -> String {
         let line = |(file, edits): (&String, &usize)| {
-            format!("- {}: churn: {edits} edits in bursts in the last day\n", packet::inert(&one_line(file)))
+            format!(
+                "- {}: churn: {edits} edits in bursts in the last day\n",
+                packet::escape_line(&one_line(file))
+            )
         };
         self.churn.iter().take(LISTED).map(line).collect()
     }
@@ -74,7 +76,7 @@ pub fn run(lore: &Lore, files: &[String]) -> Result<Precheck> {
     let mut check = if files.is_empty() {
         staged_files(lore)
     } else {
-        let path = |file: &String| Ok(path_of(&lore.project().file(file)?).to_owned());
+        let path = |file: &String| Ok(path_of(&lore.project().relative_path(file)?).to_owned());
         Precheck { files: files.iter().map(path).collect::<Result<_>>()?, ..Precheck::default() }
     };
     if check.files.is_empty() {
@@ -84,11 +86,11 @@ pub fn run(lore: &Lore, files: &[String]) -> Result<Precheck> {
     let layers = lore.layers()?;
     check.about = troubles_on(lore, &check.files, &layers)?;
     if !check.about.is_empty() {
-        let place = Place { reach: None, ..lore.here(Reach::Direct) };
-        let mut all = layers.judge_some(check.about.keys().copied(), &place)?;
-        all.retain(|it| it.is_shown() && check.about.contains_key(&it.card.id));
+        let here = lore.unfiltered();
+        let mut all = layers.judge_some(check.about.keys().copied(), &here)?;
+        all.retain(|it| it.is_shown() && check.about.contains_key(&it.meta.id));
         all.retain(|it| matches!(Section::of(it), Some(Section::Failed | Section::OpenIssues)));
-        all.sort_by_key(|it| std::cmp::Reverse((it.card.changed, it.card.id)));
+        all.sort_by_key(|it| std::cmp::Reverse((it.meta.changed, it.meta.id)));
         check.entries = view::of_candidates(&layers, &all)?;
     }
     Ok(check)
@@ -108,22 +110,22 @@ fn staged_files(lore: &Lore) -> Precheck {
 
 /// The issues and attempts on `files`, each with the file that it is about.
 fn troubles_on(lore: &Lore, files: &[String], layers: &Layers) -> Result<FxHashMap<Id, String>> {
-    let mut cards = Vec::new();
-    for shelf in layers.project_shelves() {
-        shelf.each_card(|card| cards.extend(Some(card).filter(is_trouble)))?;
+    let mut metas = Vec::new();
+    for index in layers.project_indexes() {
+        index.each_meta(|meta| metas.extend(Some(meta).filter(is_trouble)))?;
     }
-    let issues = cards.iter().filter(|card| card.kind == Some(Kind::Issue));
+    let issues = metas.iter().filter(|meta| meta.kind == Some(Kind::Issue));
     let files_of_issue: FxHashMap<Id, &str> =
-        issues.flat_map(|card| [(card.id, card.files), (card.family(), card.files)]).collect();
-    let paths: FxHashSet<&str> = cards.iter().flat_map(|card| card.files.lines()).collect();
+        issues.flat_map(|meta| [(meta.id, meta.files), (meta.family(), meta.files)]).collect();
+    let paths: FxHashSet<&str> = metas.iter().flat_map(|meta| meta.files.lines()).collect();
     let checked = checked_as(lore, paths, files);
-    let about = |card: &Card| {
-        let of_issue = card.issue.and_then(|issue| files_of_issue.get(&issue).copied());
-        let own = Some(card.files).filter(|files| !files.is_empty());
+    let about = |meta: &EntryMeta| {
+        let of_issue = meta.issue.and_then(|issue| files_of_issue.get(&issue).copied());
+        let own = Some(meta.files).filter(|files| !files.is_empty());
         let file = own.or(of_issue)?.lines().find_map(|path| checked.get(path))?;
-        Some((card.id, (*file).to_owned()))
+        Some((meta.id, (*file).to_owned()))
     };
-    Ok(cards.iter().filter_map(about).collect())
+    Ok(metas.iter().filter_map(about).collect())
 }
 
 /// Those of the entries' `paths` that mean one of `files`, and what each is called now.
@@ -143,14 +145,14 @@ fn checked_as<'p>(
             if former.is_none() && lore.project().git.is_some() && is_gone(path) {
                 former = lore.project().git.as_ref().map(|git| git.former_names(files, &lore.home().cache()));
             }
-            former.as_ref().and_then(|former| former.now(path)).filter(|_| is_gone(path))
+            former.as_ref().and_then(|former| former.current_path(path)).filter(|_| is_gone(path))
         };
         checked.extend(now.map(|now| (path, now)));
     }
     checked
 }
 
-fn is_trouble(card: &Card) -> bool {
-    let is_setback = card.kind == Some(Kind::Attempt) && card.outcome != Some(Outcome::Worked);
-    card.status == Status::Active && (is_setback || card.kind == Some(Kind::Issue))
+fn is_trouble(meta: &EntryMeta) -> bool {
+    let is_setback = meta.kind == Some(Kind::Attempt) && meta.outcome != Some(Outcome::Worked);
+    meta.status == Status::Active && (is_setback || meta.kind == Some(Kind::Issue))
 }

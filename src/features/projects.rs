@@ -5,11 +5,11 @@ use std::path::{Path, PathBuf};
 use rustc_hash::FxHashSet;
 use serde::Serialize;
 
-use crate::lore::project::{self, Known};
+use crate::lore::project::{self, ProjectRecord};
 use crate::lore::{Layers, Lore};
-use crate::model::{Error, Id, Op, Reach, Result, Status, Time, excerpt};
+use crate::model::{DependencyDepth, Error, Id, Op, Result, Status, Time, excerpt};
 use crate::os::files::Effect;
-use crate::storage::index::{Card, Space};
+use crate::storage::index::{EntryMeta, Space};
 use crate::storage::store::Change;
 
 /// One project, under all the ids that it answers to.
@@ -54,14 +54,17 @@ pub fn list(lore: &Lore) -> Result<Profiles> {
         let Some(there) = profile.root.as_ref().and_then(|root| lore.in_folder(root).ok()) else {
             continue;
         };
-        let stacks =
-            there.stack(Reach::Direct).components.iter().filter(|it| it.subject.ecosystem().is_none());
+        let stacks = there
+            .stack(DependencyDepth::Direct)
+            .components
+            .iter()
+            .filter(|it| it.subject.ecosystem().is_none());
         let named = stacks.map(|it| [Some(it.subject.name()), it.version.as_deref()].into_iter().flatten());
         profile.stacks = named.map(|words| words.collect::<Vec<_>>().join(" ")).collect();
         profile.stacks.dedup();
         let layers = there.overlay_alone()?;
-        let cards = layers.shelf(Space::Repo).cards_from(b"")?;
-        (profile.repo, profile.changed) = (active(&cards), profile.changed.max(last_changed(&cards)));
+        let metas = layers.index(Space::Repo).metas_from(b"")?;
+        (profile.repo, profile.changed) = (active(&metas), profile.changed.max(last_changed(&metas)));
     }
     Ok(Profiles { projects })
 }
@@ -89,7 +92,7 @@ pub fn link(lore: &Lore, first: &str, second: Option<&str>, tie: Tie) -> Result<
         let op = if tie == Tie::Link { Op::Link } else { Op::Unlink };
         let mut batch = lore.batch(layers, None);
         for other in others {
-            batch.mark_in(first, other, op).and_then(|()| batch.mark_in(other, first, op))?;
+            batch.annotate_in(first, other, op).and_then(|()| batch.annotate_in(other, first, op))?;
         }
         Ok(batch.into_change())
     })?;
@@ -106,7 +109,7 @@ pub fn prune(lore: &Lore, effect: Effect) -> Result<Profiles> {
         projects.retain(|it| it.repo == 0 && !it.ids().any(|id| in_use.contains(&id)));
         let ids: Vec<Id> =
             projects.iter().flat_map(Profile::ids).filter(|_| effect == Effect::Write).collect();
-        let rows = layers.tables().map(|store| project::rows_to_forget(store, &ids)).transpose()?;
+        let rows = layers.tables().map(|store| project::rows_to_delete(store, &ids)).transpose()?;
         Ok(Change { rows: rows.unwrap_or_default(), ..Change::default() })
     })?;
     Ok(Profiles { projects })
@@ -119,7 +122,7 @@ fn project_named(lore: &Lore, typed: &str) -> Result<Id> {
         profiles.iter().filter(|it| it.name.eq_ignore_ascii_case(typed)).map(|it| it.id).collect();
     if meant.is_empty() {
         let known = lore.layers()?.known_projects()?;
-        let is_meant = |it: &&Known| {
+        let is_meant = |it: &&ProjectRecord| {
             it.name.eq_ignore_ascii_case(typed) || (typed.len() >= 4 && it.id.as_str().starts_with(typed))
         };
         meant.extend(known.iter().filter(is_meant).map(|it| it.id));
@@ -147,21 +150,21 @@ fn known_profiles(layers: &Layers) -> Result<Vec<Profile>> {
         if profiles.iter().any(|profile| profile.ids().any(|id| id == first.id)) {
             continue;
         }
-        let origin = first.origin_now();
+        let origin = first.current_origin();
         let clones = known.iter().filter(|it| it.id != first.id && origin.is_some() && it.origin == origin);
         let mut ids: Vec<Id> = std::iter::once(first).chain(clones).map(|it| it.id).collect();
         layers.tables().map(|store| project::add_linked(store, &mut ids)).transpose()?;
-        let mut cards = Vec::new();
-        ids.iter().try_for_each(|&id| layers.shelf(Space::Private(id)).each_card(|card| cards.push(card)))?;
+        let mut metas = Vec::new();
+        ids.iter().try_for_each(|&id| layers.index(Space::Private(id)).each_meta(|meta| metas.push(meta)))?;
         profiles.push(Profile {
             id: first.id,
             name: first.name.clone(),
             root: first.folder().map(Path::to_owned),
             current: ids.iter().any(|id| here.contains(id)),
             stacks: Vec::new(),
-            private: active(&cards),
+            private: active(&metas),
             repo: 0,
-            changed: last_changed(&cards),
+            changed: last_changed(&metas),
             linked: ids.split_off(1),
         });
     }
@@ -175,23 +178,24 @@ fn project_links(layers: &Layers, project: Id) -> Result<Vec<Id>> {
 
 /// The projects that have a private entry, a proposal, a mute or a link.
 pub fn projects_in_use(layers: &Layers) -> Result<FxHashSet<Id>> {
-    let mut in_use: FxHashSet<Id> = layers.marks()?.votes.into_values().flat_map(|it| it.muted_in).collect();
-    let review = layers.shelf(Space::Review);
-    for card in review.cards_from(b"")?.iter().filter(|card| card.status == Status::Proposed) {
-        in_use.extend(review.entry_of(card)?.project);
+    let mut in_use: FxHashSet<Id> =
+        layers.annotations()?.votes.into_values().flat_map(|it| it.muted_in).collect();
+    let review = layers.index(Space::Review);
+    for meta in review.metas_from(b"")?.iter().filter(|meta| meta.status == Status::Proposed) {
+        in_use.extend(review.entry_of(meta)?.project);
     }
-    for Known { id, .. } in layers.known_projects()? {
+    for ProjectRecord { id, .. } in layers.known_projects()? {
         // A tombstone has no text, and a forgotten entry can be restored.
-        let has_entry = layers.shelf(Space::Private(id)).cards_from(b"")?.iter().any(|card| card.tokens > 0);
+        let has_entry = layers.index(Space::Private(id)).metas_from(b"")?.iter().any(|meta| meta.tokens > 0);
         in_use.extend((has_entry || !project_links(layers, id)?.is_empty()).then_some(id));
     }
     Ok(in_use)
 }
 
-fn active(cards: &[Card]) -> usize {
-    FxHashSet::from_iter(cards.iter().filter(|card| card.status == Status::Active).map(|card| card.id)).len()
+fn active(metas: &[EntryMeta]) -> usize {
+    FxHashSet::from_iter(metas.iter().filter(|meta| meta.status == Status::Active).map(|meta| meta.id)).len()
 }
 
-fn last_changed(cards: &[Card]) -> Option<Time> {
-    cards.iter().map(|card| card.changed).max()
+fn last_changed(metas: &[EntryMeta]) -> Option<Time> {
+    metas.iter().map(|meta| meta.changed).max()
 }

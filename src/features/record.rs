@@ -2,14 +2,14 @@
 
 use super::change::{self, Written, place_name};
 use super::input::{self, Draft, Location, own_output};
-use super::view::{self, Standing};
+use super::view::{self, EntryView};
 use crate::lore::{Approval, Batch, Found, Layers, Lore, Prepared};
 use crate::model::{
-    Aim, Content, Error, Fate, Kind, Layer, Op, Reach, Result, State, Status, Time, excerpt, lesson_in,
+    Aim, Content, Error, Fate, Kind, Layer, Op, Result, State, Status, Time, excerpt, lesson_in,
 };
 use crate::os::system;
-use crate::storage::index::{Shelf, Space};
-use crate::storage::session::Solved;
+use crate::storage::index::{LayerIndex, Space};
+use crate::storage::session::SolvedError;
 
 /// How long a solved error waits for its lesson. After that, the next one is about something else.
 const SOLVED_WAITS: &str = "15m";
@@ -54,12 +54,12 @@ pub fn add(lore: &Lore, draft: &Draft, destination: Destination) -> Result<Writt
         (found.entry.content.kind.clone(), found.entry.id, place_name(found.space.layer()));
     let (id, status) = (id.short(), found.entry.status);
     let (summary, entry) = match recorded {
-        Recorded::Added => (format!("Added {kind} {id} to {place}."), Standing::alone(found)),
+        Recorded::Added => (format!("Added {kind} {id} to {place}."), EntryView::unjudged(found)),
         Recorded::Confirmed => {
             (format!("Confirmed {kind} {id}, already in {place}."), view::after_write(lore, found)?)
         }
         Recorded::Skipped => {
-            (format!("Not added: the same {kind}, {id}, was {status}."), Standing::alone(found))
+            (format!("Not added: the same {kind}, {id}, was {status}."), EntryView::unjudged(found))
         }
     };
     Ok(Written { entry, summary, notices })
@@ -80,22 +80,22 @@ fn add_in(
     if let Some(issue) = issue_for(lore, batch.layers(), draft, notices)? {
         content.issue = Some(issue.entry.id);
         // The team cannot see a private issue, so its steps stay with it.
-        let shared = batch.layers().family(issue.entry.family(), [batch.layers().shelf(Space::Repo)])?;
+        let shared = batch.layers().family(issue.entry.family(), [batch.layers().index(Space::Repo)])?;
         if shared.is_empty() && destination == Destination::Project {
             destination = Destination::Private;
         }
     }
-    let workspace = batch.layers().workspace()?.filter(|_| draft.kind.follows_its_line());
+    let workspace = batch.layers().workspace()?.filter(|_| draft.kind.stays_on_branch());
     if workspace.is_some() && destination == Destination::Project {
         destination = Destination::Private;
     }
     let route = choose_route(lore, batch.layers(), &content, destination)?;
     content.workspace = workspace.filter(|_| route.space.layer() == Layer::Private);
     let event = batch.event(system::random_id()?, route.op, Time::default());
-    let prepared = batch.prepare(route.space, event.setting(content.to_fields()))?;
+    let prepared = batch.prepare(route.space, event.with_fields(content.to_fields()))?;
     let (found, recorded) = add_unless_repeated(lore, batch, prepared)?;
     if let Some(old) = old.filter(|old| !found.space.layer().may_supersede(old.space.layer())) {
-        batch.mark_in(old.entry.family(), batch.layers().identity().id(), Op::Mute)?;
+        batch.annotate_in(old.entry.family(), batch.layers().identity().id(), Op::Mute)?;
         notices.push(format!("{} is in another layer, so it is now muted here.", old.entry.id.short()));
     }
     if let Recorded::Added = recorded {
@@ -142,16 +142,18 @@ fn add_unless_repeated(lore: &Lore, batch: &mut Batch, prepared: Prepared) -> Re
     }
     let is_agent = lore.is_agent();
     let layers = batch.layers();
-    let mut shelves: Vec<Shelf> = layers.same_layer(prepared.space).collect();
+    let mut indexes: Vec<LayerIndex> = layers.same_layer(prepared.space).collect();
     if is_agent {
-        shelves.push(layers.shelf(Space::Global));
+        indexes.push(layers.index(Space::Global));
     }
-    let mut repeats = layers.repeats(&prepared.entry.content, shelves)?;
+    let mut repeats = layers.repeats(&prepared.entry.content, indexes)?;
     if !repeats.is_empty() {
         // Going back to what was superseded is a new entry.
-        let judged = layers.judge_some(repeats.iter().map(|it| it.entry.id), &lore.here(Reach::Direct))?;
+        let candidate = layers.judge_some(repeats.iter().map(|it| it.entry.id), &lore.here())?;
         repeats.retain(|it| {
-            judged.iter().all(|judged| judged.card.id != it.entry.id || judged.status() != Status::Superseded)
+            candidate
+                .iter()
+                .all(|candidate| candidate.meta.id != it.entry.id || candidate.status() != Status::Superseded)
         });
     }
     // What was decided on another line of work may not show on this one.
@@ -174,7 +176,7 @@ fn add_unless_repeated(lore: &Lore, batch: &mut Batch, prepared: Prepared) -> Re
         return Ok((found, Recorded::Confirmed));
     }
     if is_agent {
-        repeats.extend(layers.repeats(&prepared.entry.content, [layers.shelf(Space::Review)])?);
+        repeats.extend(layers.repeats(&prepared.entry.content, [layers.index(Space::Review)])?);
         let refused = |it: &Found| match it.space {
             Space::Review => it.entry.status == Status::Rejected,
             _ => it.entry.fate != Fate::Withdrawn && it.entry.status != Status::Proposed,
@@ -238,8 +240,8 @@ fn issue_for(
         return Ok(None);
     }
     let (line, mut open) = ((lore.project().branch(), layers.workspace()?), Vec::new());
-    let all = layers.judge_project(&lore.here(Reach::Direct))?;
-    for issue in all.iter().filter(|judged| judged.is_shown() && judged.state == Some(State::Open)) {
+    let all = layers.judge_project(&lore.here())?;
+    for issue in all.iter().filter(|candidate| candidate.is_shown() && candidate.state == Some(State::Open)) {
         let issue = Found { space: issue.space, entry: layers.entry(issue)? };
         open.extend(
             Some(issue)
@@ -271,8 +273,8 @@ fn with_solved_error<T>(
         return record(content, false);
     }
     let mut solved = sessions.solved(root);
-    let Solved { at, error, files } = std::mem::take(&mut solved.value);
-    let attaches = content.error.is_none() && at >= system::now().back(SOLVED_WAITS)?;
+    let SolvedError { at, error, files } = std::mem::take(&mut solved.value);
+    let attaches = content.error.is_none() && at >= system::now().parse_relative(SOLVED_WAITS)?;
     if attaches {
         content.error = Some(error);
         content.files = if content.files.is_empty() { files } else { content.files };
@@ -294,7 +296,7 @@ pub fn add_at(lore: &Lore, mut draft: Draft, location: Option<&str>) -> Result<W
 }
 
 /// Records `text` in place of an entry, with its layer and all that it is about.
-pub fn supersede(lore: &Lore, old: &Standing, text: &str) -> Result<Written> {
+pub fn supersede(lore: &Lore, old: &EntryView, text: &str) -> Result<Written> {
     let draft = Draft {
         kind: old.kind.known().unwrap_or_default(),
         text: text.to_owned(),

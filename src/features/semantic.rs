@@ -7,7 +7,7 @@ use serde::Serialize;
 
 use crate::lore::Lore;
 use crate::model::{Error, Result};
-use crate::retrieval::semantic::{self, Download, Effort, Embedder, Source};
+use crate::retrieval::semantic::{self, DownloadProgress, EmbedOptions, Embedder, ModelSource};
 
 /// How long an agent's search may spend on texts that are not embedded yet.
 const AGENTS_PATIENCE: Duration = Duration::from_secs(3);
@@ -26,11 +26,11 @@ pub struct SemanticStatus {
 }
 
 /// Turns semantic search on, with the model that has this name or is in this folder.
-pub fn enable(lore: &Lore, model: &str, progress: &dyn Fn(Download)) -> Result<SemanticStatus> {
-    semantic::built_in()?;
-    let source = Source::parse(model, &lore.project().working_folder())?;
+pub fn enable(lore: &Lore, model: &str, progress: &dyn Fn(DownloadProgress)) -> Result<SemanticStatus> {
+    semantic::require_feature()?;
+    let source = ModelSource::parse(model, &lore.project().working_folder())?;
     let (models, earlier) = (lore.home().models(), lore.home().models().chosen());
-    models.choose(source.clone(), progress)?;
+    models.enable(source.clone(), progress)?;
     if earlier.is_ok_and(|earlier| earlier.is_some_and(|earlier| earlier != source)) {
         semantic::remove_folder(&lore.home().vectors())?;
     }
@@ -39,7 +39,7 @@ pub fn enable(lore: &Lore, model: &str, progress: &dyn Fn(Download)) -> Result<S
 
 /// Keeps the downloaded models and the vectors for the next time, unless told to `delete` them.
 pub fn disable(lore: &Lore, delete: bool) -> Result<SemanticStatus> {
-    lore.home().models().choose_none()?;
+    lore.home().models().disable()?;
     if delete {
         lore.home().models().delete_downloads()?;
         semantic::remove_folder(&lore.home().vectors())?;
@@ -50,16 +50,16 @@ pub fn disable(lore: &Lore, delete: bool) -> Result<SemanticStatus> {
 pub fn status(lore: &Lore) -> Result<SemanticStatus> {
     let source = lore.home().models().chosen()?;
     let problem =
-        source.as_ref().map_or_else(semantic::built_in, |source| load_model(lore, source).map(drop));
+        source.as_ref().map_or_else(semantic::require_feature, |source| load_model(lore, source).map(drop));
     Ok(status_with(lore, source, problem.err()))
 }
 
-fn status_with(lore: &Lore, source: Option<Source>, problem: Option<Error>) -> SemanticStatus {
+fn status_with(lore: &Lore, source: Option<ModelSource>, problem: Option<Error>) -> SemanticStatus {
     SemanticStatus {
-        available: semantic::built_in().is_ok(),
+        available: semantic::require_feature().is_ok(),
         enabled: source.is_some(),
         ready: source.is_some() && problem.is_none(),
-        model: source.as_ref().map(Source::to_string),
+        model: source.as_ref().map(ModelSource::to_string),
         folder: source.map(|source| lore.home().models().folder_of(&source)),
         problem: problem.map(|problem| problem.to_string()),
     }
@@ -76,13 +76,13 @@ pub fn warn_of_keywords_only(lore: &Lore, error: &Error) {
 }
 
 /// A person waits for every text to be embedded. An agent gets an answer in seconds.
-pub fn effort<'p>(lore: &Lore, progress: &'p dyn Fn(usize, usize)) -> Effort<'p> {
+pub fn effort<'p>(lore: &Lore, progress: &'p dyn Fn(usize, usize)) -> EmbedOptions<'p> {
     let is_person = !lore.is_tool_call() && !lore.is_agent();
-    Effort { time: (!is_person).then_some(AGENTS_PATIENCE), progress }
+    EmbedOptions { time: (!is_person).then_some(AGENTS_PATIENCE), progress }
 }
 
-fn load_model(lore: &Lore, source: &Source) -> Result<Embedder> {
-    semantic::built_in()?;
+fn load_model(lore: &Lore, source: &ModelSource) -> Result<Embedder> {
+    semantic::require_feature()?;
     let folder = lore.home().models().folder_of(source);
     let loaded = if folder.exists() {
         Embedder::load(&folder, lore.home().vectors())
@@ -91,8 +91,8 @@ fn load_model(lore: &Lore, source: &Source) -> Result<Embedder> {
     };
     loaded.map_err(|error| {
         error.with_hint(match source {
-            Source::Name(name) => format!("run `stacklore semantic enable {name}` to download it again"),
-            Source::Folder(_) => "restore that folder, or run `stacklore semantic enable`".to_owned(),
+            ModelSource::Name(name) => format!("run `stacklore semantic enable {name}` to download it again"),
+            ModelSource::Folder(_) => "restore that folder, or run `stacklore semantic enable`".to_owned(),
         })
     })
 }

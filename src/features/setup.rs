@@ -9,7 +9,7 @@ use super::import;
 use super::inject::{self, FileChange, InjectMode, Injected};
 use crate::agents::Agent;
 use crate::agents::instructions::{self, Action, Change};
-use crate::agents::settings::{Part, Slot, standard_config};
+use crate::agents::settings::{Integration, SettingsFile, standard_config};
 use crate::git::HookChange;
 use crate::lore::Lore;
 use crate::model::{Error, Result};
@@ -60,16 +60,16 @@ pub struct Wiring {
 #[derive(Debug, Serialize)]
 pub struct SettingsChange {
     pub agent: &'static str,
-    pub part: Part,
+    pub part: Integration,
     pub path: PathBuf,
     pub action: Action,
 }
 
 impl Wiring {
-    fn record(&mut self, agent: Agent, slot: &Slot, outcome: Result<Action>) {
+    fn record(&mut self, agent: Agent, slot: &SettingsFile, outcome: Result<Action>) {
         match outcome.map_err(|error| error.to_string()) {
             Ok(action) => {
-                let (agent, part, path) = (agent.name(), slot.part(), slot.path.clone());
+                let (agent, part, path) = (agent.name(), slot.integration(), slot.path.clone());
                 self.settings.push(SettingsChange { agent, part, path, action });
             }
             Err(failure) if self.failures.contains(&failure) => {}
@@ -79,7 +79,7 @@ impl Wiring {
 
     fn register(&mut self, agent: Agent, binary: &str, effect: Effect) {
         let earlier = self.settings.len();
-        for slot in agent.slots(binary) {
+        for slot in agent.settings_files(binary) {
             if slot.is_needed {
                 self.record(agent, &slot, slot.register(effect));
             } else {
@@ -92,7 +92,7 @@ impl Wiring {
         }
     }
 
-    fn unregister(&mut self, agent: Agent, slot: &Slot, effect: Effect) {
+    fn unregister(&mut self, agent: Agent, slot: &SettingsFile, effect: Effect) {
         match slot.unregister(effect) {
             Ok(Action::Unchanged) => {}
             outcome => self.record(agent, slot, outcome),
@@ -157,7 +157,7 @@ pub fn run(lore: &Lore, clients: Clients, effect: Effect) -> Result<Wiring> {
 pub fn uninstall(agents: &[Agent], effect: Effect) -> Result<Wiring> {
     let (binary, mut done) = (system::binary()?, Wiring::default());
     for &agent in agents {
-        agent.slots(&binary).iter().for_each(|slot| done.unregister(agent, slot, effect));
+        agent.settings_files(&binary).iter().for_each(|slot| done.unregister(agent, slot, effect));
     }
     Ok(done)
 }

@@ -19,7 +19,7 @@ const NAME_STATUS: [&str; 4] = ["--name-status", "-z", "--find-renames", "--no-e
 
 /// A file that a commit touches.
 #[derive(Debug, PartialEq, Eq)]
-pub struct Changed {
+pub struct ChangedFile {
     pub path: String,
     pub renamed_from: Option<String>,
 }
@@ -50,14 +50,14 @@ struct RenameCache {
 pub struct FormerNames<'f>(FxHashMap<PathHash, &'f str>);
 
 impl<'f> FormerNames<'f> {
-    pub fn now(&self, path: &str) -> Option<&'f str> {
+    pub fn current_path(&self, path: &str) -> Option<&'f str> {
         self.0.get(&PathHash::of(path)).copied()
     }
 }
 
 impl Repository {
     /// `None` if git fails.
-    pub fn staged(&self) -> Option<Vec<Changed>> {
+    pub fn staged(&self) -> Option<Vec<ChangedFile>> {
         self.run(&[&["diff", "--cached"], &NAME_STATUS[..]].concat()).as_deref().map(parse)
     }
 
@@ -131,7 +131,7 @@ impl Repository {
         postcard::from_bytes(&cache.read(kind, &self.folder)?).ok()
     }
 
-    fn renames_in(&self, commits: &str) -> Option<Vec<Changed>> {
+    fn renames_in(&self, commits: &str) -> Option<Vec<ChangedFile>> {
         let log = ["log", "--format=", "--no-show-signature", "--topo-order", MAX_COMMITS];
         let mut changes = parse(&self.run(&[&log[..], &NAME_STATUS, &[commits, "--"]].concat())?);
         changes.retain(|change| change.renamed_from.is_some());
@@ -139,7 +139,7 @@ impl Repository {
     }
 
     /// The committed and staged renames, oldest first.
-    pub fn moves(&self) -> Vec<Changed> {
+    pub fn renames(&self) -> Vec<ChangedFile> {
         let staged = self.staged().into_iter().flatten().filter(|change| change.renamed_from.is_some());
         self.renames_in("HEAD").into_iter().flatten().rev().chain(staged).collect()
     }
@@ -157,20 +157,21 @@ impl Repository {
     }
 }
 
-fn hashed(changes: &[Changed]) -> Renames {
-    let pair =
-        |change: &Changed| Some((PathHash::of(change.renamed_from.as_ref()?), PathHash::of(&change.path)));
+fn hashed(changes: &[ChangedFile]) -> Renames {
+    let pair = |change: &ChangedFile| {
+        Some((PathHash::of(change.renamed_from.as_ref()?), PathHash::of(&change.path)))
+    };
     changes.iter().filter_map(pair).collect()
 }
 
 /// Reads `--name-status -z`: a status and a path, or two paths for a rename or a copy.
-fn parse(listing: &str) -> Vec<Changed> {
+fn parse(listing: &str) -> Vec<ChangedFile> {
     let mut fields = listing.split_terminator('\0');
     let next = || {
         let status = fields.next()?.trim_start();
         let source = if status.starts_with(['R', 'C']) { fields.next() } else { None };
         let renamed_from = source.filter(|_| status.starts_with('R')).map(str::to_owned);
-        Some(Changed { path: fields.next()?.to_owned(), renamed_from })
+        Some(ChangedFile { path: fields.next()?.to_owned(), renamed_from })
     };
     std::iter::from_fn(next).collect()
 }

@@ -26,7 +26,7 @@ pub struct Commit {
     pub hash: String,
     pub is_merge: bool,
     /// The author date, which an amend or a rebase keeps.
-    pub written: Time,
+    pub authored_at: Time,
     /// `Name <address>`.
     pub author: String,
     pub subject: String,
@@ -35,12 +35,12 @@ pub struct Commit {
     /// The subset of `files` that the commit deleted.
     pub deleted: Vec<String>,
     /// A hash of the changed files before and after, so rewording does not change it. `None` for no files.
-    pub diff: Option<u64>,
+    pub diff_hash: Option<u64>,
 }
 
 /// How much of the history is read.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum Span {
+pub enum HistoryRange {
     All,
     LastCommit,
     /// The commits of this many recent days.
@@ -49,14 +49,14 @@ pub enum Span {
 
 impl Repository {
     /// Calls `visit` with each commit that is reachable from `HEAD`, newest first.
-    pub fn each_commit(&self, span: Span, visit: impl FnMut(Commit)) -> Result<()> {
+    pub fn each_commit(&self, span: HistoryRange, visit: impl FnMut(Commit)) -> Result<()> {
         let mut git = self.command(&LOG);
         git.stdout(Stdio::piped());
         git.args(match span {
-            Span::All => None,
+            HistoryRange::All => None,
             // `--date-order` would otherwise walk the whole history first.
-            Span::LastCommit => Some("--no-walk".to_owned()),
-            Span::Days(days) => Some(format!("--since={days}.days.ago")),
+            HistoryRange::LastCommit => Some("--no-walk".to_owned()),
+            HistoryRange::Days(days) => Some(format!("--since={days}.days.ago")),
         });
         let mut git = git.args(["HEAD", "--"]).spawn().map_err(|cause| {
             Error::new(format!("cannot run git: {cause}")).with_hint("install git, and put it on PATH")
@@ -106,6 +106,16 @@ fn parse(output: impl BufRead, mut visit: impl FnMut(Commit)) {
         }
         let written = written.map(Time::from_timestamp).unwrap_or_default();
         let is_merge = parents.contains(' ');
-        visit(Commit { hash, is_merge, written, author, subject, body, files, deleted, diff });
+        visit(Commit {
+            hash,
+            is_merge,
+            authored_at: written,
+            author,
+            subject,
+            body,
+            files,
+            deleted,
+            diff_hash: diff,
+        });
     }
 }

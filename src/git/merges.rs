@@ -23,7 +23,7 @@ impl Repository {
     }
 
     /// The tips of the trunk branches, both local and on `origin`.
-    pub fn trunk_commits(&self) -> Vec<String> {
+    pub fn trunk_tips(&self) -> Vec<String> {
         let names = TRUNKS.into_iter().map(str::to_owned).chain(self.default_branch());
         let refs =
             names.flat_map(|name| [format!("refs/heads/{name}"), format!("refs/remotes/origin/{name}")]);
@@ -38,12 +38,12 @@ impl Repository {
         (!TRUNKS.iter().any(|name| self.has_branch(name))).then(|| self.first_branch())?
     }
 
-    pub fn has_work_of(&self, target: &str, tip: &Tip) -> bool {
-        self.descends(target, tip) || self.has_changes_of(target, tip).unwrap_or(false)
+    pub fn is_merged(&self, target: &str, tip: &Tip) -> bool {
+        self.is_merged_by_ancestry(target, tip) || self.has_changes_of(target, tip).unwrap_or(false)
     }
 
     /// Whether `target` descends from the branch's own commits.
-    pub fn descends(&self, target: &str, tip: &Tip) -> bool {
+    pub fn is_merged_by_ancestry(&self, target: &str, tip: &Tip) -> bool {
         if self.run(&["merge-base", "--is-ancestor", &tip.commit, target]).is_none() {
             return false;
         }

@@ -8,7 +8,7 @@ use std::process::{Command, Stdio};
 use crate::model::{Error, Result, excerpt, one_line};
 use crate::text::gate::Gate;
 
-pub const BRANCH: &str = "stacklore";
+pub const SYNC_BRANCH: &str = "stacklore";
 /// The ref of the commit that is about to be pushed.
 const DRAFT: &str = "refs/draft";
 /// Phrases in git's error when one repository uses SHA-1 and the other SHA-256.
@@ -62,7 +62,7 @@ impl Mirror {
 
     /// Fetches the remote's tip, if it has the branch. The inner error is git's message if the fetch failed.
     pub fn fetch(&self, url: &str) -> Result<Result<Option<String>, String>> {
-        let branch = format!("refs/heads/{BRANCH}");
+        let branch = format!("refs/heads/{SYNC_BRANCH}");
         let (refspec, mut retries) = (format!("+{branch}:{branch}"), 2);
         let fetch =
             ["fetch", "--quiet", "--depth=1", "--no-tags", "--no-write-fetch-head", "--", url, &refspec];
@@ -107,7 +107,7 @@ impl Mirror {
     }
 
     /// Commits the `kept` files, plus the `written` ones, minus the `dropped` ones, and lists the result.
-    pub fn draft(
+    pub fn create_commit(
         &self,
         ancestry: Ancestry,
         kept: &[Blob],
@@ -135,10 +135,10 @@ impl Mirror {
     /// Pushes that commit, unless the remote's tip has moved. The inner error is git's message on failure.
     pub fn push(&self, url: &str, ancestry: Ancestry) -> Result<Result<(), String>> {
         let force = match ancestry {
-            Ancestry::Replaces(tip) => format!("--force-with-lease=refs/heads/{BRANCH}:{tip}"),
+            Ancestry::Replaces(tip) => format!("--force-with-lease=refs/heads/{SYNC_BRANCH}:{tip}"),
             _ => "--no-force".to_owned(),
         };
-        let target = format!("{DRAFT}:refs/heads/{BRANCH}");
+        let target = format!("{DRAFT}:refs/heads/{SYNC_BRANCH}");
         let push = ["-c", "push.pushOption=", "push", "--quiet", &force];
         // The user's push settings may ask for features that this remote lacks.
         let overrides = ["--no-verify", "--no-signed", "--recurse-submodules=no"];

@@ -12,10 +12,10 @@ mod refs;
 mod repository;
 mod state;
 
-pub use changes::{Changed, FormerNames};
+pub use changes::{ChangedFile, FormerNames};
 pub use hooks::{HookChange, HookState};
-pub use log::{Commit, Span};
-pub use mirror::{Ancestry, BRANCH, Blob, Mirror};
+pub use log::{Commit, HistoryRange};
+pub use mirror::{Ancestry, Blob, Mirror, SYNC_BRANCH};
 pub use pulls::PullRequest;
 pub use reflog::{Rewrite, Tip};
 pub use repository::{Repository, normalise_url};

@@ -98,7 +98,7 @@ impl Repository {
 
     /// When the branch was created. One created from its own remote branch or from a hash continues an
     /// earlier branch, and gets the default time.
-    pub fn born(&self, branch: &str) -> Time {
+    pub fn branch_created_at(&self, branch: &str) -> Time {
         let log = self.reflog_of(branch);
         let born = entries(&log).next().and_then(|first| {
             let from = first.action.strip_prefix("branch: Created from ")?;
@@ -109,7 +109,7 @@ impl Repository {
     }
 
     /// Whether `branch` was created at a commit that was made on `parent`.
-    pub fn started_on(&self, branch: &str, parent: &str) -> bool {
+    pub fn branched_from(&self, branch: &str, parent: &str) -> bool {
         let (log, parents) = (self.reflog_of(branch), self.reflog_of(parent));
         let Some(first) = entries(&log).next() else { return false };
         entries(&parents).any(|it| it.makes_commit() && it.new == first.new)
@@ -122,7 +122,7 @@ impl Repository {
     }
 
     /// The branch's tip at the time when this work tree last switched away from it.
-    pub fn last_left(&self, branch: &str) -> Option<Tip> {
+    pub fn tip_at_last_switch(&self, branch: &str) -> Option<Tip> {
         let log = tail(&self.folder.join("logs/HEAD"), LOG_BYTES);
         let (mut commit, mut own, mut visit) = (None, Vec::new(), Vec::new());
         for entry in entries(&log) {

@@ -33,7 +33,7 @@ impl Repository {
     }
 
     /// The tips of the 50 local branches with the newest commits, newest first.
-    pub fn branch_commits(&self) -> Vec<String> {
+    pub fn branch_tips(&self) -> Vec<String> {
         let newest = ["for-each-ref", "--count=50", "--sort=-committerdate"];
         self.run_list(&[&newest[..], &["--format=%(objectname)", "refs/heads"]].concat(), '\n')
     }

@@ -54,7 +54,7 @@ impl Repository {
     }
 
     /// When a commit or a checkout last moved the head.
-    pub fn head_moved(&self) -> Option<SystemTime> {
+    pub fn head_moved_at(&self) -> Option<SystemTime> {
         fs::metadata(self.folder.join("logs/HEAD")).and_then(|metadata| metadata.modified()).ok()
     }
 

@@ -42,7 +42,7 @@ impl Repository {
     }
 
     /// The files that are untracked or differ from `commit`, which defaults to `HEAD`.
-    pub fn differing(&self, commit: Option<&str>) -> Vec<String> {
+    pub fn files_changed_since(&self, commit: Option<&str>) -> Vec<String> {
         let commit = commit.filter(|it| is_commit(it)).unwrap_or("HEAD");
         let diff = ["diff-index", "--name-only", "-z", "--no-renames", commit, "--"];
         // Before the first commit, every file is new.
@@ -62,7 +62,7 @@ impl Repository {
     }
 
     /// The files changed by the last `commits` commits. A file is listed once per commit.
-    pub fn touched(&self, commits: usize) -> Vec<String> {
+    pub fn recently_changed_files(&self, commits: usize) -> Vec<String> {
         let log = ["-c", "log.showRoot=false", "log", "--no-show-signature", &format!("-{commits}")];
         let names_only = ["--format=", "--name-only", "--no-renames", "-z"];
         let names = self.run(&[&log[..], &names_only, &["HEAD", "--"]].concat()).unwrap_or_default();
@@ -70,7 +70,7 @@ impl Repository {
     }
 
     /// Every line of the files below `folder` in `commit`.
-    pub fn lines_below(&self, commit: &str, folder: &str) -> String {
+    pub fn read_folder_at(&self, commit: &str, folder: &str) -> String {
         let grep = ["grep", "-h", "-a", "--no-line-number", "--no-column", "--no-color", "-e", ""];
         self.run(&[&grep[..], &[commit, "--", folder]].concat()).unwrap_or_default()
     }

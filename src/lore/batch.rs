@@ -31,12 +31,12 @@ pub struct Prepared {
 impl Lore {
     /// Runs `decide`, and commits its events if it succeeds.
     pub fn write<T>(&self, decide: impl FnOnce(&mut Batch) -> Result<T>) -> Result<T> {
-        self.write_seeing(Layers::on_every_line, decide)
+        self.write_seeing(Layers::on_every_branch, decide)
     }
 
     /// [`Self::write`], for a use case that sees only this branch and workspace.
-    pub fn write_on_this_line<T>(&self, decide: impl FnOnce(&mut Batch) -> Result<T>) -> Result<T> {
-        self.write_seeing(Layers::on_this_line, decide)
+    pub fn write_on_this_branch<T>(&self, decide: impl FnOnce(&mut Batch) -> Result<T>) -> Result<T> {
+        self.write_seeing(Layers::on_this_branch, decide)
     }
 
     fn write_seeing<'l, T>(
@@ -76,7 +76,7 @@ impl Lore {
     }
 
     /// Runs `decide`, and writes nothing.
-    pub fn rehearse<T>(&self, decide: impl FnOnce(&mut Batch) -> Result<T>) -> Result<T> {
+    pub fn dry_run<T>(&self, decide: impl FnOnce(&mut Batch) -> Result<T>) -> Result<T> {
         decide(&mut self.batch(&self.layers()?, None))
     }
 
@@ -147,7 +147,11 @@ impl<'b> Batch<'b> {
         }
         let (project, ids) = (&self.lore.project, &self.layers.identity().ids);
         let is_package = |name: &str| {
-            self.lore.stack(model::Reach::Transitive).components.iter().any(|row| row.subject.name() == name)
+            self.lore
+                .stack(model::DependencyDepth::Transitive)
+                .components
+                .iter()
+                .any(|row| row.subject.name() == name)
         };
         let others = self.layers.known_projects()?.into_iter().filter(|known| !ids.contains(&known.id));
         let (names, roots): (Vec<_>, Vec<_>) = others.map(|known| (known.name, known.root)).unzip();
@@ -192,7 +196,8 @@ impl<'b> Batch<'b> {
 
     /// Prepares a copy of `original` with this content. It keeps its author, and is the last changed.
     pub fn prepare_copy(&self, space: Space, original: &Entry, content: &Content) -> Result<Prepared> {
-        let event = self.event(system::random_id()?, Op::Add, original.latest).setting(content.to_fields());
+        let event =
+            self.event(system::random_id()?, Op::Add, original.latest).with_fields(content.to_fields());
         self.prepare(space, Event { by: original.author.clone(), ..event })
     }
 
@@ -201,31 +206,31 @@ impl<'b> Batch<'b> {
         let (id, layers) = (found.entry.id, self.layers);
         let (mut spaces, mut seen) = (vec![found.space], found.entry.latest);
         // A project that has several ids may hold the entry under each.
-        for shelf in layers.same_layer(found.space).filter(|shelf| shelf.space != found.space) {
+        for index in layers.same_layer(found.space).filter(|index| index.space != found.space) {
             if let Some(twin) =
-                shelf.entry(id)?.filter(|_| layers.private_shelves().any(|it| it.space == found.space))
+                index.entry(id)?.filter(|_| layers.private_indexes().any(|it| it.space == found.space))
             {
-                spaces.push(shelf.space);
+                spaces.push(index.space);
                 seen = seen.max(twin.latest);
             }
         }
-        let event = self.event(id, op, seen).setting(set);
+        let event = self.event(id, op, seen).with_fields(set);
         spaces.into_iter().try_for_each(|space| self.push(space, event.clone()))
     }
 
     /// Mutes a family in one project, links another project to it, or undoes either.
-    pub fn mark_in(&mut self, family: Id, project: Id, op: Op) -> Result<()> {
-        let event = self.event(family, op, self.last_mark(family)?);
-        self.push(Space::Marks, Event { project: Some(project), ..event })
+    pub fn annotate_in(&mut self, family: Id, project: Id, op: Op) -> Result<()> {
+        let event = self.event(family, op, self.last_annotation(family)?);
+        self.push(Space::Annotations, Event { project: Some(project), ..event })
     }
 
-    fn last_mark(&self, id: Id) -> Result<Time> {
-        Ok(self.layers.shelf(Space::Marks).events(id)?.last().map(|event| event.at).unwrap_or_default())
+    fn last_annotation(&self, id: Id) -> Result<Time> {
+        Ok(self.layers.index(Space::Annotations).events(id)?.last().map(|event| event.at).unwrap_or_default())
     }
 
     /// Adds a vote to the marks.
-    pub fn mark(&mut self, id: Id, op: Op, set: Fields) -> Result<()> {
-        self.push(Space::Marks, self.event_here(id, op, self.last_mark(id)?).setting(set))
+    pub fn annotate(&mut self, id: Id, op: Op, set: Fields) -> Result<()> {
+        self.push(Space::Annotations, self.event_here(id, op, self.last_annotation(id)?).with_fields(set))
     }
 }
 

@@ -8,7 +8,7 @@ use super::Lore;
 use super::layers::Layers;
 use crate::git::Repository;
 use crate::model::{Content, Kind, Result, Status, Time};
-use crate::retrieval::resolve::{Judged, Line, Shown};
+use crate::retrieval::resolve::{BranchContext, Candidate, VisibleTimes};
 use crate::storage::branches::Branches;
 
 /// How many other branches are looked into for a packet, of those that were written on last.
@@ -52,26 +52,28 @@ impl Lore {
     pub fn note_branch(&self, by: Time) {
         let Some((git, branch)) = self.project.git.as_ref().zip(self.branch()) else { return };
         if !git.is_trunk(&branch) {
-            let mut branches = self.branches(git).dated(by);
-            branches.history(&branch);
+            let mut branches = self.branches(git).as_of(by);
+            branches.status(&branch);
             branches.close();
         }
     }
 
     /// The line of work, as far as `all` depend on it.
-    pub fn line_of_work(&self, layers: &Layers, all: &[Judged]) -> Result<Line> {
-        let mut line = Line { workspace: layers.workspace()?.unwrap_or_default(), ..Line::default() };
+    pub fn branch_context(&self, layers: &Layers, all: &[Candidate]) -> Result<BranchContext> {
+        let mut line =
+            BranchContext { workspace: layers.workspace()?.unwrap_or_default(), ..BranchContext::default() };
         let Some(git) = &self.project.git else { return Ok(line) };
         let mut written = FxHashMap::<&str, Time>::default();
-        for Judged { space, card, .. } in
-            all.iter().filter(|it| !it.card.branch.is_empty() && it.card.status == Status::Active)
+        for Candidate { space, meta, .. } in
+            all.iter().filter(|it| !it.meta.branch.is_empty() && it.meta.status == Status::Active)
         {
-            let latest = Line::branch_of(*space, card).map(|branch| written.entry(branch).or_default());
-            latest.into_iter().for_each(|latest| *latest = card.changed.max(*latest));
-            if card.kind == Some(Kind::Task) && self.viewed.is_none() {
-                let team = layers.team_as_read()?;
-                let holder = team.holder(card.family()).and_then(|name| team.members.get(name));
-                line.held_here.extend(holder.filter(|it| it.folder == self.folder_id()).map(|_| card.id));
+            let latest =
+                BranchContext::branch_of(*space, meta).map(|branch| written.entry(branch).or_default());
+            latest.into_iter().for_each(|latest| *latest = meta.changed.max(*latest));
+            if meta.kind == Some(Kind::Task) && self.viewed.is_none() {
+                let team = layers.cached_team()?;
+                let holder = team.holder(meta.family()).and_then(|name| team.members.get(name));
+                line.held_here.extend(holder.filter(|it| it.folder == self.folder_id()).map(|_| meta.id));
             }
         }
         if written.is_empty() {
@@ -86,22 +88,22 @@ impl Lore {
             let name = if own.as_deref() == Some(branch) || git.has_branch(branch) {
                 branch.to_owned()
             } else {
-                branches.get_or_insert_with(|| self.branches(git)).name_now(branch)
+                branches.get_or_insert_with(|| self.branches(git)).current_name(branch)
             };
-            let (is_own, always) = (own.as_ref() == Some(&name), Time::default()..=Time::LAST);
+            let (is_own, always) = (own.as_ref() == Some(&name), Time::default()..=Time::MAX);
             let times = if git.is_trunk(&name) {
-                Shown { all_since: is_own.then(Time::default), carried: vec![always] }
+                VisibleTimes { all_since: is_own.then(Time::default), carried: vec![always] }
             } else {
-                let history = branches.get_or_insert_with(|| self.branches(git)).history(&name);
-                let underneath = history.is_underneath.then_some(history.born..=Time::LAST);
-                Shown {
-                    all_since: is_own.then_some(history.born),
+                let history = branches.get_or_insert_with(|| self.branches(git)).status(&name);
+                let underneath = history.is_in_current_branch.then_some(history.created..=Time::MAX);
+                VisibleTimes {
+                    all_since: is_own.then_some(history.created),
                     carried: history.merged.into_iter().chain(underneath).collect(),
                 }
             };
             shown.insert(branch.to_owned(), times);
         }
         branches.into_iter().for_each(Branches::close);
-        Ok(Line { branches: Some(shown), ..line })
+        Ok(BranchContext { branches: Some(shown), ..line })
     }
 }

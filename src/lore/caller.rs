@@ -74,7 +74,7 @@ impl Lore {
         self.author != Author::Person && self.config.approval != Approval::None
     }
 
-    pub fn holds_back_everywhere(&self) -> bool {
+    pub fn needs_approval_in_project(&self) -> bool {
         self.author != Author::Person && self.config.approval == Approval::All
     }
 }

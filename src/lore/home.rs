@@ -9,12 +9,12 @@ use crate::os::cache::Cache;
 use crate::retrieval::semantic::Models;
 use crate::storage::attachments::Attachments;
 use crate::storage::branches;
-use crate::storage::churn::Churn;
-use crate::storage::remote::Link;
-use crate::storage::session::{Kept, Sessions};
+use crate::storage::churn::BurstLog;
+use crate::storage::remote::SyncFolder;
+use crate::storage::session::{LockedFile, Sessions};
 use crate::storage::store::Store;
 use crate::storage::tally::Tally;
-use crate::storage::team::Sign;
+use crate::storage::team::TeamMarker;
 
 /// Where the user's store, cache and settings are.
 #[derive(Debug, Clone)]
@@ -71,16 +71,16 @@ impl Home {
     }
 
     /// `git` is the repository's common folder.
-    pub fn branch_memory(&self, git: &Path) -> Kept<branches::Memory> {
-        Kept::open(&self.data.join(format!("branches/{}.json", Id::of_path(git))))
+    pub fn branch_memory(&self, git: &Path) -> LockedFile<branches::BranchCache> {
+        LockedFile::open(&self.data.join(format!("branches/{}.json", Id::of_path(git))))
     }
 
-    pub fn team_sign(&self, root: &Path) -> Sign {
-        Sign(self.data.join(format!("teams/{}", Id::of_path(root))))
+    pub fn team_sign(&self, root: &Path) -> TeamMarker {
+        TeamMarker(self.data.join(format!("teams/{}", Id::of_path(root))))
     }
 
-    pub fn link(&self) -> Link {
-        Link::new(self.data.join("sync"))
+    pub fn link(&self) -> SyncFolder {
+        SyncFolder::new(self.data.join("sync"))
     }
 
     /// Where `sync` keeps its copy of the remote. It is in the cache, so a purge clears it.
@@ -105,8 +105,8 @@ impl Home {
         Tally::new(self.data.join("tally"))
     }
 
-    pub fn churn(&self, root: &Path) -> Churn {
-        Churn::new(self.data.join("churn"), root)
+    pub fn churn(&self, root: &Path) -> BurstLog {
+        BurstLog::new(self.data.join("churn"), root)
     }
 
     /// The watchers' lock files. They are not in the cache, which may be cleared while a watcher runs.

@@ -4,11 +4,11 @@ use std::cell::OnceCell;
 use std::rc::Rc;
 
 use super::Lore;
-use super::project::{self, Identity, Known, known_projects};
+use super::project::{self, Identity, ProjectRecord, known_projects};
 use crate::model::{Content, Entry, Error, Fate, Id, Result, excerpt};
 use crate::os::system;
-use crate::retrieval::resolve::{Judged, Marks};
-use crate::storage::index::{Card, Shelf, Snapshot, Space, Table, Tables};
+use crate::retrieval::resolve::{Candidate, UserAnnotations};
+use crate::storage::index::{EntryMeta, LayerIndex, Snapshot, Space, Table, Tables};
 use crate::storage::overlay::Overlay;
 use crate::storage::store::Reader;
 use crate::storage::team::Team;
@@ -22,7 +22,7 @@ pub struct Layers<'l> {
     store: Option<Rc<Reader>>,
     identity: Identity,
     /// Whether entries of other branches and workspaces are withheld.
-    pub(super) follows_line: bool,
+    pub(super) follows_branch: bool,
     overlay: OnceCell<Option<Snapshot>>,
     starter: OnceCell<Option<Snapshot>>,
     team: OnceCell<Team>,
@@ -43,7 +43,7 @@ impl Lore {
             lore: self,
             store,
             identity,
-            follows_line: false,
+            follows_branch: false,
             overlay: OnceCell::new(),
             starter: OnceCell::new(),
             team: OnceCell::new(),
@@ -56,7 +56,7 @@ impl Lore {
         Ok(Layers {
             lore: self,
             store: None,
-            follows_line: false,
+            follows_branch: false,
             identity,
             overlay: OnceCell::new(),
             starter: OnceCell::from(None),
@@ -75,12 +75,12 @@ impl<'l> Layers<'l> {
     }
 
     /// The same view, in which what stays with another branch or workspace is withheld.
-    pub fn on_this_line(self) -> Self {
-        Self { follows_line: true, ..self }
+    pub fn on_this_branch(self) -> Self {
+        Self { follows_branch: true, ..self }
     }
 
-    pub fn on_every_line(self) -> Self {
-        Self { follows_line: false, ..self }
+    pub fn on_every_branch(self) -> Self {
+        Self { follows_branch: false, ..self }
     }
 
     /// A row of local state.
@@ -94,7 +94,7 @@ impl<'l> Layers<'l> {
         Ok(row)
     }
 
-    pub fn team_as_read(&self) -> Result<&Team> {
+    pub fn cached_team(&self) -> Result<&Team> {
         if let Some(team) = self.team.get() {
             return Ok(team);
         }
@@ -105,7 +105,7 @@ impl<'l> Layers<'l> {
         Space::Private(self.identity.id())
     }
 
-    pub fn shelf(&self, space: Space) -> Shelf<'_> {
+    pub fn index(&self, space: Space) -> LayerIndex<'_> {
         let lore = self.lore;
         let tables: Option<&dyn Tables> = match space {
             Space::Repo => self.overlay.get_or_init(|| self.open_overlay()).as_ref().map(|it| it as _),
@@ -114,7 +114,7 @@ impl<'l> Layers<'l> {
             }
             _ => self.tables(),
         };
-        Shelf::new(space, tables)
+        LayerIndex::new(space, tables)
     }
 
     fn open_overlay(&self) -> Option<Snapshot> {
@@ -127,20 +127,20 @@ impl<'l> Layers<'l> {
         Some(snapshot)
     }
 
-    pub fn private_shelves(&self) -> impl Iterator<Item = Shelf<'_>> {
-        self.identity.ids.iter().map(|&id| self.shelf(Space::Private(id)))
+    pub fn private_indexes(&self) -> impl Iterator<Item = LayerIndex<'_>> {
+        self.identity.ids.iter().map(|&id| self.index(Space::Private(id)))
     }
 
-    pub fn project_shelves(&self) -> impl Iterator<Item = Shelf<'_>> {
-        self.private_shelves().chain(std::iter::once_with(|| self.shelf(Space::Repo)))
+    pub fn project_indexes(&self) -> impl Iterator<Item = LayerIndex<'_>> {
+        self.private_indexes().chain(std::iter::once_with(|| self.index(Space::Repo)))
     }
 
     /// The shelves of all four layers. The overlay is last, so that it cannot take another's id.
-    pub fn shelves(&self) -> impl Iterator<Item = Shelf<'_>> {
+    pub fn indexes(&self) -> impl Iterator<Item = LayerIndex<'_>> {
         [Space::Global, Space::Starter]
             .into_iter()
-            .map(|space| self.shelf(space))
-            .chain(self.project_shelves())
+            .map(|space| self.index(space))
+            .chain(self.project_indexes())
     }
 
     /// The store, if there is one.
@@ -148,16 +148,19 @@ impl<'l> Layers<'l> {
         self.store.as_deref().map(|it| it as _)
     }
 
-    pub fn known_projects(&self) -> Result<Vec<Known>> {
+    pub fn known_projects(&self) -> Result<Vec<ProjectRecord>> {
         self.tables().map_or(Ok(Vec::new()), known_projects)
     }
 
-    pub fn marks(&self) -> Result<Marks> {
-        Ok(Marks { votes: self.shelf(Space::Marks).votes()?, project: self.identity.ids.clone() })
+    pub fn annotations(&self) -> Result<UserAnnotations> {
+        Ok(UserAnnotations {
+            votes: self.index(Space::Annotations).votes()?,
+            project: self.identity.ids.clone(),
+        })
     }
 
-    pub fn entry(&self, judged: &Judged) -> Result<Entry> {
-        self.shelf(judged.space).entry_of(&judged.card)
+    pub fn entry(&self, candidate: &Candidate) -> Result<Entry> {
+        self.index(candidate.space).entry_of(&candidate.meta)
     }
 
     /// The entry that `typed` is the id of, or the start of the id of.
@@ -167,19 +170,19 @@ impl<'l> Layers<'l> {
         if prefix.len() < SHORTEST_ID || !Id::is_prefix(prefix.as_bytes()) {
             return Err(unknown().with_hint("an id is 4 to 16 letters and digits, as `stacklore list` shows"));
         }
-        let mut matches: Vec<(Shelf, Card)> = Vec::new();
-        for shelf in self.shelves().chain([self.shelf(Space::Review)]) {
-            let cards = shelf.cards_from(prefix.as_bytes())?.into_iter();
+        let mut matches: Vec<(LayerIndex, EntryMeta)> = Vec::new();
+        for index in self.indexes().chain([self.index(Space::Review)]) {
+            let metas = index.metas_from(prefix.as_bytes())?.into_iter();
             let new: Vec<_> =
-                cards.filter(|card| matches.iter().all(|(_, met)| met.id != card.id)).take(8).collect();
-            matches.extend(new.into_iter().map(|card| (shelf, card)));
+                metas.filter(|meta| matches.iter().all(|(_, met)| met.id != meta.id)).take(8).collect();
+            matches.extend(new.into_iter().map(|meta| (index, meta)));
         }
         match matches.as_slice() {
             [] => Err(unknown()
                 .with_hint("see `stacklore list --all`; a project's entries are known only inside it")),
-            [(shelf, card)] => Ok(Found { space: shelf.space, entry: shelf.entry_of(card)? }),
+            [(index, meta)] => Ok(Found { space: index.space, entry: index.entry_of(meta)? }),
             several => {
-                let ids: Vec<&str> = several.iter().map(|(_, card)| card.id.as_str()).collect();
+                let ids: Vec<&str> = several.iter().map(|(_, meta)| meta.id.as_str()).collect();
                 Err(Error::new(format!("`{prefix}` starts several ids"))
                     .with_hint(format!("give one of {}", ids.join(", "))))
             }
@@ -187,7 +190,7 @@ impl<'l> Layers<'l> {
     }
 
     /// [`Self::find`], for a use case that needs more than a tombstone.
-    pub fn find_living(&self, typed: &str) -> Result<Found> {
+    pub fn find_unpurged(&self, typed: &str) -> Result<Found> {
         let found = self.find(typed)?;
         if found.entry.fate == Fate::Purged {
             return Err(Error::new(format!(
@@ -200,22 +203,26 @@ impl<'l> Layers<'l> {
     }
 
     /// The entries of `shelves` that are in the family, first or copy.
-    pub fn family<'s>(&self, family: Id, shelves: impl IntoIterator<Item = Shelf<'s>>) -> Result<Vec<Found>> {
+    pub fn family<'s>(
+        &self,
+        family: Id,
+        indexes: impl IntoIterator<Item = LayerIndex<'s>>,
+    ) -> Result<Vec<Found>> {
         let mut members = Vec::new();
-        for shelf in shelves {
-            for id in std::iter::once(family).chain(shelf.linked_to(family)?) {
-                let entry = shelf.entry(id)?.filter(|entry| entry.family() == family);
-                members.extend(entry.map(|entry| Found { space: shelf.space, entry }));
+        for index in indexes {
+            for id in std::iter::once(family).chain(index.linked_to(family)?) {
+                let entry = index.entry(id)?.filter(|entry| entry.family() == family);
+                members.extend(entry.map(|entry| Found { space: index.space, entry }));
             }
         }
         Ok(members)
     }
 
     /// The global or starter lesson that an injected copy follows, if the user holds it.
-    pub fn origin(&self, id: Id) -> Result<Option<(Space, Card<'_>)>> {
+    pub fn origin(&self, id: Id) -> Result<Option<(Space, EntryMeta<'_>)>> {
         for space in [Space::Global, Space::Starter] {
-            if let Some(card) = self.shelf(space).card(id)? {
-                return Ok(Some((space, card)));
+            if let Some(meta) = self.index(space).meta(id)? {
+                return Ok(Some((space, meta)));
             }
         }
         Ok(None)
@@ -238,32 +245,33 @@ impl<'l> Layers<'l> {
     pub fn spaces_with(&self, space: Space) -> Result<Vec<Space>> {
         let (Space::Private(id), Some(store)) = (space, self.tables()) else { return Ok(vec![space]) };
         let known = self.known_projects()?;
-        let origin = known.iter().find(|it| it.id == id).and_then(Known::origin_now);
-        let clones = known.iter().filter(|it| it.id != id && origin.is_some() && it.origin_now() == origin);
+        let origin = known.iter().find(|it| it.id == id).and_then(ProjectRecord::current_origin);
+        let clones =
+            known.iter().filter(|it| it.id != id && origin.is_some() && it.current_origin() == origin);
         let mut ids: Vec<Id> = std::iter::once(id).chain(clones.map(|it| it.id)).collect();
         project::add_linked(store, &mut ids)?;
         Ok(ids.into_iter().map(Space::Private).collect())
     }
 
     /// The shelves of the layer that `space` is in.
-    pub fn same_layer(&self, space: Space) -> impl Iterator<Item = Shelf<'_>> {
+    pub fn same_layer(&self, space: Space) -> impl Iterator<Item = LayerIndex<'_>> {
         let spaces: Vec<Space> = match space {
             Space::Private(_) => self.identity.ids.iter().copied().map(Space::Private).collect(),
             _ => vec![space],
         };
-        spaces.into_iter().map(|space| self.shelf(space))
+        spaces.into_iter().map(|space| self.index(space))
     }
 
     /// The lessons on `shelves`, of any status, that have the kind, text and scopes of `content`.
     pub fn repeats<'s>(
         &self,
         content: &Content,
-        shelves: impl IntoIterator<Item = Shelf<'s>>,
+        indexes: impl IntoIterator<Item = LayerIndex<'s>>,
     ) -> Result<Vec<Found>> {
         let mut repeats = Vec::new();
-        for shelf in shelves.into_iter().take_while(|_| content.is_lesson()) {
-            for id in shelf.repeats(content.fingerprint())? {
-                repeats.extend(shelf.entry(id)?.map(|entry| Found { space: shelf.space, entry }));
+        for index in indexes.into_iter().take_while(|_| content.is_lesson()) {
+            for id in index.repeats(content.fingerprint())? {
+                repeats.extend(index.entry(id)?.map(|entry| Found { space: index.space, entry }));
             }
         }
         Ok(repeats)

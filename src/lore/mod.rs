@@ -72,7 +72,7 @@ impl Lore {
     ) -> Result<Self> {
         let keep_secrets = std::env::var_os("STACKLORE_NO_REDACT").is_some_and(|value| value == "1");
         Ok(Self {
-            project: Project::around(folder, &home)?,
+            project: Project::containing(folder, &home)?,
             gate: if keep_secrets { Gate::KeepSecrets } else { Gate::Redact },
             channel: Channel::Command,
             viewed: None,

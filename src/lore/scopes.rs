@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use super::Lore;
-use crate::model::{Error, Reach, Result, Scope, Subject, distinct, excerpt};
+use crate::model::{DependencyDepth, Error, Result, Scope, Subject, distinct, excerpt};
 use crate::retrieval::resolve::version_here;
 
 impl Lore {
@@ -32,17 +32,17 @@ impl Lore {
     }
 
     pub fn subject_named(&self, name: &str, typed: &str) -> Result<Subject> {
-        let place = self.here(Reach::Transitive);
+        let here = self.here_to(DependencyDepth::Transitive);
         let is_named = |subject: &Subject| match subject.ecosystem() {
             Some(ecosystem) => *subject == Subject::package(ecosystem, name),
             None => *subject == Subject::stack(name),
         };
         // A direct dependency is meant before a transitive one, and a package before the stack named after it.
         let subjects =
-            place.stack.components.iter().map(|row| &row.subject).filter(|subject| is_named(subject));
-        let rows = subjects.flat_map(|subject| place.uses(subject.as_str()));
+            here.stack.components.iter().map(|row| &row.subject).filter(|subject| is_named(subject));
+        let rows = subjects.flat_map(|subject| here.uses(subject.as_str()));
         let mut named: Vec<_> =
-            rows.map(|row| ((row.reach, row.subject.ecosystem().is_none()), &row.subject)).collect();
+            rows.map(|row| ((row.depth, row.subject.ecosystem().is_none()), &row.subject)).collect();
         named.sort();
         named.dedup();
         let bad = |why: &str| Error::usage(format!("bad scope `{}`: {why}", excerpt(typed, 120)));
@@ -61,7 +61,10 @@ impl Lore {
     pub fn versions(&self, scopes: &[String]) -> BTreeMap<String, String> {
         let scopes = scopes.iter().filter_map(|scope| scope.parse::<Scope>().ok());
         let resolved = |scope: Scope| {
-            Some((scope.subject.to_string(), version_here(&self.here(Reach::Transitive), &scope)?.to_owned()))
+            Some((
+                scope.subject.to_string(),
+                version_here(&self.here_to(DependencyDepth::Transitive), &scope)?.to_owned(),
+            ))
         };
         scopes.filter_map(resolved).collect()
     }

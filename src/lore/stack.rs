@@ -3,46 +3,56 @@
 use super::Lore;
 use super::project::Project;
 use crate::detect::{self, Request, Subjects};
-use crate::model::{Reach, Scope, Stack};
-use crate::retrieval::resolve::{Judged, Place};
+use crate::model::{DependencyDepth, Scope, Stack};
+use crate::retrieval::resolve::{Candidate, StackView};
 
 impl Lore {
     /// The project's stack, down to `reach`.
-    pub fn stack(&self, reach: Reach) -> &Stack {
-        self.stacks[reach as usize].get_or_init(|| self.detect(reach, Subjects::All))
+    pub fn stack(&self, depth: DependencyDepth) -> &Stack {
+        self.stacks[depth as usize].get_or_init(|| self.detect(depth, Subjects::All))
     }
 
     /// The transitive stack, as far as the scopes of `entries` need it. It can have thousands of rows.
-    pub fn stack_for(&self, entries: &[Judged]) -> Stack {
-        let scopes = entries.iter().flat_map(|it| it.card.scopes.lines());
+    pub fn stack_for(&self, entries: &[Candidate]) -> Stack {
+        let scopes = entries.iter().flat_map(|it| it.meta.scopes.lines());
         let subjects: Vec<_> = scopes.filter_map(|it| Some(it.parse::<Scope>().ok()?.subject)).collect();
-        self.detect(Reach::Transitive, Subjects::AtLeast(&subjects))
+        self.detect(DependencyDepth::Transitive, Subjects::AtLeast(&subjects))
     }
 
-    pub fn detection_request(&self, reach: Reach) -> Request<'_> {
+    pub fn detection_request(&self, depth: DependencyDepth) -> Request<'_> {
         let Project { root, start, walk, .. } = &self.project;
         Request {
             root,
             start,
             exclude: &self.settings().exclude,
-            reach,
+            depth,
             walk: *walk,
             own_stacks: self.own_stacks(),
         }
     }
 
-    fn detect(&self, reach: Reach, subjects: Subjects) -> Stack {
-        let detection = detect::detect(&self.detection_request(reach), subjects, &self.home.cache());
+    fn detect(&self, depth: DependencyDepth, subjects: Subjects) -> Stack {
+        let detection = detect::detect(&self.detection_request(depth), subjects, &self.home.cache());
         self.warn(detection.warnings);
         detection.stack
     }
 
-    /// The part of the project around the working folder.
-    pub fn here(&self, reach: Reach) -> Place<'_> {
-        self.place_in(self.stack(reach), reach)
+    /// The direct dependencies of the members around the working folder.
+    pub fn here(&self) -> StackView<'_> {
+        self.here_to(DependencyDepth::Direct)
     }
 
-    pub fn place_in<'s>(&self, stack: &'s Stack, reach: Reach) -> Place<'s> {
-        Place { stack, members: stack.members_at(&self.project.start), reach: Some(reach) }
+    /// [`Self::here`], but it withholds no entry for its scopes.
+    pub fn unfiltered(&self) -> StackView<'_> {
+        StackView { depth: None, ..self.here() }
+    }
+
+    /// [`Self::here`], down to `depth`.
+    pub fn here_to(&self, depth: DependencyDepth) -> StackView<'_> {
+        self.stack_view(self.stack(depth), depth)
+    }
+
+    pub fn stack_view<'s>(&self, stack: &'s Stack, depth: DependencyDepth) -> StackView<'s> {
+        StackView { stack, members: stack.members_at(&self.project.start), depth: Some(depth) }
     }
 }

@@ -98,5 +98,5 @@ fn event(lesson: &StarterLesson) -> Event {
         ..Content::default()
     };
     let id = Id::derive(&[STARTER, &lesson.id]);
-    Event::new(id, Op::Add, Time::parse(DATE).unwrap_or_default(), STARTER).setting(content.to_fields())
+    Event::new(id, Op::Add, Time::parse(DATE).unwrap_or_default(), STARTER).with_fields(content.to_fields())
 }

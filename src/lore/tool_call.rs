@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 use super::Lore;
 use super::caller::{Author, Channel};
 use super::home::Home;
-use super::project::{Known, Project, known_projects};
+use super::project::{Project, ProjectRecord, known_projects};
 use crate::detect::{self, Walk};
 use crate::model::{Error, Result, excerpt};
 
@@ -51,7 +51,7 @@ fn folder_of(project: &str, working: &Path, home: &Home) -> Result<PathBuf> {
     }
     let known = present_projects(home)?;
     // The project around the working folder has a name before anything is written from it.
-    let here = Project::around(working, home).ok().filter(|here| here.git.is_some());
+    let here = Project::containing(working, home).ok().filter(|here| here.git.is_some());
     let is_named = |name: &str| name.to_lowercase() == project.to_lowercase();
     meant.extend(known.iter().filter(|it| is_named(&it.0)).map(|it| it.1.clone()));
     if let Some(here) = here.filter(|here| is_named(&here.name())) {
@@ -77,7 +77,7 @@ fn folder_of(project: &str, working: &Path, home: &Home) -> Result<PathBuf> {
 /// The known projects whose folders are still there, by name.
 fn present_projects(home: &Home) -> Result<Vec<(String, PathBuf)>> {
     let known = home.store().read()?.map(|store| known_projects(&*store)).transpose()?;
-    let present = |it: Known| Some((it.name.clone(), it.folder()?.to_owned()));
+    let present = |it: ProjectRecord| Some((it.name.clone(), it.folder()?.to_owned()));
     let mut known: Vec<_> = known.into_iter().flatten().filter_map(present).collect();
     known.sort();
     known.dedup_by(|a, b| a.1 == b.1);

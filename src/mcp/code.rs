@@ -8,7 +8,7 @@ use super::tool::{Effect, Tool};
 use crate::features::code::{self, CodeHit, Reading};
 use crate::features::export;
 use crate::features::find::Filter;
-use crate::features::view::Standing;
+use crate::features::view::EntryView;
 use crate::model::{excerpt, path_of};
 
 pub const TOOLS: &[Tool] = &[INDEX_CODEBASE, DELETE_CODEBASE_INDEX, SEARCH_CODE, EXPORT_MEMORY_GRAPH];
@@ -93,7 +93,7 @@ fn passage(hit: &CodeHit) -> String {
     format!("{}\n{}", line(&hit.location), quoted(&lines))
 }
 
-fn graph(entries: &[Standing], omitted: usize) -> Value {
+fn graph(entries: &[EntryView], omitted: usize) -> Value {
     let (mut nodes, mut edges) = (Vec::new(), Vec::new());
     for entry in entries {
         let id = entry.id.short();

@@ -4,7 +4,7 @@ use super::reply::{self, Reply, TOKENS, framed, line, quoted};
 use crate::features::attach::{self, Attached};
 use crate::features::change::Written;
 use crate::features::find::{self, Details};
-use crate::features::view::{Listing, Standing};
+use crate::features::view::{EntryView, Listing};
 use crate::lore::Lore;
 use crate::model::{Layer, Result, excerpt};
 use crate::os::files::MIB;
@@ -20,7 +20,7 @@ const MAX_IMAGES: usize = 4;
 const IMAGE_BYTES: u64 = MIB;
 
 /// `- gotcha, cargo:axum@>=0.8: The text. (disputed) [k3f9x2ab]`
-fn row(entry: &Standing) -> String {
+fn row(entry: &EntryView) -> String {
     // A global lesson's files are those of the project that it came from.
     let files = entry.files.iter().filter(|_| entry.layer.is_project()).take(MAX_FILES);
     let label: Vec<String> =
@@ -29,7 +29,7 @@ fn row(entry: &Standing) -> String {
         (entry.disputes > 0).then(|| "disputed".to_owned()),
         (entry.layer == Layer::Repo).then(|| "from the repo".to_owned()),
     ];
-    let marks: Vec<String> = entry.marks().chain(marks.into_iter().flatten()).collect();
+    let marks: Vec<String> = entry.labels().chain(marks.into_iter().flatten()).collect();
     let marks = if marks.is_empty() { String::new() } else { format!(" ({})", marks.join(", ")) };
     let (label, text) = (excerpt(&label.join(", "), ROW_CHARS / 2), excerpt(&entry.text, ROW_CHARS));
     format!("- {} [{}]\n", line(&format!("{label}: {text}{marks}")), entry.id.short())

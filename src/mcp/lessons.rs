@@ -11,7 +11,7 @@ use crate::features::input::{self, Draft, Location};
 use crate::features::record::{self, Destination};
 use crate::features::view::Listing;
 use crate::model::MAX_TEXT_CHARS;
-use crate::storage::tally::Occasion;
+use crate::storage::tally::Trigger;
 
 pub const TOOLS: &[Tool] = &[
     GET_CONTEXT,
@@ -53,7 +53,7 @@ const GET_CONTEXT: Tool = Tool {
             (0, 0) if !lore.is_in_project() => Reply::saying("This folder is no project. Pass `project`."),
             (0, 0) => Reply::saying("Nothing is recorded for this project or its stack yet."),
             (0, _) => Reply::saying("No entry fits the budget. Raise `tokens`."),
-            _ => Reply::within(packet.budget, packet.text).delivering(lore, Occasion::Start, &packet.entries),
+            _ => Reply::within(packet.budget, packet.text).delivering(lore, Trigger::Start, &packet.entries),
         })
     },
 };
@@ -67,7 +67,7 @@ const GET_GLOBAL_GOTCHAS: Tool = Tool {
     run: |lore, arguments| {
         let found = find::library_lessons(lore, arguments.text("library"), MAX_LIMIT)?;
         Ok(entries::listing("Lessons from earlier work.", &found, "No lesson is known for that here.")
-            .delivering(lore, Occasion::Search, &found.entries))
+            .delivering(lore, Trigger::Search, &found.entries))
     },
 };
 
@@ -88,7 +88,7 @@ const RECALL_ERROR: Tool = Tool {
         let unknown = "This error is not known. Once you find its cause, call add_gotcha with the `error`.";
         Ok(entries::listing("This error was met before.", &found, unknown).delivering(
             lore,
-            Occasion::Error,
+            Trigger::Error,
             &found.entries,
         ))
     },
@@ -139,7 +139,7 @@ const SEARCH_EVENTS: Tool = Tool {
         let filter = Filter { limit, all: !lore.is_in_project(), ..Filter::default() };
         let found = find::search(lore, arguments.required("query"), &filter, &|_, _| ())?;
         Ok(entries::listing("Entries that match.", &found, "Nothing matches. Try fewer or other words.")
-            .delivering(lore, Occasion::Search, &found.entries))
+            .delivering(lore, Trigger::Search, &found.entries))
     },
 };
 

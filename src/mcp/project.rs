@@ -11,7 +11,7 @@ use crate::features::view::{Listing, Markup, Overview};
 use crate::features::{overview, precheck, record, score};
 use crate::lore::Lore;
 use crate::model::{Kind, Result};
-use crate::storage::tally::Occasion;
+use crate::storage::tally::Trigger;
 
 pub const TOOLS: &[Tool] = &[
     GET_INSTRUCTIONS,
@@ -85,7 +85,7 @@ const PRECHECK_FILE: Tool = Tool {
         let clear = "No warnings: this file has no failed attempt and no open issue.";
         let heading = format!("Earlier trouble with this file.\n{churn}");
         Ok(entries::listing(heading.trim_end(), &found, if churn.is_empty() { clear } else { &heading })
-            .delivering(lore, Occasion::Warning, &found.entries))
+            .delivering(lore, Trigger::Warning, &found.entries))
     },
 };
 

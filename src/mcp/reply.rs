@@ -1,12 +1,12 @@
 //! A tool's reply: text within a cap, in which no entry can pass for our own words.
 
 use crate::features::score;
-use crate::features::view::Standing;
+use crate::features::view::EntryView;
 use crate::lore::Lore;
 use crate::model::{Error, excerpt, one_line};
-use crate::retrieval::packet::{Size, inert};
+use crate::retrieval::packet::{Size, escape_line};
 use crate::storage::attachments::Format;
-use crate::storage::tally::Occasion;
+use crate::storage::tally::Trigger;
 use crate::text::gate::printable;
 
 /// Gemini CLI cuts a result at 40,000 characters, and the others a little later.
@@ -40,7 +40,7 @@ impl Reply {
     }
 
     /// Notes in the tally that it hands over those of `entries` that it has room for.
-    pub fn delivering(self, lore: &Lore, occasion: Occasion, entries: &[Standing]) -> Self {
+    pub fn delivering(self, lore: &Lore, occasion: Trigger, entries: &[EntryView]) -> Self {
         let shown = entries.iter().take_while(|entry| self.text.contains(entry.id.short())).count();
         score::delivered(lore, occasion, &entries[..shown], Size::of(&self.text).tokens);
         self
@@ -86,14 +86,14 @@ pub fn failure(error: &Error) -> String {
 
 /// Someone else's text as one harmless line.
 pub fn line(text: &str) -> String {
-    inert(&one_line(&printable(text)))
+    escape_line(&one_line(&printable(text)))
 }
 
 /// Someone else's lines, set off as a packet sets off a body.
 pub fn quoted(text: &str) -> String {
     let text = printable(text);
     let rows = text.lines().map(str::trim_end).filter(|row| !row.is_empty());
-    rows.map(|row| format!("  | {}\n", inert(row))).collect()
+    rows.map(|row| format!("  | {}\n", escape_line(row))).collect()
 }
 
 pub fn framed(text: &str) -> String {

@@ -69,7 +69,7 @@ impl Event {
         Self { v: FORMAT, entry, op: op.into(), at, by: by.to_owned(), project: None, set, unknown }
     }
 
-    pub fn setting(self, set: Fields) -> Self {
+    pub fn with_fields(self, set: Fields) -> Self {
         Self { set, ..self }
     }
 

@@ -22,7 +22,7 @@ pub struct Votes {
 }
 
 /// Sorts events into the same order on every machine, and removes duplicates.
-pub fn in_order(mut events: Vec<Event>) -> Vec<Event> {
+pub fn sort_events(mut events: Vec<Event>) -> Vec<Event> {
     events.sort_by(|a, b| a.at.cmp(&b.at).then_with(|| a.to_line().cmp(&b.to_line())));
     events.dedup();
     events
@@ -30,7 +30,7 @@ pub fn in_order(mut events: Vec<Event>) -> Vec<Event> {
 
 /// Builds an entry from its events. `None` if no event adds it.
 pub fn fold(events: Vec<Event>) -> Option<Entry> {
-    let events = in_order(events);
+    let events = sort_events(events);
     let purge = events.iter().find(|event| event.is(Op::Purge));
     let adds = |event: &&Event| matches!(event.op.known(), Some(Op::Add | Op::Propose | Op::Inject));
     let first = purge.or_else(|| events.iter().find(adds))?;

@@ -17,13 +17,13 @@ pub use entry::{Content, Entry, Fate, LEARN, MAX_TEXT_CHARS, PERSON, STARTER, SU
 pub(crate) use error::Fault;
 pub use error::{Error, Result};
 pub use event::{Event, Fields, MAX_LINE, Op};
-pub use fold::{Votes, fold, in_order};
+pub use fold::{Votes, fold, sort_events};
 pub use id::Id;
 pub use layer::Layer;
 pub use range::Range;
 pub(crate) use scope::ecosystem_names;
 pub use scope::{Ecosystem, Scope, Subject};
-pub use stack::{Component, Members, Reach, Stack};
+pub use stack::{Component, DependencyDepth, Members, Stack};
 pub use time::Time;
 pub use version::Version;
 pub use words::{Aim, Kind, Named, Outcome, Progress, Role, State, Status};

@@ -22,7 +22,7 @@ pub struct Component {
     pub version: Option<String>,
     /// What the manifest asks for: as written for a package, as a plain range for a stack.
     pub requirement: Option<String>,
-    pub reach: Reach,
+    pub depth: DependencyDepth,
     /// The members that declare it. For a transitive package, the one that holds the lockfile.
     pub declared_in: Members,
     /// The members whose stack it is in: those that declare or inherit it, or share its lockfile.
@@ -31,7 +31,7 @@ pub struct Component {
 
 /// Whether a project declares a package itself, or gets it through another.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
-pub enum Reach {
+pub enum DependencyDepth {
     Direct,
     Transitive,
 }

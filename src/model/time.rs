@@ -19,7 +19,7 @@ impl Time {
         Self(timestamp.as_millisecond())
     }
 
-    pub const LAST: Self = Self(i64::MAX);
+    pub const MAX: Self = Self(i64::MAX);
 
     /// The negated time, for sorting in reverse.
     pub fn reversed(self) -> Self {
@@ -41,7 +41,7 @@ impl Time {
     }
 
     /// Parses a duration before this time (`3d`), a date or a timestamp.
-    pub fn back(self, text: &str) -> Result<Self> {
+    pub fn parse_relative(self, text: &str) -> Result<Self> {
         let text = text.trim();
         let (number, unit) = text.split_at(text.bytes().take_while(u8::is_ascii_digit).count());
         let unit = match unit.trim() {
@@ -118,8 +118,12 @@ mod tests {
             ("1 week", "2026-03-03T12:00:00.000Z"),
             ("2026-01-31", "2026-01-31T00:00:00.000Z"),
         ] {
-            assert_eq!(now.back(typed).unwrap().to_string(), moment);
+            assert_eq!(now.parse_relative(typed).unwrap().to_string(), moment);
         }
-        assert!(now.back("soon").is_err() && now.back("3").is_err() && now.back("-3d").is_err());
+        assert!(
+            now.parse_relative("soon").is_err()
+                && now.parse_relative("3").is_err()
+                && now.parse_relative("-3d").is_err()
+        );
     }
 }

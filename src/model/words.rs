@@ -109,7 +109,7 @@ impl Kind {
     }
 
     /// Whether a private one stays with the branch and the workspace that it was written on.
-    pub fn follows_its_line(self) -> bool {
+    pub fn stays_on_branch(self) -> bool {
         !matches!(self, Self::Gotcha | Self::Pattern | Self::Convention)
     }
 

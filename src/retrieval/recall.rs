@@ -5,7 +5,7 @@ use std::cmp::Reverse;
 use rustc_hash::FxHashMap;
 
 use crate::model::{Id, Result};
-use crate::storage::index::Shelf;
+use crate::storage::index::LayerIndex;
 use crate::text::output;
 use crate::text::signature::{self, Word};
 
@@ -13,7 +13,7 @@ use crate::text::signature::{self, Word};
 const MOST_LINES: usize = 40;
 
 /// The entries, of any kind and status, whose error appears in `output`. The best match is first.
-pub fn matches(indexes: &[Shelf], output: &str) -> Result<Vec<Id>> {
+pub fn matches(indexes: &[LayerIndex], output: &str) -> Result<Vec<Id>> {
     let output = output::readable(output);
     let lines = output::most_informative(output::lines(&output), MOST_LINES);
     let lines: Vec<Vec<Word>> = lines.iter().map(|line| signature::words(line.text)).collect();
@@ -37,7 +37,7 @@ pub fn matches(indexes: &[Shelf], output: &str) -> Result<Vec<Id>> {
 }
 
 /// Each entry that may match, with the position in `lines` of the line that it may match.
-fn candidates(index: Shelf, lines: &[Vec<Word>]) -> Result<Vec<(Id, usize)>> {
+fn candidates(index: LayerIndex, lines: &[Vec<Word>]) -> Result<Vec<(Id, usize)>> {
     let (mut anchors, mut filters, mut found) = (Vec::new(), Vec::new(), Vec::new());
     for (at, line) in lines.iter().enumerate() {
         anchors.extend(signature::anchors(line).into_iter().map(|anchor| (anchor, at)));

@@ -1,6 +1,6 @@
 //! Attached files, each stored once under its SHA-256, and the events that link them to entries.
 //!
-//! Each attachment link has its own id in [`Space::Marks`]. Removing the link purges that id, which erases
+//! Each attachment link has its own id in [`Space::Annotations`]. Removing the link purges that id, which erases
 //! the file's name from the store, the backups and the sync remote.
 
 use std::io::{self, Write};
@@ -11,12 +11,12 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 use sha2::{Digest, Sha256};
 
-use super::index::{Shelf, Space};
+use super::index::{LayerIndex, Space};
 use crate::model::{Error, Event, Fields, Id, Op, Result};
 use crate::os::files::{self, MIB};
 use crate::os::system;
 
-pub const MOST_BYTES: u64 = 25 * MIB;
+pub const MAX_BYTES: u64 = 25 * MIB;
 /// The prefix of a link's id. No other id has it, because their alphabet has no `i` or `l`.
 const ID_PREFIX: &str = "file";
 
@@ -76,7 +76,7 @@ pub struct Fingerprint {
 impl Fingerprint {
     /// `None` if the file's type or size is not allowed.
     pub fn of(bytes: &[u8]) -> Option<Self> {
-        let format = Format::of(bytes).filter(|_| bytes.len() as u64 <= MOST_BYTES)?;
+        let format = Format::of(bytes).filter(|_| bytes.len() as u64 <= MAX_BYTES)?;
         Some(Self { format, sha256: hex::encode(Sha256::digest(bytes)), bytes: bytes.len() as u64 })
     }
 
@@ -117,17 +117,17 @@ impl Attachment {
     }
 
     /// The link that `event` creates, with the event. The hash is validated, because it becomes a file name.
-    pub fn made_by(space: Space, event: &Event) -> Option<(Event, Self)> {
-        let set = (space == Space::Marks && event.is(Op::Attach)).then(|| event.set.clone())?;
+    pub fn from_event(space: Space, event: &Event) -> Option<(Event, Self)> {
+        let set = (space == Space::Annotations && event.is(Op::Attach)).then(|| event.set.clone())?;
         let link: Self = serde_json::from_value(Value::Object(set)).ok()?;
         let is_hash = hex::decode(&link.file.sha256).is_ok_and(|hash| hash.len() == 32);
-        (is_hash && link.file.bytes <= MOST_BYTES).then(|| (event.clone(), link))
+        (is_hash && link.file.bytes <= MAX_BYTES).then(|| (event.clone(), link))
     }
 
     /// Every link among the user's annotations, oldest first.
-    pub fn all(marks: Shelf) -> Result<Vec<(Event, Self)>> {
+    pub fn all(marks: LayerIndex) -> Result<Vec<(Event, Self)>> {
         let events = marks.events_from(ID_PREFIX.as_bytes())?;
-        Ok(events.iter().filter_map(|event| Self::made_by(marks.space, event)).collect())
+        Ok(events.iter().filter_map(|event| Self::from_event(marks.space, event)).collect())
     }
 }
 
@@ -149,13 +149,13 @@ impl Attachments {
         let intact = |bytes: Vec<u8>| {
             file.matches(&bytes).then_some(bytes).ok_or(io::Error::other("it does not match its hash"))
         };
-        files::read_bytes(&path, MOST_BYTES)
+        files::read_bytes(&path, MAX_BYTES)
             .and_then(intact)
             .map_err(|cause| Error::io("read", &path, &cause).with_hint("attach the original again"))
     }
 
     /// Stores the file, replacing any damaged copy.
-    pub fn keep(&self, file: &Fingerprint, bytes: &[u8]) -> Result<()> {
+    pub fn save(&self, file: &Fingerprint, bytes: &[u8]) -> Result<()> {
         let (path, draft) = (self.location(file), self.draft());
         let write = || {
             let mut written = files::open_private(&draft, fs::OpenOptions::new().write(true).truncate(true))?;

@@ -7,7 +7,7 @@ use std::ops::RangeInclusive;
 
 use serde::{Deserialize, Serialize};
 
-use super::session::Kept;
+use super::session::LockedFile;
 use crate::git::{Repository, Tip};
 use crate::model::{Id, Time};
 use crate::os::system;
@@ -16,7 +16,7 @@ use crate::text::gate::Gate;
 const MAX_RENAMES: usize = 8;
 
 /// Keyed by a hash of the branch's name.
-pub type Memory = BTreeMap<Id, BranchRecord>;
+pub type BranchCache = BTreeMap<Id, BranchRecord>;
 
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
@@ -44,21 +44,21 @@ pub enum Presence {
 }
 
 #[derive(Debug, Clone)]
-pub struct History {
+pub struct BranchStatus {
     pub presence: Presence,
     /// When the branch was created. Older entries belong to an earlier branch with the same name.
-    pub born: Time,
+    pub created: Time,
     /// Whether its last commit is in a trunk.
     pub is_merged: bool,
     /// Entries that were written on the branch in these periods were merged into a trunk.
     pub merged: Vec<RangeInclusive<Time>>,
     /// Whether the current branch contains this branch's work.
-    pub is_underneath: bool,
+    pub is_in_current_branch: bool,
 }
 
 pub struct Branches<'r> {
     git: &'r Repository,
-    cache: Kept<Memory>,
+    cache: LockedFile<BranchCache>,
     trunks: Vec<String>,
     /// The current branch, and its commit.
     current: (Option<String>, Option<String>),
@@ -68,20 +68,20 @@ pub struct Branches<'r> {
 impl<'r> Branches<'r> {
     pub fn open(
         git: &'r Repository,
-        cache: Kept<Memory>,
+        cache: LockedFile<BranchCache>,
         branch: Option<String>,
         head: Option<String>,
     ) -> Self {
-        Self { trunks: git.trunk_commits(), git, cache, current: (branch, head), now: system::now() }
+        Self { trunks: git.trunk_tips(), git, cache, current: (branch, head), now: system::now() }
     }
 
     /// Records `time`, instead of now, as the time of any merge that is found.
-    pub fn dated(self, time: Time) -> Self {
+    pub fn as_of(self, time: Time) -> Self {
         Self { now: time, ..self }
     }
 
     /// The branch's name after any renames.
-    pub fn name_now(&mut self, branch: &str) -> String {
+    pub fn current_name(&mut self, branch: &str) -> String {
         let mut name = branch.to_owned();
         for _ in 0..MAX_RENAMES {
             let record = self.cache.value.entry(Id::derive(&[&name])).or_default();
@@ -98,11 +98,12 @@ impl<'r> Branches<'r> {
         name
     }
 
-    pub fn history(&mut self, branch: &str) -> History {
+    pub fn status(&mut self, branch: &str) -> BranchStatus {
         let (git, present) = (self.git, self.git.tip_of(branch));
         let record = self.cache.value.entry(Id::derive(&[branch])).or_default();
         if present.is_some() {
-            (record.tip, record.born, record.successor) = (present.clone(), git.born(branch), None);
+            (record.tip, record.born, record.successor) =
+                (present.clone(), git.branch_created_at(branch), None);
         }
         let last_seen = record.tip.clone();
         let tips = LazyCell::new(|| {
@@ -114,8 +115,7 @@ impl<'r> Branches<'r> {
         };
         let trunk_key = key(&self.trunks);
         if record.in_trunk.is_none_or(|(was, _)| was != trunk_key) {
-            let is_merged =
-                self.trunks.iter().any(|trunk| tips.iter().any(|tip| git.has_work_of(trunk, tip)));
+            let is_merged = self.trunks.iter().any(|trunk| tips.iter().any(|tip| git.is_merged(trunk, tip)));
             if is_merged
                 && record.merges.get(&record.born).is_none_or(|(was, _)| was != commit || present.is_none())
             {
@@ -131,10 +131,15 @@ impl<'r> Branches<'r> {
         let is_underneath = head.is_some_and(|head| {
             let head_key = key(std::slice::from_ref(head));
             // Looking for a squash merge is slow and `HEAD` moves often, so do it only for a deleted branch.
-            let is_in =
-                |tip| if present.is_some() { git.descends(head, tip) } else { git.has_work_of(head, tip) };
+            let is_in = |tip| {
+                if present.is_some() {
+                    git.is_merged_by_ancestry(head, tip)
+                } else {
+                    git.is_merged(head, tip)
+                }
+            };
             let find =
-                || current.as_ref().is_some_and(|it| git.started_on(it, branch)) || tips.iter().any(is_in);
+                || current.as_ref().is_some_and(|it| git.branched_from(it, branch)) || tips.iter().any(is_in);
             let cached = record.in_head.filter(|(was, _)| *was == head_key);
             record.in_head.insert(cached.unwrap_or_else(|| (head_key, find()))).1
         });
@@ -144,14 +149,20 @@ impl<'r> Branches<'r> {
             (None, false) => Presence::Unknown,
         };
         let merged = record.merges.iter().map(|(&born, &(_, until))| born..=until).collect();
-        History { presence, born: record.born, is_merged, merged, is_underneath }
+        BranchStatus {
+            presence,
+            created: record.born,
+            is_merged,
+            merged,
+            is_in_current_branch: is_underneath,
+        }
     }
 
     /// Whether any existing branch contains the work of the deleted `branch`.
-    pub fn lives_on(&self, branch: &str) -> bool {
+    pub fn is_in_another_branch(&self, branch: &str) -> bool {
         let last_seen = self.cache.value.get(&Id::derive(&[branch])).and_then(|record| record.tip.clone());
         let tips = last_tips(self.git, branch, &last_seen);
-        self.git.branch_commits().iter().any(|other| tips.iter().any(|tip| self.git.has_work_of(other, tip)))
+        self.git.branch_tips().iter().any(|other| tips.iter().any(|tip| self.git.is_merged(other, tip)))
     }
 
     pub fn close(self) {
@@ -164,7 +175,7 @@ fn last_tips(git: &Repository, branch: &str, last_seen: &Option<Tip>) -> Vec<Tip
     let on_origin = git.commit_of(&format!("refs/remotes/origin/{branch}"));
     let on_origin = on_origin.map(|commit| Tip { commit, has_commits: false });
     let mut tips: Vec<Tip> =
-        [git.last_left(branch), last_seen.clone(), on_origin].into_iter().flatten().collect();
+        [git.tip_at_last_switch(branch), last_seen.clone(), on_origin].into_iter().flatten().collect();
     tips.dedup();
     tips
 }

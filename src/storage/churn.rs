@@ -22,12 +22,12 @@ pub struct Burst {
 }
 
 /// One project's bursts. All projects share a folder, with one JSON Lines file per project and day.
-pub struct Churn {
+pub struct BurstLog {
     folder: PathBuf,
     project: Id,
 }
 
-impl Churn {
+impl BurstLog {
     pub fn new(folder: PathBuf, root: &Path) -> Self {
         Self { folder, project: Id::of_path(root) }
     }
@@ -69,7 +69,7 @@ mod tests {
     #[test]
     fn the_reader_gives_this_projects_bursts_from_a_moment_on() {
         let scratch = tempfile::tempdir().unwrap();
-        let churn = |root: &str| Churn::new(scratch.path().to_owned(), Path::new(root));
+        let churn = |root: &str| BurstLog::new(scratch.path().to_owned(), Path::new(root));
         let time = |text| Time::parse(text).unwrap();
         for (root, at, file) in [
             ("/a", "2026-03-02T09:00Z", "last"),

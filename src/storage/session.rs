@@ -39,7 +39,7 @@ pub struct Session {
     /// A hash of each direct dependency with its version.
     pub packages: BTreeSet<u32>,
     /// Keyed by a hash of the command.
-    pub failing: BTreeMap<Id, Failing>,
+    pub failing: BTreeMap<Id, FailingCommand>,
     /// The failing commands for which the agent has been asked to record a cause.
     pub asked: BTreeSet<Id>,
 }
@@ -47,7 +47,7 @@ pub struct Session {
 /// A command that has failed, and has not passed since.
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
-pub struct Failing {
+pub struct FailingCommand {
     pub times: u32,
     pub since: Time,
     /// Its most frequent error. In a tie, the one that got there first.
@@ -60,7 +60,7 @@ pub struct Failing {
 /// The error of a command that now passes. It is saved for the lesson that the agent writes about it.
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
-pub struct Solved {
+pub struct SolvedError {
     pub at: Time,
     pub error: String,
     pub files: Vec<String>,
@@ -68,14 +68,14 @@ pub struct Solved {
 
 /// A session that has not ended. The MCP server looks it up, because no agent tells it its session.
 #[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
-pub struct Running {
+pub struct RunningSession {
     pub id: Id,
     pub started: Time,
 }
 
 /// A value in a JSON file that stays locked until this is dropped. If the file cannot be opened, the value
 /// starts as the default and is not saved.
-pub struct Kept<T> {
+pub struct LockedFile<T> {
     pub value: T,
     saved: T,
     file: Option<File>,
@@ -89,8 +89,8 @@ impl Sessions {
         Self(folder)
     }
 
-    pub fn session(&self, id: Id) -> Kept<Session> {
-        Kept::open(&self.0.join(format!("{id}.json")))
+    pub fn session(&self, id: Id) -> LockedFile<Session> {
+        LockedFile::open(&self.0.join(format!("{id}.json")))
     }
 
     /// Another session's saved state and save time. It takes no lock, so two hooks cannot deadlock.
@@ -101,12 +101,12 @@ impl Sessions {
     }
 
     /// For each agent, the session in `root` that last started or got a prompt.
-    pub fn live(&self, root: &Path) -> Kept<BTreeMap<String, Running>> {
-        Kept::open(&self.0.join(format!("live-{}.json", Id::of_path(root))))
+    pub fn live(&self, root: &Path) -> LockedFile<BTreeMap<String, RunningSession>> {
+        LockedFile::open(&self.0.join(format!("live-{}.json", Id::of_path(root))))
     }
 
-    pub fn solved(&self, root: &Path) -> Kept<Solved> {
-        Kept::open(&self.solved_path(root))
+    pub fn solved(&self, root: &Path) -> LockedFile<SolvedError> {
+        LockedFile::open(&self.solved_path(root))
     }
 
     pub fn has_solved(&self, root: &Path) -> bool {
@@ -118,12 +118,12 @@ impl Sessions {
     }
 
     /// Deletes the files of sessions that ended long ago.
-    pub fn sweep(&self) {
+    pub fn delete_expired(&self) {
         files::remove_older_than(&self.0, RETENTION);
     }
 }
 
-impl<T: Default + Clone + PartialEq + Serialize + DeserializeOwned> Kept<T> {
+impl<T: Default + Clone + PartialEq + Serialize + DeserializeOwned> LockedFile<T> {
     pub fn open(path: &Path) -> Self {
         let mut bytes = Vec::new();
         let mut open = || -> io::Result<File> {

@@ -14,7 +14,7 @@ const RETENTION: Duration = Duration::from_secs(400 * 24 * 3600);
 
 /// One line of the log.
 #[derive(Debug, Clone, Serialize, Deserialize)]
-pub struct Count {
+pub struct Delivery {
     pub at: Time,
     /// A hash of the project's folder, since the store may not know the project yet.
     pub folder: Id,
@@ -22,14 +22,14 @@ pub struct Count {
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub alias: Option<Id>,
     pub agent: String,
-    pub occasion: Occasion,
+    pub occasion: Trigger,
     pub entries: Vec<Id>,
     pub tokens: usize,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
-pub enum Occasion {
+pub enum Trigger {
     Start,
     Prompt,
     File,
@@ -54,7 +54,7 @@ impl Tally {
     }
 
     /// Write errors are ignored, because the log is not worth failing a command for.
-    pub fn add(&self, count: &Count) {
+    pub fn add(&self, count: &Delivery) {
         let line = serde_json::to_string(count).unwrap_or_default() + "\n";
         let path = self.0.join(format!("{}.jsonl", count.at.month()));
         let file = files::open_private(&path, OpenOptions::new().append(true));
@@ -62,11 +62,11 @@ impl Tally {
     }
 
     /// One project's records from `since` on. Unreadable lines are skipped.
-    pub fn read(&self, folder: Id, alias: Option<Id>, since: Time) -> Vec<Count> {
+    pub fn read(&self, folder: Id, alias: Option<Id>, since: Time) -> Vec<Delivery> {
         let months = fs::read_dir(&self.0).into_iter().flatten().flatten();
         let months = months.filter(|month| *month.file_name().to_string_lossy() >= *since.month());
         let has_id = |line: &&str| [folder].iter().chain(&alias).any(|id| line.contains(id.as_str()));
-        let mut counts: Vec<Count> = Vec::new();
+        let mut counts: Vec<Delivery> = Vec::new();
         for text in months.filter_map(|month| files::read_text(&month.path(), 1024 * MIB).ok()) {
             counts.extend(text.lines().filter(has_id).filter_map(|line| serde_json::from_str(line).ok()));
         }
@@ -74,7 +74,7 @@ impl Tally {
         counts
     }
 
-    pub fn sweep(&self) {
+    pub fn delete_expired(&self) {
         files::remove_older_than(&self.0, RETENTION);
     }
 }

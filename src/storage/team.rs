@@ -53,15 +53,15 @@ pub struct Message {
 }
 
 /// A file whose modification time shows whether a project has a team. It is faster to check than the store.
-pub struct Sign(pub PathBuf);
+pub struct TeamMarker(pub PathBuf);
 
-impl Sign {
-    pub fn raise(&self) {
+impl TeamMarker {
+    pub fn touch(&self) {
         let _ = files::open_private(&self.0, OpenOptions::new().write(true))
             .and_then(|it| it.set_modified(system::file_clock()));
     }
 
-    pub fn is_up(&self) -> bool {
+    pub fn is_recent(&self) -> bool {
         self.0.metadata().is_ok_and(|metadata| system::age(&metadata).as_millis() < RETENTION as u128)
     }
 }
@@ -71,7 +71,7 @@ impl Member {
         self.seen > now.minus_millis(INACTIVE_AFTER)
     }
 
-    pub fn is_due(&self, now: Time) -> bool {
+    pub fn needs_heartbeat(&self, now: Time) -> bool {
         self.seen <= now.minus_millis(HEARTBEAT_INTERVAL)
     }
 }
@@ -113,8 +113,8 @@ impl Team {
         })
     }
 
-    pub fn beat(&mut self, name: &str, now: Time) {
-        if let Some(member) = self.members.get_mut(name).filter(|member| member.is_due(now)) {
+    pub fn heartbeat(&mut self, name: &str, now: Time) {
+        if let Some(member) = self.members.get_mut(name).filter(|member| member.needs_heartbeat(now)) {
             member.seen = now;
         }
     }
@@ -123,7 +123,7 @@ impl Team {
         self.claims.get(&task).map(String::as_str)
     }
 
-    pub fn hand(&mut self, task: Id, to: Option<&str>) {
+    pub fn assign(&mut self, task: Id, to: Option<&str>) {
         match to {
             Some(name) => self.claims.insert(task, name.to_owned()),
             None => self.claims.remove(&task),

@@ -17,7 +17,7 @@ use choice::Target;
 use serde::Serialize;
 
 use super::Agent;
-pub use super::markdown::as_text;
+pub use super::markdown::escape_markdown;
 use super::table::ReadLimit;
 use crate::model::{Error, Result};
 use crate::os::files;

@@ -170,7 +170,7 @@ fn a_body_with_a_marker_or_an_open_fence_is_refused() {
     let root = project(&[]);
     for body in ["a\n<!-- stacklore:end -->\nb", "```\na"] {
         assert!(plan(root.path(), &[], body).is_err());
-        assert!(plan(root.path(), &[], &as_text(body)).is_ok());
+        assert!(plan(root.path(), &[], &escape_markdown(body)).is_ok());
     }
 }
 

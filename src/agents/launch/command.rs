@@ -46,7 +46,7 @@ impl Launch {
     }
 
     /// The command line, quoted for a POSIX shell.
-    pub fn describe(&self) -> String {
+    pub fn command_line(&self) -> String {
         let Destination::Program(program) = &self.destination else {
             return "copy the packet to the clipboard".to_owned();
         };

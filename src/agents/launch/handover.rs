@@ -97,7 +97,7 @@ fn instructions_folder(launch: &mut Launch, variables: Variables) -> Result<()> 
 
 /// Plans a folder that holds the packet as the file `name`. Its path goes into a comma-separated list.
 fn folder_with(launch: &mut Launch, name: &str) -> Result<OsString> {
-    let file = launch.files.add(name, &markdown::as_text(&launch.packet));
+    let file = launch.files.add(name, &markdown::escape_markdown(&launch.packet));
     let folder = file.parent().map(Path::as_os_str).unwrap_or_default();
     if folder.as_encoded_bytes().contains(&b',') {
         return Err(Error::new(format!("the agent would split {} at its comma", folder.display()))

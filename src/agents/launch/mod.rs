@@ -28,7 +28,7 @@ use crate::model::{Error, Result};
 const ARGUMENT_CAP: usize = if cfg!(windows) { 6_000 } else { 100_000 };
 
 /// The size limit of a packet for `target`, if that agent takes the packet as an argument.
-pub fn byte_cap(target: &str) -> Option<usize> {
+pub fn max_packet_bytes(target: &str) -> Option<usize> {
     let handover = agent_of(target)?.0.handover;
     matches!(handover, Handover::DeveloperInstructions | Handover::Prompt).then_some(ARGUMENT_CAP)
 }

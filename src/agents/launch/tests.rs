@@ -58,7 +58,7 @@ fn written(launch: &Launch, path: impl AsRef<Path>) -> String {
 fn preparing_writes_nothing_and_an_empty_packet_adds_nothing() {
     let machine = Machine::new();
     for target in Agent::ALL.map(Agent::name).into_iter().chain(["make"]) {
-        assert!(machine.prepare(target, &["it's"]).describe().contains(CONTEXT_FILE));
+        assert!(machine.prepare(target, &["it's"]).command_line().contains(CONTEXT_FILE));
         let plain = machine.try_prepare(target, &["hello"], "").unwrap();
         assert_eq!((plain.args, plain.env.len()), (vec!["hello".into()], 1));
     }
@@ -68,7 +68,7 @@ fn preparing_writes_nothing_and_an_empty_packet_adds_nothing() {
 #[test]
 fn an_agent_is_known_by_the_path_of_its_program() {
     assert_eq!(agent_of("/opt/bin/claude"), Agent::named("claude"));
-    assert_eq!(byte_cap("./bin/codex.cmd"), Some(ARGUMENT_CAP));
+    assert_eq!(max_packet_bytes("./bin/codex.cmd"), Some(ARGUMENT_CAP));
     for other in ["./agent", "/usr/bin/cursor", "claude/run", ""] {
         assert_eq!(agent_of(other), None);
     }

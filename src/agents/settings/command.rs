@@ -7,12 +7,12 @@ const NEVER_FAIL: [&str; 3] = ["2>/dev/null", "||", "true"];
 
 /// A stacklore command found in an agent's settings.
 #[derive(Debug, Clone, PartialEq, Eq)]
-pub enum Registered {
+pub enum RegisteredCommand {
     Server { program: String, arguments: Vec<String> },
     Hook { program: String, line: String },
 }
 
-impl Registered {
+impl RegisteredCommand {
     pub fn program(&self) -> &str {
         match self {
             Self::Server { program, .. } | Self::Hook { program, .. } => program,
@@ -42,7 +42,7 @@ impl HookCommand<'_> {
     }
 
     /// Accepts `line` if it runs the stacklore hook, from any path, and does nothing else.
-    pub fn recognise(self, line: &str) -> Option<Registered> {
+    pub fn recognise(self, line: &str) -> Option<RegisteredCommand> {
         let words = shlex::split(line)?;
         let words: Vec<&str> = words.iter().map(String::as_str).collect();
         let ([program, "hook", _] | [program, "hook", _, "--event", _]) =
@@ -53,7 +53,7 @@ impl HookCommand<'_> {
         let name = Path::new(program).file_name()?;
         let is_ours =
             name.to_str()?.starts_with("stacklore") || Some(name) == Path::new(self.binary).file_name();
-        is_ours.then(|| Registered::Hook { program: program.to_owned(), line: line.to_owned() })
+        is_ours.then(|| RegisteredCommand::Hook { program: program.to_owned(), line: line.to_owned() })
     }
 }
 

@@ -4,7 +4,7 @@
 use jsonc_parser::cst::CstObject;
 use serde_json::{Map, Value, json};
 
-use super::command::{HookCommand, Registered};
+use super::command::{HookCommand, RegisteredCommand};
 use super::json::{self, Document};
 use crate::agents::table::layout::{Event, HookList, HookShape};
 use crate::model::Result;
@@ -15,11 +15,11 @@ struct InstalledHook {
     event: String,
     group: Option<CstObject>,
     hook: CstObject,
-    registered: Registered,
+    registered: RegisteredCommand,
 }
 
 impl HookList {
-    pub(super) fn registered(&self, text: &str, command: HookCommand) -> Result<Vec<Registered>> {
+    pub(super) fn registered(&self, text: &str, command: HookCommand) -> Result<Vec<RegisteredCommand>> {
         Ok(self.find(&Document::parse(text)?, command).into_iter().map(|found| found.registered).collect())
     }
 

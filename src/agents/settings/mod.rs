@@ -11,7 +11,7 @@ use std::fmt;
 use std::path::PathBuf;
 
 use command::HookCommand;
-pub use command::Registered;
+pub use command::RegisteredCommand;
 use serde::Serialize;
 pub use servers::standard_config;
 
@@ -26,12 +26,12 @@ const SCRIPT_HEADER: &str = "#!/bin/sh\n# Made by `stacklore setup`; `stacklore 
 /// The two things that `setup` registers with an agent.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "lowercase")]
-pub enum Part {
+pub enum Integration {
     Server,
     Hooks,
 }
 
-impl fmt::Display for Part {
+impl fmt::Display for Integration {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.pad(match self {
             Self::Server => "MCP server",
@@ -41,7 +41,7 @@ impl fmt::Display for Part {
 }
 
 /// One of an agent's settings files, which may hold our MCP server or hooks.
-pub struct Slot<'b> {
+pub struct SettingsFile<'b> {
     pub path: PathBuf,
     /// False if the agent as installed on this machine reads another file instead.
     pub is_needed: bool,
@@ -72,11 +72,12 @@ impl Agent {
     }
 
     /// The agent's settings files on this machine, in which `binary` can be registered.
-    pub fn slots(self, binary: &str) -> Vec<Slot<'_>> {
+    pub fn settings_files(self, binary: &str) -> Vec<SettingsFile<'_>> {
         let command = HookCommand { binary, agent: self.name() };
-        let slot = |file, format, is_needed| Some(Slot { path: locate(file)?, is_needed, format, command });
+        let slot =
+            |file, format, is_needed| Some(SettingsFile { path: locate(file)?, is_needed, format, command });
         let servers = self.0.settings.servers.iter();
-        let mut slots: Vec<Slot> =
+        let mut slots: Vec<SettingsFile> =
             servers.filter_map(|it| slot(it.file, Format::Servers(it.shape), it.condition.holds())).collect();
         match &self.0.settings.hooks {
             Some(Hooks::Listed(list)) => slots.extend(slot(list.file, Format::Hooks(list), true)),
@@ -90,34 +91,34 @@ impl Agent {
 }
 
 /// Our existing script for `event`, or else a path that is free for one.
-fn script_slot<'b>(folders: &[Location], event: &str, command: HookCommand<'b>) -> Option<Slot<'b>> {
+fn script_slot<'b>(folders: &[Location], event: &str, command: HookCommand<'b>) -> Option<SettingsFile<'b>> {
     let paths = folders.iter().filter_map(|folder| Some(locate(folder)?.join(event)));
-    let slots = paths.map(|path| Slot { path, is_needed: true, format: Format::Script, command });
+    let slots = paths.map(|path| SettingsFile { path, is_needed: true, format: Format::Script, command });
     slots.min_by_key(|slot| (!slot.registered().is_ok_and(|ours| !ours.is_empty()), slot.path.exists()))
 }
 
-impl Slot<'_> {
-    pub fn part(&self) -> Part {
+impl SettingsFile<'_> {
+    pub fn integration(&self) -> Integration {
         match self.format {
-            Format::Servers(_) => Part::Server,
-            Format::Hooks(_) | Format::Script => Part::Hooks,
+            Format::Servers(_) => Integration::Server,
+            Format::Hooks(_) | Format::Script => Integration::Hooks,
         }
     }
 
     /// The stacklore commands in this file, whichever binary they run.
-    pub fn registered(&self) -> Result<Vec<Registered>> {
+    pub fn registered(&self) -> Result<Vec<RegisteredCommand>> {
         self.registered_in(&file::read(&self.path)?).map_err(|error| error.at(self.path.display()))
     }
 
     /// How many commands `setup` registers in this file.
-    pub fn expected(&self) -> usize {
+    pub fn expected_commands(&self) -> usize {
         match self.format {
             Format::Hooks(list) => list.events.len(),
             Format::Servers(_) | Format::Script => 1,
         }
     }
 
-    fn registered_in(&self, text: &str) -> Result<Vec<Registered>> {
+    fn registered_in(&self, text: &str) -> Result<Vec<RegisteredCommand>> {
         match self.format {
             Format::Servers(shape) => shape.registered(text).map(Vec::from_iter),
             Format::Hooks(list) => list.registered(text, self.command),

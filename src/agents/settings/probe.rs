@@ -8,13 +8,13 @@ use std::time::{Duration, Instant};
 
 use serde_json::{Value, json};
 
-use super::command::Registered;
+use super::command::RegisteredCommand;
 use crate::model::{Error, Result};
 use crate::os::files::MIB;
 
 const TIMEOUT: Duration = Duration::from_secs(5);
 
-impl Registered {
+impl RegisteredCommand {
     /// Describes the answer. The command runs in an empty folder, so a relative path cannot run a repo's
     /// file.
     pub fn probe(&self) -> Result<String> {

@@ -3,7 +3,7 @@
 use serde_json::{Value, json};
 use toml_edit::{Array, DocumentMut, Item, Table, TableLike};
 
-use super::command::Registered;
+use super::command::RegisteredCommand;
 use super::json::{self, Document, invalid_settings};
 use crate::agents::table::layout::ServerShape;
 use crate::model::Result;
@@ -38,10 +38,13 @@ impl ServerShape {
         Ok(document.top.object_value(self.key()).and_then(|servers| json::value_of(&servers, NAME)))
     }
 
-    pub(super) fn registered(self, text: &str) -> Result<Option<Registered>> {
+    pub(super) fn registered(self, text: &str) -> Result<Option<RegisteredCommand>> {
         Ok(self.entry(text)?.map(|entry| {
             let mut words = command_of(&entry).into_iter();
-            Registered::Server { program: words.next().unwrap_or_default(), arguments: words.collect() }
+            RegisteredCommand::Server {
+                program: words.next().unwrap_or_default(),
+                arguments: words.collect(),
+            }
         }))
     }
 

@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use crate::model::{Component, Ecosystem, Members, Range, Reach, Stack, Subject, Version};
+use crate::model::{Component, DependencyDepth, Ecosystem, Members, Range, Stack, Subject, Version};
 
 /// A package or stack at a version. It never holds a URL or a path, which could contain a credential.
 #[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord)]
@@ -96,7 +96,8 @@ impl Findings {
 
         let direct =
             self.direct.into_iter().map(|row| (row.used, set(&[row.declared_in]), set(&[row.member])));
-        let mut stack = Stack { members: Vec::new(), components: merge(direct.collect(), Reach::Direct) };
+        let mut stack =
+            Stack { members: Vec::new(), components: merge(direct.collect(), DependencyDepth::Direct) };
         let mut transitive = Vec::new();
         for lock in self.locked {
             let (holder, sharing) = (set(&[lock.folder]), set(&lock.members));
@@ -108,7 +109,7 @@ impl Findings {
                 }
             }
         }
-        stack.components.append(&mut merge(transitive, Reach::Transitive));
+        stack.components.append(&mut merge(transitive, DependencyDepth::Transitive));
         stack.components.sort_by(|a, b| a.subject.cmp(&b.subject));
         Stack { members, ..stack }
     }
@@ -124,7 +125,7 @@ fn indirect_users(direct: &Stack, locked: &Use, sharing: &Members) -> Members {
 }
 
 /// Merges rows of (use, members that declare it, members that have it) into one sorted row for each use.
-fn merge(mut rows: Vec<(Use, Members, Members)>, reach: Reach) -> Vec<Component> {
+fn merge(mut rows: Vec<(Use, Members, Members)>, depth: DependencyDepth) -> Vec<Component> {
     rows.sort_by(|a, b| a.0.cmp(&b.0));
     rows.dedup_by(|next, kept| {
         let same = next.0 == kept.0;
@@ -135,7 +136,7 @@ fn merge(mut rows: Vec<(Use, Members, Members)>, reach: Reach) -> Vec<Component>
     });
     let component = |(used, declared_in, members)| {
         let Use { subject, version, requirement } = used;
-        Component { subject, version, requirement, reach, declared_in, members }
+        Component { subject, version, requirement, depth, declared_in, members }
     };
     rows.into_iter().map(component).collect()
 }

@@ -9,7 +9,7 @@ use rusqlite::{Connection, ErrorCode, params};
 use rustc_hash::FxHashMap;
 
 use super::passages::Passage;
-use super::sources::Omission;
+use super::sources::SkipReason;
 use crate::model::{Error, Result};
 use crate::os::files;
 use crate::text::terms::indexed_terms;
@@ -31,9 +31,9 @@ pub struct Database {
 }
 
 /// The index's record of one file.
-pub struct Stored {
+pub struct IndexedFile {
     pub stamp: Option<i64>,
-    pub omission: Option<Omission>,
+    pub omission: Option<SkipReason>,
     pub passages: u32,
 }
 
@@ -79,18 +79,18 @@ impl Database {
     }
 
     /// Runs `work` in one transaction.
-    pub fn together(&self, work: impl FnOnce() -> Result<()>) -> Result<()> {
+    pub fn transaction(&self, work: impl FnOnce() -> Result<()>) -> Result<()> {
         self.with(|db| db.execute_batch("BEGIN IMMEDIATE"))?;
         work().and_then(|()| self.with(|db| db.execute_batch("COMMIT")))
     }
 
-    pub fn files(&self) -> Result<FxHashMap<String, Stored>> {
+    pub fn files(&self) -> Result<FxHashMap<String, IndexedFile>> {
         self.with(|db| {
             let mut query = db.prepare("SELECT path, stamp, omission, passages FROM files")?;
             let rows = query.query_map([], |row| {
                 let code: Option<u8> = row.get(2)?;
-                let omission = Omission::ALL.into_iter().find(|it| Some(*it as u8) == code);
-                Ok((row.get(0)?, Stored { stamp: row.get(1)?, omission, passages: row.get(3)? }))
+                let omission = SkipReason::ALL.into_iter().find(|it| Some(*it as u8) == code);
+                Ok((row.get(0)?, IndexedFile { stamp: row.get(1)?, omission, passages: row.get(3)? }))
             })?;
             rows.collect()
         })
@@ -105,7 +105,7 @@ impl Database {
         })
     }
 
-    pub fn put(&self, path: &str, stored: &Stored, passages: &[Passage]) -> Result<()> {
+    pub fn put(&self, path: &str, stored: &IndexedFile, passages: &[Passage]) -> Result<()> {
         let spaced = |text: &str| indexed_terms(text).collect::<Vec<_>>().join(" ");
         self.remove(path)?;
         self.with(|db| {

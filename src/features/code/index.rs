@@ -6,9 +6,9 @@ use std::path::PathBuf;
 use serde::Serialize;
 use xxhash_rust::xxh3::xxh3_64;
 
-use super::database::{Database, Stored};
+use super::database::{Database, IndexedFile};
 use super::passages::split_passages;
-use super::sources::{Omission, Source, list_sources};
+use super::sources::{SkipReason, SourceFile, list_sources};
 use crate::detect::Walk;
 use crate::detect::tree::Tree;
 use crate::features::semantic;
@@ -35,14 +35,14 @@ pub struct Indexed {
     /// How many files this run read, and how many it found gone.
     pub read: usize,
     pub removed: usize,
-    pub left_out: BTreeMap<Omission, usize>,
+    pub left_out: BTreeMap<SkipReason, usize>,
 }
 
 impl Indexed {
     pub fn text(&self) -> String {
         let Self { files, passages, read, removed, left_out } = self;
         let left_out: Vec<String> =
-            left_out.iter().map(|(why, count)| format!("{count} {}", why.word())).collect();
+            left_out.iter().map(|(why, count)| format!("{count} {}", why.label())).collect();
         let left_out =
             if left_out.is_empty() { String::new() } else { format!(" Left out: {}.", left_out.join(", ")) };
         format!(
@@ -52,7 +52,7 @@ impl Indexed {
 }
 
 impl Indexed {
-    fn count(&mut self, stored: &Stored) {
+    fn count(&mut self, stored: &IndexedFile) {
         match stored.omission {
             Some(why) => *self.left_out.entry(why).or_default() += 1,
             None => (self.files, self.passages) = (self.files + 1, self.passages + stored.passages),
@@ -116,17 +116,17 @@ pub fn refreshed(lore: &Lore, progress: &dyn Fn(&str, usize, usize)) -> Result<(
             Some(stored) => indexed.count(&stored),
             // A name that the gate changes could not be shown as it is.
             None if lore.gate().text(&source.path) != source.path => {
-                *indexed.left_out.entry(Omission::Secret).or_default() += 1
+                *indexed.left_out.entry(SkipReason::Secret).or_default() += 1
             }
             None => changed.push(source),
         }
     }
     if !before.is_empty() {
-        database.together(|| before.keys().try_for_each(|path| database.remove(path)))?;
+        database.transaction(|| before.keys().try_for_each(|path| database.remove(path)))?;
     }
     indexed.removed = before.values().filter(|it| it.omission.is_none()).count();
     for (batch, sources) in changed.chunks(BATCH).enumerate() {
-        database.together(|| {
+        database.transaction(|| {
             sources.iter().zip(batch * BATCH..).try_for_each(|(source, done)| {
                 progress("Reading files", done, changed.len());
                 read_into(lore, &database, source, &mut indexed)
@@ -136,10 +136,10 @@ pub fn refreshed(lore: &Lore, progress: &dyn Fn(&str, usize, usize)) -> Result<(
     Ok((database, indexed))
 }
 
-fn read_into(lore: &Lore, database: &Database, source: &Source, indexed: &mut Indexed) -> Result<()> {
+fn read_into(lore: &Lore, database: &Database, source: &SourceFile, indexed: &mut Indexed) -> Result<()> {
     let text = source.text(&lore.project().root, lore.gate());
     let passages = text.as_deref().map(split_passages).unwrap_or_default();
-    let stored = Stored { stamp: source.stamp, omission: text.err(), passages: passages.len() as u32 };
+    let stored = IndexedFile { stamp: source.stamp, omission: text.err(), passages: passages.len() as u32 };
     indexed.read += usize::from(stored.omission.is_none());
     indexed.count(&stored);
     database.put(&source.path, &stored, &passages)

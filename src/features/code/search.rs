@@ -95,7 +95,7 @@ fn fused(
     let signals = similarities.iter().map(|(id, similarity)| Signals {
         similarity: *similarity,
         words: held.get(id).map_or(0.0, |held| held / whole),
-        standing: scores.get(id).map_or(0.0, |score| score / best),
+        quality: scores.get(id).map_or(0.0, |score| score / best),
     });
     Ok(fuse(&Vec::from_iter(signals)).into_iter().map(|at| similarities[at].0).collect())
 }

@@ -20,7 +20,7 @@ const GENERATED_LINE_LENGTH: usize = 1000;
 const GENERATED_SUFFIXES: [&str; 8] =
     [".lock", "-lock.json", "-lock.yaml", "go.sum", ".min.js", ".min.css", ".js.map", ".css.map"];
 
-pub struct Source {
+pub struct SourceFile {
     /// Relative to the project's root.
     pub path: String,
     /// `None` if the file was modified so recently that another change might get the same stamp.
@@ -30,7 +30,7 @@ pub struct Source {
 /// Why a file is not in the index.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize)]
 #[serde(rename_all = "lowercase")]
-pub enum Omission {
+pub enum SkipReason {
     Binary = 1,
     Secret,
     Generated,
@@ -38,16 +38,16 @@ pub enum Omission {
     Unreadable,
 }
 
-impl Omission {
+impl SkipReason {
     pub const ALL: [Self; 5] = [Self::Binary, Self::Secret, Self::Generated, Self::Large, Self::Unreadable];
 
-    pub fn word(self) -> &'static str {
+    pub fn label(self) -> &'static str {
         ["binary", "secret", "generated", "over 1 MiB", "unreadable"][self as usize - 1]
     }
 }
 
 /// The project's own regular files, shallow ones first, and whether there were too many to list.
-pub fn list_sources(mut tree: Tree) -> (Vec<Source>, bool) {
+pub fn list_sources(mut tree: Tree) -> (Vec<SourceFile>, bool) {
     let (mut found, mut queue, now) =
         (Vec::new(), VecDeque::from([tree.root.to_owned()]), system::file_clock());
     while let Some(folder) = queue.pop_front() {
@@ -65,39 +65,39 @@ pub fn list_sources(mut tree: Tree) -> (Vec<Source>, bool) {
                     item.metadata().ok().map(|it| Stamp::of(&it)).filter(|stamp| stamp.is_settled(now));
                 let stamp =
                     stamp.and_then(|it| postcard::to_stdvec(&it).ok()).map(|bytes| xxh3_64(&bytes) as i64);
-                found.extend(tree.name_of(&path).map(|path| Source { path, stamp }));
+                found.extend(tree.name_of(&path).map(|path| SourceFile { path, stamp }));
             }
         }
     }
     (found, false)
 }
 
-impl Source {
+impl SourceFile {
     /// The file's redacted text, with the same line numbers.
-    pub fn text(&self, root: &Path, gate: Gate) -> Result<String, Omission> {
+    pub fn text(&self, root: &Path, gate: Gate) -> Result<String, SkipReason> {
         let name = self.path.rsplit('/').next().unwrap_or_default().to_lowercase();
         if secrets::is_secret_name(&name) {
-            return Err(Omission::Secret);
+            return Err(SkipReason::Secret);
         }
         if GENERATED_SUFFIXES.iter().any(|suffix| name.ends_with(suffix)) {
-            return Err(Omission::Generated);
+            return Err(SkipReason::Generated);
         }
         let text = files::read_text(&root.join(&self.path), MIB).map_err(|cause| match cause.kind() {
-            std::io::ErrorKind::FileTooLarge => Omission::Large,
-            std::io::ErrorKind::InvalidData => Omission::Binary,
-            _ => Omission::Unreadable,
+            std::io::ErrorKind::FileTooLarge => SkipReason::Large,
+            std::io::ErrorKind::InvalidData => SkipReason::Binary,
+            _ => SkipReason::Unreadable,
         })?;
         let lines = text.lines().count();
         if text.contains('\0') || text.matches('\u{fffd}').count() > 8 + text.len() / 20 {
-            return Err(Omission::Binary);
+            return Err(SkipReason::Binary);
         }
         if secrets::is_secret_data(&self.path.to_lowercase(), &text) {
-            return Err(Omission::Secret);
+            return Err(SkipReason::Secret);
         }
         if text.len() > GENERATED_LINE_LENGTH * (lines + 4) {
-            return Err(Omission::Generated);
+            return Err(SkipReason::Generated);
         }
         // If redaction changed the number of lines, it removed a private key, so the file is left out.
-        Some(gate.text(&text)).filter(|clean| clean.lines().count() == lines).ok_or(Omission::Secret)
+        Some(gate.text(&text)).filter(|clean| clean.lines().count() == lines).ok_or(SkipReason::Secret)
     }
 }

@@ -34,7 +34,11 @@ pub fn edit(lore: &Lore, id: &str, edit: &Edit) -> Result<Written> {
         }
         let is_held_back = match found.space {
             Space::Global => !lore.changes_global(),
-            _ => lore.holds_back_everywhere() && content.is_lesson() && found.entry.status == Status::Active,
+            _ => {
+                lore.needs_approval_in_project()
+                    && content.is_lesson()
+                    && found.entry.status == Status::Active
+            }
         };
         if is_held_back {
             return propose_revision(batch, &found, content);
@@ -84,7 +88,7 @@ fn edited(lore: &Lore, found: &Found, edit: &Edit) -> Result<Content> {
 fn propose_revision(batch: &mut Batch, found: &Found, content: Content) -> Result<Done> {
     let content = Content { origin: Some(found.entry.id), aim: Some(Aim::Revise.into()), ..content };
     let event = batch.event_here(system::random_id()?, Op::Propose, found.entry.latest);
-    let proposal = batch.add(batch.prepare(Space::Review, event.setting(content.to_fields()))?);
+    let proposal = batch.add(batch.prepare(Space::Review, event.with_fields(content.to_fields()))?);
     let (old, new) = (found.entry.id, proposal.entry.id);
     let summary = format!("Proposed the change as {}; {} stays as it is for now.", new.short(), old.short());
     Ok(Done::saying(summary, proposal)
@@ -93,7 +97,7 @@ fn propose_revision(batch: &mut Batch, found: &Found, content: Content) -> Resul
 
 /// A proposal that still waits follows its original.
 pub fn mirror_in_review(batch: &mut Batch, found: &Found, op: Op, set: Fields) -> Result<()> {
-    let proposal = batch.layers().shelf(Space::Review).entry(found.entry.id)?;
+    let proposal = batch.layers().index(Space::Review).entry(found.entry.id)?;
     let waiting = proposal.filter(|it| it.status == Status::Proposed && found.space != Space::Review);
     match waiting.filter(|_| batch.check_store_is_writable().is_ok()) {
         Some(entry) => batch.change(&Found { space: Space::Review, entry }, op, set),

@@ -22,7 +22,7 @@ pub fn forget(lore: &Lore, id: &str) -> Result<Written> {
         }
         let id = found.entry.id;
         let mut notices = vec![format!("`stacklore restore {}` brings it back.", id.short())];
-        for Found { space, entry } in batch.layers().family(found.entry.family(), batch.layers().shelves())? {
+        for Found { space, entry } in batch.layers().family(found.entry.family(), batch.layers().indexes())? {
             let (copy, place) = (entry.id.short(), place_name(space.layer()));
             notices.extend((entry.id != id && entry.status == Status::Active).then(|| match entry.follows {
                 Some(origin) if origin == id => {
@@ -42,7 +42,7 @@ pub fn restore(lore: &Lore, id: &str) -> Result<Written> {
             (Status::Active | Status::Proposed, _) => {
                 return Ok(Done::new("Nothing to restore for", found, "in"));
             }
-            _ if lore.holds_back_everywhere() && found.entry.content.is_lesson() => {
+            _ if lore.needs_approval_in_project() && found.entry.content.is_lesson() => {
                 return Err(only_a_person("restore", &found));
             }
             (_, Space::Review) => batch.change(&found, Op::Propose, Fields::new())?,
@@ -59,7 +59,7 @@ pub fn mute(lore: &Lore, id: &str, mute: Mute) -> Result<Written> {
             Mute::Off => (Op::Unmute, "Unmuted"),
         };
         for &project in &batch.layers().identity().ids {
-            batch.mark_in(found.entry.family(), project, op)?;
+            batch.annotate_in(found.entry.family(), project, op)?;
         }
         let summary = format!(
             "{verb} {} {} for you in this project.",

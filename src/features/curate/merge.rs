@@ -3,12 +3,12 @@
 use crate::features::change::{self, Done, Written, refuse_read_only};
 use crate::features::view;
 use crate::lore::{Found, Lore};
-use crate::model::{Error, Fields, Layer, Op, Reach, Result, Scope, Status};
+use crate::model::{Error, Fields, Layer, Op, Result, Scope, Status};
 
 /// Gives `kept` what only `other` has, and forgets `other`.
 pub fn merge(lore: &Lore, kept: &str, other: &str) -> Result<Written> {
     change::one_entry(lore, kept, |batch, kept| {
-        let other = batch.layers().find_living(other)?;
+        let other = batch.layers().find_unpurged(other)?;
         for found in [&kept, &other] {
             refuse_read_only(found, "merged")?;
             change::refuse_agent_on_global(lore, found, "merge")?;
@@ -18,15 +18,15 @@ pub fn merge(lore: &Lore, kept: &str, other: &str) -> Result<Written> {
                     .with_hint("`stacklore forget` takes away an entry that repeats another"));
             }
         }
-        let here = lore.here(Reach::Direct);
+        let here = lore.here();
         if kept.entry.id == other.entry.id
             || view::of_found(batch.layers(), kept.clone(), &here)?.status != Status::Active
         {
             return Err(Error::new(format!("{} must be another entry, and active", kept.entry.id.short()))
                 .with_hint("name the entry to keep, and then the one to merge into it"));
         }
-        let card = batch.layers().shelf(kept.space).card(kept.entry.id)?;
-        if !reaches_as_far(&kept, &other, card.is_some_and(|card| here.holds(&card))) {
+        let meta = batch.layers().index(kept.space).meta(kept.entry.id)?;
+        if !reaches_as_far(&kept, &other, meta.is_some_and(|meta| here.holds(&meta))) {
             let (kept, other) = (kept.entry.id.short(), other.entry.id.short());
             return Err(Error::new(format!(
                 "{kept} may not reach every project, person and version that {other} does"

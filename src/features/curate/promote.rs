@@ -4,9 +4,8 @@ use crate::features::change::{self, Done, Written, place_name, refuse_read_only,
 use crate::features::input;
 use crate::lore::{Batch, Found, Layers, Lore};
 use crate::model::{
-    Aim, Content, Entry, Error, Fields, Kind, Op, Outcome, Reach, Result, Status, distilled_family, excerpt,
+    Aim, Content, Entry, Error, Fields, Kind, Op, Outcome, Result, Status, distilled_family, excerpt,
 };
-use crate::retrieval::resolve::Place;
 use crate::storage::index::Space;
 
 /// Half of what an entry's text may hold, less the word between the halves.
@@ -67,7 +66,7 @@ pub fn promote_found(lore: &Lore, batch: &mut Batch, found: Found, promotion: &P
 pub fn close_proposal(batch: &mut Batch, proposal: Entry, op: Op) -> Result<()> {
     if let Some(space) = proposal.project.map(Space::Private) {
         let original =
-            batch.layers().shelf(space).entry(proposal.id)?.filter(|it| it.status == Status::Proposed);
+            batch.layers().index(space).entry(proposal.id)?.filter(|it| it.status == Status::Proposed);
         original.map(|entry| batch.change(&Found { space, entry }, op, Fields::new())).transpose()?;
     }
     batch.change(&Found { space: Space::Review, entry: proposal }, op, Fields::new())
@@ -106,7 +105,7 @@ fn lesson_from(lore: &Lore, layers: &Layers, entry: &Entry) -> Result<Content> {
     match (entry.content.kind.known(), entry.content.issue) {
         _ if entry.content.is_lesson() => Ok(copy),
         (Some(Kind::Issue), _) => distil(lore, layers, entry),
-        (Some(Kind::Fix), Some(issue)) => distil(lore, layers, &layers.find_living(issue.as_str())?.entry),
+        (Some(Kind::Fix), Some(issue)) => distil(lore, layers, &layers.find_unpurged(issue.as_str())?.entry),
         (Some(Kind::Note | Kind::Fix), _) => Ok(Content { kind: Kind::Gotcha.into(), ..copy }),
         _ => Err(Error::new(format!("{id} is of kind {}, which cannot be promoted", entry.content.kind))
             .with_hint("promote its issue once that is fixed, or `stacklore add` the lesson")),
@@ -115,9 +114,9 @@ fn lesson_from(lore: &Lore, layers: &Layers, entry: &Entry) -> Result<Content> {
 
 /// One gotcha from a fixed issue: its error, what failed, and the fix.
 pub fn distil(lore: &Lore, layers: &Layers, issue: &Entry) -> Result<Content> {
-    let all = layers.judge_some([issue.id], &Place { reach: None, ..lore.here(Reach::Direct) })?;
-    let steps = all.iter().filter(|it| it.is_shown() && it.card.issue.is_some());
-    let mut steps: Vec<Entry> = steps.map(|judged| layers.entry(judged)).collect::<Result<_>>()?;
+    let all = layers.judge_some([issue.id], &lore.unfiltered())?;
+    let steps = all.iter().filter(|it| it.is_shown() && it.meta.issue.is_some());
+    let mut steps: Vec<Entry> = steps.map(|candidate| layers.entry(candidate)).collect::<Result<_>>()?;
     steps.sort_by_key(|step| step.created);
     let id = issue.id.short();
     let fix = steps.iter().rfind(|step| step.content.is(Kind::Fix)).ok_or_else(|| {
@@ -161,7 +160,7 @@ fn put_copy(
         let changes = Content { origin, family, ..content.clone() }.changes_from(&earlier.entry.content);
         if !changes.is_empty() {
             let seen = earlier.entry.latest.max(original.latest);
-            batch.push(earlier.space, batch.event(earlier.entry.id, Op::Edit, seen).setting(changes))?;
+            batch.push(earlier.space, batch.event(earlier.entry.id, Op::Edit, seen).with_fields(changes))?;
         }
         return Ok(earlier);
     }
@@ -185,7 +184,7 @@ pub fn demote(lore: &Lore, id: &str) -> Result<Written> {
             it.entry.status == Status::Active && it.entry.follows.is_none() && same_words
         };
         let kept =
-            match layers.family(global.family(), layers.project_shelves())?.into_iter().find(is_original) {
+            match layers.family(global.family(), layers.project_indexes())?.into_iter().find(is_original) {
                 Some(original) => original,
                 None => put_copy(lore, batch, layers.private(), global, &global.copy())?,
             };
@@ -203,7 +202,7 @@ fn global_behind(layers: &Layers, found: Found) -> Result<Found> {
     if found.space == Space::Global {
         return Ok(found);
     }
-    let copies = layers.family(found.entry.family(), [layers.shelf(Space::Global)])?;
+    let copies = layers.family(found.entry.family(), [layers.index(Space::Global)])?;
     copies.into_iter().find(|copy| copy.entry.status == Status::Active).ok_or_else(|| {
         Error::new(format!("{} is not a global lesson", found.entry.id.short()))
             .with_hint("see `stacklore list --layer global --all`")
@@ -214,19 +213,17 @@ fn global_behind(layers: &Layers, found: Found) -> Result<Found> {
 pub fn share(lore: &Lore, ids: &[String]) -> Result<Vec<Written>> {
     change::all_entries(lore, ids, |batch, found| {
         let named = ids.iter().map(|id| Ok(batch.layers().find(id)?.entry.id)).collect::<Result<Vec<_>>>()?;
-        let mut left = batch
-            .layers()
-            .judge_some([found.entry.id], &Place { reach: None, ..lore.here(Reach::Direct) })?;
+        let mut left = batch.layers().judge_some([found.entry.id], &lore.unfiltered())?;
         left.retain(|it| {
             it.is_shown()
-                && it.card.kind == Some(Kind::Fix)
+                && it.meta.kind == Some(Kind::Fix)
                 && it.space.layer().is_in_store()
-                && !named.contains(&it.card.id)
+                && !named.contains(&it.meta.id)
         });
         let notices = left.iter().map(|fix| {
             format!(
                 "Its fix is still private, so your team sees it as open: `stacklore share {}`.",
-                fix.card.id.short()
+                fix.meta.id.short()
             )
         });
         Ok(share_one(lore, batch, &found)?.noting(notices))

@@ -15,16 +15,16 @@ pub fn purge(lore: &Lore, id: &str) -> Result<Written> {
         refuse_read_only(&found, "purged")?;
         let private = layers.known_projects()?.into_iter().map(|known| Space::Private(known.id));
         let spaces = [Space::Global, Space::Review, Space::Repo].into_iter().chain(private);
-        let shelves: Vec<_> = spaces.map(|space| layers.shelf(space)).collect();
+        let indexes: Vec<_> = spaces.map(|space| layers.index(space)).collect();
         // A lesson that was distilled from an issue repeats the issue and its steps.
         let issue = found.entry.content.issue.and_then(|issue| layers.find(issue.as_str()).ok());
         let distilled = distilled_family(issue.as_ref().unwrap_or(&found).entry.family());
-        let mut all = layers.family(found.entry.family(), shelves.iter().copied())?;
-        all.extend(layers.family(distilled, shelves.iter().copied())?);
+        let mut all = layers.family(found.entry.family(), indexes.iter().copied())?;
+        all.extend(layers.family(distilled, indexes.iter().copied())?);
         all.extend(Some(found.clone()).filter(|_| all.iter().all(|it| it.entry.id != found.entry.id)));
         let (repeats, spared) = repeats_of(layers, &all)?;
         for repeat in repeats {
-            for member in layers.family(repeat.entry.family(), shelves.iter().copied())? {
+            for member in layers.family(repeat.entry.family(), indexes.iter().copied())? {
                 all.extend((!is_among(&all, &member)).then_some(member));
             }
         }
@@ -106,8 +106,8 @@ fn erase_from_repo(lore: &Lore, overlay: &Overlay, erased: &[Found]) -> Result<O
 fn repeats_of(layers: &Layers, all: &[Found]) -> Result<(Vec<Found>, Vec<Found>)> {
     let (mut same, mut other) = (Vec::new(), Vec::new());
     for Found { space, entry } in all {
-        let shelves = layers.spaces_with(*space)?.into_iter().map(|space| layers.shelf(space));
-        for repeat in layers.repeats(&entry.content, shelves)? {
+        let indexes = layers.spaces_with(*space)?.into_iter().map(|space| layers.index(space));
+        for repeat in layers.repeats(&entry.content, indexes)? {
             let list =
                 if entry.content.has_other_body_than(&repeat.entry.content) { &mut other } else { &mut same };
             list.extend((!is_among(all, &repeat) && !is_among(list, &repeat)).then_some(repeat));

@@ -32,7 +32,7 @@ pub fn vote(lore: &Lore, id: &str, vote: Vote) -> Result<Written> {
 /// Gives an entry's files their new names. Returns what to say of that.
 fn follow_renames(lore: &Lore, batch: &mut Batch, found: &mut Found) -> Result<Option<String>> {
     let old = &found.entry.content;
-    if !found.space.layer().is_project() || (old.is_lesson() && lore.holds_back_everywhere()) {
+    if !found.space.layer().is_project() || (old.is_lesson() && lore.needs_approval_in_project()) {
         return Ok(None);
     }
     let files = view::renamed_files(lore, &old.files, &OnceCell::new());

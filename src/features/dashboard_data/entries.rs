@@ -4,14 +4,14 @@ use std::cmp::Reverse;
 
 use serde::Serialize;
 
-use crate::features::view::{self, Standing};
+use crate::features::view::{self, EntryView};
 use crate::lore::Lore;
-use crate::model::{Id, Kind, LEARN, Layer, PERSON, Reach, Result, Status};
-use crate::retrieval::resolve::{Place, Withheld};
+use crate::model::{Id, Kind, LEARN, Layer, PERSON, Result, Status};
+use crate::retrieval::resolve::Withheld;
 
 /// This project's entries and every lesson, but none that is forgotten or rejected.
 #[derive(Debug, Serialize)]
-pub struct Survey {
+pub struct DashboardEntries {
     pub project: String,
     pub branch: Option<String>,
     /// Whom a write would be recorded as.
@@ -19,13 +19,13 @@ pub struct Survey {
     /// The configured budget of a packet.
     pub budget: usize,
     /// Newest first.
-    pub entries: Vec<Surveyed>,
+    pub entries: Vec<DashboardEntry>,
 }
 
 #[derive(Debug, Serialize)]
-pub struct Surveyed {
+pub struct DashboardEntry {
     #[serde(flatten)]
-    pub entry: Standing,
+    pub entry: EntryView,
     pub capture: Capture,
     pub automatic: bool,
     /// The copy or the origin that is shown in its place.
@@ -44,7 +44,7 @@ pub enum Capture {
 }
 
 impl Capture {
-    fn of(entry: &Standing) -> Self {
+    fn of(entry: &EntryView) -> Self {
         match entry.author.as_str() {
             _ if entry.layer == Layer::Starter => Self::Starter,
             _ if entry.is(Kind::Session) => Self::Hook,
@@ -55,19 +55,19 @@ impl Capture {
     }
 }
 
-pub fn entries(lore: &Lore) -> Result<Survey> {
+pub fn entries(lore: &Lore) -> Result<DashboardEntries> {
     let layers = lore.layers()?;
-    let mut all = layers.judge_all(&Place { reach: None, ..lore.here(Reach::Direct) })?;
-    all.retain(|it| matches!(it.card.status, Status::Active | Status::Proposed));
+    let mut all = layers.judge_all(&lore.unfiltered())?;
+    all.retain(|it| matches!(it.meta.status, Status::Active | Status::Proposed));
     let mut entries = Vec::with_capacity(all.len());
-    for (entry, judged) in view::of_candidates(&layers, &all)?.into_iter().zip(&all) {
+    for (entry, candidate) in view::of_candidates(&layers, &all)?.into_iter().zip(&all) {
         let capture = Capture::of(&entry);
-        let shown_as = if let Some(Withheld::Copy(shown)) = judged.withheld { Some(shown) } else { None };
+        let shown_as = if let Some(Withheld::Copy(shown)) = candidate.withheld { Some(shown) } else { None };
         let automatic = matches!(capture, Capture::Hook | Capture::Git);
-        entries.push(Surveyed { entry, capture, automatic, shown_as });
+        entries.push(DashboardEntry { entry, capture, automatic, shown_as });
     }
     entries.sort_by_key(|it| Reverse((it.entry.created, it.entry.id)));
-    Ok(Survey {
+    Ok(DashboardEntries {
         project: lore.project().name(),
         branch: lore.project().branch(),
         caller: lore.author().name().to_owned(),

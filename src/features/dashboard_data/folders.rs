@@ -9,7 +9,7 @@ use crate::detect::tree::Tree;
 use crate::features::code::list_sources;
 use crate::features::overview::{self, Member};
 use crate::features::watch;
-use crate::git::Span;
+use crate::git::HistoryRange;
 use crate::lore::Lore;
 use crate::model::Result;
 use crate::os::system;
@@ -45,16 +45,16 @@ pub fn folders(lore: &Lore) -> Result<Folders> {
     let mut files: BTreeMap<String, Changes> =
         sources.into_iter().take(MOST_FILES).map(|it| (it.path, Changes::default())).collect();
     if let Some(git) = &lore.project().git {
-        let read = git.each_commit(Span::Days(DAYS), |commit| {
+        let read = git.each_commit(HistoryRange::Days(DAYS), |commit| {
             for path in &commit.files {
                 if let Some(changes) = files.get_mut(path) {
-                    *changes.commits.entry(commit.written.date()).or_default() += 1;
+                    *changes.commits.entry(commit.authored_at.date()).or_default() += 1;
                 }
             }
         });
         lore.warn(read.err().map(|error| error.to_string()));
     }
-    for burst in watch::bursts_since(lore, system::now().back(&format!("{DAYS}d"))?) {
+    for burst in watch::bursts_since(lore, system::now().parse_relative(&format!("{DAYS}d"))?) {
         if let Some(changes) = files.get_mut(&burst.file) {
             *changes.edits.entry(burst.at.date()).or_default() += burst.edits;
         }

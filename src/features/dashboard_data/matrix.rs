@@ -7,8 +7,8 @@ use serde::Serialize;
 
 use crate::features::{projects, view};
 use crate::lore::Lore;
-use crate::model::{Component, Id, Reach, Result, Scope, Status};
-use crate::retrieval::resolve::{Judged, Place, Withheld};
+use crate::model::{Component, Id, Result, Scope, Status};
+use crate::retrieval::resolve::{Candidate, Withheld};
 
 #[derive(Debug, Serialize)]
 pub struct Matrix {
@@ -41,26 +41,26 @@ pub fn matrix(lore: &Lore) -> Result<Matrix> {
     let stays = Some(format!("it belongs to {}, and is not promoted", lore.project().name()));
 
     let layers = lore.layers()?;
-    let mut lessons = layers.judge_all(&Place { reach: None, ..lore.here(Reach::Direct) })?;
+    let mut lessons = layers.judge_all(&lore.unfiltered())?;
     lessons.retain(|it| {
-        let could_travel = !it.card.scopes.is_empty() || !it.space.layer().is_project();
+        let could_travel = !it.meta.scopes.is_empty() || !it.space.layer().is_project();
         is_active_lesson(it) && could_travel && !matches!(it.withheld, Some(Withheld::Copy(_)))
     });
     lessons
-        .sort_by_key(|it| (!it.space.layer().is_users_own(), std::cmp::Reverse(it.card.changed), it.card.id));
+        .sort_by_key(|it| (!it.space.layer().is_users_own(), std::cmp::Reverse(it.meta.changed), it.meta.id));
 
     let mut packages = BTreeMap::<&str, Package>::new();
-    for Judged { card, space, .. } in &lessons {
-        let withheld = verdicts.iter().map(|there| there.get(&card.id).unwrap_or(&stays).clone());
-        let lesson = Lesson { id: card.id, withheld: withheld.collect() };
-        for subject in card.scopes.split('\n').map(|scope| Scope::split(scope).0) {
+    for Candidate { meta, space, .. } in &lessons {
+        let withheld = verdicts.iter().map(|there| there.get(&meta.id).unwrap_or(&stays).clone());
+        let lesson = Lesson { id: meta.id, withheld: withheld.collect() };
+        for subject in meta.scopes.split('\n').map(|scope| Scope::split(scope).0) {
             let package = packages.entry(subject).or_insert_with(|| Package {
                 subject: subject.to_owned(),
                 versions: projects.iter().map(|there| versions_of(there, subject)).collect(),
                 lessons: Vec::new(),
             });
             let is_used = subject.is_empty() || package.versions.iter().any(|it| !it.is_empty());
-            let is_new = package.lessons.last().is_none_or(|last| last.id != card.id);
+            let is_new = package.lessons.last().is_none_or(|last| last.id != meta.id);
             if is_new && (is_used || space.layer().is_users_own()) {
                 package.lessons.push(lesson.clone());
             }
@@ -74,25 +74,27 @@ pub fn matrix(lore: &Lore) -> Result<Matrix> {
 
 /// Each lesson that is known here, and why it is withheld. One that a copy stands in for fares as that does.
 fn verdicts_in(lore: &Lore) -> Result<FxHashMap<Id, Option<String>>> {
-    let (layers, place) = (lore.layers()?, lore.here(Reach::Direct));
-    let mut lessons = layers.judge_all(&place)?;
-    lessons.retain(|it| it.card.is_lesson());
-    let by_id: FxHashMap<Id, &Judged> = lessons.iter().map(|it| (it.card.id, it)).collect();
-    let reason = |judged: &Judged| match judged.withheld {
-        Some(Withheld::Copy(shown)) => view::why_withheld(lore, by_id.get(&shown).unwrap_or(&judged), &place),
-        _ => view::why_withheld(lore, judged, &place),
+    let (layers, here) = (lore.layers()?, lore.here());
+    let mut lessons = layers.judge_all(&here)?;
+    lessons.retain(|it| it.meta.is_lesson());
+    let by_id: FxHashMap<Id, &Candidate> = lessons.iter().map(|it| (it.meta.id, it)).collect();
+    let reason = |candidate: &Candidate| match candidate.withheld {
+        Some(Withheld::Copy(shown)) => {
+            view::why_withheld(lore, by_id.get(&shown).unwrap_or(&candidate), &here)
+        }
+        _ => view::why_withheld(lore, candidate, &here),
     };
-    Ok(lessons.iter().map(|it| (it.card.id, reason(it))).collect())
+    Ok(lessons.iter().map(|it| (it.meta.id, reason(it))).collect())
 }
 
 fn versions_of(lore: &Lore, subject: &str) -> Vec<String> {
     let version =
         |row: &Component| row.version.as_deref().or(row.requirement.as_deref()).unwrap_or("*").to_owned();
-    let mut versions: Vec<String> = lore.here(Reach::Direct).uses(subject).map(version).collect();
+    let mut versions: Vec<String> = lore.here().uses(subject).map(version).collect();
     versions.dedup();
     versions
 }
 
-fn is_active_lesson(judged: &Judged) -> bool {
-    judged.card.is_lesson() && judged.card.status == Status::Active
+fn is_active_lesson(candidate: &Candidate) -> bool {
+    candidate.meta.is_lesson() && candidate.meta.status == Status::Active
 }

@@ -2,7 +2,7 @@
 
 use super::{Finding, Health, Treatment};
 use crate::agents::Agent;
-use crate::agents::settings::{Registered, Slot};
+use crate::agents::settings::{RegisteredCommand, SettingsFile};
 use crate::detect::Walk;
 use crate::features::setup;
 use crate::git::HookState;
@@ -44,7 +44,7 @@ pub fn agents(lore: &Lore, treatment: Treatment) -> Vec<Finding> {
     for agent in Agent::ALL.into_iter().filter(|agent| agent.can_be_set_up()) {
         let visit = Visit { lore, agent, binary: &binary, treatment };
         let found: Vec<Finding> =
-            agent.slots(&binary).iter().filter_map(|slot| visit.examine(slot)).collect();
+            agent.settings_files(&binary).iter().filter_map(|slot| visit.examine(slot)).collect();
         if found.iter().any(|finding| finding.status != Health::Note) {
             findings.extend(found);
         } else if agent.is_installed() {
@@ -64,8 +64,8 @@ struct Visit<'a> {
 }
 
 impl Visit<'_> {
-    fn examine(&self, slot: &Slot) -> Option<Finding> {
-        let check = format!("{} {}", self.agent.name(), slot.part());
+    fn examine(&self, slot: &SettingsFile) -> Option<Finding> {
+        let check = format!("{} {}", self.agent.name(), slot.integration());
         let registered = match slot.registered() {
             Ok(registered) if registered.is_empty() => {
                 return slot.is_needed.then(|| self.not_run(&check, "not registered"));
@@ -81,8 +81,8 @@ impl Visit<'_> {
                 &error.with_hint("run `stacklore doctor` in another folder"),
             ));
         }
-        let is_outdated =
-            registered.len() != slot.expected() || registered.iter().any(|it| it.program() != self.binary);
+        let is_outdated = registered.len() != slot.expected_commands()
+            || registered.iter().any(|it| it.program() != self.binary);
         if self.treatment == Treatment::Repair && is_outdated {
             let answer = slot.register(Effect::Write).and_then(|_| self.probe(slot, slot.registered()?));
             let finding = Finding::of(&check, Health::Repaired, answer);
@@ -100,15 +100,15 @@ impl Visit<'_> {
     }
 
     /// A repo can point a variable such as `CODEX_HOME` at its own files, through direnv or the like.
-    fn is_in_project(&self, slot: &Slot) -> bool {
+    fn is_in_project(&self, slot: &SettingsFile) -> bool {
         let project = self.lore.project();
         project.walk == Walk::Project
             && project.git.is_some()
             && files::real_path(&slot.path).is_ok_and(|real| real.starts_with(&project.root))
     }
 
-    fn probe(&self, slot: &Slot, mut registered: Vec<Registered>) -> Result<String> {
-        let (count, expected) = (registered.len(), slot.expected());
+    fn probe(&self, slot: &SettingsFile, mut registered: Vec<RegisteredCommand>) -> Result<String> {
+        let (count, expected) = (registered.len(), slot.expected_commands());
         if count != expected {
             let error =
                 Error::new(format!("{} has {count} of our hooks, not {expected}", slot.path.display()));

@@ -2,16 +2,16 @@
 
 use serde_json::{Value, json};
 
-use crate::features::find::{self, Filter, Sieve};
-use crate::features::view::{self, Listing, Standing};
+use crate::features::find::{self, EntryFilter, Filter};
+use crate::features::view::{self, EntryView, Listing};
 use crate::lore::{Layers, Lore};
-use crate::model::{MAX_LINE, Reach, Result};
+use crate::model::{DependencyDepth, MAX_LINE, Result};
 use crate::storage::index::Space;
 
 /// The entries, and how many older ones the limit left out. Starter lessons come only when asked for.
-fn exported(lore: &Lore, layers: &Layers, filter: &Filter) -> Result<(Vec<(Standing, Space)>, usize)> {
-    let mut passed =
-        Sieve::new(filter)?.newest_first(layers, &find::place_for(lore, filter, Reach::Direct))?;
+fn exported(lore: &Lore, layers: &Layers, filter: &Filter) -> Result<(Vec<(EntryView, Space)>, usize)> {
+    let mut passed = EntryFilter::new(filter)?
+        .newest_first(layers, &find::stack_view_for(lore, filter, DependencyDepth::Direct))?;
     passed.retain(|it| it.space.layer().is_users_own() || filter.layer == Some(it.space.layer()));
     let omitted = passed.split_off(filter.limit.unwrap_or(usize::MAX).min(passed.len())).len();
     let mut entries: Vec<_> =
@@ -36,7 +36,7 @@ pub fn jsonl(lore: &Lore, filter: &Filter) -> Result<String> {
             line["events"] = events.into();
             lines.extend([&*line.to_string(), "\n"]);
         };
-        for event in layers.shelf(space).events(entry.id)? {
+        for event in layers.index(space).events(entry.id)? {
             // A history that is too long for one line goes on in lines that have no text.
             let size = event.to_line().len() + 1;
             if len + size > MAX_LINE - 1024 {

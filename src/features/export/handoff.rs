@@ -4,7 +4,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::entries::entries;
 use crate::features::find::Filter;
-use crate::features::view::{Markup, Standing, part};
+use crate::features::view::{EntryView, Markup, part};
 use crate::features::work;
 use crate::lore::Lore;
 use crate::model::{Id, Kind, Result, State};
@@ -15,7 +15,7 @@ pub struct Handoff {
     pub private: usize,
 }
 
-type Heading = (&'static str, fn(&Standing) -> bool);
+type Heading = (&'static str, fn(&EntryView) -> bool);
 
 /// In the order of the page. An entry is under the first heading that takes it.
 const HEADINGS: &[Heading] = &[
@@ -31,7 +31,7 @@ const HEADINGS: &[Heading] = &[
     ("Other attempts and fixes", |it| it.is(Kind::Attempt) || it.is(Kind::Fix)),
     ("Notes", |it| it.is(Kind::Note)),
     ("Bookmarks", |it| it.is(Kind::Bookmark)),
-    ("Finished", Standing::is_done),
+    ("Finished", EntryView::is_done),
     ("Changes", |it| it.is(Kind::Change)),
     ("Sessions", |it| it.is(Kind::Session)),
     ("Other entries", |_| true),
@@ -52,7 +52,7 @@ pub fn handoff(lore: &Lore, filter: &Filter) -> Result<Handoff> {
     }
 
     let issues: FxHashSet<Id> = entries.iter().filter(|it| it.is(Kind::Issue)).map(|it| it.id).collect();
-    let (mut steps, mut rest) = (FxHashMap::<Id, Vec<&Standing>>::default(), Vec::new());
+    let (mut steps, mut rest) = (FxHashMap::<Id, Vec<&EntryView>>::default(), Vec::new());
     for entry in &entries {
         match entry.issue.filter(|issue| issues.contains(issue) && !entry.is(Kind::Issue)) {
             Some(issue) => steps.entry(issue).or_default().push(entry),
@@ -60,10 +60,10 @@ pub fn handoff(lore: &Lore, filter: &Filter) -> Result<Handoff> {
         }
     }
     for (title, takes) in HEADINGS {
-        let rows: Vec<&Standing> = rest.extract_if(.., |it| takes(it)).collect();
-        let row = |entry: &&Standing| {
+        let rows: Vec<&EntryView> = rest.extract_if(.., |it| takes(it)).collect();
+        let row = |entry: &&EntryView| {
             let steps = steps.get(&entry.id).into_iter().flatten();
-            let step = |it: &&Standing| {
+            let step = |it: &&EntryView| {
                 format!("\n  - {}: {}", Markup::Markdown.text(&it.kind.to_string()), whole(it, "    "))
             };
             whole(entry, "  ") + &steps.map(step).collect::<String>()
@@ -74,7 +74,7 @@ pub fn handoff(lore: &Lore, filter: &Filter) -> Result<Handoff> {
 }
 
 /// An entry with its body and its error, as an item of a list whose further lines have this `indent`.
-fn whole(entry: &Standing, indent: &str) -> String {
+fn whole(entry: &EntryView, indent: &str) -> String {
     let mut text = Markup::Markdown.entry_within(entry, usize::MAX);
     for long in [&entry.body, &entry.error].into_iter().flatten() {
         let long = crate::text::gate::printable(long);

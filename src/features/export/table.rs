@@ -4,12 +4,12 @@ use csv::{QuoteStyle, Terminator, WriterBuilder};
 
 use super::entries::entries;
 use crate::features::find::Filter;
-use crate::features::view::Standing;
+use crate::features::view::EntryView;
 use crate::lore::Lore;
 use crate::model::{Error, Result};
 use crate::text::gate::printable;
 
-type Column = (&'static str, fn(&Standing) -> String);
+type Column = (&'static str, fn(&EntryView) -> String);
 
 const COLUMNS: &[Column] = &[
     ("id", |it| it.id.to_string()),

@@ -6,30 +6,31 @@ use rustc_hash::FxHashSet;
 
 use crate::features::view::{self, Listing};
 use crate::lore::Lore;
-use crate::model::{Id, Reach, Result, Scope};
-use crate::retrieval::resolve::{Focus, Judged, Misfit, Place, Withheld};
+use crate::model::{DependencyDepth, Id, Result, Scope};
+use crate::retrieval::resolve::{Candidate, Focus, Misfit, StackView, Withheld};
 
 /// The lessons whose scopes have `library` in a name, less those for versions that this project
 /// does not have. With no library, those for this stack; outside a project, all.
 pub fn library_lessons(lore: &Lore, library: Option<&str>, limit: usize) -> Result<Listing> {
     let library = library.map(|typed| comparable(Scope::split(typed.trim()).0));
-    let here = lore.here(if library.is_some() { Reach::Transitive } else { Reach::Direct });
+    let here =
+        lore.here_to(if library.is_some() { DependencyDepth::Transitive } else { DependencyDepth::Direct });
     let layers = lore.layers()?;
     let mut all = layers.judge_for(&here)?;
     if library.is_some() || !lore.is_in_project() {
         let is_for_other_version =
-            |it: &&Judged| matches!(it.withheld, Some(Withheld::Misfit(Misfit::OtherVersion(_))));
-        let others: FxHashSet<Id> = all.iter().filter(is_for_other_version).map(|it| it.card.id).collect();
-        all = layers.judge_all(&Place { reach: None, ..here })?;
-        all.retain(|it| !others.contains(&it.card.id));
+            |it: &&Candidate| matches!(it.withheld, Some(Withheld::Misfit(Misfit::OtherVersion(_))));
+        let others: FxHashSet<Id> = all.iter().filter(is_for_other_version).map(|it| it.meta.id).collect();
+        all = layers.judge_all(&StackView { depth: None, ..here })?;
+        all.retain(|it| !others.contains(&it.meta.id));
     }
     // A copy in the project may stand in for a global lesson.
     let global: FxHashSet<Id> =
-        all.iter().filter(|it| !it.space.layer().is_project()).map(|it| it.card.family()).collect();
+        all.iter().filter(|it| !it.space.layer().is_project()).map(|it| it.meta.family()).collect();
     all.retain(|it| {
         it.is_shown()
-            && it.card.is_lesson()
-            && (!it.card.scopes.is_empty() || global.contains(&it.card.family()))
+            && it.meta.is_lesson()
+            && (!it.meta.scopes.is_empty() || global.contains(&it.meta.family()))
             && library.as_ref().is_none_or(|library| closeness(it, library).is_some())
     });
     let focus = Focus::default();
@@ -46,7 +47,7 @@ enum Closeness {
     Whole,
 }
 
-fn closeness(judged: &Judged, library: &str) -> Option<Closeness> {
+fn closeness(candidate: &Candidate, library: &str) -> Option<Closeness> {
     let of_scope = |scope: &str| {
         let subject = comparable(Scope::split(scope).0);
         let name = subject.split_once(':').map_or(&*subject, |(_, name)| name);
@@ -55,7 +56,7 @@ fn closeness(judged: &Judged, library: &str) -> Option<Closeness> {
             .contains(library)
             .then(|| if compared == library { Closeness::Whole } else { Closeness::Part })
     };
-    judged.card.scopes.lines().filter_map(of_scope).max()
+    candidate.meta.scopes.lines().filter_map(of_scope).max()
 }
 
 /// `Next.js` is `nextjs`, and `serde-json` is `serde_json`.

@@ -3,11 +3,11 @@
 use std::cmp::Reverse;
 use std::str::FromStr;
 
-use crate::features::view::{self, Listing, Standing};
+use crate::features::view::{self, EntryView, Listing};
 use crate::lore::{Found, Layers, Lore, bare_name};
-use crate::model::{Error, Kind, Layer, Range, Reach, Result, Scope, Status, Time};
-use crate::retrieval::resolve::{Judged, Place, Withheld};
-use crate::storage::index::{Card, Space};
+use crate::model::{DependencyDepth, Error, Kind, Layer, Range, Result, Scope, Status, Time};
+use crate::retrieval::resolve::{Candidate, StackView, Withheld};
+use crate::storage::index::{EntryMeta, Space};
 
 /// Which entries to give. The default is the active ones that apply here, all of them.
 #[derive(Debug, Clone, Default)]
@@ -52,13 +52,13 @@ impl FromStr for Wanted {
 }
 
 /// A [`Filter`], ready to be applied.
-pub struct Sieve<'f> {
+pub struct EntryFilter<'f> {
     filter: &'f Filter,
     /// A subject or a bare name, and the range that an entry's must overlap.
     scope: Option<(String, Option<Range>)>,
 }
 
-impl<'f> Sieve<'f> {
+impl<'f> EntryFilter<'f> {
     pub fn new(filter: &'f Filter) -> Result<Self> {
         let parse = |typed: &str| match bare_name(typed) {
             Some(name) => {
@@ -69,45 +69,45 @@ impl<'f> Sieve<'f> {
         Ok(Self { filter, scope: filter.scope.as_deref().map(str::trim).map(parse).transpose()? })
     }
 
-    pub fn passes(&self, layers: &Layers, judged: &Judged) -> Result<bool> {
-        let has_status = match (self.filter.status, judged.withheld) {
+    pub fn passes(&self, layers: &Layers, candidate: &Candidate) -> Result<bool> {
+        let has_status = match (self.filter.status, candidate.withheld) {
             (_, Some(Withheld::Misfit(_))) => false,
             // Whoever asks for one layer wants its entries, even those that a copy stands in for.
             (Wanted::Shown, Some(Withheld::Copy(_))) => self.filter.layer.is_some(),
             (Wanted::Shown, withheld) => withheld.is_none(),
             (Wanted::Muted, withheld) => withheld == Some(Withheld::Muted),
-            (Wanted::Status(status), _) => judged.status() == status,
+            (Wanted::Status(status), _) => candidate.status() == status,
             (Wanted::Any, _) => true,
         };
-        Ok(has_status && self.passes_card(layers, judged.space, &judged.card)?)
+        Ok(has_status && self.passes_meta(layers, candidate.space, &candidate.meta)?)
     }
 
-    fn passes_card(&self, layers: &Layers, space: Space, card: &Card) -> Result<bool> {
+    fn passes_meta(&self, layers: &Layers, space: Space, meta: &EntryMeta) -> Result<bool> {
         let Filter { layer, kind, since, tag, branch, .. } = self.filter;
         let passes = layer.is_none_or(|layer| layer == space.layer())
-            && kind.is_none_or(|kind| Some(kind) == card.kind)
-            && since.is_none_or(|since| card.changed >= since)
+            && kind.is_none_or(|kind| Some(kind) == meta.kind)
+            && since.is_none_or(|since| meta.changed >= since)
             && self
                 .scope
                 .as_ref()
-                .is_none_or(|wanted| card.scopes.lines().any(|scope| is_about(scope, wanted)));
+                .is_none_or(|wanted| meta.scopes.lines().any(|scope| is_about(scope, wanted)));
         if !passes || (tag.is_none() && branch.is_none()) {
             return Ok(passes);
         }
-        let content = layers.shelf(space).entry_of(card)?.content;
+        let content = layers.index(space).entry_of(meta)?.content;
         let has_tag = |tag: &String| content.tags.iter().any(|has| has.to_lowercase() == tag.to_lowercase());
         Ok(tag.as_ref().is_none_or(has_tag)
             && (branch.is_none() || (space.layer().is_project() && content.branch == *branch)))
     }
 
-    pub fn newest_first<'l>(&self, layers: &'l Layers, place: &Place) -> Result<Vec<Judged<'l>>> {
+    pub fn newest_first<'l>(&self, layers: &'l Layers, here: &StackView) -> Result<Vec<Candidate<'l>>> {
         let mut passed = Vec::new();
-        for judged in layers.judge_for(place)? {
-            if self.passes(layers, &judged)? {
-                passed.push(judged);
+        for candidate in layers.judge_for(here)? {
+            if self.passes(layers, &candidate)? {
+                passed.push(candidate);
             }
         }
-        passed.sort_unstable_by_key(|judged| Reverse((judged.card.changed, judged.card.id)));
+        passed.sort_unstable_by_key(|candidate| Reverse((candidate.meta.changed, candidate.meta.id)));
         Ok(passed)
     }
 }
@@ -120,23 +120,24 @@ fn is_about(scope: &str, (name, range): &(String, Option<Range>)) -> bool {
 }
 
 /// Where a filter looks: here, down to `reach`, or everywhere.
-pub fn place_for<'l>(lore: &'l Lore, filter: &Filter, reach: Reach) -> Place<'l> {
-    Place { reach: (!filter.all).then_some(reach), ..lore.here(reach) }
+pub fn stack_view_for<'l>(lore: &'l Lore, filter: &Filter, depth: DependencyDepth) -> StackView<'l> {
+    StackView { depth: (!filter.all).then_some(depth), ..lore.here_to(depth) }
 }
 
 /// The entries that pass `filter`, newest first.
 pub fn list(lore: &Lore, filter: &Filter) -> Result<Listing> {
-    let (sieve, layers) = (Sieve::new(filter)?, lore.layers()?);
-    let passed = sieve.newest_first(&layers, &place_for(lore, filter, Reach::Direct))?;
+    let (sieve, layers) = (EntryFilter::new(filter)?, lore.layers()?);
+    let passed = sieve.newest_first(&layers, &stack_view_for(lore, filter, DependencyDepth::Direct))?;
     let limit = filter.limit.unwrap_or(usize::MAX);
     let (mut entries, mut total) = (view::of_candidates(&layers, passed.iter().take(limit))?, passed.len());
     if let Wanted::Status(status @ (Status::Proposed | Status::Rejected)) = filter.status {
-        let review = layers.shelf(Space::Review);
-        for card in review.cards_from(b"")?.iter().filter(|card| card.status == status) {
-            if passed.iter().all(|it| it.card.id != card.id)
-                && sieve.passes_card(&layers, Space::Review, card)?
+        let review = layers.index(Space::Review);
+        for meta in review.metas_from(b"")?.iter().filter(|meta| meta.status == status) {
+            if passed.iter().all(|it| it.meta.id != meta.id)
+                && sieve.passes_meta(&layers, Space::Review, meta)?
             {
-                entries.push(Standing::alone(Found { space: Space::Review, entry: review.entry_of(card)? }));
+                entries
+                    .push(EntryView::unjudged(Found { space: Space::Review, entry: review.entry_of(meta)? }));
                 total += 1;
             }
         }

@@ -4,14 +4,14 @@ use std::cmp::Reverse;
 
 use rustc_hash::FxHashMap;
 
-use super::list::{Filter, Sieve, place_for};
+use super::list::{EntryFilter, Filter, stack_view_for};
 use crate::features::semantic;
 use crate::features::view::{self, Listing};
 use crate::lore::Lore;
-use crate::model::{Content, Id, Reach, Result, Scope, Time};
-use crate::retrieval::resolve::Judged;
+use crate::model::{Content, DependencyDepth, Id, Result, Scope, Time};
+use crate::retrieval::resolve::Candidate;
 use crate::retrieval::search;
-use crate::retrieval::semantic::{Effort, Embedder, Signals, fuse};
+use crate::retrieval::semantic::{EmbedOptions, Embedder, Signals, fuse};
 
 /// The ages in days at which an entry loses a part of its freshness.
 const AGES: [usize; 4] = [7, 30, 180, 730];
@@ -23,18 +23,19 @@ pub fn search_by_meaning(
     embedder: &Embedder,
     words: &str,
     filter: &Filter,
-    effort: Effort,
+    effort: EmbedOptions,
 ) -> Result<Option<Listing>> {
-    let (sieve, place) = (Sieve::new(filter)?, place_for(lore, filter, Reach::Transitive));
+    let (sieve, here) =
+        (EntryFilter::new(filter)?, stack_view_for(lore, filter, DependencyDepth::Transitive));
     // The layers are closed while the model runs, since a commit waits for them.
     let (shares, ids, texts) = {
         let layers = lore.layers()?;
-        let shares = search::shares(&Vec::from_iter(layers.shelves()), words)?;
-        let mut passed = sieve.newest_first(&layers, &place)?;
+        let shares = search::shares(&Vec::from_iter(layers.indexes()), words)?;
+        let mut passed = sieve.newest_first(&layers, &here)?;
         // If time runs out, the likeliest results have been embedded.
-        passed.sort_by_key(|it| Reverse(shares.get(&it.card.id).map(|share| share.to_bits())));
+        passed.sort_by_key(|it| Reverse(shares.get(&it.meta.id).map(|share| share.to_bits())));
         let texts = passed.iter().map(|it| Ok(passage(&layers.entry(it)?.content)));
-        (shares, Vec::from_iter(passed.iter().map(|it| it.card.id)), texts.collect::<Result<Vec<_>>>()?)
+        (shares, Vec::from_iter(passed.iter().map(|it| it.meta.id)), texts.collect::<Result<Vec<_>>>()?)
     };
     let similarities = match embedder.similarities("entries", words, &texts, effort) {
         Ok(similarities) => similarities,
@@ -55,11 +56,11 @@ pub fn search_by_meaning(
     }
 
     let (layers, now) = (lore.layers()?, crate::os::system::now());
-    let passed = sieve.newest_first(&layers, &place)?;
-    let signals = passed.iter().map(|judged| Signals {
-        similarity: known.get(&judged.card.id).copied(),
-        words: shares.get(&judged.card.id).copied().unwrap_or(0.0),
-        standing: standing(judged, now),
+    let passed = sieve.newest_first(&layers, &here)?;
+    let signals = passed.iter().map(|candidate| Signals {
+        similarity: known.get(&candidate.meta.id).copied(),
+        words: shares.get(&candidate.meta.id).copied().unwrap_or(0.0),
+        quality: standing(candidate, now),
     });
     let ranked = fuse(&Vec::from_iter(signals));
     let best = ranked.iter().take(filter.limit.unwrap_or(usize::MAX)).map(|&at| &passed[at]);
@@ -74,11 +75,11 @@ fn passage(content: &Content) -> String {
 }
 
 /// Evidence and freshness, from -1 to 1.
-fn standing(judged @ Judged { card, fit, .. }: &Judged, now: Time) -> f32 {
-    let confirmed = f32::from(card.confirmed) / (f32::from(card.confirmed) + 1.0);
-    let doubted = f32::from(card.disputed || fit.other_line.is_some());
-    let is_users_own = judged.is_users_own();
+fn standing(candidate @ Candidate { meta, fit, .. }: &Candidate, now: Time) -> f32 {
+    let confirmed = f32::from(meta.confirmed) / (f32::from(meta.confirmed) + 1.0);
+    let doubted = f32::from(meta.disputed || fit.other_line.is_some());
+    let is_users_own = candidate.is_users_own();
     let within =
-        AGES.iter().filter(|&days| is_users_own && card.changed >= now.minus_millis(days * DAY_MILLIS));
+        AGES.iter().filter(|&days| is_users_own && meta.changed >= now.minus_millis(days * DAY_MILLIS));
     0.6 * confirmed + 0.4 * within.count() as f32 / AGES.len() as f32 - doubted
 }

@@ -4,14 +4,14 @@ use std::cmp::Reverse;
 
 use rustc_hash::FxHashMap;
 
-use super::list::{Filter, Sieve, place_for};
+use super::list::{EntryFilter, Filter, stack_view_for};
 use super::meaning::search_by_meaning;
 use super::recall::recalled;
 use crate::features::semantic;
 use crate::features::view::{self, Listing};
 use crate::lore::{Layers, Lore};
-use crate::model::{Id, Reach, Result};
-use crate::retrieval::resolve::{Judged, Place};
+use crate::model::{DependencyDepth, Id, Result};
+use crate::retrieval::resolve::{Candidate, StackView};
 use crate::retrieval::search::{self, Prompt};
 use crate::text::output::without_packets;
 use crate::text::terms::spellings;
@@ -33,20 +33,20 @@ pub fn search(lore: &Lore, words: &str, filter: &Filter, progress: &dyn Fn(usize
 
 /// The entries that pass `filter` and hold any of `words`, best first.
 fn search_by_words(lore: &Lore, words: &str, filter: &Filter) -> Result<Listing> {
-    let (sieve, layers) = (Sieve::new(filter)?, lore.layers()?);
-    let scores = search::scores(&Vec::from_iter(layers.shelves()), words)?;
-    let hits = judge_hits(&layers, &scores, &place_for(lore, filter, Reach::Transitive))?;
+    let (sieve, layers) = (EntryFilter::new(filter)?, lore.layers()?);
+    let scores = search::scores(&Vec::from_iter(layers.indexes()), words)?;
+    let hits = judge_hits(&layers, &scores, &stack_view_for(lore, filter, DependencyDepth::Transitive))?;
     let mut passed = Vec::new();
-    for judged in &hits {
-        if let Some(score) = scores.get(&judged.card.id)
-            && sieve.passes(&layers, judged)?
+    for candidate in &hits {
+        if let Some(score) = scores.get(&candidate.meta.id)
+            && sieve.passes(&layers, candidate)?
         {
             // Of two that hold the same words, the shorter is more about them.
-            let score = score / (1.0 + f32::from(judged.card.tokens.min(200)) / 400.0);
-            let card = &judged.card;
+            let score = score / (1.0 + f32::from(candidate.meta.tokens.min(200)) / 400.0);
+            let meta = &candidate.meta;
             passed.push((
-                (score.to_bits(), judged.space.layer().is_users_own(), card.changed, card.id),
-                judged,
+                (score.to_bits(), candidate.space.layer().is_users_own(), meta.changed, meta.id),
+                candidate,
             ));
         }
     }
@@ -63,29 +63,37 @@ fn search_by_words(lore: &Lore, words: &str, filter: &Filter) -> Result<Listing>
 }
 
 /// Judges at least those of `hits` that may apply at `place`.
-fn judge_hits<'l, T>(layers: &'l Layers, hits: &FxHashMap<Id, T>, place: &Place) -> Result<Vec<Judged<'l>>> {
+fn judge_hits<'l, T>(
+    layers: &'l Layers,
+    hits: &FxHashMap<Id, T>,
+    here: &StackView,
+) -> Result<Vec<Candidate<'l>>> {
     if hits.len() <= FEW {
-        layers.judge_some(hits.keys().copied(), place)
+        layers.judge_some(hits.keys().copied(), here)
     } else {
-        layers.judge_many(|id| hits.contains_key(&id), place)
+        layers.judge_many(|id| hits.contains_key(&id), here)
     }
 }
 
 /// The shown entries that a user's prompt is plainly about, or whose error it quotes. Best first.
-pub fn matching_strongly<'l>(layers: &'l Layers, prompt: &str, place: &Place) -> Result<Vec<Judged<'l>>> {
-    let mut strong = recalled(layers, prompt, place)?;
+pub fn matching_strongly<'l>(
+    layers: &'l Layers,
+    prompt: &str,
+    here: &StackView,
+) -> Result<Vec<Candidate<'l>>> {
+    let mut strong = recalled(layers, prompt, here)?;
     let prompt = Prompt::new(&without_packets(prompt));
-    let overlaps = prompt.candidates(&Vec::from_iter(layers.shelves()))?;
-    let shown = judge_hits(layers, &overlaps, place)?.into_iter().filter(Judged::is_shown);
-    let mut hits: Vec<_> = shown.filter_map(|it| Some((*overlaps.get(&it.card.id)?, it))).collect();
-    hits.sort_unstable_by_key(|(overlap, it)| (Reverse(overlap.strength()), it.card.tokens, it.card.id));
+    let overlaps = prompt.candidates(&Vec::from_iter(layers.indexes()))?;
+    let shown = judge_hits(layers, &overlaps, here)?.into_iter().filter(Candidate::is_shown);
+    let mut hits: Vec<_> = shown.filter_map(|it| Some((*overlaps.get(&it.meta.id)?, it))).collect();
+    hits.sort_unstable_by_key(|(overlap, it)| (Reverse(overlap.strength()), it.meta.tokens, it.meta.id));
     let mut best = 0;
-    for (overlap, judged) in hits.into_iter().take(MOST_READ) {
+    for (overlap, candidate) in hits.into_iter().take(MOST_READ) {
         let rivals_best = 4 * overlap.strength() >= 3 * best;
-        if rivals_best && prompt.is_about(&layers.entry(&judged)?.content.text, overlap) {
+        if rivals_best && prompt.is_about(&layers.entry(&candidate)?.content.text, overlap) {
             best = best.max(overlap.strength());
-            if strong.iter().all(|it| it.card.id != judged.card.id) {
-                strong.push(judged);
+            if strong.iter().all(|it| it.meta.id != candidate.meta.id) {
+                strong.push(candidate);
             }
         }
     }
@@ -118,7 +126,7 @@ mod tests {
             import::jsonl(&lore, &lines, "lessons", Destination::Private).unwrap();
             let layers = lore.layers().unwrap();
             let texts = |prompt: &str| -> Vec<String> {
-                let strong = matching_strongly(&layers, prompt, &lore.here(Reach::Direct)).unwrap();
+                let strong = matching_strongly(&layers, prompt, &lore.here()).unwrap();
                 strong.iter().map(|it| layers.entry(it).unwrap().content.text).collect()
             };
             assert_eq!(texts("Add a route with a path parameter for the user"), [LESSON]);

@@ -9,14 +9,14 @@ use super::files::is_about;
 use super::{Ending, MOST_MATCHES, Turn, in_order};
 use crate::features::{find, score};
 use crate::lore::Layers;
-use crate::model::{Aim, Component, Id, Reach, Result, Status, Subject, excerpt, one_line};
+use crate::model::{Aim, Component, DependencyDepth, Id, Result, Status, Subject, excerpt, one_line};
 use crate::os::system;
-use crate::retrieval::packet::inert;
+use crate::retrieval::packet::escape_line;
 use crate::retrieval::recall;
-use crate::retrieval::resolve::{Focus, Place};
+use crate::retrieval::resolve::{Focus, StackView};
 use crate::storage::index::Space;
-use crate::storage::session::{Failing, Solved};
-use crate::storage::tally::Occasion;
+use crate::storage::session::{FailingCommand, SolvedError};
+use crate::storage::tally::Trigger;
 use crate::text::shell::CommandLine;
 use crate::text::{output, signature};
 
@@ -49,38 +49,40 @@ impl<'t> Turn<'t> {
 
     /// Gives the entries for the error in `text`, once each. Returns all that match, given now or before.
     pub fn recall(&mut self, layers: &Layers, text: &str) -> Result<Vec<Id>> {
-        let same_cause = recall::matches(&Vec::from_iter(layers.shelves()), text)?;
+        let same_cause = recall::matches(&Vec::from_iter(layers.indexes()), text)?;
         if same_cause.is_empty() {
             return self.tell_of_proposal(layers, text).map(|()| Vec::new());
         }
         let stack = self.lore.stack_for(&layers.with_relatives(same_cause.iter().copied())?);
-        let place = self.lore.place_in(&stack, Reach::Transitive);
-        let mut matches = find::advising(layers, &same_cause, &place)?;
+        let here = self.lore.stack_view(&stack, DependencyDepth::Transitive);
+        let mut matches = find::advising(layers, &same_cause, &here)?;
         matches.truncate(MOST_MATCHES);
-        let ids: Vec<Id> = matches.iter().map(|judged| judged.card.id).collect();
+        let ids: Vec<Id> = matches.iter().map(|candidate| candidate.meta.id).collect();
         if ids.is_empty() {
             self.tell_of_proposal(layers, text)?;
         }
-        matches.retain(|judged| self.session.recalled.insert(judged.card.family()));
-        let given = self.give(layers, &place, &matches, &in_order(&matches), Occasion::Error)?;
-        if let Some(too_long) = matches.first().filter(|_| given.is_empty()).map(|judged| judged.card.id) {
+        matches.retain(|candidate| self.session.recalled.insert(candidate.meta.family()));
+        let given = self.give(layers, &here, &matches, &in_order(&matches), Trigger::Error)?;
+        if let Some(too_long) =
+            matches.first().filter(|_| given.is_empty()).map(|candidate| candidate.meta.id)
+        {
             let pointer =
                 format!("This error is known from earlier work: `stacklore show {}`.", too_long.short());
             self.say(&pointer)
-                .inspect(|&tokens| score::count_delivery(self.lore, Occasion::Error, vec![too_long], tokens));
+                .inspect(|&tokens| score::count_delivery(self.lore, Trigger::Error, vec![too_long], tokens));
         }
         Ok(ids)
     }
 
     /// Another project's lesson has not been approved, so the person hears of it and the model does not.
     fn tell_of_proposal(&mut self, layers: &Layers, text: &str) -> Result<()> {
-        let review = layers.shelf(Space::Review);
+        let review = layers.index(Space::Review);
         for id in recall::matches(&[review], text)?.into_iter().filter(|_| self.call.can_tell_person) {
-            let Some(card) = review.card(id)?.filter(|card| card.status == Status::Proposed) else {
+            let Some(meta) = review.meta(id)?.filter(|meta| meta.status == Status::Proposed) else {
                 continue;
             };
-            let proposal = review.entry_of(&card)?;
-            if self.lore.here(Reach::Transitive).holds(&card) && self.session.told.insert(id) {
+            let proposal = review.entry_of(&meta)?;
+            if self.lore.here_to(DependencyDepth::Transitive).holds(&meta) && self.session.told.insert(id) {
                 let needs_scope =
                     proposal.content.scopes.is_empty() && proposal.content.aim != Some(Aim::Promote.into());
                 self.reply.for_person = Some(format!(
@@ -101,8 +103,9 @@ impl<'t> Turn<'t> {
             let oldest = failing.iter().map(|(key, failing)| (failing.since, *key)).min();
             oldest.map(|(_, key)| failing.remove(&key));
         }
-        let failing =
-            failing.entry(key).or_insert_with(|| Failing { since: system::now(), ..Failing::default() });
+        let failing = failing
+            .entry(key)
+            .or_insert_with(|| FailingCommand { since: system::now(), ..FailingCommand::default() });
         failing.times += 1;
         failing.helped_by.extend(recalled);
         // A known error is never asked about, which spares redacting it.
@@ -123,32 +126,32 @@ impl<'t> Turn<'t> {
 
     fn passed(&mut self, task: &str) {
         let (lore, key) = (self.lore, Id::derive(&[task]));
-        let Some(Failing { times, since, error, helped_by, .. }) = self.session.failing.remove(&key) else {
+        let Some(FailingCommand { times, since, error, helped_by, .. }) = self.session.failing.remove(&key)
+        else {
             return;
         };
         if !helped_by.is_empty() {
-            return score::count_delivery(lore, Occasion::Passed, helped_by.into_iter().collect(), 0);
+            return score::count_delivery(lore, Trigger::Passed, helped_by.into_iter().collect(), 0);
         }
         if times < KEPT_FAILING || error.is_empty() || !self.session.asked.insert(key) {
             return;
         }
         let files = changed_in(lore, self.session, since).into_iter().take(MOST_ATTACHED_FILES).collect();
         let mut solved = lore.home().sessions().solved(&lore.project().root);
-        solved.value = Solved { at: system::now(), error, files };
+        solved.value = SolvedError { at: system::now(), error, files };
         solved.save();
         let request = format!(
             "`{}` passes after failing {times} times. If the cause could bite again, record it in one sentence: \
              `add_gotcha`, or `stacklore add 'CAUSE AND FIX'`, with the scope of the package at fault \
              (like `--scope 'npm:zod@>=4'`). The error and the changed files are attached for you.",
-            inert(&excerpt(&lore.gate().text(task), 60)).replace('`', "'"),
+            escape_line(&excerpt(&lore.gate().text(task), 60)).replace('`', "'"),
         );
-        self.say(&request)
-            .inspect(|&tokens| score::count_delivery(lore, Occasion::Asked, Vec::new(), tokens));
+        self.say(&request).inspect(|&tokens| score::count_delivery(lore, Trigger::Asked, Vec::new(), tokens));
     }
 
     fn dependencies(&mut self, line: &CommandLine) -> Result<()> {
         let (lore, mut packages) = (self.lore, self.changed_packages());
-        let stack = lore.stack(Reach::Direct);
+        let stack = lore.stack(DependencyDepth::Direct);
         for name in crate::detect::installed_packages(line) {
             let is_named = |subject: &&Subject| {
                 subject.ecosystem().is_some_and(|it| **subject == Subject::package(it, name))
@@ -159,11 +162,13 @@ impl<'t> Turn<'t> {
             return Ok(());
         }
         // The command may have changed any member, whichever folder the agent is in.
-        let place = Place { stack, members: stack.members_at("."), reach: Some(Reach::Direct) };
+        let here = StackView { stack, members: stack.members_at("."), depth: Some(DependencyDepth::Direct) };
         let layers = lore.layers()?;
-        let mut all = layers.judge_for(&place)?;
-        all.retain(|judged| self.is_new(judged) && judged.card.is_lesson() && is_about(judged, &packages));
-        self.give(&layers, &place, &all, &Focus::default(), Occasion::Dependency).map(drop)
+        let mut all = layers.judge_for(&here)?;
+        all.retain(|candidate| {
+            self.is_new(candidate) && candidate.meta.is_lesson() && is_about(candidate, &packages)
+        });
+        self.give(&layers, &here, &all, &Focus::default(), Trigger::Dependency).map(drop)
     }
 
     /// The direct dependencies that are new, or on another version, since this was last called.
@@ -172,7 +177,12 @@ impl<'t> Turn<'t> {
             let version = row.version.as_ref().or(row.requirement.as_ref()).map_or("", String::as_str);
             (xxh3_64(row.subject.as_str().as_bytes()) ^ xxh3_64(version.as_bytes())) as u32
         };
-        let rows = self.lore.stack(Reach::Direct).components.iter().filter(|row| row.reach == Reach::Direct);
+        let rows = self
+            .lore
+            .stack(DependencyDepth::Direct)
+            .components
+            .iter()
+            .filter(|row| row.depth == DependencyDepth::Direct);
         let before =
             std::mem::replace(&mut self.session.packages, rows.clone().map(hash).collect::<BTreeSet<_>>());
         let root = Some(self.lore.folder_id());

@@ -9,7 +9,7 @@ use crate::lore::Lore;
 use crate::model::{Content, Id, Result, Time};
 use crate::os::system;
 use crate::storage::overlay;
-use crate::storage::session::{Running, Session};
+use crate::storage::session::{RunningSession, Session};
 
 /// After this long in silence, a session that has edited nothing is taken to be over.
 const IDLE_MILLIS: usize = 10 * 60_000;
@@ -20,8 +20,8 @@ const TICK_MILLIS: usize = 20;
 impl Turn<'_> {
     pub fn end(&mut self) -> Result<()> {
         let lore = self.lore;
-        lore.home().sessions().sweep();
-        lore.home().tally().sweep();
+        lore.home().sessions().delete_expired();
+        lore.home().tally().delete_expired();
         let mut live = lore.home().sessions().live(&lore.project().root);
         live.value.retain(|_, running| running.id != self.id);
         live.save();
@@ -36,7 +36,7 @@ impl Turn<'_> {
         let (lore, sessions) = (self.lore, self.lore.home().sessions());
         let mut live = sessions.live(&lore.project().root);
         let others = live.value.clone();
-        let running = Running { id: self.id, started: self.session.started.unwrap_or_default() };
+        let running = RunningSession { id: self.id, started: self.session.started.unwrap_or_default() };
         live.value.insert(self.call.agent.name().to_owned(), running);
         live.save();
         if !is_start {
@@ -44,7 +44,8 @@ impl Turn<'_> {
         }
         self.session.commit = self.session.commit.take().or_else(|| lore.project().git.as_ref()?.head());
         // One that is only slow loses nothing by this: its own end brings its entry up to date.
-        for (agent, Running { id, .. }) in others.into_iter().filter(|(_, other)| other.id != self.id) {
+        for (agent, RunningSession { id, .. }) in others.into_iter().filter(|(_, other)| other.id != self.id)
+        {
             let Some((other, seen)) = sessions.peek(id).filter(|(it, _)| it.first_prompt.is_some()) else {
                 continue;
             };
@@ -78,8 +79,11 @@ fn keep_summary(lore: &Lore, id: Id, agent: &str, session: &Session, ended: Opti
 /// differ from the commit that its session started on.
 pub fn changed_in(lore: &Lore, session: &Session, moment: Time) -> BTreeSet<String> {
     let project = lore.project();
-    let differing =
-        project.git.as_ref().map(|git| git.differing(session.commit.as_deref())).unwrap_or_default();
+    let differing = project
+        .git
+        .as_ref()
+        .map(|git| git.files_changed_since(session.commit.as_deref()))
+        .unwrap_or_default();
     let is_newer = |path: &&str| {
         // A deletion shows in the time of the nearest folder that is left.
         let metadata = project.root.join(path).ancestors().find_map(|path| path.symlink_metadata().ok());

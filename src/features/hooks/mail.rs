@@ -14,7 +14,7 @@ impl Turn<'_> {
     pub fn mail(&mut self) -> Result<()> {
         let lore = self.lore;
         // Most projects have no team, and this spares their hooks the store.
-        if !lore.home().team_sign(lore.project().main_root()).is_up() {
+        if !lore.home().team_sign(lore.project().main_root()).is_recent() {
             return Ok(());
         }
         let team = lore.layers()?.team()?.1;
@@ -37,13 +37,13 @@ impl Turn<'_> {
             self.session.heard.extend(&read);
         }
         let now = system::now();
-        let is_due = |name: &String| team.members.get(name).is_some_and(|it| it.is_due(now));
+        let is_due = |name: &String| team.members.get(name).is_some_and(|it| it.needs_heartbeat(now));
         let Some(me) = names.first().filter(|me| is_sure && (is_due(me) || !read.is_empty())) else {
             return Ok(());
         };
         lore.write_store_if_free(|layers| {
             work::with_team(layers, |team| {
-                team.beat(me, now);
+                team.heartbeat(me, now);
                 team.mark_read(me, &read);
                 Ok(())
             })

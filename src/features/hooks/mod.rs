@@ -9,12 +9,12 @@ mod start;
 use super::{curate, find, score, view};
 use crate::agents::Agent;
 use crate::lore::{Layers, Lore};
-use crate::model::{Entry, Id, Kind, Reach, Result, State, excerpt, one_line};
+use crate::model::{Entry, Id, Kind, Result, State, excerpt, one_line};
 use crate::os::system;
 use crate::retrieval::packet::{Frame, Packed, Packer, Section, Size};
-use crate::retrieval::resolve::{Focus, Judged, Place};
+use crate::retrieval::resolve::{Candidate, Focus, StackView};
 use crate::storage::session::Session;
-use crate::storage::tally::Occasion;
+use crate::storage::tally::Trigger;
 use crate::text::output;
 
 /// The most that one message in mid-session may cost.
@@ -99,7 +99,7 @@ pub fn answer(lore: &Lore, call: &Call) -> Result<Reply> {
     let mut kept = lore.home().sessions().session(id);
     kept.value.started.get_or_insert_with(system::now);
     let mut turn = Turn {
-        lore: lore,
+        lore,
         call,
         id,
         session: &mut kept.value,
@@ -162,42 +162,43 @@ impl Turn<'_> {
         if output::shows_failure(&prompt) {
             self.recall(&layers, &prompt)?;
         }
-        let (layers, place) = (layers.on_this_line(), lore.here(Reach::Direct));
-        let mut matches = find::matching_strongly(&layers, &prompt, &place)?;
-        matches.retain(|judged| {
-            self.is_new(judged) && Section::of(judged).is_some_and(|it| it != Section::LastSession)
+        let (layers, here) = (layers.on_this_branch(), lore.here());
+        let mut matches = find::matching_strongly(&layers, &prompt, &here)?;
+        matches.retain(|candidate| {
+            self.is_new(candidate) && Section::of(candidate).is_some_and(|it| it != Section::LastSession)
         });
         matches.truncate(MOST_MATCHES);
-        self.give(&layers, &place, &matches, &in_order(&matches), Occasion::Prompt).map(drop)
+        self.give(&layers, &here, &matches, &in_order(&matches), Trigger::Prompt).map(drop)
     }
 
-    fn is_new(&self, judged: &Judged) -> bool {
-        judged.is_shown() && !self.session.given.contains(&judged.card.family())
+    fn is_new(&self, candidate: &Candidate) -> bool {
+        candidate.is_shown() && !self.session.given.contains(&candidate.meta.family())
     }
 
     /// Adds as many of `entries` to the message as fit, and returns their ids.
     fn give(
         &mut self,
         layers: &Layers,
-        place: &Place,
-        entries: &[Judged],
+        here: &StackView,
+        entries: &[Candidate],
         focus: &Focus,
-        occasion: Occasion,
+        occasion: Trigger,
     ) -> Result<Vec<Id>> {
         let opening = match occasion {
-            Occasion::Error => "<stacklore>\nThis error is known from earlier work.",
-            Occasion::File => "<stacklore>\nFrom earlier work, on this file and what it imports.",
-            Occasion::Dependency => "<stacklore>\nFrom earlier work, on a dependency that has just changed.",
+            Trigger::Error => "<stacklore>\nThis error is known from earlier work.",
+            Trigger::File => "<stacklore>\nFrom earlier work, on this file and what it imports.",
+            Trigger::Dependency => "<stacklore>\nFrom earlier work, on a dependency that has just changed.",
             _ => "<stacklore>\nFrom earlier work, on this request.",
         };
-        let is_fixed = |judged: &Judged| judged.state == Some(State::Fixed);
-        let section =
-            |judged: &Judged| if is_fixed(judged) { Some(Section::Fixes) } else { Section::of(judged) };
+        let is_fixed = |candidate: &Candidate| candidate.state == Some(State::Fixed);
+        let section = |candidate: &Candidate| {
+            if is_fixed(candidate) { Some(Section::Fixes) } else { Section::of(candidate) }
+        };
         let ranked: Vec<_> =
             entries.iter().filter_map(|it| Some((it, section(it)?, focus.rank(it)))).collect();
-        let read = |judged: &Judged| {
-            let entry = view::examined_entry(layers, judged)?;
-            if !(is_fixed(judged) && entry.content.is(Kind::Issue)) {
+        let read = |candidate: &Candidate| {
+            let entry = view::examined_entry(layers, candidate)?;
+            if !(is_fixed(candidate) && entry.content.is(Kind::Issue)) {
                 return Ok(entry);
             }
             Ok(Entry { content: curate::distil(self.lore, layers, &entry)?, ..entry })
@@ -206,25 +207,31 @@ impl Turn<'_> {
             tokens: self.tokens_left,
             bytes: self.call.bytes.saturating_sub(self.reply.for_model.len()),
         };
-        let packed =
-            Packer { frame: Frame { opening, ..Frame::PACKET }, limit, place, ranked: &ranked, news: &[] }
-                .pack(read)?;
+        let packed = Packer {
+            frame: Frame { opening, ..Frame::PACKET },
+            limit,
+            here,
+            ranked: &ranked,
+            git_activity: &[],
+        }
+        .pack(read)?;
         self.tokens_left -= packed.tokens;
         Ok(self.deliver(packed, occasion))
     }
 
-    fn deliver(&mut self, packed: Packed, occasion: Occasion) -> Vec<Id> {
+    fn deliver(&mut self, packed: Packed, occasion: Trigger) -> Vec<Id> {
         let ids: Vec<Id> = packed.ids().collect();
         if !ids.is_empty() {
-            self.session.given.extend(packed.entries.iter().map(|(judged, _)| judged.card.family()));
+            self.session.given.extend(packed.entries.iter().map(|(candidate, _)| candidate.meta.family()));
             self.reply.for_model += &packed.text;
-            let is_dead_end =
-                |judged: &Judged| occasion == Occasion::File && judged.card.kind == Some(Kind::Attempt);
+            let is_dead_end = |candidate: &Candidate| {
+                occasion == Trigger::File && candidate.meta.kind == Some(Kind::Attempt)
+            };
             let mut counted: Vec<_> =
-                packed.entries.iter().map(|(it, _)| (is_dead_end(it), it.card.id)).collect();
+                packed.entries.iter().map(|(it, _)| (is_dead_end(it), it.meta.id)).collect();
             // The score knows a warning by its first entry.
             counted.sort_by_key(|(is_dead_end, _)| !is_dead_end);
-            let occasion = if counted[0].0 { Occasion::Warning } else { occasion };
+            let occasion = if counted[0].0 { Trigger::Warning } else { occasion };
             score::count_delivery(
                 self.lore,
                 occasion,
@@ -247,7 +254,8 @@ impl Turn<'_> {
 }
 
 /// A focus under which `entries` keep their order.
-pub fn in_order<'t>(entries: &[Judged]) -> Focus<'t> {
-    let words = entries.iter().rev().zip(1_u16..).map(|(judged, place)| (judged.card.id, f32::from(place)));
+pub fn in_order<'t>(entries: &[Candidate]) -> Focus<'t> {
+    let words =
+        entries.iter().rev().zip(1_u16..).map(|(candidate, place)| (candidate.meta.id, f32::from(place)));
     Focus { words: words.collect(), ..Focus::default() }
 }

@@ -31,7 +31,7 @@ pub struct Imported {
 
 /// One line of the file. `null` counts as absent.
 #[derive(Deserialize)]
-struct Line {
+struct ImportLine {
     kind: Option<Named<Kind>>,
     text: Option<String>,
     body: Option<String>,
@@ -49,7 +49,7 @@ struct Line {
     unknown: Fields,
 }
 
-impl Line {
+impl ImportLine {
     fn parse(line: &str) -> Result<Self> {
         if line.len() > MAX_LINE {
             return Err(bad("the line is longer than the limit of 1 MiB".to_owned()));
@@ -69,7 +69,7 @@ fn bad(why: String) -> Error {
 /// A line that is refused says what to do next.
 #[cfg(fuzzing)]
 pub fn fuzz(line: &str) {
-    assert!(Line::parse(line).err().is_none_or(|error| error.hint().is_some()));
+    assert!(ImportLine::parse(line).err().is_none_or(|error| error.hint().is_some()));
 }
 
 /// What one or more lines come to.
@@ -96,7 +96,7 @@ pub fn jsonl(lore: &Lore, text: &str, name: &str, destination: Destination) -> R
     let mut at = system::now().minus_millis(items.len());
     lore.write(|batch| {
         let (occurrences, lessons, imported) = Default::default();
-        let mut importer = Importer { lore: lore, batch, destination, occurrences, lessons, imported };
+        let mut importer = Importer { lore, batch, destination, occurrences, lessons, imported };
         for (number, item) in items {
             at = at.next();
             let taken = match item {
@@ -130,7 +130,7 @@ fn read_items(lore: &Lore, text: &str, name: &str) -> Result<Vec<(usize, Item)>>
 
 /// `None` for a plain line that says its entry is not active.
 fn read_item(lore: &Lore, line: &str) -> Result<Option<Item>> {
-    let line = Line::parse(line)?;
+    let line = ImportLine::parse(line)?;
     if let (Some(layer), Some(events)) = (line.layer, line.events.filter(|events| !events.is_empty())) {
         let events = events.into_iter().map(Event::from_json).collect::<Result<Vec<_>>>()?;
         if events.iter().any(|event| line.id.as_ref().and_then(Value::as_str) != Some(event.entry.as_str())) {
@@ -185,20 +185,20 @@ impl Importer<'_, '_> {
             self.occurrences.entry(name).and_modify(|count| *count += 1).or_default().to_string();
         let id_in =
             |space: Space| Id::derive(&["import", &space.layer().to_string(), name.as_str(), &occurrence]);
-        let event = Event::new(id_in(route.space), route.op, at, self.lore.author().name()).setting(set);
+        let event = Event::new(id_in(route.space), route.op, at, self.lore.author().name()).with_fields(set);
         let prepared = self.batch.prepare(route.space, event)?;
         let content = &prepared.entry.content;
 
         // Without a flag, what went to the private layer before `init` counts as imported after it.
-        let mut shelves: Vec<_> = layers.same_layer(route.space).collect();
+        let mut indexes: Vec<_> = layers.same_layer(route.space).collect();
         if route.space == Space::Repo && destination != Destination::Repo {
-            shelves.extend(layers.private_shelves());
+            indexes.extend(layers.private_indexes());
         }
         let mut is_here = content.is_lesson() && !self.lessons.insert((route.space, content.fingerprint()));
-        for shelf in &shelves {
-            is_here |= shelf.card(id_in(shelf.space))?.is_some();
+        for index in &indexes {
+            is_here |= index.meta(id_in(index.space))?.is_some();
         }
-        if is_here || layers.repeats(content, shelves)?.iter().any(|it| it.entry.fate != Fate::Withdrawn) {
+        if is_here || layers.repeats(content, indexes)?.iter().any(|it| it.entry.fate != Fate::Withdrawn) {
             self.imported.skipped += 1;
             return Ok(());
         }
@@ -225,25 +225,25 @@ impl Importer<'_, '_> {
             Layer::Repo | Layer::Private => (layers.private(), Destination::Private),
         };
         let mut held = None;
-        for shelf in layers.shelves() {
-            held = held.or(shelf.card(entry.id)?.map(|_| shelf));
+        for index in layers.indexes() {
+            held = held.or(index.meta(entry.id)?.map(|_| index));
         }
         let is_sent_elsewhere = ![Destination::ByScope, own].contains(&self.destination);
         let needs_approval = lore.only_proposes() && entry.content.is_lesson();
         if is_sent_elsewhere || needs_approval || (space == Space::Global && !can_be_global(&entry.content)) {
-            let here = held.map(|shelf| shelf.card(entry.id)).transpose()?.flatten();
+            let here = held.map(|index| index.meta(entry.id)).transpose()?.flatten();
             return self.as_copy(
-                &model::Entry { status: here.map_or(entry.status, |card| card.status), ..entry },
+                &model::Entry { status: here.map_or(entry.status, |meta| meta.status), ..entry },
                 own,
             );
         }
-        let stored = held.map(|shelf| shelf.events(entry.id)).transpose()?.unwrap_or_default();
+        let stored = held.map(|index| index.events(entry.id)).transpose()?.unwrap_or_default();
         let is_purged = stored.iter().any(|event| event.is(model::Op::Purge));
         let new: Vec<Event> = events.into_iter().filter(|event| !stored.contains(event)).collect();
         let repeats = layers.repeats(&entry.content, layers.same_layer(space))?;
         let is_repeat =
             entry.status == Status::Active && repeats.iter().any(|it| it.entry.status == Status::Active);
-        let space = match held.map(|shelf| shelf.space) {
+        let space = match held.map(|index| index.space) {
             Some(held) if held.layer() == space.layer() && !new.is_empty() && !is_purged => {
                 self.imported.updated += 1;
                 held

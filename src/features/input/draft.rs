@@ -54,7 +54,7 @@ pub fn kept_error(lore: &Lore, output: &str) -> Option<String> {
 
 pub fn project_files(lore: &Lore, spelled: &[String]) -> Result<Vec<String>> {
     let spelled = spelled.iter().filter(|file| !file.trim().is_empty());
-    spelled.map(|file| lore.project().file(file)).collect::<Result<_>>().map(distinct)
+    spelled.map(|file| lore.project().relative_path(file)).collect::<Result<_>>().map(distinct)
 }
 
 pub fn text(typed: &str) -> Result<String> {

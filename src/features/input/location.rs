@@ -28,7 +28,7 @@ pub fn locate(lore: &Lore, typed: &str) -> Location {
 
 /// Whether `typed` is in the project, or is spelled like a path that may be.
 fn is_file(lore: &Lore, typed: &str) -> bool {
-    let Ok(file) = lore.project().file(typed) else { return false };
+    let Ok(file) = lore.project().relative_path(typed) else { return false };
     let path = path_of(&file);
     let is_spelled_so = (typed.ends_with('/') || Path::new(path).extension().is_some())
         && !path.contains(|c: char| c.is_whitespace() || ":#(,".contains(c));

@@ -16,7 +16,7 @@ pub fn refuse_packet(text: &str) -> Result<()> {
 /// Refuses one line of a packet: an entry's text with its id at the end.
 pub fn refuse_packet_line(layers: &Layers, text: &str) -> Result<()> {
     let id = ids_in(text).last().filter(|id| text.ends_with(&format!("[{id}]")));
-    match id.filter(|id| layers.find_living(id).is_ok_and(|it| text.contains(&it.entry.content.text))) {
+    match id.filter(|id| layers.find_unpurged(id).is_ok_and(|it| text.contains(&it.entry.content.text))) {
         Some(id) => {
             Err(Error::usage(format!("this is a line of a stacklore packet, already recorded as {id}"))
                 .with_hint("confirm or correct that entry, or record only what is new"))

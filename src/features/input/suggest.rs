@@ -1,7 +1,7 @@
 //! Scopes that a text suggests. A wrong one sends a lesson to the wrong repos, so doubt means no.
 
 use crate::lore::Lore;
-use crate::model::{Content, Reach, Subject};
+use crate::model::{Content, Subject};
 use crate::text::terms::is_unspaced;
 use crate::text::tokens;
 
@@ -13,15 +13,15 @@ const COINED: &str = "angular aws axios cors css django dotenv eslint graphql gr
 
 /// The direct dependencies that `content` names; failing those, the stacks that it names.
 pub fn suggested_scopes(lore: &Lore, content: &Content) -> Vec<String> {
-    let place = lore.here(Reach::Direct);
-    let has_stack = |name: &str| place.uses(Subject::stack(name).as_str()).next().is_some();
+    let here = lore.here();
+    let has_stack = |name: &str| here.uses(Subject::stack(name).as_str()).next().is_some();
     let lower = content.text.to_ascii_lowercase();
     let is_named = |subject: &&Subject| {
         let named = |name: &String| mentions(&content.text, &lower, name, || has_stack(name));
-        spellings(subject).iter().any(named) && place.uses(subject.as_str()).next().is_some()
+        spellings(subject).iter().any(named) && here.uses(subject.as_str()).next().is_some()
     };
     let mut named: Vec<&Subject> =
-        place.stack.components.iter().map(|row| &row.subject).filter(is_named).collect();
+        here.stack.components.iter().map(|row| &row.subject).filter(is_named).collect();
     named.dedup();
     if named.iter().any(|subject| subject.ecosystem().is_some()) {
         named.retain(|subject| subject.ecosystem().is_some());

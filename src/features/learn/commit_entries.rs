@@ -2,7 +2,7 @@
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::commits::{Step, Steps, Trace};
+use super::commits::{CommitEntries, CommitEntry, CommitIdentity};
 use super::run::Learned;
 use super::subject::is_same_change;
 use crate::lore::{Batch, Found, Layers, Lore};
@@ -11,7 +11,7 @@ use crate::model::{
     one_line,
 };
 use crate::os::system;
-use crate::storage::index::{Card, Space};
+use crate::storage::index::{EntryMeta, Space};
 use crate::storage::overlay;
 use crate::text::likeness::MISSING;
 
@@ -28,16 +28,17 @@ const REVERTED: &str = " (reverted";
 pub fn keep_steps(
     lore: &Lore,
     batch: &mut Batch,
-    steps: &Steps,
+    steps: &CommitEntries,
     amended: Option<&str>,
     learned: &mut Learned,
 ) -> Result<()> {
     let (layers, now) = (batch.layers(), system::now());
     let recorded = Recorded::read(layers)?;
-    let traces: Vec<Trace> = steps.found.iter().map(|step| Trace::of(&step.commit)).collect();
+    let traces: Vec<CommitIdentity> =
+        steps.found.iter().map(|step| CommitIdentity::of(&step.commit)).collect();
     let all = || traces.iter().chain(&steps.others);
     let amended = match amended.zip(all().next()) {
-        Some((hash, trace)) => recorded.dated(trace.written, |it| is_from(it, hash))?,
+        Some((hash, trace)) => recorded.dated(trace.authored_at, |it| is_from(it, hash))?,
         None => None,
     };
     // The entries whose commit is still there under its own words.
@@ -47,9 +48,9 @@ pub fn keep_steps(
     for ((step, trace), own) in steps.found.iter().zip(&traces).zip(own) {
         let own = own.or(amended);
         if let Some(at) = own.or_else(|| recorded.by_diff(trace)) {
-            let card = &recorded.cards[at].1;
-            let is_reworded = is_dated(card, trace.written) && !unchanged.contains(&at);
-            let is_back = card.status != Status::Active && card.kind == Some(step.kind);
+            let meta = &recorded.metas[at].1;
+            let is_reworded = is_dated(meta, trace.authored_at) && !unchanged.contains(&at);
+            let is_back = meta.status != Status::Active && meta.kind == Some(step.kind);
             if (own.is_some() || is_reworded || is_back) && standing.insert(at) {
                 learned.updated += usize::from(follow_commit(lore, batch, &recorded.found(at)?, step)?);
             }
@@ -64,23 +65,24 @@ pub fn keep_steps(
         if step.kind == Kind::Attempt {
             let subject = short_line(lore, &step.subject, SUBJECT_CHARS);
             let files = content.files.join("\n");
-            let fix = recorded.newest(Kind::Fix, &subject, |_, card| card.files == files)?;
-            content.supersedes = fix.map(|at| recorded.cards[at].1.id);
+            let fix = recorded.newest(Kind::Fix, &subject, |_, meta| meta.files == files)?;
+            content.supersedes = fix.map(|at| recorded.metas[at].1.id);
             learned.attempts += 1;
         } else {
             learned.fixes += 1;
         }
-        let event = Event::new(id, Op::Add, step.commit.written.min(now), LEARN);
-        batch.push(layers.private(), event.setting(content.to_fields()))?;
+        let event = Event::new(id, Op::Add, step.commit.authored_at.min(now), LEARN);
+        batch.push(layers.private(), event.with_fields(content.to_fields()))?;
     }
 
     let reworded = steps.others.iter().filter_map(|trace| {
-        recorded.by_diff(trace).filter(|&at| is_dated(&recorded.cards[at].1, trace.written))
+        recorded.by_diff(trace).filter(|&at| is_dated(&recorded.metas[at].1, trace.authored_at))
     });
     let mut retired: FxHashSet<usize> =
         reworded.chain(amended).filter(|at| !unchanged.contains(at)).collect();
     for (subject, when) in &steps.reapplied {
-        let is_earlier = |at, card: &Card| !standing.contains(&at) && card.changed.minus_millis(999) <= *when;
+        let is_earlier =
+            |at, meta: &EntryMeta| !standing.contains(&at) && meta.changed.minus_millis(999) <= *when;
         retired.extend(recorded.newest(
             Kind::Attempt,
             &short_line(lore, subject, SUBJECT_CHARS),
@@ -98,7 +100,7 @@ pub fn keep_steps(
 }
 
 /// Makes an entry say what its commit now says. Returns whether it changed.
-fn follow_commit(lore: &Lore, batch: &mut Batch, found: &Found, step: &Step) -> Result<bool> {
+fn follow_commit(lore: &Lore, batch: &mut Batch, found: &Found, step: &CommitEntry) -> Result<bool> {
     let (old, is_withdrawn) = (&found.entry.content, found.entry.fate == Fate::Withdrawn);
     if (is_from(old, &step.commit.hash) && !is_withdrawn) || !is_untouched(batch.layers(), found)? {
         return Ok(false);
@@ -116,7 +118,7 @@ fn follow_commit(lore: &Lore, batch: &mut Batch, found: &Found, step: &Step) -> 
 }
 
 /// `None` if nothing of its subject can be shown.
-fn content_of_step(lore: &Lore, step: &Step) -> Option<Content> {
+fn content_of_step(lore: &Lore, step: &CommitEntry) -> Option<Content> {
     let subject =
         Some(short_line(lore, &step.subject, SUBJECT_CHARS)).filter(|subject| !subject.is_empty())?;
     let (reason, is_attempt) = (lore.gate().text(&step.reason), step.kind == Kind::Attempt);
@@ -152,45 +154,45 @@ fn short_line(lore: &Lore, text: &str, chars: usize) -> String {
 struct Recorded<'l> {
     layers: &'l Layers<'l>,
     /// Oldest first.
-    cards: Vec<(Space, Card<'l>)>,
+    metas: Vec<(Space, EntryMeta<'l>)>,
     halves: FxHashMap<Half, usize>,
 }
 
 impl<'l> Recorded<'l> {
     fn read(layers: &'l Layers<'l>) -> Result<Self> {
-        let mut cards = Vec::new();
-        for shelf in layers.private_shelves() {
-            shelf.each_card(|card| cards.push((shelf.space, card)))?;
+        let mut metas = Vec::new();
+        for index in layers.private_indexes() {
+            index.each_meta(|meta| metas.push((index.space, meta)))?;
         }
         let mut seen = FxHashSet::default();
-        cards.retain(|(_, card)| seen.insert(card.id));
-        cards.sort_by_key(|(_, card)| card.changed);
+        metas.retain(|(_, meta)| seen.insert(meta.id));
+        metas.sort_by_key(|(_, meta)| meta.changed);
         let halves =
-            cards.iter().enumerate().flat_map(|(at, (_, card))| halves_of(card.id).map(|half| (half, at)));
-        Ok(Self { layers, halves: halves.collect(), cards })
+            metas.iter().enumerate().flat_map(|(at, (_, meta))| halves_of(meta.id).map(|half| (half, at)));
+        Ok(Self { layers, halves: halves.collect(), metas })
     }
 
     fn found(&self, at: usize) -> Result<Found> {
-        let (space, card) = &self.cards[at];
-        Ok(Found { space: *space, entry: self.layers.shelf(*space).entry_of(card)? })
+        let (space, meta) = &self.metas[at];
+        Ok(Found { space: *space, entry: self.layers.index(*space).entry_of(meta)? })
     }
 
     /// The entry of this very commit. One that has followed an amend has an id from before it.
-    fn own(&self, trace: &Trace) -> Result<Option<usize>> {
+    fn own(&self, trace: &CommitIdentity) -> Result<Option<usize>> {
         match self.halves.get(&halves_of(id_by_words(trace))[0]).copied() {
-            None => self.dated(trace.written, |it| is_from(it, &trace.hash) || it.text == trace.subject),
+            None => self.dated(trace.authored_at, |it| is_from(it, &trace.hash) || it.text == trace.subject),
             known => Ok(known),
         }
     }
 
-    fn by_diff(&self, trace: &Trace) -> Option<usize> {
+    fn by_diff(&self, trace: &CommitIdentity) -> Option<usize> {
         self.halves.get(&halves_of(step_id(trace))[1]).copied()
     }
 
     fn dated(&self, written: Time, is_it: impl Fn(&Content) -> bool) -> Result<Option<usize>> {
-        let first = self.cards.partition_point(|(_, card)| card.changed < written);
-        for at in (first..self.cards.len()).take_while(|&at| is_dated(&self.cards[at].1, written)) {
-            if self.cards[at].1.learned && is_it(&self.found(at)?.entry.content) {
+        let first = self.metas.partition_point(|(_, meta)| meta.changed < written);
+        for at in (first..self.metas.len()).take_while(|&at| is_dated(&self.metas[at].1, written)) {
+            if self.metas[at].1.learned && is_it(&self.found(at)?.entry.content) {
                 return Ok(Some(at));
             }
         }
@@ -202,12 +204,13 @@ impl<'l> Recorded<'l> {
         &self,
         kind: Kind,
         subject: &str,
-        is_wanted: impl Fn(usize, &Card) -> bool,
+        is_wanted: impl Fn(usize, &EntryMeta) -> bool,
     ) -> Result<Option<usize>> {
-        let mut cards: Vec<(usize, &Card)> = self.cards.iter().map(|(_, card)| card).enumerate().collect();
-        cards.retain(|&(at, card)| card.learned && card.kind == Some(kind) && is_wanted(at, card));
-        cards.sort_by_key(|(_, card)| std::cmp::Reverse((card.changed, card.status == Status::Active)));
-        for (at, _) in cards {
+        let mut metas: Vec<(usize, &EntryMeta)> =
+            self.metas.iter().map(|(_, meta)| meta).enumerate().collect();
+        metas.retain(|&(at, meta)| meta.learned && meta.kind == Some(kind) && is_wanted(at, meta));
+        metas.sort_by_key(|(_, meta)| std::cmp::Reverse((meta.changed, meta.status == Status::Active)));
+        for (at, _) in metas {
             let text = self.found(at)?.entry.content.text;
             if is_same_change(text.split(REVERTED).next().unwrap_or_default(), subject) {
                 return Ok(Some(at));
@@ -219,25 +222,25 @@ impl<'l> Recorded<'l> {
 
 /// What someone has edited, forgotten, restored or voted on is theirs.
 fn is_untouched(layers: &Layers, found: &Found) -> Result<bool> {
-    Ok(layers.shelf(found.space).events(found.entry.id)?.iter().all(|event| event.by == LEARN))
+    Ok(layers.index(found.space).events(found.entry.id)?.iter().all(|event| event.by == LEARN))
 }
 
 /// Stamped just after the entry's last event, so that it keeps its commit's date.
 fn change(batch: &mut Batch, found: &Found, op: Op, set: Fields) -> Result<()> {
     let (id, layers) = (found.entry.id, batch.layers());
-    let event = Event::new(id, op, found.entry.latest.next(), LEARN).setting(set);
+    let event = Event::new(id, op, found.entry.latest.next(), LEARN).with_fields(set);
     // A project that has several ids may hold the entry under each.
-    for shelf in layers.private_shelves() {
-        if shelf.card(id)?.is_some() {
-            batch.push(shelf.space, event.clone())?;
+    for index in layers.private_indexes() {
+        if index.meta(id)?.is_some() {
+            batch.push(index.space, event.clone())?;
         }
     }
     Ok(())
 }
 
 /// Whether it is from the second in which a commit was written.
-fn is_dated(card: &Card, written: Time) -> bool {
-    (card.changed.minus_millis(999)..=card.changed).contains(&written)
+fn is_dated(meta: &EntryMeta, written: Time) -> bool {
+    (meta.changed.minus_millis(999)..=meta.changed).contains(&written)
 }
 
 fn source(hash: &str) -> String {
@@ -252,14 +255,14 @@ type Half = [u8; Id::LEN / 2];
 
 /// Half of the id comes from the commit's date and subject, and half from its diff, and either half
 /// tells that the change is known. It is the same on every machine, so a sync does not double it.
-fn step_id(trace: &Trace) -> Id {
+fn step_id(trace: &CommitIdentity) -> Id {
     let by_words = id_by_words(trace);
-    let by_diff = trace.diff.map_or(by_words, |diff| Id::derive(&[LEARN, &diff.to_string()]));
+    let by_diff = trace.diff_hash.map_or(by_words, |diff| Id::derive(&[LEARN, &diff.to_string()]));
     Id::parse([halves_of(by_words)[0], halves_of(by_diff)[1]].concat()).unwrap_or(by_words)
 }
 
-fn id_by_words(trace: &Trace) -> Id {
-    Id::derive(&[LEARN, &trace.written.to_string(), &trace.subject])
+fn id_by_words(trace: &CommitIdentity) -> Id {
+    Id::derive(&[LEARN, &trace.authored_at.to_string(), &trace.subject])
 }
 
 fn halves_of(id: Id) -> [Half; 2] {

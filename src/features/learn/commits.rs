@@ -8,7 +8,7 @@ use crate::model::{Kind, Time};
 
 /// A commit that should be recorded as an entry.
 #[derive(Debug)]
-pub struct Step {
+pub struct CommitEntry {
     /// An attempt or a fix.
     pub kind: Kind,
     /// The subject of the fix, or of the change that was reverted.
@@ -20,38 +20,38 @@ pub struct Step {
 
 /// The facts that identify a commit even after an amend or a rebase has changed its hash.
 #[derive(Debug)]
-pub struct Trace {
+pub struct CommitIdentity {
     pub hash: String,
-    pub written: Time,
+    pub authored_at: Time,
     pub subject: String,
-    pub diff: Option<u64>,
+    pub diff_hash: Option<u64>,
 }
 
-impl Trace {
+impl CommitIdentity {
     pub fn of(commit: &Commit) -> Self {
-        let Commit { hash, written, subject, diff, .. } = commit;
-        Self { hash: hash.clone(), written: *written, subject: subject.clone(), diff: *diff }
+        let Commit { hash, authored_at: written, subject, diff_hash: diff, .. } = commit;
+        Self { hash: hash.clone(), authored_at: *written, subject: subject.clone(), diff_hash: *diff }
     }
 }
 
 /// Each list is newest first.
 #[derive(Default)]
-pub struct Steps {
-    pub found: Vec<Step>,
+pub struct CommitEntries {
+    pub found: Vec<CommitEntry>,
     /// The subject and time of each change that was reapplied after a revert.
     pub reapplied: Vec<(String, Time)>,
     /// The commits that are neither reverts nor unreverted fixes.
-    pub others: Vec<Trace>,
+    pub others: Vec<CommitIdentity>,
     /// The latest revert or reapply of each change whose own commit has not been seen yet. The key is the
     /// subject without pull request numbers.
     pending_reverts: FxHashMap<String, Vec<(RevertEffect, String)>>,
 }
 
-impl Steps {
+impl CommitEntries {
     /// Commits must be added newest first. A fix that was later reverted is not recorded as a fix, and a
     /// change that was later reapplied is not recorded as a failed attempt.
     pub fn add(&mut self, commit: &Commit) {
-        let step = |kind, subject: &str| Step {
+        let step = |kind, subject: &str| CommitEntry {
             kind,
             subject: subject.to_owned(),
             reason: reason(&commit.body),
@@ -64,7 +64,7 @@ impl Steps {
                 self.found.extend((effect == RevertEffect::Reverted).then(|| step(Kind::Attempt, change)));
             }
             self.reapplied
-                .extend((effect == RevertEffect::Reapplied).then(|| (change.to_owned(), commit.written)));
+                .extend((effect == RevertEffect::Reapplied).then(|| (change.to_owned(), commit.authored_at)));
             return;
         }
         let last_effect =
@@ -75,7 +75,7 @@ impl Steps {
         if last_effect != Some(RevertEffect::Reverted) && subject::is_fix(&commit.subject) {
             self.found.push(step(Kind::Fix, &commit.subject));
         } else {
-            self.others.push(Trace::of(commit));
+            self.others.push(CommitIdentity::of(commit));
         }
     }
 }

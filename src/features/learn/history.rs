@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use super::commits::Steps;
+use super::commits::CommitEntries;
 use super::conventions::{self, Convention, Titles};
 use super::{branches, subject};
 use crate::git::{Commit, PullRequest};
@@ -17,7 +17,7 @@ pub struct History {
     sample: Vec<Commit>,
     branches: BTreeSet<String>,
     pull_titles: Vec<String>,
-    steps: Steps,
+    commit_entries: CommitEntries,
 }
 
 impl History {
@@ -30,7 +30,7 @@ impl History {
         if commit.is_merge {
             return self.branches.extend(branches::merged_by(&commit.subject).map(str::to_owned));
         }
-        self.steps.add(&commit);
+        self.commit_entries.add(&commit);
         if self.sample.len() < SAMPLE && !subject::is_generated(&commit.subject) {
             self.sample.push(commit);
         }
@@ -61,8 +61,8 @@ impl History {
         found.into_iter().chain(branches::conventions(&self.branches)).flatten().collect()
     }
 
-    pub fn steps(&self) -> &Steps {
-        &self.steps
+    pub fn commit_entries(&self) -> &CommitEntries {
+        &self.commit_entries
     }
 }
 
@@ -126,7 +126,7 @@ mod tests {
         let texts = |subjects: &[&str]| -> Vec<String> {
             let runs: Vec<_> = subjects.iter().map(|&subject| (1, "Ann", subject)).collect();
             history(&runs)
-                .steps()
+                .commit_entries()
                 .found
                 .iter()
                 .map(|step| format!("{}: {}", step.kind, step.subject))

@@ -3,11 +3,11 @@
 use serde::Serialize;
 
 use super::commit_entries::keep_steps;
-use super::commits::Steps;
+use super::commits::CommitEntries;
 use super::conventions::Convention;
 use super::history::History;
-use crate::features::view::Standing;
-use crate::git::{Repository, Rewrite, Span};
+use crate::features::view::EntryView;
+use crate::git::{HistoryRange, Repository, Rewrite};
 use crate::lore::{Batch, Lore};
 use crate::model::{Aim, Content, Error, Event, Id, Kind, LEARN, Op, Result, Time};
 use crate::os::files::Effect;
@@ -26,7 +26,7 @@ pub struct Learned {
     pub commits: usize,
     pub pull_requests: usize,
     /// The conventions that now wait for review.
-    pub conventions: Vec<Standing>,
+    pub conventions: Vec<EntryView>,
     pub attempts: usize,
     pub fixes: usize,
     /// Findings that were here already, or that were forgotten or rejected here.
@@ -44,7 +44,7 @@ pub fn run(lore: &Lore, sources: Sources, effect: Effect, progress: impl Fn(usiz
     };
     let pull_requests = pulls.len();
     pulls.into_iter().for_each(|pull| history.add_pull_request(pull));
-    git.each_commit(Span::All, |commit| {
+    git.each_commit(HistoryRange::All, |commit| {
         history.add_commit(commit);
         progress(history.commits);
     })?;
@@ -54,7 +54,7 @@ pub fn run(lore: &Lore, sources: Sources, effect: Effect, progress: impl Fn(usiz
             "this clone is shallow; after `git fetch --unshallow` there is more to learn".to_owned()
         }),
     );
-    let learned = keep_findings(lore, &history.conventions(), history.steps(), None, effect)?;
+    let learned = keep_findings(lore, &history.conventions(), history.commit_entries(), None, effect)?;
     Ok(Learned { commits: history.commits, pull_requests, ..learned })
 }
 
@@ -62,8 +62,8 @@ pub fn run(lore: &Lore, sources: Sources, effect: Effect, progress: impl Fn(usiz
 pub fn last_commit(lore: &Lore) -> Result<()> {
     let (git, mut history) = (repository(lore)?, History::default());
     lore.note_branch(crate::os::system::now());
-    git.each_commit(Span::LastCommit, |commit| history.add_commit(commit))?;
-    let (steps, rewrite) = (history.steps(), git.last_rewrite());
+    git.each_commit(HistoryRange::LastCommit, |commit| history.add_commit(commit))?;
+    let (steps, rewrite) = (history.commit_entries(), git.last_rewrite());
     if steps.found.is_empty() && steps.reapplied.is_empty() && rewrite.is_none() {
         return Ok(());
     }
@@ -84,7 +84,7 @@ fn repository(lore: &Lore) -> Result<&Repository> {
 fn keep_findings(
     lore: &Lore,
     conventions: &[Convention],
-    steps: &Steps,
+    steps: &CommitEntries,
     amended: Option<&str>,
     effect: Effect,
 ) -> Result<Learned> {
@@ -102,16 +102,16 @@ fn keep_findings(
     };
     match effect {
         Effect::Write => lore.write(decide),
-        Effect::DryRun => lore.rehearse(decide),
+        Effect::DryRun => lore.dry_run(decide),
     }
 }
 
 /// Puts a convention up for review, unless it has ever been.
-fn propose(batch: &mut Batch, convention: &Convention) -> Result<Option<Standing>> {
+fn propose(batch: &mut Batch, convention: &Convention) -> Result<Option<EntryView>> {
     let layers = batch.layers();
     let id_in = |project: Id| Id::derive(&[LEARN, project.as_str(), &convention.name]);
     for &project in &layers.identity().ids {
-        if layers.shelf(Space::Private(project)).card(id_in(project))?.is_some() {
+        if layers.index(Space::Private(project)).meta(id_in(project))?.is_some() {
             return Ok(None);
         }
     }
@@ -119,9 +119,9 @@ fn propose(batch: &mut Batch, convention: &Convention) -> Result<Option<Standing
         Content { kind: Kind::Convention.into(), text: convention.text.clone(), ..Content::default() };
     let proposal = batch.event_here(id_in(layers.identity().id()), Op::Propose, Time::default());
     let proposal = Event { by: LEARN.to_owned(), ..proposal };
-    let held_back = Event { project: None, ..proposal.clone() }.setting(content.to_fields());
+    let held_back = Event { project: None, ..proposal.clone() }.with_fields(content.to_fields());
     let held_back = batch.prepare(layers.private(), held_back)?;
     let content = Content { aim: Some(Aim::Activate.into()), ..content };
-    batch.push(Space::Review, proposal.setting(content.to_fields()))?;
-    Ok(Some(Standing::alone(batch.add(held_back))))
+    batch.push(Space::Review, proposal.with_fields(content.to_fields()))?;
+    Ok(Some(EntryView::unjudged(batch.add(held_back))))
 }

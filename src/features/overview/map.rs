@@ -6,11 +6,10 @@ use std::path::Path;
 use serde::Serialize;
 
 use crate::detect::{self, EntryPoint, Outline, Purpose};
-use crate::features::view::{self, Markup, Overview, Standing, part};
+use crate::features::view::{self, EntryView, Markup, Overview, part};
 use crate::lore::Lore;
-use crate::model::{Component, Kind, Reach, Result, Stack};
+use crate::model::{Component, DependencyDepth, Kind, Result, Stack};
 use crate::os::files;
-use crate::retrieval::resolve::Place;
 
 /// How many items a line of the text names.
 const NAMED: usize = 12;
@@ -20,7 +19,7 @@ pub struct Map {
     pub project: String,
     pub members: Vec<Member>,
     /// The notes on folders, newest first.
-    pub notes: Vec<Standing>,
+    pub notes: Vec<EntryView>,
 }
 
 #[derive(Debug, Serialize)]
@@ -42,7 +41,7 @@ pub struct Used {
 
 /// The whole project, from whichever of its folders.
 pub fn map(lore: &Lore) -> Result<Map> {
-    let stack = lore.stack(Reach::Direct);
+    let stack = lore.stack(DependencyDepth::Direct);
     let (outlines, warnings) = detect::outlines(&lore.project().root, &stack.members);
     lore.warn(warnings);
     let members = outlines.into_iter().enumerate().map(|(at, outline)| Member::of(stack, at, outline));
@@ -50,14 +49,14 @@ pub fn map(lore: &Lore) -> Result<Map> {
     Ok(Map { project: lore.project().name(), members, notes: notes_on_folders(lore)? })
 }
 
-fn notes_on_folders(lore: &Lore) -> Result<Vec<Standing>> {
+fn notes_on_folders(lore: &Lore) -> Result<Vec<EntryView>> {
     let layers = lore.layers()?;
     let is_folder = |path| files::inside(&lore.project().root, Path::new(path)).is_ok_and(|it| it.is_dir());
-    let mut notes = layers.judge_project(&Place { reach: None, ..lore.here(Reach::Direct) })?;
+    let mut notes = layers.judge_project(&lore.unfiltered())?;
     notes.retain(|it| {
-        it.is_shown() && it.card.kind == Some(Kind::Note) && it.card.files.lines().any(is_folder)
+        it.is_shown() && it.meta.kind == Some(Kind::Note) && it.meta.files.lines().any(is_folder)
     });
-    notes.sort_by_key(|it| Reverse((it.card.changed, it.card.id)));
+    notes.sort_by_key(|it| Reverse((it.meta.changed, it.meta.id)));
     view::of_candidates(&layers, &notes)
 }
 
@@ -133,7 +132,7 @@ impl Overview for Map {
         text + &part("Notes on folders", notes, self.notes.len())
     }
 
-    fn entries(&self) -> impl Iterator<Item = &Standing> {
+    fn entries(&self) -> impl Iterator<Item = &EntryView> {
         self.notes.iter()
     }
 }

@@ -5,12 +5,12 @@ use std::collections::BTreeMap;
 
 use serde::Serialize;
 
-use crate::features::view::{self, Listing, Markup, Overview, Standing, part};
+use crate::features::view::{self, EntryView, Listing, Markup, Overview, part};
 use crate::features::work::{self, Checkout};
 use crate::lore::{Layers, Lore};
-use crate::model::{Kind, Layer, Reach, Result, State, Status};
+use crate::model::{Kind, Layer, Result, State, Status};
 use crate::retrieval::packet::Section;
-use crate::retrieval::resolve::Judged;
+use crate::retrieval::resolve::Candidate;
 use crate::storage::index::Space;
 use crate::storage::overlay;
 
@@ -53,28 +53,28 @@ pub struct OpenIssues {
 #[derive(Debug, Serialize)]
 pub struct OpenIssue {
     #[serde(flatten)]
-    pub issue: Standing,
+    pub issue: EntryView,
     pub attempts: Listing,
 }
 
 pub fn summary(lore: &Lore) -> Result<Summary> {
-    let (git, layers) = (work::checkout(lore)?, lore.layers()?.on_this_line());
-    let mut shown = layers.judge_for(&lore.here(Reach::Direct))?;
-    shown.retain(Judged::is_shown);
-    shown.sort_unstable_by_key(|it| Reverse((!it.card.shipped, it.card.changed, it.card.id)));
+    let (git, layers) = (work::checkout(lore)?, lore.layers()?.on_this_branch());
+    let mut shown = layers.judge_for(&lore.here())?;
+    shown.retain(Candidate::is_shown);
+    shown.sort_unstable_by_key(|it| Reverse((!it.meta.shipped, it.meta.changed, it.meta.id)));
     let mut counts = BTreeMap::new();
     shown.iter().for_each(|it| *counts.entry(it.space.layer()).or_default() += 1);
-    let newest = |wanted: fn(&Judged) -> bool| first_of(&layers, &shown, LISTED, wanted);
-    let proposals = layers.shelf(Space::Review).cards_from(b"")?;
+    let newest = |wanted: fn(&Candidate) -> bool| first_of(&layers, &shown, LISTED, wanted);
+    let proposals = layers.index(Space::Review).metas_from(b"")?;
     Ok(Summary {
         project: lore.project().name(),
         layers: counts,
         open_issues: open_issues(&layers, &shown)?,
         decisions: newest(is_own_decision)?,
-        fixes: newest(|it| it.card.kind == Some(Kind::Fix))?,
-        notes: newest(|it| it.card.kind == Some(Kind::Note))?,
-        lessons: newest(|it| it.card.is_lesson() && !is_own_decision(it))?,
-        proposals: proposals.iter().filter(|card| card.status == Status::Proposed).count(),
+        fixes: newest(|it| it.meta.kind == Some(Kind::Fix))?,
+        notes: newest(|it| it.meta.kind == Some(Kind::Note))?,
+        lessons: newest(|it| it.meta.is_lesson() && !is_own_decision(it))?,
+        proposals: proposals.iter().filter(|meta| meta.status == Status::Proposed).count(),
         plan: first_of(&layers, &shown, 1, |it| Section::of(it) == Some(Section::Plan))?,
         tasks: newest(|it| Section::of(it) == Some(Section::Tasks))?,
         touched: most_touched(lore, &shown),
@@ -82,11 +82,12 @@ pub fn summary(lore: &Lore) -> Result<Summary> {
     })
 }
 
-fn most_touched(lore: &Lore, shown: &[Judged]) -> Vec<Touched> {
-    let committed = lore.project().git.as_ref().map(|git| git.touched(COMMITS_READ)).unwrap_or_default();
-    let reports = shown.iter().filter(|it| matches!(it.card.kind, Some(Kind::Session | Kind::Change)));
+fn most_touched(lore: &Lore, shown: &[Candidate]) -> Vec<Touched> {
+    let committed =
+        lore.project().git.as_ref().map(|git| git.recently_changed_files(COMMITS_READ)).unwrap_or_default();
+    let reports = shown.iter().filter(|it| matches!(it.meta.kind, Some(Kind::Session | Kind::Change)));
     let mut times = BTreeMap::<&str, usize>::new();
-    for file in reports.flat_map(|it| it.card.files.lines()).chain(committed.iter().map(String::as_str)) {
+    for file in reports.flat_map(|it| it.meta.files.lines()).chain(committed.iter().map(String::as_str)) {
         *times.entry(file).or_default() += 1;
     }
     let mut files = Vec::from_iter(times);
@@ -96,29 +97,30 @@ fn most_touched(lore: &Lore, shown: &[Judged]) -> Vec<Touched> {
     files.map(|(file, times)| Touched { file: lore.gate().text(file), times }).collect()
 }
 
-fn is_own_decision(judged: &Judged) -> bool {
-    judged.card.kind == Some(Kind::Decision)
-        && judged.space.layer().is_project()
-        && judged.card.follows.is_none()
+fn is_own_decision(candidate: &Candidate) -> bool {
+    candidate.meta.kind == Some(Kind::Decision)
+        && candidate.space.layer().is_project()
+        && candidate.meta.follows.is_none()
 }
 
 fn first_of(
     layers: &Layers,
-    all: &[Judged],
+    all: &[Candidate],
     limit: usize,
-    wanted: impl Fn(&Judged) -> bool,
+    wanted: impl Fn(&Candidate) -> bool,
 ) -> Result<Listing> {
-    let all: Vec<&Judged> = all.iter().filter(|it| wanted(it)).collect();
+    let all: Vec<&Candidate> = all.iter().filter(|it| wanted(it)).collect();
     let entries = view::of_candidates(layers, all.iter().copied().take(limit))?;
     Ok(Listing { omitted: all.len() - entries.len(), entries })
 }
 
-fn open_issues(layers: &Layers, shown: &[Judged]) -> Result<OpenIssues> {
-    let is_open = |it: &Judged| it.state == Some(State::Open);
+fn open_issues(layers: &Layers, shown: &[Candidate]) -> Result<OpenIssues> {
+    let is_open = |it: &Candidate| it.state == Some(State::Open);
     let Listing { entries, omitted } = first_of(layers, shown, LISTED, is_open)?;
-    let with_attempts = |(issue, judged): (Standing, &Judged)| {
-        let names = [Some(judged.card.id), Some(judged.card.family())];
-        let is_attempt = |it: &Judged| it.card.kind == Some(Kind::Attempt) && names.contains(&it.card.issue);
+    let with_attempts = |(issue, candidate): (EntryView, &Candidate)| {
+        let names = [Some(candidate.meta.id), Some(candidate.meta.family())];
+        let is_attempt =
+            |it: &Candidate| it.meta.kind == Some(Kind::Attempt) && names.contains(&it.meta.issue);
         Ok(OpenIssue { issue, attempts: first_of(layers, shown, ATTEMPTS_LISTED, is_attempt)? })
     };
     let issues = entries.into_iter().zip(shown.iter().filter(|it| is_open(it)));
@@ -173,7 +175,7 @@ impl Overview for Summary {
         text + &part("Most touched files", touched, 0)
     }
 
-    fn entries(&self) -> impl Iterator<Item = &Standing> {
+    fn entries(&self) -> impl Iterator<Item = &EntryView> {
         let issues = self.open_issues.entries.iter();
         (issues.flat_map(|it| std::iter::once(&it.issue).chain(&it.attempts.entries)))
             .chain(self.listings().into_iter().flat_map(|(_, listing)| &listing.entries))

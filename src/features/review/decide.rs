@@ -28,7 +28,7 @@ pub fn approve(lore: &Lore, ids: &[String], promotion: &Promotion) -> Result<Vec
 
 fn apply_revision(batch: &mut Batch, proposal: Entry) -> Result<Done> {
     let origin = proposal.content.origin.map(|origin| origin.to_string()).unwrap_or_default();
-    let revised = batch.layers().find_living(&origin)?;
+    let revised = batch.layers().find_unpurged(&origin)?;
     let Content { origin, family, .. } = revised.entry.content;
     let content = Content { origin, family, aim: None, ..proposal.content.clone() };
     batch.change(&revised, Op::Edit, content.changes_from(&revised.entry.content))?;
@@ -69,7 +69,7 @@ pub fn reject(lore: &Lore, ids: &[String]) -> Result<Vec<Written>> {
                 batch.change(&original, Op::Reject, Fields::new())?
             }
             // It is in the overlay of another repo, which cannot be written from here.
-            (None, Some(project)) => batch.mark_in(rejected.entry.family(), project, Op::Mute)?,
+            (None, Some(project)) => batch.annotate_in(rejected.entry.family(), project, Op::Mute)?,
             _ => {}
         }
         Ok(Done::saying(format!("Rejected {}.", rejected.entry.id.short()), rejected))
@@ -83,10 +83,10 @@ fn dismiss(batch: &mut Batch, found: Found) -> Result<Done> {
         return Err(Error::new(format!("{} is not waiting for review", id.short()))
             .with_hint("see `stacklore review`; `stacklore forget` takes a lesson away"));
     }
-    if batch.layers().shelf(Space::Review).card(id)?.is_none() {
+    if batch.layers().index(Space::Review).meta(id)?.is_none() {
         let proposed = batch.event_here(id, Op::Propose, found.entry.latest);
         let rejected = batch.event(id, Op::Reject, proposed.at);
-        batch.push(Space::Review, proposed.setting(found.entry.content.to_fields()))?;
+        batch.push(Space::Review, proposed.with_fields(found.entry.content.to_fields()))?;
         batch.push(Space::Review, rejected)?;
     }
     Ok(Done::saying(format!("{} stays as it is, and will not be offered again.", id.short()), found))
@@ -95,7 +95,7 @@ fn dismiss(batch: &mut Batch, found: Found) -> Result<Done> {
 /// The project entry that a proposal stands for, unless it is in another repo's overlay.
 fn original_of(layers: &Layers, proposal: &Entry) -> Result<Option<Found>> {
     for space in proposal.project.map(Space::Private).into_iter().chain([Space::Repo]) {
-        if let Some(entry) = layers.shelf(space).entry(proposal.id)? {
+        if let Some(entry) = layers.index(space).entry(proposal.id)? {
             return Ok(Some(Found { space, entry }));
         }
     }

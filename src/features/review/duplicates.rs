@@ -4,11 +4,11 @@ use std::cell::OnceCell;
 
 use super::item::{Concern, Reviewed};
 use crate::features::curate::{reaches_as_far, renames};
-use crate::features::view::{self, Standing};
+use crate::features::view::{self, EntryView};
 use crate::lore::{Found, Layers, Lore};
-use crate::model::{Entry, LEARN, Layer, Reach, Result, Stale};
+use crate::model::{Entry, LEARN, Layer, Result, Stale};
 use crate::retrieval::packet::Section;
-use crate::retrieval::resolve::Judged;
+use crate::retrieval::resolve::Candidate;
 use crate::storage::index::Space;
 use crate::text::terms::indexed_terms;
 
@@ -18,7 +18,7 @@ const REPEATS: f32 = 0.7;
 const MOST_COMPARED: usize = 2000;
 
 pub fn needing_upkeep(lore: &Lore, layers: &Layers) -> Result<Vec<Reviewed>> {
-    let mut shown = layers.judge_for(&lore.here(Reach::Direct))?;
+    let mut shown = layers.judge_for(&lore.here())?;
     shown.retain(|it| {
         it.is_shown()
             && !matches!(
@@ -26,9 +26,9 @@ pub fn needing_upkeep(lore: &Lore, layers: &Layers) -> Result<Vec<Reviewed>> {
                 None | Some(Section::Fixes | Section::Finished | Section::LastSession)
             )
     });
-    shown.sort_by_key(|it| std::cmp::Reverse((it.card.changed, it.card.id)));
+    shown.sort_by_key(|it| std::cmp::Reverse((it.meta.changed, it.meta.id)));
     let may_be_stale =
-        |it: &&Judged| it.card.disputed || (it.space.layer().is_project() && !it.card.files.is_empty());
+        |it: &&Candidate| it.meta.disputed || (it.space.layer().is_project() && !it.meta.files.is_empty());
     let stale = view::of_candidates(layers, shown.iter().filter(may_be_stale))?.into_iter();
     // What `learn` found is history, which no one can confirm.
     let stale = stale.filter(|entry| entry.author != LEARN || entry.disputes > 0);
@@ -45,9 +45,9 @@ pub fn needing_upkeep(lore: &Lore, layers: &Layers) -> Result<Vec<Reviewed>> {
         })
         .collect();
     shown.retain(|it| {
-        it.card.is_lesson()
+        it.meta.is_lesson()
             && it.space.layer().is_writable()
-            && found.iter().all(|stale| stale.entry.id != it.card.id)
+            && found.iter().all(|stale| stale.entry.id != it.meta.id)
     });
     shown.truncate(MOST_COMPARED);
     found.extend(near_repeats(layers, &shown)?);
@@ -55,7 +55,7 @@ pub fn needing_upkeep(lore: &Lore, layers: &Layers) -> Result<Vec<Reviewed>> {
 }
 
 /// Of each pair, the one that reaches less far or else the newer. `lessons` are newest first.
-fn near_repeats(layers: &Layers, lessons: &[Judged]) -> Result<Vec<Reviewed>> {
+fn near_repeats(layers: &Layers, lessons: &[Candidate]) -> Result<Vec<Reviewed>> {
     let hashes = |entry: &Entry| {
         let mut terms: Vec<u64> =
             indexed_terms(&entry.content.text).map(|it| xxhash_rust::xxh3::xxh3_64(it.as_bytes())).collect();
@@ -64,9 +64,9 @@ fn near_repeats(layers: &Layers, lessons: &[Judged]) -> Result<Vec<Reviewed>> {
         terms
     };
     let mut read = Vec::new();
-    for judged in lessons {
-        let entry = view::examined_entry(layers, judged)?;
-        read.push((hashes(&entry), Found { space: judged.space, entry }));
+    for candidate in lessons {
+        let entry = view::examined_entry(layers, candidate)?;
+        read.push((hashes(&entry), Found { space: candidate.space, entry }));
     }
     read.sort_by_key(|(_, found)| {
         [Layer::Private, Layer::Repo].iter().position(|&it| it == found.space.layer()).unwrap_or(2)
@@ -83,12 +83,12 @@ fn near_repeats(layers: &Layers, lessons: &[Judged]) -> Result<Vec<Reviewed>> {
             }
         };
         let Some((_, other)) = read[at + 1..].iter().find(is_repeated) else { continue };
-        if layers.shelf(Space::Review).card(this.entry.id)?.is_none() {
+        if layers.index(Space::Review).meta(this.entry.id)?.is_none() {
             let reason =
                 format!("it nearly repeats {}: {}", other.entry.id.short(), other.entry.content.text);
             repeats.push(Reviewed {
                 repeats: Some(other.entry.id),
-                ..Reviewed::new(Concern::Repeat, reason, Standing::alone(this.clone()))
+                ..Reviewed::new(Concern::Repeat, reason, EntryView::unjudged(this.clone()))
             });
         }
     }

@@ -2,7 +2,7 @@
 
 use serde::Serialize;
 
-use crate::features::view::Standing;
+use crate::features::view::EntryView;
 use crate::model::Id;
 
 #[derive(Debug, Serialize)]
@@ -14,7 +14,7 @@ pub struct Review {
 #[derive(Debug, Serialize)]
 pub struct Reviewed {
     #[serde(flatten)]
-    pub entry: Standing,
+    pub entry: EntryView,
     pub concern: Concern,
     /// The lesson that it nearly repeats.
     pub repeats: Option<Id>,
@@ -27,7 +27,7 @@ pub struct Reviewed {
 }
 
 impl Reviewed {
-    pub fn new(concern: Concern, reason: String, entry: Standing) -> Self {
+    pub fn new(concern: Concern, reason: String, entry: EntryView) -> Self {
         Self { entry, concern, repeats: None, reason, suggested_scopes: Vec::new(), needs_scope: false }
     }
 }

@@ -3,41 +3,41 @@
 use super::duplicates::needing_upkeep;
 use super::item::{Concern, Review, Reviewed};
 use crate::features::input;
-use crate::features::view::{self, Standing, aim_of};
-use crate::lore::project::Known;
+use crate::features::view::{self, EntryView, aim_of};
+use crate::lore::project::ProjectRecord;
 use crate::lore::{Found, Layers, Lore};
-use crate::model::{Aim, Entry, Reach, Result, State, Status, distilled_family};
+use crate::model::{Aim, Entry, Result, State, Status, distilled_family};
 use crate::retrieval::recall;
 use crate::storage::index::Space;
 
 /// Proposals from every project, oldest first; then what is stale or repeated here; then this project's lessons worth promoting.
 pub fn list(lore: &Lore) -> Result<Review> {
     let layers = lore.layers()?;
-    let (queue, projects) = (layers.shelf(Space::Review), layers.known_projects()?);
+    let (queue, projects) = (layers.index(Space::Review), layers.known_projects()?);
     let mut entries = Vec::new();
-    for card in queue.cards_from(b"")?.iter().filter(|card| card.status == Status::Proposed) {
-        entries.push(proposal_for_review(&layers, queue.entry_of(card)?, &projects)?);
+    for meta in queue.metas_from(b"")?.iter().filter(|meta| meta.status == Status::Proposed) {
+        entries.push(proposal_for_review(&layers, queue.entry_of(meta)?, &projects)?);
     }
     entries.sort_by_key(|reviewed| reviewed.entry.changed);
     entries.extend(needing_upkeep(lore, &layers)?);
-    let mut own = layers.judge_project(&lore.here(Reach::Direct))?;
+    let mut own = layers.judge_project(&lore.here())?;
     own.retain(|it| {
-        it.is_shown() && it.card.follows.is_none() && (it.card.is_lesson() || it.state == Some(State::Fixed))
+        it.is_shown() && it.meta.follows.is_none() && (it.meta.is_lesson() || it.state == Some(State::Fixed))
     });
-    own.sort_by_key(|judged| judged.card.changed);
-    for judged in own {
-        let (entry, global) = (view::examined_entry(&layers, &judged)?, layers.shelf(Space::Global));
+    own.sort_by_key(|candidate| candidate.meta.changed);
+    for candidate in own {
+        let (entry, global) = (view::examined_entry(&layers, &candidate)?, layers.index(Space::Global));
         let family =
             if entry.content.is_lesson() { entry.family() } else { distilled_family(entry.family()) };
         let was_promoted = !layers.family(family, [global])?.is_empty();
         if !was_promoted
             && entries.iter().all(|it| it.entry.id != entry.id)
-            && queue.card(entry.id)?.is_none()
+            && queue.meta(entry.id)?.is_none()
         {
-            let found = Found { space: judged.space, entry };
+            let found = Found { space: candidate.space, entry };
             let reviewed = worth_promoting(lore, &layers, found, &projects)?;
             entries.extend(
-                reviewed.map(|it| Reviewed { entry: Standing { state: judged.state, ..it.entry }, ..it }),
+                reviewed.map(|it| Reviewed { entry: EntryView { state: candidate.state, ..it.entry }, ..it }),
             );
         }
     }
@@ -48,7 +48,7 @@ fn worth_promoting(
     lore: &Lore,
     layers: &Layers,
     found: Found,
-    projects: &[Known],
+    projects: &[ProjectRecord],
 ) -> Result<Option<Reviewed>> {
     let content = &found.entry.content;
     let suggested_scopes =
@@ -56,20 +56,20 @@ fn worth_promoting(
     let named = [&content.scopes[..], &suggested_scopes].concat();
     let mut met_in = Vec::new();
     for project in projects.iter().filter(|project| !layers.identity().ids.contains(&project.id)) {
-        let shelf = layers.shelf(Space::Private(project.id));
+        let index = layers.index(Space::Private(project.id));
         let mut same =
-            layers.repeats(content, [shelf])?.into_iter().map(|it| it.entry.id).collect::<Vec<_>>();
+            layers.repeats(content, [index])?.into_iter().map(|it| it.entry.id).collect::<Vec<_>>();
         same.extend(
             content
                 .error
                 .as_deref()
-                .map(|error| recall::matches(&[shelf], error))
+                .map(|error| recall::matches(&[index], error))
                 .transpose()?
                 .unwrap_or_default(),
         );
-        let same = same.into_iter().map(|id| shelf.card(id)).collect::<Result<Vec<_>>>()?;
+        let same = same.into_iter().map(|id| index.meta(id)).collect::<Result<Vec<_>>>()?;
         met_in.extend(
-            same.into_iter().flatten().any(|card| card.status == Status::Active).then_some(&*project.name),
+            same.into_iter().flatten().any(|meta| meta.status == Status::Active).then_some(&*project.name),
         );
     }
     // A decision names the tools that this project chose, which is no lesson for another.
@@ -85,11 +85,11 @@ fn worth_promoting(
         repeats: None,
         needs_scope: named.is_empty(),
         suggested_scopes,
-        entry: Standing::alone(found),
+        entry: EntryView::unjudged(found),
     }))
 }
 
-fn proposal_for_review(layers: &Layers, proposal: Entry, projects: &[Known]) -> Result<Reviewed> {
+fn proposal_for_review(layers: &Layers, proposal: Entry, projects: &[ProjectRecord]) -> Result<Reviewed> {
     let project = projects.iter().find(|project| Some(project.id) == proposal.project);
     let who = format!("{} in {}", proposal.author, project.map_or("a project", |project| &project.name));
     let (aim, content) = (aim_of(&proposal), &proposal.content);

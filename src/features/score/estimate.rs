@@ -6,7 +6,7 @@ use serde::Serialize;
 
 use super::Observed;
 use crate::lore::Assumptions;
-use crate::storage::tally::{Count, Occasion};
+use crate::storage::tally::{Delivery, Trigger};
 
 #[derive(Debug, Serialize)]
 pub struct Estimates {
@@ -18,8 +18,8 @@ pub struct Estimates {
 }
 
 impl Estimates {
-    pub fn of(counts: &[Count], observed: &Observed, assumptions: Assumptions) -> Self {
-        let warnings = counts.iter().filter(|it| it.occasion == Occasion::Warning);
+    pub fn of(counts: &[Delivery], observed: &Observed, assumptions: Assumptions) -> Self {
+        let warnings = counts.iter().filter(|it| it.occasion == Trigger::Warning);
         // The same warning saves nothing the second time.
         let warnings = BTreeSet::from_iter(warnings.filter_map(|it| it.entries.first())).len() as f64;
         let fixes = observed.commands_passed as f64;

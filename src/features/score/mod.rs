@@ -8,15 +8,14 @@ mod text;
 use std::collections::{BTreeMap, BTreeSet};
 
 use estimate::Estimates;
-use points::Part;
+use points::ScoreCategory;
 use serde::Serialize;
 
-use super::view::{self, Standing};
+use super::view::{self, EntryView};
 use crate::lore::Lore;
-use crate::model::{Id, Reach, Result, Status, Time};
+use crate::model::{Id, Result, Status, Time};
 use crate::os::system;
-use crate::retrieval::resolve::Place;
-use crate::storage::tally::{Count, Occasion};
+use crate::storage::tally::{Delivery, Trigger};
 
 /// How far back a score looks unless told.
 const SPAN: &str = "30d";
@@ -29,7 +28,7 @@ pub struct Score {
     pub project: String,
     pub since: Time,
     pub observed: Observed,
-    pub parts: Vec<Part>,
+    pub parts: Vec<ScoreCategory>,
     /// What would raise it, the most first.
     pub advice: Vec<String>,
     pub estimates: Estimates,
@@ -56,12 +55,12 @@ pub struct Day {
 }
 
 impl Observed {
-    fn add(&mut self, count: &Count) {
+    fn add(&mut self, count: &Delivery) {
         self.tokens_spent += count.tokens;
         match count.occasion {
-            Occasion::Passed => return self.commands_passed += 1,
-            Occasion::Error => self.errors_recalled += 1,
-            Occasion::Warning => self.warnings_given += 1,
+            Trigger::Passed => return self.commands_passed += 1,
+            Trigger::Error => self.errors_recalled += 1,
+            Trigger::Warning => self.warnings_given += 1,
             _ => {}
         }
         self.lessons_delivered += count.entries.len();
@@ -70,7 +69,7 @@ impl Observed {
 
 /// This project's score, over the last 30 days unless `since` is given.
 pub fn run(lore: &Lore, since: Option<Time>) -> Result<Score> {
-    let since = since.map_or_else(|| system::now().back(SPAN), Ok)?;
+    let since = since.map_or_else(|| system::now().parse_relative(SPAN), Ok)?;
     let counts = lore.home().tally().read(tally_folder(lore), lore.project().folder_alias(), since);
     let (mut observed, mut days) = (Observed::default(), BTreeMap::<String, Observed>::new());
     for count in &counts {
@@ -96,9 +95,8 @@ pub fn run(lore: &Lore, since: Option<Time>) -> Result<Score> {
 /// How many of these entries are still shown, though stale or disputed.
 fn doubted_among(lore: &Lore, ids: &BTreeSet<Id>) -> Result<usize> {
     let layers = lore.layers()?;
-    let mut all =
-        layers.judge_some(ids.iter().copied(), &Place { reach: None, ..lore.here(Reach::Direct) })?;
-    all.retain(|it| ids.contains(&it.card.id) && it.is_shown());
+    let mut all = layers.judge_some(ids.iter().copied(), &lore.unfiltered())?;
+    all.retain(|it| ids.contains(&it.meta.id) && it.is_shown());
     Ok(view::of_candidates(&layers, &all)?
         .iter()
         .filter(|it| it.status == Status::Active && it.stale.is_some())
@@ -109,25 +107,25 @@ fn tally_folder(lore: &Lore) -> Id {
     Id::of_path(lore.project().main_root())
 }
 
-pub fn count_delivery(lore: &Lore, occasion: Occasion, entries: Vec<Id>, tokens: usize) {
+pub fn count_delivery(lore: &Lore, occasion: Trigger, entries: Vec<Id>, tokens: usize) {
     let (folder, agent) = (tally_folder(lore), lore.author().name().to_owned());
     let alias = lore.project().folder_alias();
-    lore.home().tally().add(&Count { at: system::now(), folder, alias, agent, occasion, entries, tokens });
+    lore.home().tally().add(&Delivery { at: system::now(), folder, alias, agent, occasion, entries, tokens });
 }
 
 /// Notes that `entries` were handed over, at a cost of `tokens` if a model reads them.
-pub fn delivered(lore: &Lore, occasion: Occasion, entries: &[Standing], tokens: usize) {
+pub fn delivered(lore: &Lore, occasion: Trigger, entries: &[EntryView], tokens: usize) {
     if !entries.is_empty() {
         count_delivery(lore, occasion, entries.iter().map(|entry| entry.id).collect(), tokens);
     }
 }
 
 /// [`delivered`] for a command's output. A person who looks at a packet has not been helped by it.
-pub fn printed(lore: &Lore, occasion: Occasion, entries: &[Standing]) {
+pub fn printed(lore: &Lore, occasion: Trigger, entries: &[EntryView]) {
     if lore.is_agent() {
         let tokens = entries.iter().map(|entry| crate::text::tokens::count(&entry.text)).sum();
         delivered(lore, occasion, entries, tokens);
-    } else if matches!(occasion, Occasion::Error | Occasion::Warning) {
+    } else if matches!(occasion, Trigger::Error | Trigger::Warning) {
         delivered(lore, occasion, entries, 0);
     }
 }

@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use serde::Serialize;
 
-use crate::storage::tally::{Count, Occasion};
+use crate::storage::tally::{Delivery, Trigger};
 
 const GRADES: [(u32, &str); 10] = [
     (95, "A+"),
@@ -20,7 +20,7 @@ const GRADES: [(u32, &str); 10] = [
 ];
 
 #[derive(Debug, Serialize)]
-pub struct Part {
+pub struct ScoreCategory {
     pub name: &'static str,
     /// What `count` counts.
     pub measure: &'static str,
@@ -34,14 +34,14 @@ pub struct Part {
 }
 
 /// `delivered` different entries are in `counts`, of which `doubted` are now stale or disputed.
-pub fn parts(counts: &[Count], delivered: usize, doubted: usize) -> Vec<Part> {
+pub fn parts(counts: &[Delivery], delivered: usize, doubted: usize) -> Vec<ScoreCategory> {
     let days =
         BTreeSet::from_iter(counts.iter().filter(|it| !it.entries.is_empty()).map(|it| it.at.date())).len();
     let different = |occasion| {
         let counts = counts.iter().filter(|it| it.occasion == occasion);
         BTreeSet::from_iter(counts.filter_map(|it| it.entries.first())).len()
     };
-    let part = |name, measure, count: usize, target: usize, possible: u32, advice| Part {
+    let part = |name, measure, count: usize, target: usize, possible: u32, advice| ScoreCategory {
         points: (count.min(target) * possible as usize / target.max(1)) as u32,
         name,
         measure,
@@ -66,7 +66,7 @@ pub fn parts(counts: &[Count], delivered: usize, doubted: usize) -> Vec<Part> {
         part(
             "recall",
             "different errors recalled",
-            different(Occasion::Error),
+            different(Trigger::Error),
             4,
             20,
             "Record a lesson with its error (`stacklore add --error-file`), so that it comes back with that error.",
@@ -74,7 +74,7 @@ pub fn parts(counts: &[Count], delivered: usize, doubted: usize) -> Vec<Part> {
         part(
             "fixes",
             "different errors that passed after their lesson",
-            different(Occasion::Passed),
+            different(Trigger::Passed),
             3,
             30,
             "Say in each lesson what to do, and not only what went wrong. Only the hooks see a command pass.",
@@ -82,7 +82,7 @@ pub fn parts(counts: &[Count], delivered: usize, doubted: usize) -> Vec<Part> {
         part(
             "warnings",
             "different dead ends warned of",
-            different(Occasion::Warning),
+            different(Trigger::Warning),
             2,
             10,
             "Record what did not work with its file (`stacklore attempt --file`), so that it is not tried again.",
@@ -106,8 +106,8 @@ pub fn grade(score: u32) -> &'static str {
     GRADES.iter().find(|(least, _)| score >= *least).map_or("F", |(_, grade)| grade)
 }
 
-pub fn advice(parts: &[Part]) -> Vec<String> {
-    let mut short: Vec<&Part> =
+pub fn advice(parts: &[ScoreCategory]) -> Vec<String> {
+    let mut short: Vec<&ScoreCategory> =
         parts.iter().filter(|it| it.points < it.possible && !it.advice.is_empty()).collect();
     short.sort_by_key(|it| std::cmp::Reverse(it.possible - it.points));
     short.iter().map(|it| format!("Up to {} points: {}", it.possible - it.points, it.advice)).collect()

@@ -9,12 +9,14 @@ use crate::git::Blob;
 use crate::lore::Lore;
 use crate::model::{Event, Id, Kind, Op, Result, distilled_family};
 use crate::os::{files, system};
-use crate::storage::index::{self, Shelf, Space, Table, Tables};
-use crate::storage::remote::{self, FORMAT_FILE, Layout, Ledger, Line, Listed, Mark};
+use crate::storage::index::{self, LayerIndex, Space, Table, Tables};
+use crate::storage::remote::{
+    self, EventHash, EventLine, FORMAT_FILE, MirrorCache, RemotePaths, SyncedProject,
+};
 use crate::text::gate::Clean;
 
 /// The mark of a line that cannot be read. No store has it, so its file is tried again each time.
-const UNREADABLE: Mark = 0;
+const UNREADABLE: EventHash = 0;
 const MOST_WARNINGS: usize = 5;
 
 #[derive(Default)]
@@ -23,7 +25,7 @@ pub struct Difference {
     pub incoming: Vec<(Space, Clean)>,
     pub outgoing: Vec<(Space, Clean)>,
     /// Every machine's list of projects.
-    pub projects: Vec<Listed>,
+    pub projects: Vec<SyncedProject>,
     /// By path: this machine's list of projects and its newest file of events, as they are.
     pub own: BTreeMap<String, String>,
     /// By path: the files that hold purged text, without it.
@@ -37,38 +39,40 @@ pub struct Difference {
 /// What the store holds.
 #[derive(Default)]
 struct Holdings {
-    marks: FxHashSet<Mark>,
+    marks: FxHashSet<EventHash>,
     tombstones: FxHashSet<(Space, Id)>,
     /// The events that the remote was not known to have.
     unsent: Vec<(Space, Clean)>,
     /// Such events of sessions that stay here, if they hold no text. Each has the marks of its
     /// session's events, and goes only if the remote has one of those.
-    textless: Vec<(Vec<Mark>, Space, Clean)>,
+    textless: Vec<(Vec<EventHash>, Space, Clean)>,
 }
 
 /// A file of events that had to be read: each line, and its event if it has one.
-type Read<'t> = Vec<(&'t str, Option<(Mark, Space, Clean)>)>;
+type Read<'t> = Vec<(&'t str, Option<(EventHash, Space, Clean)>)>;
 
 /// `blobs` are the files of the remote's tip, if it has one.
 pub fn compare(
     lore: &Lore,
-    ledger: &mut Ledger,
+    ledger: &mut MirrorCache,
     blobs: Option<Vec<Blob>>,
-    layout: Layout,
+    layout: RemotePaths,
 ) -> Result<Difference> {
     let (has_branch, blobs) = (blobs.is_some(), blobs.unwrap_or_default());
-    let mut known: FxHashSet<Mark> =
-        blobs.iter().filter_map(|it| ledger.marks(&it.id)).flatten().copied().collect();
+    let mut known: FxHashSet<EventHash> =
+        blobs.iter().filter_map(|it| ledger.event_hashes(&it.id)).flatten().copied().collect();
     let mut held = read_holdings(lore, &known)?;
 
     let newest = blobs.iter().filter_map(|it| layout.number_of(&it.path)).max().map(|it| layout.events(it));
     let has_news = |blob: &Blob| {
-        Layout::holds_events(&blob.path)
-            && ledger.marks(&blob.id).is_none_or(|marks| !marks.iter().all(|it| held.marks.contains(it)))
+        RemotePaths::is_event_file(&blob.path)
+            && ledger
+                .event_hashes(&blob.id)
+                .is_none_or(|marks| !marks.iter().all(|it| held.marks.contains(it)))
     };
     let is_own = |path: &String| *path == layout.projects() || Some(path) == newest.as_ref();
     let is_wanted = |it: &&Blob| {
-        it.path == FORMAT_FILE || Layout::holds_projects(&it.path) || is_own(&it.path) || has_news(it)
+        it.path == FORMAT_FILE || RemotePaths::is_projects_file(&it.path) || is_own(&it.path) || has_news(it)
     };
     let wanted: Vec<&Blob> = blobs.iter().filter(is_wanted).collect();
     let texts: Vec<String> = ledger.mirror.read(&wanted)?.into_iter().map(files::decode).collect();
@@ -84,8 +88,8 @@ pub fn compare(
         difference.own.extend(is_own(&blob.path).then(|| (blob.path.clone(), text.clone())));
         if has_news(blob) {
             read.push((blob, read_events(lore, &blob.path, text, &mut warnings)));
-        } else if Layout::holds_projects(&blob.path) {
-            match serde_json::from_str::<Vec<Listed>>(text) {
+        } else if RemotePaths::is_projects_file(&blob.path) {
+            match serde_json::from_str::<Vec<SyncedProject>>(text) {
                 Ok(listed) => difference.projects.extend(listed),
                 Err(cause) => warnings.push(format!("the remote's {} is skipped: {cause}", blob.path)),
             }
@@ -93,29 +97,29 @@ pub fn compare(
     }
     lore.warn(warnings.into_iter().take(MOST_WARNINGS));
     for (blob, lines) in &read {
-        let marks: Vec<Mark> =
+        let marks: Vec<EventHash> =
             lines.iter().map(|(_, it)| it.as_ref().map_or(UNREADABLE, |it| it.0)).collect();
         known.extend(&marks);
-        ledger.note(&blob.id, marks);
+        ledger.set_event_hashes(&blob.id, marks);
     }
 
     let textless = held.textless.drain(..).filter(|(marks, ..)| marks.iter().any(|it| known.contains(it)));
     held.unsent.extend(textless.map(|(_, space, event)| (space, event)));
     for (space, event) in std::mem::take(&mut held.unsent) {
         // The gate may have changed it, and what is sent must not come back as news.
-        let mark = Line::mark(space, &event);
+        let mark = EventLine::hash(space, &event);
         held.marks.insert(mark);
         if !known.insert(mark) {
             continue;
         }
-        if space == Space::Marks && event.is(Op::Attach) && !lore.config().sync_attachments {
+        if space == Space::Annotations && event.is(Op::Attach) && !lore.config().sync_attachments {
             difference.kept_here.insert(event.entry);
         } else {
             difference.outgoing.push((space, event));
         }
     }
     for (blob, lines) in read {
-        let is_purged = |(_, it): &(&str, Option<(Mark, Space, Clean)>)| {
+        let is_purged = |(_, it): &(&str, Option<(EventHash, Space, Clean)>)| {
             it.as_ref().is_some_and(|(_, space, event)| {
                 !event.is(Op::Purge) && held.tombstones.contains(&(*space, event.entry))
             })
@@ -135,21 +139,21 @@ pub fn compare(
 fn read_events<'t>(lore: &Lore, path: &str, text: &'t str, warnings: &mut Vec<String>) -> Read<'t> {
     let lines = text.lines().zip(1..).filter(|(line, _)| !line.trim().is_empty());
     let read = |(line, number): (&'t str, usize)| {
-        let parsed = Line::parse(line)
+        let parsed = EventLine::parse(line)
             .inspect_err(|error| warnings.push(format!("the remote's {path}:{number} is skipped: {error}")));
-        let clean = parsed.ok().map(|Line { space, event }| (space, lore.gate().event(event)));
-        (line, clean.map(|(space, event)| (Line::mark(space, &event), space, event)))
+        let clean = parsed.ok().map(|EventLine { space, event }| (space, lore.gate().event(event)));
+        (line, clean.map(|(space, event)| (EventLine::hash(space, &event), space, event)))
     };
     lines.map(read).collect()
 }
 
-fn read_holdings(lore: &Lore, known: &FxHashSet<Mark>) -> Result<Holdings> {
+fn read_holdings(lore: &Lore, known: &FxHashSet<EventHash>) -> Result<Holdings> {
     let mut held = Holdings::default();
     let Some(store) = lore.home().store().read()? else { return Ok(held) };
     held.marks.reserve(known.len());
     let (purge, mut unsent) = (memmem::Finder::new(r#""op":"purge""#), Vec::new());
     store.scan(Table::Events, b"", &mut |key, value| {
-        let mark = remote::mark_of(key);
+        let mark = remote::event_hash(key);
         held.marks.insert(mark);
         if known.contains(&mark) && purge.find(value).is_none() {
             return Ok(());
@@ -169,7 +173,7 @@ fn read_holdings(lore: &Lore, known: &FxHashSet<Mark>) -> Result<Holdings> {
         for (space, event) in history.iter().filter(|(_, it)| it.set.is_empty() || it.is(Op::Forget)) {
             let mut marks = Vec::new();
             store.scan(Table::Events, &space.key(&[event.entry.as_bytes()]), &mut |key, _| {
-                marks.push(remote::mark_of(key));
+                marks.push(remote::event_hash(key));
                 Ok(())
             })?;
             held.textless.push((marks, *space, lore.gate().event(event.clone())));
@@ -187,8 +191,8 @@ fn stays_here(lore: &Lore, store: &dyn Tables, history: &[(Space, Event)]) -> Re
     let is_session = |(_, event): &(Space, Event)| {
         event.set.get("kind").and_then(|kind| kind.as_str()?.parse().ok()) == Some(Kind::Session)
     };
-    let card = Shelf::new(*space, Some(store)).card(first.entry)?;
-    Ok(history.iter().any(is_session) || card.is_some_and(|card| card.kind == Some(Kind::Session)))
+    let meta = LayerIndex::new(*space, Some(store)).meta(first.entry)?;
+    Ok(history.iter().any(is_session) || meta.is_some_and(|meta| meta.kind == Some(Kind::Session)))
 }
 
 /// Tombstones for the copies of a purged entry that the machine which purged it had not seen.
@@ -206,7 +210,7 @@ fn purges_of_copies(
         named.chain([event.entry]).any(|id| purged.contains(&id))
     };
     let news = difference.incoming.iter().chain(&difference.outgoing);
-    let copies = news.filter(|(space, event)| *space != Space::Marks && is_copy(event));
+    let copies = news.filter(|(space, event)| *space != Space::Annotations && is_copy(event));
     let copies = copies.filter(|(space, event)| tombstones.insert((*space, event.entry)));
     copies.map(|(space, event)| (*space, tombstone(lore, event))).collect()
 }

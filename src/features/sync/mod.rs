@@ -21,7 +21,7 @@ use crate::git::Ancestry;
 use crate::lore::Lore;
 use crate::model::{Error, Id, Result};
 use crate::os::system;
-use crate::storage::remote::{Layout, Ledger, Pairing};
+use crate::storage::remote::{MirrorCache, RemotePaths, SyncState};
 use crate::storage::store::Change;
 use crate::text::gate::Gate;
 
@@ -53,7 +53,7 @@ pub struct Synced {
 struct Run<'r> {
     lore: &'r Lore,
     remote: &'r Remote,
-    layout: Layout,
+    layout: RemotePaths,
     sent: usize,
     received: FxHashSet<Id>,
     notices: Vec<String>,
@@ -73,7 +73,7 @@ enum Try {
 
 /// The remote at `url`, or the one of the last sync.
 pub fn remote(lore: &Lore, url: Option<&str>) -> Result<Remote> {
-    let last = lore.home().link().pairing()?.url;
+    let last = lore.home().link().state()?.url;
     let url = url.map(str::trim).filter(|url| !url.is_empty()).map(|url| {
         let folder = dunce::canonicalize(lore.project().working_folder().join(url));
         folder.map_or_else(|_| url.to_owned(), |folder| folder.to_string_lossy().into_owned())
@@ -94,12 +94,12 @@ pub fn run(lore: &Lore, remote: &Remote) -> Result<Synced> {
         .with_hint("ask the user to run it in their own terminal"));
     }
     let link = lore.home().link();
-    let (_alone, pairing) = (link.lock()?, link.pairing()?);
+    let (_alone, pairing) = (link.lock()?, link.state()?);
     link.save(&pairing)?;
     let mut run = Run {
         lore: lore,
         remote,
-        layout: Layout(pairing.machine),
+        layout: RemotePaths(pairing.machine),
         sent: 0,
         received: FxHashSet::default(),
         notices: Vec::new(),
@@ -108,7 +108,7 @@ pub fn run(lore: &Lore, remote: &Remote) -> Result<Synced> {
     };
     run.until_done()?;
     if remote.shown == remote.url {
-        link.save(&Pairing { url: Some(remote.url.clone()), ..pairing })?;
+        link.save(&SyncState { url: Some(remote.url.clone()), ..pairing })?;
     } else {
         lore.warn(["the URL holds a secret, so it is not remembered; give that to git's credential helper"
             .to_owned()]);
@@ -139,7 +139,7 @@ impl Run<'_> {
 
     fn try_once(&mut self) -> Result<Try> {
         let (lore, url) = (self.lore, &self.remote.url);
-        let mut ledger = Ledger::open(lore.home().cache(), lore.home().mirrors())?;
+        let mut ledger = MirrorCache::open(lore.home().cache(), lore.home().mirrors())?;
         let tip = match ledger.mirror.fetch(url)? {
             Ok(tip) => tip,
             Err(why) => {
@@ -183,7 +183,8 @@ impl Run<'_> {
             Some(tip) => Ancestry::After(tip),
             None => Ancestry::First,
         };
-        let drafted = ledger.mirror.draft(ancestry, &difference.blobs, &upload.files, &upload.dropped)?;
+        let drafted =
+            ledger.mirror.create_commit(ancestry, &difference.blobs, &upload.files, &upload.dropped)?;
         upload.note_in(&mut ledger, &drafted);
         let pushed = ledger.mirror.push(url, ancestry)?;
         if erases {

@@ -4,19 +4,19 @@ use std::collections::BTreeMap;
 
 use crate::features::projects;
 use crate::lore::Layers;
-use crate::lore::project::Known;
+use crate::lore::project::ProjectRecord;
 use crate::model::Result;
-use crate::storage::remote::Listed;
+use crate::storage::remote::SyncedProject;
 use crate::storage::store::RowChange;
 use crate::text::gate::Gate;
 
 /// The projects that something in the store belongs to.
-pub fn to_list(layers: &Layers) -> Result<Vec<Listed>> {
+pub fn to_list(layers: &Layers) -> Result<Vec<SyncedProject>> {
     let (in_use, mut known) = (projects::projects_in_use(layers)?, layers.known_projects()?);
     known.retain(|it| in_use.contains(&it.id));
-    let listed = |it: Known| Listed {
+    let listed = |it: ProjectRecord| SyncedProject {
         id: it.id,
-        origin: it.origin_now(),
+        origin: it.current_origin(),
         checked_out: it.root.is_some(),
         name: it.name,
     };
@@ -24,8 +24,8 @@ pub fn to_list(layers: &Layers) -> Result<Vec<Listed>> {
 }
 
 /// The rows for the `listed` projects that this machine has not worked in, and so has no word of its own on.
-pub fn to_learn(layers: &Layers, listed: &[Listed], gate: Gate) -> Result<Vec<RowChange>> {
-    let mut listed: Vec<&Listed> = listed.iter().collect();
+pub fn to_learn(layers: &Layers, listed: &[SyncedProject], gate: Gate) -> Result<Vec<RowChange>> {
+    let mut listed: Vec<&SyncedProject> = listed.iter().collect();
     listed.sort_by_key(|it| (it.checked_out, it.origin.is_some()));
     let best: BTreeMap<_, _> = listed.into_iter().map(|it| (it.id, it)).collect();
     let (known, mut rows) = (layers.known_projects()?, Vec::new());
@@ -33,7 +33,8 @@ pub fn to_learn(layers: &Layers, listed: &[Listed], gate: Gate) -> Result<Vec<Ro
         let before = known.iter().find(|it| it.id == listed.id);
         if before.is_none_or(|it| it.root.is_none()) {
             rows.extend(
-                Known::elsewhere(listed.id, gate.text(&listed.name), listed.origin).rows_after(before),
+                ProjectRecord::from_other_machine(listed.id, gate.text(&listed.name), listed.origin)
+                    .changes_from(before),
             );
         }
     }

@@ -34,10 +34,10 @@ pub fn merge_repeats(lore: &Lore, arrived: &BTreeSet<(Space, Id)>) -> Result<usi
             if let Entry::Vacant(place) = peers.entry(space) {
                 place.insert(layers.spaces_with(space)?);
             }
-            let Some(entry) = layers.shelf(space).entry(id)? else { continue };
+            let Some(entry) = layers.index(space).entry(id)? else { continue };
             let spaces = &peers[&space];
             if met.insert((spaces.iter().min().copied(), entry.content.fingerprint())) {
-                let same = layers.repeats(&entry.content, spaces.iter().map(|&it| layers.shelf(it)))?;
+                let same = layers.repeats(&entry.content, spaces.iter().map(|&it| layers.index(it)))?;
                 merged.extend(keep_newest(&mut batch, same)?);
             }
         }
@@ -66,8 +66,10 @@ fn keep_newest(batch: &mut Batch, mut same: Vec<Found>) -> Result<Vec<Id>> {
         }
         let changes = details.changes_from(&kept.entry.content);
         if !changes.is_empty() {
-            batch
-                .push(kept.space, batch.event(kept.entry.id, Op::Edit, kept.entry.latest).setting(changes))?;
+            batch.push(
+                kept.space,
+                batch.event(kept.entry.id, Op::Edit, kept.entry.latest).with_fields(changes),
+            )?;
         }
     }
     Ok(forgotten)
@@ -87,7 +89,7 @@ fn filled(own: Content, other: Content) -> Content {
 fn says_no_other(kept: &Found, details: &Content, other: &Found) -> bool {
     let line = |it: &Found| {
         let content = &it.entry.content;
-        let follows = it.space != Space::Global && content.kind.known().is_some_and(Kind::follows_its_line);
+        let follows = it.space != Space::Global && content.kind.known().is_some_and(Kind::stays_on_branch);
         follows.then(|| (content.branch.clone(), content.workspace.clone()))
     };
     let content = &other.entry.content;

@@ -11,7 +11,7 @@ use crate::git::Blob;
 use crate::lore::Lore;
 use crate::model::{Kind, Result};
 use crate::storage::index::Space;
-use crate::storage::remote::{FILE_BYTES, Layout, Ledger, Line, Listed, Mark};
+use crate::storage::remote::{EventHash, EventLine, MAX_FILE_BYTES, MirrorCache, RemotePaths, SyncedProject};
 
 /// The entries of the store that a remote gets, of any status.
 #[derive(Debug, Serialize)]
@@ -34,15 +34,15 @@ pub struct Preview {
 
 pub fn preview(lore: &Lore, remote: &Remote) -> Result<Preview> {
     let layers = lore.layers()?;
-    let count = |space| layers.shelf(space).cards_from(b"").map(|cards| cards.len());
+    let count = |space| layers.index(space).metas_from(b"").map(|metas| metas.len());
     let (mut private, mut projects, mut sessions) = (0, Vec::new(), 0);
     for known in layers.known_projects()? {
-        let cards = layers.shelf(Space::Private(known.id)).cards_from(b"")?;
+        let metas = layers.index(Space::Private(known.id)).metas_from(b"")?;
         (private, sessions) = (
-            private + cards.len(),
-            sessions + cards.iter().filter(|it| it.kind == Some(Kind::Session)).count(),
+            private + metas.len(),
+            sessions + metas.iter().filter(|it| it.kind == Some(Kind::Session)).count(),
         );
-        projects.extend((!cards.is_empty()).then_some(known.name));
+        projects.extend((!metas.is_empty()).then_some(known.name));
     }
     projects.sort();
     projects.dedup();
@@ -68,11 +68,11 @@ pub struct Upload {
     /// The paths of attached files that nothing on the remote names any more.
     pub dropped: Vec<String>,
     /// By path: the marks of a file's new lines, and the file that they were added to.
-    added: BTreeMap<String, (Vec<Mark>, Option<String>)>,
+    added: BTreeMap<String, (Vec<EventHash>, Option<String>)>,
 }
 
 impl Difference {
-    pub fn upload(&self, layout: Layout, projects: &[Listed]) -> Upload {
+    pub fn upload(&self, layout: RemotePaths, projects: &[SyncedProject]) -> Upload {
         let (mut texts, mut added) = (self.scrubbed.clone(), BTreeMap::new());
         let mut number = self.blobs.iter().filter_map(|it| layout.number_of(&it.path)).max().unwrap_or(1);
         let newest = layout.events(number);
@@ -80,7 +80,7 @@ impl Difference {
         let mut text = texts.get(&path).or(self.own.get(&path)).cloned().unwrap_or_default();
         text.extend((!text.is_empty() && !text.ends_with('\n')).then_some('\n'));
         let mut marks = Vec::new();
-        let mut finish = |path: String, text: String, marks: Vec<Mark>| {
+        let mut finish = |path: String, text: String, marks: Vec<EventHash>| {
             if !marks.is_empty() {
                 let before = self.blobs.iter().find(|it| it.path == path).map(|it| it.id.clone());
                 added.insert(path.clone(), (marks, before));
@@ -88,13 +88,13 @@ impl Difference {
             }
         };
         for (space, event) in &self.outgoing {
-            if text.len() >= FILE_BYTES {
+            if text.len() >= MAX_FILE_BYTES {
                 number += 1;
                 let full = std::mem::replace(&mut path, layout.events(number));
                 finish(full, std::mem::take(&mut text), std::mem::take(&mut marks));
             }
-            text += &Line::write(*space, event);
-            marks.push(Line::mark(*space, event));
+            text += &EventLine::format(*space, event);
+            marks.push(EventLine::hash(*space, event));
         }
         finish(path, text, marks);
 
@@ -103,18 +103,18 @@ impl Difference {
             texts.insert(layout.projects(), listed);
         }
         let mut files: Vec<_> = texts.into_iter().map(|(path, text)| (path, text.into_bytes())).collect();
-        files.extend(self.blobs.is_empty().then(Layout::format));
+        files.extend(self.blobs.is_empty().then(RemotePaths::format));
         Upload { files, dropped: Vec::new(), added }
     }
 }
 
 impl Upload {
     /// Saves the next sync from reading back what this one wrote.
-    pub fn note_in(&self, ledger: &mut Ledger, drafted: &[Blob]) {
+    pub fn note_in(&self, ledger: &mut MirrorCache, drafted: &[Blob]) {
         for blob in drafted {
             let Some((added, before)) = self.added.get(&blob.path) else { continue };
-            let before = before.as_ref().and_then(|before| ledger.marks(before)).unwrap_or_default();
-            ledger.note(&blob.id, [before, added].concat());
+            let before = before.as_ref().and_then(|before| ledger.event_hashes(before)).unwrap_or_default();
+            ledger.set_event_hashes(&blob.id, [before, added].concat());
         }
     }
 }

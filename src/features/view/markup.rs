@@ -2,9 +2,9 @@
 
 use serde::Serialize;
 
-use super::Standing;
+use super::EntryView;
 use crate::model::{Content, Status, excerpt, one_line};
-use crate::retrieval::packet::{inert, scope_label, session_remarks};
+use crate::retrieval::packet::{escape_line, scope_label, session_remarks};
 use crate::text::gate::printable;
 
 const MAX_CHARS: usize = 300;
@@ -26,7 +26,7 @@ impl Markup {
     fn text_within(self, text: &str, chars: usize) -> String {
         let line = excerpt(&one_line(&printable(text)), chars);
         if self == Self::Plain {
-            return inert(&line);
+            return escape_line(&line);
         }
         // Punctuation after nothing but digits could open a list.
         let opening = line.find(|c: char| !c.is_ascii_digit());
@@ -52,30 +52,30 @@ impl Markup {
     }
 
     /// `axum >=0.8, src/main.rs: The text. (failed, 2026-01-31) [k3f9x2ab]`
-    pub fn entry(self, entry: &Standing) -> String {
+    pub fn entry(self, entry: &EntryView) -> String {
         self.entry_within(entry, MAX_CHARS)
     }
 
     /// `The text. (claude, 2026-01-31, 35 min; worked; changed src/db.rs) [k3f9x2ab]`
-    pub fn session(self, entry: &Standing) -> String {
-        let Standing { files, tags, outcome, started, ended, .. } = entry.clone();
+    pub fn session(self, entry: &EntryView) -> String {
+        let EntryView { files, tags, outcome, started, ended, .. } = entry.clone();
         let content = Content { files, tags, outcome, started, ended, ..Content::default() };
         let remarks = session_remarks(&entry.author, entry.created, &content).join("; ");
         format!("{} ({}) [{}]", self.text(&entry.text), self.text(&remarks), entry.id.short())
     }
 
     /// `The title. (todo, held by web) [k3f9x2ab]`
-    pub fn task(self, entry: &Standing) -> String {
+    pub fn task(self, entry: &EntryView) -> String {
         format!(
             "{} ({}) [{}]",
             self.text(&entry.text),
-            self.text(&Vec::from_iter(entry.marks()).join(", ")),
+            self.text(&Vec::from_iter(entry.labels()).join(", ")),
             entry.id.short()
         )
     }
 
     /// With at most `chars` of its text.
-    pub fn entry_within(self, entry: &Standing, chars: usize) -> String {
+    pub fn entry_within(self, entry: &EntryView, chars: usize) -> String {
         // A global lesson's files are those of the project that it came from.
         let files = entry.files.iter().filter(|_| entry.layer.is_project()).cloned();
         let labels = entry.scopes.iter().map(|scope| scope_label(scope)).chain(files).take(MAX_LABELS);
@@ -127,7 +127,7 @@ pub trait Overview: Serialize {
     /// With at most `limit` items in each part.
     fn text(&self, markup: Markup, limit: usize) -> String;
 
-    fn entries(&self) -> impl Iterator<Item = &Standing>;
+    fn entries(&self) -> impl Iterator<Item = &EntryView>;
 }
 
 #[cfg(test)]

@@ -14,14 +14,14 @@ pub use withheld::{scope_at, why_withheld};
 
 use crate::lore::{Found, Layers, Lore};
 use crate::model::{
-    Aim, Entry, Fate, Fields, Id, Kind, Layer, Named, Outcome, Progress, Reach, Result, Stale, State, Status,
-    Time,
+    Aim, DependencyDepth, Entry, Fate, Fields, Id, Kind, Layer, Named, Outcome, Progress, Result, Stale,
+    State, Status, Time,
 };
-use crate::retrieval::resolve::{Judged, Marks, Place, Withheld};
+use crate::retrieval::resolve::{Candidate, StackView, UserAnnotations, Withheld};
 use crate::storage::index::Space;
 
 #[derive(Debug, Clone, Serialize)]
-pub struct Standing {
+pub struct EntryView {
     pub id: Id,
     pub kind: Named<Kind>,
     pub text: String,
@@ -69,13 +69,13 @@ pub struct Standing {
     pub unknown: Fields,
 }
 
-impl Standing {
+impl EntryView {
     pub fn is(&self, kind: Kind) -> bool {
         self.kind.known() == Some(kind)
     }
 
     /// How it went and how it stands, as far as that is worth saying beside its text.
-    pub fn marks(&self) -> impl Iterator<Item = String> {
+    pub fn labels(&self) -> impl Iterator<Item = String> {
         let marks = [
             self.outcome.as_ref().map(ToString::to_string),
             self.state.map(|state| state.to_string()),
@@ -92,7 +92,7 @@ impl Standing {
     }
 
     /// An entry that no other has a bearing on.
-    pub fn alone(Found { space, entry }: Found) -> Self {
+    pub fn unjudged(Found { space, entry }: Found) -> Self {
         let Entry { id, content, status, fate, author, created, changed, votes, stale, holder, .. } = entry;
         Self {
             state: content.is(Kind::Issue).then_some(State::Open),
@@ -132,20 +132,20 @@ impl Standing {
         }
     }
 
-    pub fn judged(judged: &Judged, entry: Entry, marks: &Marks) -> Self {
-        let alone = Self::alone(Found { space: judged.space, entry });
-        let votes = marks.votes.get(&judged.card.id);
+    pub fn of_candidate(candidate: &Candidate, entry: Entry, marks: &UserAnnotations) -> Self {
+        let alone = Self::unjudged(Found { space: candidate.space, entry });
+        let votes = marks.votes.get(&candidate.meta.id);
         Self {
-            status: judged.status(),
-            superseded_by: match judged.withheld {
+            status: candidate.status(),
+            superseded_by: match candidate.withheld {
                 Some(Withheld::Superseded(newer)) => Some(newer),
                 _ => None,
             },
-            state: judged.state,
+            state: candidate.state,
             confirmations: alone.confirmations + votes.map_or(0, |votes| votes.confirmations),
             disputes: alone.disputes + votes.map_or(0, |votes| votes.disputes),
-            stale: alone.stale.or(judged.card.disputed.then_some(Stale::Disputed)),
-            muted: marks.is_muted(judged.card.family()),
+            stale: alone.stale.or(candidate.meta.disputed.then_some(Stale::Disputed)),
+            muted: marks.is_muted(candidate.meta.family()),
             ..alone
         }
     }
@@ -153,56 +153,56 @@ impl Standing {
 
 pub fn of_candidates<'j>(
     layers: &Layers,
-    judged: impl IntoIterator<Item = &'j Judged<'j>>,
-) -> Result<Vec<Standing>> {
-    let marks = layers.marks()?;
-    judged
+    candidate: impl IntoIterator<Item = &'j Candidate<'j>>,
+) -> Result<Vec<EntryView>> {
+    let marks = layers.annotations()?;
+    candidate
         .into_iter()
-        .map(|judged| Ok(Standing::judged(judged, examined_entry(layers, judged)?, &marks)))
+        .map(|candidate| Ok(EntryView::of_candidate(candidate, examined_entry(layers, candidate)?, &marks)))
         .collect()
 }
 
 /// How `found` stands at `place`. What does not apply there is judged as if it did.
-pub fn of_found(layers: &Layers, found: Found, place: &Place) -> Result<Standing> {
+pub fn of_found(layers: &Layers, found: Found, here: &StackView) -> Result<EntryView> {
     if found.space == Space::Review {
         return of_proposal(layers, found.entry);
     }
-    for place in [place, &Place { reach: None, ..place.clone() }] {
-        let all = layers.judge_some([found.entry.id], place)?;
-        let judged = all.iter().find(|it| it.card.id == found.entry.id && it.space == found.space);
-        if let Some(judged) = judged.filter(|it| !matches!(it.withheld, Some(Withheld::Misfit(_)))) {
-            return Ok(Standing::judged(
-                judged,
+    for here in [here, &StackView { depth: None, ..here.clone() }] {
+        let all = layers.judge_some([found.entry.id], here)?;
+        let candidate = all.iter().find(|it| it.meta.id == found.entry.id && it.space == found.space);
+        if let Some(candidate) = candidate.filter(|it| !matches!(it.withheld, Some(Withheld::Misfit(_)))) {
+            return Ok(EntryView::of_candidate(
+                candidate,
                 examine(layers, found.space, found.entry)?,
-                &layers.marks()?,
+                &layers.annotations()?,
             ));
         }
     }
-    Ok(Standing::alone(found))
+    Ok(EntryView::unjudged(found))
 }
 
 /// A proposal, in the layer where approving it takes effect.
-pub fn of_proposal(layers: &Layers, proposal: Entry) -> Result<Standing> {
+pub fn of_proposal(layers: &Layers, proposal: Entry) -> Result<EntryView> {
     let layer = match (aim_of(&proposal), proposal.content.origin, proposal.project) {
         (Some(Aim::Activate), ..) => Layer::Private,
         (Some(Aim::Revise), Some(origin), Some(project)) if layers.origin(origin)?.is_none() => {
-            layers.shelf(Space::Private(project)).card(origin)?.map_or(Layer::Repo, |_| Layer::Private)
+            layers.index(Space::Private(project)).meta(origin)?.map_or(Layer::Repo, |_| Layer::Private)
         }
         _ => Layer::Global,
     };
-    Ok(Standing { layer, ..Standing::alone(Found { space: Space::Review, entry: proposal }) })
+    Ok(EntryView { layer, ..EntryView::unjudged(Found { space: Space::Review, entry: proposal }) })
 }
 
 /// How an entry stands after a write.
-pub fn after_write(lore: &Lore, found: Found) -> Result<Standing> {
+pub fn after_write(lore: &Lore, found: Found) -> Result<EntryView> {
     let layers = lore.layers()?;
-    let entry = layers.shelf(found.space).entry(found.entry.id)?.unwrap_or(found.entry);
-    of_found(&layers, Found { entry, ..found }, &lore.here(Reach::Transitive))
+    let entry = layers.index(found.space).entry(found.entry.id)?.unwrap_or(found.entry);
+    of_found(&layers, Found { entry, ..found }, &lore.here_to(DependencyDepth::Transitive))
 }
 
 #[derive(Debug, Serialize)]
 pub struct Listing {
-    pub entries: Vec<Standing>,
+    pub entries: Vec<EntryView>,
     pub omitted: usize,
 }
 

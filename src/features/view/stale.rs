@@ -6,11 +6,11 @@ use std::fs::{self, File};
 use std::io::Read;
 use std::path::Path;
 
-use crate::git::Changed;
+use crate::git::ChangedFile;
 use crate::lore::{Layers, Lore};
 use crate::model::{Entry, Kind, Result, Stale, Status, path_of};
 use crate::os::{files, system};
-use crate::retrieval::resolve::Judged;
+use crate::retrieval::resolve::Candidate;
 use crate::storage::index::Space;
 use crate::text::likeness::{self, MISSING};
 
@@ -31,11 +31,11 @@ pub fn sketches(lore: &Lore, files: &[String]) -> BTreeMap<String, String> {
 
 /// `files`, with each that git knows to have been renamed under its new name. `moves` is
 /// filled when one is first found gone.
-pub fn renamed_files(lore: &Lore, files: &[String], moves: &OnceCell<Vec<Changed>>) -> Vec<String> {
+pub fn renamed_files(lore: &Lore, files: &[String], moves: &OnceCell<Vec<ChangedFile>>) -> Vec<String> {
     let renamed = |file: &String| {
         let path = Some(path_of(file)).filter(|path| !file_exists(lore, path))?;
         let git = lore.project().git.as_ref()?;
-        let now = moves.get_or_init(|| git.moves()).iter().fold(path, |name, moved| {
+        let now = moves.get_or_init(|| git.renames()).iter().fold(path, |name, moved| {
             if moved.renamed_from.as_deref() == Some(name) { &moved.path } else { name }
         });
         file_exists(lore, now).then(|| lore.gate().text(now) + &file[path.len()..])
@@ -79,14 +79,14 @@ fn staleness(lore: &Lore, entry: &Entry, confirmed: &BTreeMap<String, String>) -
 }
 
 /// A candidate's entry, with its staleness and its holder.
-pub fn examined_entry(layers: &Layers, judged: &Judged) -> Result<Entry> {
-    examine(layers, judged.space, layers.entry(judged)?)
+pub fn examined_entry(layers: &Layers, candidate: &Candidate) -> Result<Entry> {
+    examine(layers, candidate.space, layers.entry(candidate)?)
 }
 
 /// `entry` with its staleness and its holder. Only a project's entries have files here.
 pub fn examine(layers: &Layers, space: Space, mut entry: Entry) -> Result<Entry> {
     if entry.content.is(Kind::Task) && !entry.content.is_done() {
-        entry.holder = layers.team_as_read()?.holder(entry.family()).map(str::to_owned);
+        entry.holder = layers.cached_team()?.holder(entry.family()).map(str::to_owned);
     }
     let is_history = entry.content.is(Kind::Session) || entry.content.is(Kind::Change);
     // The files of a branch that is not checked out cannot be looked at.
@@ -99,7 +99,7 @@ pub fn examine(layers: &Layers, space: Space, mut entry: Entry) -> Result<Entry>
     }
     entry.stale = staleness(layers.lore(), &entry, &entry.votes.sketches);
     if entry.stale.is_some() && space == Space::Repo {
-        let confirmed = crate::model::Votes::of(&layers.shelf(Space::Marks).events(entry.id)?).sketches;
+        let confirmed = crate::model::Votes::of(&layers.index(Space::Annotations).events(entry.id)?).sketches;
         entry.stale = entry
             .stale
             .filter(|_| confirmed.is_empty())

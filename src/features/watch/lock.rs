@@ -18,7 +18,7 @@ const TRIES: usize = 8;
 
 /// The status that a running watcher publishes.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
-pub struct Watching {
+pub struct WatcherInfo {
     pub pid: u32,
     pub since: Time,
     pub folders: usize,
@@ -26,15 +26,15 @@ pub struct Watching {
     pub missed: usize,
 }
 
-pub struct Post(PathBuf);
+pub struct WatcherLock(PathBuf);
 
 /// Holds the lock until it is dropped, or the process ends.
 pub struct LockGuard<'p> {
-    owner: &'p Post,
+    owner: &'p WatcherLock,
     _lock: File,
 }
 
-impl Post {
+impl WatcherLock {
     pub fn new(folder: &Path, root: &Path) -> Self {
         Self(folder.join(Id::of_path(root).as_str()))
     }
@@ -50,7 +50,7 @@ impl Post {
     }
 
     /// `None` if another watcher holds the lock.
-    pub fn take(&self) -> Result<Option<LockGuard<'_>>> {
+    pub fn try_lock(&self) -> Result<Option<LockGuard<'_>>> {
         let lock = self.open("lock")?;
         for _ in 0..TRIES {
             match lock.try_lock() {
@@ -69,20 +69,20 @@ impl Post {
         ["json", "stop"].iter().for_each(|extension| _ = fs::remove_file(self.file(extension)));
     }
 
-    pub fn is_taken(&self) -> bool {
+    pub fn is_locked(&self) -> bool {
         File::open(self.file("lock"))
             .is_ok_and(|lock| matches!(lock.try_lock_shared(), Err(TryLockError::WouldBlock)))
     }
 
     /// `None` if no watcher is running, or if one is still starting.
-    pub fn holder(&self) -> Option<Watching> {
-        let bytes = self.is_taken().then(|| files::read_bytes(&self.file("json"), MIB))?.ok()?;
+    pub fn status(&self) -> Option<WatcherInfo> {
+        let bytes = self.is_locked().then(|| files::read_bytes(&self.file("json"), MIB))?.ok()?;
         serde_json::from_slice(&bytes).ok()
     }
 
     /// Asks the running watcher to exit, and waits until it has.
-    pub fn vacate(&self) -> Result<()> {
-        self.wait_until("stop", || if self.is_taken() { self.open("stop").map(|_| false) } else { Ok(true) })
+    pub fn stop_watcher(&self) -> Result<()> {
+        self.wait_until("stop", || if self.is_locked() { self.open("stop").map(|_| false) } else { Ok(true) })
     }
 
     /// Polls until `is_done`. `action` names what the watcher should do, for the timeout's error message.
@@ -100,12 +100,12 @@ impl Post {
 }
 
 impl LockGuard<'_> {
-    pub fn announce(&self, watching: &Watching) -> Result<()> {
+    pub fn publish_status(&self, watching: &WatcherInfo) -> Result<()> {
         files::replace(&self.owner.file("json"), &serde_json::to_vec(watching).unwrap_or_default())
     }
 
     /// Also true if the lock file was deleted, because the watcher could then be neither found nor stopped.
-    pub fn is_dismissed(&self) -> bool {
+    pub fn should_stop(&self) -> bool {
         self.owner.file("stop").exists() || !self.owner.file("lock").exists()
     }
 }

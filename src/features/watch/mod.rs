@@ -7,5 +7,5 @@ mod power;
 mod run;
 mod watcher;
 
-pub use lock::Watching;
+pub use lock::WatcherInfo;
 pub use run::{WatchEvent, WatchStatus, bursts_since, recent_churn, run, start_detached, status, stop};

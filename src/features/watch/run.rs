@@ -6,7 +6,7 @@ use std::process::{Child, Command, Stdio};
 
 use serde::Serialize;
 
-use super::lock::{Post, Watching};
+use super::lock::{WatcherInfo, WatcherLock};
 use super::watcher::Watcher;
 use crate::detect::Walk;
 use crate::lore::Lore;
@@ -20,7 +20,7 @@ const DAY_MILLIS: usize = 24 * 3600 * 1000;
 pub struct WatchStatus {
     pub running: bool,
     #[serde(flatten)]
-    pub watcher: Option<Watching>,
+    pub watcher: Option<WatcherInfo>,
     /// The edits in bursts to each file, over the last day.
     pub churn: BTreeMap<String, usize>,
 }
@@ -29,15 +29,15 @@ pub struct WatchStatus {
 #[derive(Debug, Serialize)]
 #[serde(tag = "event", rename_all = "lowercase")]
 pub enum WatchEvent {
-    Started(Watching),
+    Started(WatcherInfo),
     Burst(Burst),
     Stopped,
     /// The project's folder is no longer there.
     Gone,
 }
 
-fn lock_of(lore: &Lore) -> Post {
-    Post::new(&lore.home().watchers(), &lore.project().root)
+fn lock_of(lore: &Lore) -> WatcherLock {
+    WatcherLock::new(&lore.home().watchers(), &lore.project().root)
 }
 
 /// This project's bursts of edits from `start` on, oldest first.
@@ -59,30 +59,30 @@ pub fn recent_churn(lore: &Lore, paths: &[String]) -> BTreeMap<String, usize> {
 
 pub fn status(lore: &Lore) -> WatchStatus {
     let (post, churn) = (lock_of(lore), recent_churn(lore, &[".".to_owned()]));
-    WatchStatus { running: post.is_taken(), watcher: post.holder(), churn }
+    WatchStatus { running: post.is_locked(), watcher: post.status(), churn }
 }
 
 /// Watches until it is asked to stop, or the project's folder is gone.
 pub fn run(lore: &Lore, mut tell: impl FnMut(WatchEvent) -> Result<()>) -> Result<()> {
     require_watchable(lore)?;
     let (post, root) = (lock_of(lore), &lore.project().root);
-    let held = post.take()?.ok_or_else(|| {
+    let held = post.try_lock()?.ok_or_else(|| {
         Error::new("this project is already being watched").with_hint("`stacklore watch --stop` ends that")
     })?;
     let mut watcher = Watcher::start(root, lore.project().git.as_ref(), &lore.settings().exclude)?;
     let (folders, missed) = watcher.coverage();
-    let mut watching = Watching { pid: std::process::id(), since: system::now(), folders, missed };
-    held.announce(&watching)?;
+    let mut watching = WatcherInfo { pid: std::process::id(), since: system::now(), folders, missed };
+    held.publish_status(&watching)?;
     tell(WatchEvent::Started(watching.clone()))?;
-    while root.is_dir() && !held.is_dismissed() {
-        for burst in watcher.round() {
+    while root.is_dir() && !held.should_stop() {
+        for burst in watcher.next_bursts() {
             let burst = Burst { file: lore.gate().text(&burst.file), ..burst };
             lore.home().churn(root).add(&burst)?;
             tell(WatchEvent::Burst(burst))?;
         }
-        if watcher.coverage() != (watching.folders, watching.missed) && !held.is_dismissed() {
+        if watcher.coverage() != (watching.folders, watching.missed) && !held.should_stop() {
             (watching.folders, watching.missed) = watcher.coverage();
-            held.announce(&watching)?;
+            held.publish_status(&watching)?;
         }
     }
     tell(if root.is_dir() { WatchEvent::Stopped } else { WatchEvent::Gone })
@@ -92,11 +92,11 @@ pub fn run(lore: &Lore, mut tell: impl FnMut(WatchEvent) -> Result<()>) -> Resul
 pub fn start_detached(lore: &Lore) -> Result<WatchStatus> {
     require_watchable(lore)?;
     let post = lock_of(lore);
-    if !post.is_taken() {
+    if !post.is_locked() {
         let mut child = spawn_watcher(lore)?;
         post.wait_until("start", || match child.try_wait() {
-            Ok(Some(_)) if !post.is_taken() => Err(failure_of(&mut child)),
-            _ => Ok(post.holder().is_some()),
+            Ok(Some(_)) if !post.is_locked() => Err(failure_of(&mut child)),
+            _ => Ok(post.status().is_some()),
         })?;
     }
     Ok(status(lore))
@@ -104,8 +104,8 @@ pub fn start_detached(lore: &Lore) -> Result<WatchStatus> {
 
 /// Whether there was a watcher to stop.
 pub fn stop(lore: &Lore) -> Result<bool> {
-    let (post, was_running) = (lock_of(lore), lock_of(lore).is_taken());
-    post.vacate().map(|()| was_running)
+    let (post, was_running) = (lock_of(lore), lock_of(lore).is_locked());
+    post.stop_watcher().map(|()| was_running)
 }
 
 fn require_watchable(lore: &Lore) -> Result<()> {

@@ -34,7 +34,7 @@ impl<'a> Watcher<'a> {
             events,
             edits: Edits::default(),
             power: Power::now(),
-            head_moved: git.and_then(Repository::head_moved),
+            head_moved: git.and_then(Repository::head_moved_at),
             git,
         })
     }
@@ -45,7 +45,7 @@ impl<'a> Watcher<'a> {
     }
 
     /// Collects changes until there is a pause, and returns the bursts that they complete.
-    pub fn round(&mut self) -> Vec<Burst> {
+    pub fn next_bursts(&mut self) -> Vec<Burst> {
         let pause = if self.power.is_battery() { Duration::from_secs(2) } else { Duration::from_millis(300) };
         let (began, mut changed) = (Instant::now(), BTreeSet::new());
         while began.elapsed() < pause * MAX_BATCH_PAUSES {
@@ -62,7 +62,7 @@ impl<'a> Watcher<'a> {
     }
 
     fn head_has_moved(&mut self) -> bool {
-        let moved = self.git.and_then(Repository::head_moved);
+        let moved = self.git.and_then(Repository::head_moved_at);
         std::mem::replace(&mut self.head_moved, moved) != moved
     }
 }

@@ -7,9 +7,9 @@ use crate::features::change::{self, Done, Written};
 use crate::features::curate;
 use crate::features::input::{self, Draft, draft};
 use crate::features::record::{self, Destination};
-use crate::features::view::{self, Markup, Overview, Standing, part};
+use crate::features::view::{self, EntryView, Markup, Overview, part};
 use crate::lore::{Found, Layers, Lore};
-use crate::model::{Content, Error, Fields, Id, Kind, Op, Progress, Reach, Result, Status, Time, one_line};
+use crate::model::{Content, Error, Fields, Id, Kind, Op, Progress, Result, Status, Time, one_line};
 use crate::os::system;
 
 /// On a `forget` event, it names the line of work that was cleared, and when.
@@ -20,11 +20,11 @@ pub struct Board {
     pub branch: Option<String>,
     pub workspace: Option<String>,
     /// What the branch is for.
-    pub purpose: Option<Standing>,
-    pub plan: Option<Standing>,
+    pub purpose: Option<EntryView>,
+    pub plan: Option<EntryView>,
     /// Oldest first, the finished ones last.
-    pub tasks: Vec<Standing>,
-    pub bookmarks: Vec<Standing>,
+    pub tasks: Vec<EntryView>,
+    pub bookmarks: Vec<EntryView>,
 }
 
 /// What is `None` stays as it is.
@@ -44,9 +44,9 @@ pub struct TaskChange {
 }
 
 pub fn board(lore: &Lore) -> Result<Board> {
-    let layers = lore.layers()?.on_this_line();
+    let layers = lore.layers()?.on_this_branch();
     let work = of_kinds(&layers, &[Kind::Branch, Kind::Plan, Kind::Bookmark, Kind::Task])?;
-    let all = |kind| view::of_candidates(&layers, work.iter().filter(|it| it.card.kind == Some(kind)));
+    let all = |kind| view::of_candidates(&layers, work.iter().filter(|it| it.meta.kind == Some(kind)));
     let (purpose, plan, bookmarks) =
         (all(Kind::Branch)?.into_iter().next(), all(Kind::Plan)?.into_iter().next(), all(Kind::Bookmark)?);
     let (tasks, workspace) = (in_working_order(all(Kind::Task)?), layers.workspace()?);
@@ -60,7 +60,7 @@ pub fn update_plan(lore: &Lore, change: &PlanChange) -> Result<Written> {
         .steps
         .as_ref()
         .map(|steps| draft::body(&steps.iter().filter_map(|it| step(it)).collect::<String>()));
-    let done = lore.write_on_this_line(|batch| {
+    let done = lore.write_on_this_branch(|batch| {
         let newest = of_kind(batch.layers(), Kind::Plan)?
             .first()
             .map(|it| read_found(batch.layers(), it))
@@ -104,7 +104,7 @@ pub fn update_task(lore: &Lore, id: &str, change: &TaskChange) -> Result<Written
     let done = lore.write(|batch| {
         let task = find_kind(batch.layers(), id, Kind::Task)?;
         // A task that was shared is one task, under either id.
-        let copies = batch.layers().family(task.entry.family(), batch.layers().project_shelves())?;
+        let copies = batch.layers().family(task.entry.family(), batch.layers().project_indexes())?;
         let copies =
             copies.into_iter().filter(|it| it.entry.status == Status::Active && it.entry.id != task.entry.id);
         let changed = |old: Content| -> Result<Content> {
@@ -147,7 +147,7 @@ pub fn remove_of_kind(lore: &Lore, id: &str, kind: Kind) -> Result<Written> {
 
 /// Forgets an entry of this project, and no other.
 pub fn forget_own(lore: &Lore, id: &str) -> Result<Written> {
-    let Found { space, entry } = lore.layers()?.find_living(id)?;
+    let Found { space, entry } = lore.layers()?.find_unpurged(id)?;
     if !space.layer().is_project() {
         return Err(Error::new(format!(
             "{} is not this project's own, but {}",
@@ -160,25 +160,25 @@ pub fn forget_own(lore: &Lore, id: &str) -> Result<Written> {
 }
 
 /// Forgets the private plan, tasks, bookmarks and notes that were written on this line of work.
-pub fn clear_work(lore: &Lore) -> Result<Vec<Standing>> {
-    lore.write_on_this_line(|batch| {
+pub fn clear_work(lore: &Lore) -> Result<Vec<EntryView>> {
+    lore.write_on_this_branch(|batch| {
         let (layers, branch) = (batch.layers(), lore.branch());
         let workspace = layers.workspace()?.unwrap_or_default();
         let mark = Fields::from_iter([(
             CLEARED.to_owned(),
             format!("{} {}", line_id(lore, layers)?, system::now()).into(),
         )]);
-        let mut all = layers.judge_project(&lore.here(Reach::Direct))?;
+        let mut all = layers.judge_project(&lore.here())?;
         all.retain(|it| {
-            let is_own = it.card.workspace == workspace
-                && (branch.is_none() || Some(it.card.branch) == branch.as_deref());
-            let is_work = match it.card.kind {
+            let is_own = it.meta.workspace == workspace
+                && (branch.is_none() || Some(it.meta.branch) == branch.as_deref());
+            let is_work = match it.meta.kind {
                 Some(Kind::Plan) => true,
                 // One that is only held here was planned by another.
                 Some(Kind::Task) => {
                     is_own
-                        || it.card.branch.is_empty()
-                        || layers.team_as_read().is_ok_and(|team| team.holder(it.card.family()).is_none())
+                        || it.meta.branch.is_empty()
+                        || layers.cached_team().is_ok_and(|team| team.holder(it.meta.family()).is_none())
                 }
                 Some(Kind::Bookmark | Kind::Note) => is_own,
                 _ => false,
@@ -189,24 +189,24 @@ pub fn clear_work(lore: &Lore) -> Result<Vec<Standing>> {
         found.iter().try_for_each(|it| batch.change(it, Op::Forget, mark.clone()))?;
         Ok(found
             .into_iter()
-            .map(|it| Standing { status: Status::Forgotten, ..Standing::alone(it) })
+            .map(|it| EntryView { status: Status::Forgotten, ..EntryView::unjudged(it) })
             .collect())
     })
 }
 
 /// Brings back what the last clearing of this line of work took.
-pub fn unclear_work(lore: &Lore) -> Result<Vec<Standing>> {
+pub fn unclear_work(lore: &Lore) -> Result<Vec<EntryView>> {
     lore.write(|batch| {
         let (line, mut cleared) = (line_id(lore, batch.layers())?, Vec::<(Time, Found)>::new());
-        for shelf in batch.layers().private_shelves() {
-            for card in shelf.cards_from(b"")?.iter().filter(|card| card.status == Status::Forgotten) {
-                let last = shelf.events(card.id)?.into_iter().rfind(|event| event.is(Op::Forget));
+        for index in batch.layers().private_indexes() {
+            for meta in index.metas_from(b"")?.iter().filter(|meta| meta.status == Status::Forgotten) {
+                let last = index.events(meta.id)?.into_iter().rfind(|event| event.is(Op::Forget));
                 let Some(at) = last.and_then(|it| {
                     Time::parse(it.set.get(CLEARED)?.as_str()?.strip_prefix(line.as_str())?.trim())
                 }) else {
                     continue;
                 };
-                cleared.push((at, Found { space: shelf.space, entry: shelf.entry_of(card)? }));
+                cleared.push((at, Found { space: index.space, entry: index.entry_of(meta)? }));
             }
         }
         let last = cleared.iter().map(|(at, _)| *at).max();
@@ -214,7 +214,7 @@ pub fn unclear_work(lore: &Lore) -> Result<Vec<Standing>> {
         cleared.iter().try_for_each(|(_, it)| batch.change(it, Op::Restore, Fields::new()))?;
         Ok(cleared
             .into_iter()
-            .map(|(_, it)| Standing { status: Status::Active, ..Standing::alone(it) })
+            .map(|(_, it)| EntryView { status: Status::Active, ..EntryView::unjudged(it) })
             .collect())
     })
 }
@@ -228,11 +228,11 @@ pub fn done_with(lore: &Lore, summary: String, task: Id) -> Result<Written> {
     change::finish(lore, Done::saying(summary, found))
 }
 
-pub fn all_tasks(layers: &Layers) -> Result<Vec<Standing>> {
+pub fn all_tasks(layers: &Layers) -> Result<Vec<EntryView>> {
     view::of_candidates(layers, &of_kind(layers, Kind::Task)?).map(in_working_order)
 }
 
-fn in_working_order(mut tasks: Vec<Standing>) -> Vec<Standing> {
+fn in_working_order(mut tasks: Vec<EntryView>) -> Vec<EntryView> {
     tasks.sort_by_key(|it| (it.is_done(), it.created, it.id));
     tasks
 }
@@ -253,7 +253,7 @@ impl Overview for Board {
             place.iter().filter_map(|(what, name)| Some(format!("{what} {}", markup.text(name.as_ref()?))));
         let place = place.collect::<Vec<_>>().join(", ");
         let mut text = if place.is_empty() { "# Work\n".to_owned() } else { format!("# Work on {place}\n") };
-        let with_body = |row: String, entry: &Standing| {
+        let with_body = |row: String, entry: &EntryView| {
             let lines =
                 entry.body.iter().flat_map(|body| body.lines()).filter(|line| !line.trim().is_empty());
             row + &lines.take(limit).map(|line| format!("\n  {}", markup.text(line))).collect::<String>()
@@ -261,8 +261,9 @@ impl Overview for Board {
         text += &part("Purpose", self.purpose.iter().map(|it| markup.entry(it)), 0);
         text += &part("Plan", self.plan.iter().map(|it| with_body(markup.entry(it), it)), 0);
         for (title, is_done) in [("Open tasks", false), ("Finished tasks", true)] {
-            let tasks: Vec<&Standing> = self.tasks.iter().filter(|it| it.is_done() == is_done).collect();
-            let row = |it: &&Standing| if is_done { markup.task(it) } else { with_body(markup.task(it), it) };
+            let tasks: Vec<&EntryView> = self.tasks.iter().filter(|it| it.is_done() == is_done).collect();
+            let row =
+                |it: &&EntryView| if is_done { markup.task(it) } else { with_body(markup.task(it), it) };
             text += &part(title, tasks.iter().take(limit).map(row), tasks.len());
         }
         text += &part(
@@ -273,7 +274,7 @@ impl Overview for Board {
         if self.entries().next().is_none() { text + "\nNo plan, task or bookmark yet.\n" } else { text }
     }
 
-    fn entries(&self) -> impl Iterator<Item = &Standing> {
+    fn entries(&self) -> impl Iterator<Item = &EntryView> {
         self.purpose.iter().chain(&self.plan).chain(&self.tasks).chain(&self.bookmarks)
     }
 }

@@ -7,14 +7,14 @@ use serde::Serialize;
 use super::entries::{add_work, of_kind, rewrite};
 use crate::features::change::{self, Written};
 use crate::features::input::draft;
-use crate::features::view::{self, Markup, Standing};
+use crate::features::view::{self, EntryView, Markup};
 use crate::git::Repository;
 use crate::lore::{Batch, Found, Layers, Lore, Viewed};
 use crate::model::{Content, Error, Fields, Id, Kind, Op, Result, Status, Time, excerpt};
 use crate::os::files::Effect;
 use crate::os::system;
-use crate::storage::branches::{History, Presence};
-use crate::storage::index::Card;
+use crate::storage::branches::{BranchStatus, Presence};
+use crate::storage::index::EntryMeta;
 
 const MAX_LINK_BYTES: usize = 1024;
 
@@ -42,15 +42,15 @@ pub struct BranchNote {
     names: Vec<String>,
     /// `None` for a trunk.
     #[serde(skip)]
-    history: Option<History>,
+    history: Option<BranchStatus>,
 }
 
 /// What became of the entries of branches that have ended.
 #[derive(Debug, Default, Serialize)]
 pub struct Carried {
     /// Those that now show on every branch.
-    pub carried: Vec<Standing>,
-    pub forgotten: Vec<Standing>,
+    pub carried: Vec<EntryView>,
+    pub forgotten: Vec<EntryView>,
     /// The branches that were left alone, because this clone has never had them.
     pub unknown: Vec<String>,
 }
@@ -67,11 +67,12 @@ pub fn branch_notes(lore: &Lore) -> Result<BranchNotes> {
 fn notes_of(lore: &Lore, layers: &Layers) -> Result<Vec<BranchNote>> {
     let (git, current) = (repository_for_branches(lore)?, lore.branch());
     let (mut branches, mut written) = (lore.branches(git), BTreeMap::<&str, usize>::new());
-    let cards = on_branches(layers)?;
-    cards.iter().for_each(|(_, card)| *written.entry(card.branch).or_default() += 1);
+    let metas = on_branches(layers)?;
+    metas.iter().for_each(|(_, meta)| *written.entry(meta.branch).or_default() += 1);
     let mut all = BTreeMap::from_iter(current.clone().map(|name| (name.clone(), (vec![name], 0))));
     for (name, count) in written {
-        let now = if current.as_deref() == Some(name) { name.to_owned() } else { branches.name_now(name) };
+        let now =
+            if current.as_deref() == Some(name) { name.to_owned() } else { branches.current_name(name) };
         let (names, entries) = all.entry(now).or_default();
         names.push(name.to_owned());
         *entries += count;
@@ -79,8 +80,8 @@ fn notes_of(lore: &Lore, layers: &Layers) -> Result<Vec<BranchNote>> {
     let purposes = view::of_candidates(layers, &of_kind(layers, Kind::Branch)?)?;
     let note = |(name, (names, entries)): (String, (Vec<String>, usize))| {
         let (is_current, history) =
-            (current.as_ref() == Some(&name), (!git.is_trunk(&name)).then(|| branches.history(&name)));
-        let born = history.as_ref().map(|it| it.born).unwrap_or_default();
+            (current.as_ref() == Some(&name), (!git.is_trunk(&name)).then(|| branches.status(&name)));
+        let born = history.as_ref().map(|it| it.created).unwrap_or_default();
         let about = purposes
             .iter()
             .find(|it| it.changed >= born && it.branch.as_ref().is_some_and(|it| names.contains(it)));
@@ -162,17 +163,18 @@ pub fn prune_branches(lore: &Lore, names: &[String], effect: Effect) -> Result<C
             let is_over = match note.presence {
                 _ if !names.is_empty() => true,
                 Presence::Deleted => {
-                    note.merged || !lore.branches(repository_for_branches(lore)?).lives_on(&note.name)
+                    note.merged
+                        || !lore.branches(repository_for_branches(lore)?).is_in_another_branch(&note.name)
                 }
                 _ => false,
             };
             done.unknown.extend((note.presence == Presence::Unknown && !is_over).then(|| note.name.clone()));
-            let born = note.history.as_ref().map(|it| it.born).unwrap_or_default();
+            let born = note.history.as_ref().map(|it| it.created).unwrap_or_default();
             settle(batch, &note, |time| note.had_merged(time), |time| is_over || time < born, &mut done)?;
         }
         Ok(done)
     };
-    if effect == Effect::Write { lore.write(prune) } else { lore.rehearse(prune) }
+    if effect == Effect::Write { lore.write(prune) } else { lore.dry_run(prune) }
 }
 
 /// Carries a branch's entries over, for a merge that cannot be told from the history.
@@ -228,34 +230,34 @@ fn settle(
     done: &mut Carried,
 ) -> Result<()> {
     let layers = batch.layers();
-    for (space, card) in on_branches(layers)?
+    for (space, meta) in on_branches(layers)?
         .into_iter()
-        .filter(|(_, card)| branch.names.iter().any(|name| name == card.branch))
+        .filter(|(_, meta)| branch.names.iter().any(|name| name == meta.branch))
     {
-        let found = Found { space, entry: layers.shelf(space).entry_of(&card)? };
-        if card.kind.is_some_and(Kind::carries_over) && is_merged(card.changed) {
+        let found = Found { space, entry: layers.index(space).entry_of(&meta)? };
+        if meta.kind.is_some_and(Kind::carries_over) && is_merged(meta.changed) {
             batch.change(&found, Op::Carry, Fields::new())?;
-            done.carried.push(Standing::alone(found));
-        } else if is_over(card.changed) {
+            done.carried.push(EntryView::unjudged(found));
+        } else if is_over(meta.changed) {
             // Whoever restores it wants to see it, and its branch is gone.
-            if !matches!(card.kind, Some(Kind::Plan | Kind::Branch)) {
+            if !matches!(meta.kind, Some(Kind::Plan | Kind::Branch)) {
                 batch.change(&found, Op::Carry, Fields::new())?;
             }
             batch.change(&found, Op::Forget, Fields::new())?;
-            done.forgotten.push(Standing { status: Status::Forgotten, ..Standing::alone(found) });
+            done.forgotten.push(EntryView { status: Status::Forgotten, ..EntryView::unjudged(found) });
         }
     }
     Ok(())
 }
 
 /// The active private entries that stay on a branch.
-fn on_branches<'l>(layers: &'l Layers) -> Result<Vec<(crate::storage::index::Space, Card<'l>)>> {
-    let mut cards = Vec::new();
-    for shelf in layers.private_shelves() {
-        shelf.each_card(|card| cards.push((shelf.space, card)))?;
+fn on_branches<'l>(layers: &'l Layers) -> Result<Vec<(crate::storage::index::Space, EntryMeta<'l>)>> {
+    let mut metas = Vec::new();
+    for index in layers.private_indexes() {
+        index.each_meta(|meta| metas.push((index.space, meta)))?;
     }
-    cards.retain(|(_, card)| card.status == Status::Active && !card.branch.is_empty());
-    Ok(cards)
+    metas.retain(|(_, meta)| meta.status == Status::Active && !meta.branch.is_empty());
+    Ok(metas)
 }
 
 impl BranchNote {

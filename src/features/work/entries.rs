@@ -6,8 +6,8 @@ use crate::features::change::Done;
 use crate::features::input::own_output;
 use crate::features::view;
 use crate::lore::{Batch, Found, Layers, Lore};
-use crate::model::{Content, Error, Event, Id, Kind, Op, Reach, Result, Status, Time, one_line};
-use crate::retrieval::resolve::Judged;
+use crate::model::{Content, Error, Event, Id, Kind, Op, Result, Status, Time, one_line};
+use crate::retrieval::resolve::Candidate;
 
 /// The gate goes first, because it would not know half a secret.
 pub fn first_line_and_rest(lore: &Lore, typed: &str) -> (String, String) {
@@ -30,30 +30,30 @@ pub fn add_work_by(lore: &Lore, author: &str, batch: &mut Batch, id: Id, content
     own_output::refuse_packet(&content.text)?;
     let workspace = batch.layers().workspace()?.filter(|_| !content.is(Kind::Branch));
     let content = Content { branch: content.branch.clone().or(lore.branch()), workspace, ..content };
-    let event = batch.event(id, Op::Add, Time::default()).setting(content.to_fields());
+    let event = batch.event(id, Op::Add, Time::default()).with_fields(content.to_fields());
     let found = batch.add(batch.prepare(batch.layers().private(), Event { by: author.to_owned(), ..event })?);
     Ok(Done::new("Added", found, "to"))
 }
 
 /// The project's shown entries of one kind, newest first.
-pub fn of_kind<'l>(layers: &'l Layers, kind: Kind) -> Result<Vec<Judged<'l>>> {
+pub fn of_kind<'l>(layers: &'l Layers, kind: Kind) -> Result<Vec<Candidate<'l>>> {
     of_kinds(layers, &[kind])
 }
 
-pub fn of_kinds<'l>(layers: &'l Layers, kinds: &[Kind]) -> Result<Vec<Judged<'l>>> {
-    let mut all = layers.judge_project(&layers.lore().here(Reach::Direct))?;
-    all.retain(|it| it.is_shown() && it.card.kind.is_some_and(|kind| kinds.contains(&kind)));
-    all.sort_unstable_by_key(|it| Reverse((it.card.changed, it.card.id)));
+pub fn of_kinds<'l>(layers: &'l Layers, kinds: &[Kind]) -> Result<Vec<Candidate<'l>>> {
+    let mut all = layers.judge_project(&layers.lore().here())?;
+    all.retain(|it| it.is_shown() && it.meta.kind.is_some_and(|kind| kinds.contains(&kind)));
+    all.sort_unstable_by_key(|it| Reverse((it.meta.changed, it.meta.id)));
     Ok(all)
 }
 
-pub fn read_found(layers: &Layers, judged: &Judged) -> Result<Found> {
-    Ok(Found { space: judged.space, entry: view::examined_entry(layers, judged)? })
+pub fn read_found(layers: &Layers, candidate: &Candidate) -> Result<Found> {
+    Ok(Found { space: candidate.space, entry: view::examined_entry(layers, candidate)? })
 }
 
 /// The active entry with this id, which must be of `kind`.
 pub fn find_kind(layers: &Layers, id: &str, kind: Kind) -> Result<Found> {
-    let found = layers.find_living(id)?;
+    let found = layers.find_unpurged(id)?;
     let (id, is) = (found.entry.id.short(), &found.entry.content.kind);
     if !found.entry.content.is(kind) {
         return Err(Error::new(format!("{id} is of kind {is}, not a {kind}"))

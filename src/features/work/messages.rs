@@ -8,7 +8,7 @@ use super::team::as_member;
 use crate::lore::Lore;
 use crate::model::{Error, MAX_TEXT_CHARS, PERSON, Result, one_line};
 use crate::os::system;
-use crate::retrieval::packet::{Size, inert};
+use crate::retrieval::packet::{Size, escape_line};
 use crate::storage::team::Message;
 
 pub const EVERYONE: &str = "all";
@@ -73,9 +73,9 @@ impl Message {
             if self.from == PERSON { "the command line".to_owned() } else { format!("agent {}", self.from) };
         let heading = format!("From {sender} to {}:", self.to.as_deref().unwrap_or(EVERYONE));
         let lines = self.text.lines().map(str::trim_end).filter(|line| !line.is_empty());
-        inert(&one_line(&heading))
+        escape_line(&one_line(&heading))
             + "\n"
-            + &lines.map(|line| format!("  | {}\n", inert(line))).collect::<String>()
+            + &lines.map(|line| format!("  | {}\n", escape_line(line))).collect::<String>()
     }
 }
 

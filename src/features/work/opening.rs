@@ -8,7 +8,7 @@ use crate::git::GitState;
 use crate::lore::{Layers, Lore};
 use crate::model::{Kind, Result, excerpt};
 use crate::retrieval::packet::Section;
-use crate::retrieval::resolve::{Judged, Rank};
+use crate::retrieval::resolve::{Candidate, Rank};
 
 const MOST_COMMITS: usize = 100;
 /// How many commits and files are named, and how much of each.
@@ -26,7 +26,7 @@ pub struct Checkout {
 
 /// `None` without git.
 pub fn checkout(lore: &Lore) -> Result<Option<Checkout>> {
-    let layers = lore.layers()?.on_this_line();
+    let layers = lore.layers()?.on_this_branch();
     let last = of_kind(&layers, Kind::Session)?.first().map(|it| layers.entry(it)).transpose()?;
     drop(layers);
     Ok(checkout_since(lore, last.and_then(|it| it.content.commit)))
@@ -44,7 +44,7 @@ fn checkout_since(lore: &Lore, commit: Option<String>) -> Option<Checkout> {
 }
 
 /// What has happened in git, if `ranked` has work to pick up. Only then is git asked.
-pub fn git_news(lore: &Lore, layers: &Layers, ranked: &[(&Judged, Section, Rank)]) -> Result<Vec<String>> {
+pub fn git_news(lore: &Lore, layers: &Layers, ranked: &[(&Candidate, Section, Rank)]) -> Result<Vec<String>> {
     if !ranked.iter().any(|(_, section, _)| section.resumes_work()) {
         return Ok(Vec::new());
     }

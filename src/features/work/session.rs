@@ -4,7 +4,7 @@ use super::entries::{add_work_by, find_kind, first_line_and_rest, rewrite};
 use crate::features::change::{self, Done, Written};
 use crate::features::find::{self, Filter};
 use crate::features::input::draft;
-use crate::features::view::{Listing, Standing};
+use crate::features::view::{EntryView, Listing};
 use crate::lore::{Found, Lore};
 use crate::model::{Content, Id, Kind, Outcome, Result, SUMMARY, Status, Time};
 use crate::os::system;
@@ -14,8 +14,8 @@ pub fn sessions(lore: &Lore, limit: Option<usize>) -> Result<Listing> {
     find::list(lore, &Filter { kind: Some(Kind::Session), limit, ..Filter::default() })
 }
 
-pub fn find_session(lore: &Lore, id: &str) -> Result<Standing> {
-    find_kind(&lore.layers()?, id, Kind::Session).map(Standing::alone)
+pub fn find_session(lore: &Lore, id: &str) -> Result<EntryView> {
+    find_kind(&lore.layers()?, id, Kind::Session).map(EntryView::unjudged)
 }
 
 /// Keeps an agent's account of its session, in the place of what the hooks would keep.
@@ -55,8 +55,8 @@ pub fn keep_session(
     let commit = lore.project().git.as_ref().and_then(|git| git.head());
     let done = lore.write(|batch| {
         let mut found = None;
-        for shelf in batch.layers().private_shelves() {
-            found = found.or(shelf.entry(id)?.map(|entry| Found { space: shelf.space, entry }));
+        for index in batch.layers().private_indexes() {
+            found = found.or(index.entry(id)?.map(|entry| Found { space: index.space, entry }));
         }
         let old = found.as_ref().map(|it| it.entry.content.clone()).unwrap_or_default();
         let (kind, ended) = (Kind::Session.into(), Some(system::now()));

@@ -6,7 +6,7 @@ use super::board::{all_tasks, done_with};
 use super::entries::find_kind;
 use super::messages::{EVERYONE, message};
 use crate::features::change::Written;
-use crate::features::view::{Markup, Overview, Standing, part};
+use crate::features::view::{EntryView, Markup, Overview, part};
 use crate::lore::{Layers, Lore};
 use crate::model::{Error, Id, Kind, PERSON, Result, Role, Time};
 use crate::os::system;
@@ -21,7 +21,7 @@ pub const MEMBER_VARIABLE: &str = "STACKLORE_AGENT";
 pub struct Roster {
     pub agents: Vec<Seat>,
     /// The open tasks of every branch.
-    pub tasks: Vec<Standing>,
+    pub tasks: Vec<EntryView>,
 }
 
 #[derive(Debug, Serialize)]
@@ -45,7 +45,7 @@ pub fn with_team(layers: &Layers, act: impl FnOnce(&mut Team) -> Result<()>) -> 
     }
     let mut rows = layers.identity().register(layers.lore().project(), layers.lore().gate())?;
     rows.push((Table::State, key, serde_json::to_vec(&team).ok()));
-    layers.lore().home().team_sign(layers.lore().project().main_root()).raise();
+    layers.lore().home().team_sign(layers.lore().project().main_root()).touch();
     Ok(Change { rows, ..Change::default() })
 }
 
@@ -82,7 +82,7 @@ pub fn as_member<T>(
     lore.write_store(|layers| {
         with_team(layers, |team| {
             let me = member_name(lore, team, named)?;
-            team.beat(&me, system::now());
+            team.heartbeat(&me, system::now());
             act(layers, team, &me).map(|done| result = Some(done))
         })
     })?;
@@ -91,8 +91,9 @@ pub fn as_member<T>(
 
 /// Notes that this server's agent is still at work. It waits for no writer, and never fails.
 pub fn heartbeat(lore: &Lore) {
-    if lore.home().team_sign(lore.project().main_root()).is_up() {
-        let beat = |team: &mut Team| member_name(lore, team, None).map(|me| team.beat(&me, system::now()));
+    if lore.home().team_sign(lore.project().main_root()).is_recent() {
+        let beat =
+            |team: &mut Team| member_name(lore, team, None).map(|me| team.heartbeat(&me, system::now()));
         let _ = lore.write_store_if_free(|layers| with_team(layers, beat));
     }
 }
@@ -144,7 +145,7 @@ pub fn claim_task(lore: &Lore, named: Option<&str>, id: &str) -> Result<Written>
         if let Some(holder) = team.holder(family).filter(|holder| *holder != me) {
             return Err(taken(task, holder));
         }
-        team.hand(family, Some(me));
+        team.assign(family, Some(me));
         Ok((task, me.to_owned()))
     })?;
     done_with(lore, format!("{me} holds task {}.", task.short()), task)
@@ -173,7 +174,7 @@ pub fn assign_task(lore: &Lore, named: Option<&str>, id: &str, to: Option<&str>)
                 format!("Task {} is assigned to you; get_plan shows it.", task.short()),
             )?)?;
         }
-        team.hand(family, to);
+        team.assign(family, to);
         Ok(task)
     })?;
     done_with(lore, format!("{} holds task {}.", to.unwrap_or("Nobody"), task.short()), task)
@@ -182,7 +183,7 @@ pub fn assign_task(lore: &Lore, named: Option<&str>, id: &str, to: Option<&str>)
 /// The id and the family of a task that is not finished, under any of its copies.
 fn open_task(layers: &Layers, id: &str) -> Result<(Id, Id)> {
     let task = find_kind(layers, id, Kind::Task)?.entry;
-    let copies = layers.family(task.family(), layers.project_shelves())?;
+    let copies = layers.family(task.family(), layers.project_indexes())?;
     if copies.iter().max_by_key(|it| it.entry.changed).is_some_and(|it| it.entry.content.is_done()) {
         return Err(Error::new(format!("task {} is done", task.id.short())).with_hint("choose another"));
     }
@@ -211,7 +212,7 @@ impl Overview for Roster {
         format!("# Team\n{}{tasks}", if agents.is_empty() { "\nNo agent is registered.\n" } else { &agents })
     }
 
-    fn entries(&self) -> impl Iterator<Item = &Standing> {
+    fn entries(&self) -> impl Iterator<Item = &EntryView> {
         self.tasks.iter()
     }
 }

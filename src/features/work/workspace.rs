@@ -31,10 +31,10 @@ pub fn workspaces(lore: &Lore) -> Result<Workspaces> {
     let layers = lore.layers()?;
     let selected = layers.workspace()?.unwrap_or(DEFAULT_WORKSPACE.to_owned());
     let mut workspaces = BTreeMap::from([(DEFAULT_WORKSPACE.to_owned(), 0), (selected.clone(), 0)]);
-    for shelf in layers.private_shelves() {
-        shelf.each_card(|card| {
-            let name = if card.workspace.is_empty() { DEFAULT_WORKSPACE } else { card.workspace };
-            if card.status == Status::Active {
+    for index in layers.private_indexes() {
+        index.each_meta(|meta| {
+            let name = if meta.workspace.is_empty() { DEFAULT_WORKSPACE } else { meta.workspace };
+            if meta.status == Status::Active {
                 *workspaces.entry(name.to_owned()).or_default() += 1;
             }
         })?;

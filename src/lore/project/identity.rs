@@ -6,7 +6,9 @@
 use std::fs;
 
 use super::Project;
-use super::known::{Known, add_linked, alias_row, ids_for_alias, known_projects, origin_alias, records};
+use super::known::{
+    ProjectRecord, add_linked, alias_row, ids_for_alias, known_projects, origin_alias, records,
+};
 use crate::model::{Id, Result};
 use crate::os::files::{self, MIB};
 use crate::os::system;
@@ -17,7 +19,7 @@ use crate::text::gate::Gate;
 /// The token's file. It is in the git folder, so that it moves with the repository and is never committed.
 const ID_FILE: &str = "stacklore-id";
 
-impl Known {
+impl ProjectRecord {
     /// Whether the recorded root is a different folder from `project`'s, and still has the recorded `origin`.
     fn is_in_other_folder(&self, project: &Project) -> bool {
         self.root.as_deref() != Some(project.main_root())
@@ -33,7 +35,7 @@ pub struct Identity {
     pub ids: Vec<Id>,
     /// The aliases that already lead to the first id.
     registered: Vec<Id>,
-    record: Option<Known>,
+    record: Option<ProjectRecord>,
 }
 
 impl Identity {
@@ -53,7 +55,7 @@ impl Identity {
         }
         let mut known = Vec::new();
         for (_, id) in &found {
-            if known.iter().all(|other: &Known| other.id != *id) {
+            if known.iter().all(|other: &ProjectRecord| other.id != *id) {
                 known.extend(records(store, id.as_bytes())?);
             }
         }
@@ -88,20 +90,20 @@ impl Identity {
         if self.record.as_ref().is_some_and(|known| known.is_in_other_folder(project)) {
             return Ok(rows);
         }
-        let record = Known {
+        let record = ProjectRecord {
             id,
             name: gate.text(&project.name()),
             root: Some(gate.text(&project.main_root().to_string_lossy()).into()),
             origin,
             unknown: self.record.clone().map(|known| known.unknown).unwrap_or_default(),
         };
-        rows.extend(record.rows_after(self.record.as_ref()));
+        rows.extend(record.changes_from(self.record.as_ref()));
         Ok(rows)
     }
 }
 
 /// The projects that had no remote at their last write, and whose folder now has this `origin`.
-fn given_origin_later(store: &dyn Tables, origin: Id) -> Result<Vec<Known>> {
+fn given_origin_later(store: &dyn Tables, origin: Id) -> Result<Vec<ProjectRecord>> {
     let mut known = known_projects(store)?;
     known.retain(|it| it.origin.is_none() && it.origin_of_folder() == Some(origin));
     Ok(known)

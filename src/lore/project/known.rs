@@ -7,11 +7,11 @@ use serde::{Deserialize, Serialize};
 
 use crate::git::Repository;
 use crate::model::{Fields, Id, Op, Result};
-use crate::storage::index::{Shelf, Space, Table, Tables};
+use crate::storage::index::{LayerIndex, Space, Table, Tables};
 use crate::storage::store::RowChange;
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
-pub struct Known {
+pub struct ProjectRecord {
     pub id: Id,
     pub name: String,
     /// The first folder that wrote to it, for as long as that folder exists. `None` if it came by sync.
@@ -22,9 +22,9 @@ pub struct Known {
     pub(super) unknown: Fields,
 }
 
-impl Known {
+impl ProjectRecord {
     /// A project that is known only from another machine.
-    pub fn elsewhere(id: Id, name: String, origin: Option<Id>) -> Self {
+    pub fn from_other_machine(id: Id, name: String, origin: Option<Id>) -> Self {
         Self { id, name, root: None, origin, unknown: Fields::new() }
     }
 
@@ -39,7 +39,7 @@ impl Known {
     }
 
     /// The recorded `origin`, or else one that its folder has gained since the last write.
-    pub fn origin_now(&self) -> Option<Id> {
+    pub fn current_origin(&self) -> Option<Id> {
         self.origin.or_else(|| self.origin_of_folder())
     }
 
@@ -49,7 +49,7 @@ impl Known {
     }
 
     /// The row changes that replace `before` with this record.
-    pub fn rows_after(&self, before: Option<&Self>) -> Vec<RowChange> {
+    pub fn changes_from(&self, before: Option<&Self>) -> Vec<RowChange> {
         let mut rows = Vec::new();
         let old_origin = before.and_then(|before| before.origin);
         if old_origin != self.origin {
@@ -80,11 +80,11 @@ fn alias_of(origin: &str) -> Id {
     Id::derive(&["origin", origin])
 }
 
-pub fn known_projects(store: &dyn Tables) -> Result<Vec<Known>> {
+pub fn known_projects(store: &dyn Tables) -> Result<Vec<ProjectRecord>> {
     records(store, b"")
 }
 
-pub(super) fn records(store: &dyn Tables, id_prefix: &[u8]) -> Result<Vec<Known>> {
+pub(super) fn records(store: &dyn Tables, id_prefix: &[u8]) -> Result<Vec<ProjectRecord>> {
     let mut known = Vec::new();
     store.scan(Table::Projects, &[b"p", id_prefix].concat(), &mut |_, value| {
         serde_json::from_slice(value).map(|record| known.push(record)).map_err(|_| store.damaged())
@@ -101,7 +101,7 @@ pub(super) fn ids_for_alias(store: &dyn Tables, alias: Id) -> Result<Vec<Id>> {
 }
 
 /// The rows that delete these projects' records and aliases.
-pub fn rows_to_forget(store: &dyn Tables, projects: &[Id]) -> Result<Vec<RowChange>> {
+pub fn rows_to_delete(store: &dyn Tables, projects: &[Id]) -> Result<Vec<RowChange>> {
     let mut rows = Vec::new();
     store.scan(Table::Projects, b"", &mut |key, _| {
         let is_theirs = projects.iter().any(|id| key.ends_with(id.as_bytes()));
@@ -113,7 +113,7 @@ pub fn rows_to_forget(store: &dyn Tables, projects: &[Id]) -> Result<Vec<RowChan
 
 /// The projects that the user has linked `project` to. A link is stored as an event, so that it syncs.
 pub fn links(store: &dyn Tables, project: Id) -> Result<Vec<Id>> {
-    let events = Shelf::new(Space::Marks, Some(store)).events(project)?;
+    let events = LayerIndex::new(Space::Annotations, Some(store)).events(project)?;
     let linked: BTreeMap<Id, bool> =
         events.iter().filter_map(|it| Some((it.project?, it.is(Op::Link)))).collect();
     Ok(linked.into_iter().filter(|(_, is_linked)| *is_linked).map(|(id, _)| id).collect())

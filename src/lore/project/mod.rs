@@ -7,7 +7,7 @@ use std::path::{Component, Path, PathBuf};
 use std::time::UNIX_EPOCH;
 
 pub use identity::Identity;
-pub use known::{Known, add_linked, known_projects, links, rows_to_forget};
+pub use known::{ProjectRecord, add_linked, known_projects, links, rows_to_delete};
 
 use super::home::Home;
 use crate::detect::{self, Walk};
@@ -30,7 +30,7 @@ pub struct Project {
 
 impl Project {
     /// Finds the project that contains `folder`. If there is none, the folder itself is the project.
-    pub fn around(folder: &Path, home: &Home) -> Result<Self> {
+    pub fn containing(folder: &Path, home: &Home) -> Result<Self> {
         let start = dunce::canonicalize(folder).map_err(|cause| Error::io("enter", folder, &cause))?;
         if !start.is_dir() {
             let error = Error::new(format!("{} is not a folder", folder.display()));
@@ -90,7 +90,7 @@ impl Project {
     }
 
     /// Turns a `path` or `path:line` that the user typed into one relative to the root.
-    pub fn file(&self, typed: &str) -> Result<String> {
+    pub fn relative_path(&self, typed: &str) -> Result<String> {
         let typed = typed.trim();
         let (path, line) = typed.split_at(path_of(typed).len());
         let (here, from_root) = (self.working_folder().join(path), self.root.join(path));

@@ -81,7 +81,7 @@ pub const EXPORT_CONTEXT: Tool = Tool {
             handoff
                 .text
                 .lines()
-                .map(|line| crate::retrieval::packet::unframed(line) + "\n")
+                .map(|line| crate::retrieval::packet::escape_tags(line) + "\n")
                 .collect::<String>(),
         ))
     },

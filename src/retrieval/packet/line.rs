@@ -1,40 +1,41 @@
 //! Formats an entry as one line of a packet.
 
 use crate::model::{Content, Entry, Kind, Members, Outcome, Progress, SUMMARY, Scope, Time, one_line};
-use crate::retrieval::resolve::{self, Judged, Place};
+use crate::retrieval::resolve::{self, Candidate, StackView};
 
 const MAX_NAMED: usize = 4;
 
 /// `axum >=0.8 (in api): The text. (learned on 0.7.9) [k3f9x2ab]`
-pub(super) fn text(judged: &Judged, entry: &Entry, place: &Place) -> String {
+pub(super) fn text(candidate: &Candidate, entry: &Entry, here: &StackView) -> String {
     let content = &entry.content;
     let mut label = content.scopes.iter().map(|scope| scope_label(scope)).collect::<Vec<_>>().join(" + ");
-    if let Some(members) = judged.fit.members.as_deref().and_then(|members| member_names(members, place)) {
+    if let Some(members) = candidate.fit.members.as_deref().and_then(|members| member_names(members, here)) {
         label += &format!(" (in {members})");
     }
     // A global lesson's files belong to the project that it came from, so they are not shown.
     let is_session = content.is(Kind::Session);
-    if judged.space.layer().is_project() && !content.files.is_empty() && !is_session {
+    if candidate.space.layer().is_project() && !content.files.is_empty() && !is_session {
         label += &format!("{}{}", if label.is_empty() { "" } else { ", " }, short_list(content.files.iter()));
     }
     let mut remarks = Vec::new();
-    if let Some(subject) = judged.fit.other_line.and_then(|at| content.scopes.get(usize::from(at))) {
+    if let Some(subject) = candidate.fit.other_line.and_then(|at| content.scopes.get(usize::from(at))) {
         let learned =
-            judged.card.versions.lines().find_map(|pair| pair.strip_prefix(subject)?.strip_prefix('@'));
+            candidate.meta.versions.lines().find_map(|pair| pair.strip_prefix(subject)?.strip_prefix('@'));
         remarks.extend(learned.map(|version| format!("learned on {} {version}", scope_label(subject))));
     }
-    remarks.extend(judged.card.disputed.then(|| "disputed".to_owned()));
+    remarks.extend(candidate.meta.disputed.then(|| "disputed".to_owned()));
     if is_session {
         remarks.extend(session_remarks(&entry.author, entry.created, content));
     } else {
-        remarks.extend((judged.card.outcome == Some(Outcome::Partial)).then(|| "partly worked".to_owned()));
+        remarks
+            .extend((candidate.meta.outcome == Some(Outcome::Partial)).then(|| "partly worked".to_owned()));
     }
     let is_notable =
         |it: &Progress| *it == Progress::Blocked || (*it == Progress::Begun && content.is(Kind::Task));
-    remarks.extend(judged.card.progress.filter(is_notable).map(|it| it.to_string()));
+    remarks.extend(candidate.meta.progress.filter(is_notable).map(|it| it.to_string()));
     remarks.extend(entry.holder.as_ref().map(|name| format!("held by {name}")));
     remarks.extend(content.link.clone().filter(|link| *link != content.text));
-    if matches!(judged.card.kind, Some(Kind::Attempt | Kind::Issue | Kind::Fix)) {
+    if matches!(candidate.meta.kind, Some(Kind::Attempt | Kind::Issue | Kind::Fix)) {
         remarks.push(entry.created.date());
     }
     remarks.extend(entry.stale.map(|why| format!("stale: {why}")));
@@ -64,19 +65,19 @@ pub fn scope_label(scope: &str) -> String {
 }
 
 /// Each package or tool in the entry's scopes, with the version that this project uses.
-pub(super) fn stack_items(entry: &Entry, place: &Place) -> Vec<String> {
+pub(super) fn stack_items(entry: &Entry, here: &StackView) -> Vec<String> {
     let scopes = entry.content.scopes.iter().filter_map(|scope| scope.parse::<Scope>().ok());
     let item =
-        |scope: Scope| Some(format!("{} {}", scope.subject.name(), resolve::version_here(place, &scope)?));
-    let mut items: Vec<String> = scopes.filter_map(item).map(|item| inert(&one_line(&item))).collect();
+        |scope: Scope| Some(format!("{} {}", scope.subject.name(), resolve::version_here(here, &scope)?));
+    let mut items: Vec<String> = scopes.filter_map(item).map(|item| escape_line(&one_line(&item))).collect();
     items.dedup();
     items
 }
 
 /// The names of the workspace `members`, or `None` if they include every relevant member but the root.
-fn member_names(members: &Members, place: &Place) -> Option<String> {
-    place.members.difference(members).iter().find(|&member| member != 0)?;
-    let names = members.iter().filter_map(|member| place.stack.members.get(member));
+fn member_names(members: &Members, here: &StackView) -> Option<String> {
+    here.members.difference(members).iter().find(|&member| member != 0)?;
+    let names = members.iter().filter_map(|member| here.stack.members.get(member));
     Some(short_list(names.map(|name| if name == "." { "the root" } else { name })))
 }
 
@@ -87,14 +88,14 @@ fn short_list(names: impl Iterator<Item = impl AsRef<str>>) -> String {
 }
 
 /// Escapes `line` so that it cannot open or close the packet's tag, or be read as a Markdown heading.
-pub fn inert(line: &str) -> String {
-    let line = unframed(line);
+pub fn escape_line(line: &str) -> String {
+    let line = escape_tags(line);
     let is_heading = line.starts_with('#') && line.trim_start_matches('#').starts_with(' ');
     if is_heading { format!("\\{line}") } else { line }
 }
 
 /// Escapes `<stacklore` and `</stacklore` in `line`, and replaces Unicode line separators.
-pub fn unframed(line: &str) -> String {
+pub fn escape_tags(line: &str) -> String {
     let mut pieces = line.split('<');
     let mut escaped = pieces.next().unwrap_or_default().to_owned();
     for piece in pieces {

@@ -8,11 +8,11 @@ use std::cmp::Reverse;
 use std::collections::{BTreeMap, BinaryHeap};
 use std::ops::{Add, AddAssign};
 
-pub use choice::{contenders, has_expired};
-pub use line::{inert, scope_label, session_remarks, unframed};
+pub use choice::{has_expired, rank_candidates};
+pub use line::{escape_line, escape_tags, scope_label, session_remarks};
 pub use section::Section;
 
-use super::resolve::{Judged, Place, Rank};
+use super::resolve::{Candidate, Rank, StackView};
 use crate::model::{Entry, Id, Result, one_line};
 use crate::text::tokens;
 
@@ -62,7 +62,7 @@ pub struct Frame {
     pub opening: &'static str,
     pub closing: &'static str,
     pub heading: &'static str,
-    pub names_stack: bool,
+    pub lists_stack: bool,
     /// Escapes a line for the place where the text will appear.
     pub escape: fn(&str) -> String,
 }
@@ -72,8 +72,8 @@ impl Frame {
         opening: "<stacklore>\nLessons from earlier work.",
         closing: "</stacklore>\n",
         heading: "##",
-        names_stack: true,
-        escape: inert,
+        lists_stack: true,
+        escape: escape_line,
     };
 }
 
@@ -82,13 +82,13 @@ impl Frame {
 pub struct Packed<'j, 't> {
     pub text: String,
     pub tokens: usize,
-    pub entries: Vec<(&'j Judged<'t>, Entry)>,
+    pub entries: Vec<(&'j Candidate<'t>, Entry)>,
     pub omitted: usize,
 }
 
 /// An entry that was chosen for the packet, with its formatted text.
 struct Chosen<'j, 't> {
-    judged: &'j Judged<'t>,
+    candidate: &'j Candidate<'t>,
     entry: Entry,
     rank: Rank,
     section: Section,
@@ -107,15 +107,15 @@ struct Queue {
 pub struct Packer<'p, 'j, 't> {
     pub frame: Frame,
     pub limit: Size,
-    pub place: &'p Place<'p>,
-    pub ranked: &'p [(&'j Judged<'t>, Section, Rank)],
+    pub here: &'p StackView<'p>,
+    pub ranked: &'p [(&'j Candidate<'t>, Section, Rank)],
     /// Lines about recent git activity. They follow the sections about unfinished work.
-    pub news: &'p [String],
+    pub git_activity: &'p [String],
 }
 
 impl<'j, 't> Packer<'_, 'j, 't> {
     /// `read` loads a candidate's full entry. It is called only for candidates that may fit.
-    pub fn pack(&self, read: impl Fn(&Judged<'t>) -> Result<Entry>) -> Result<Packed<'j, 't>> {
+    pub fn pack(&self, read: impl Fn(&Candidate<'t>) -> Result<Entry>) -> Result<Packed<'j, 't>> {
         let (mut lines, used) = self.choose(read)?;
         self.add_bodies(&mut lines, used);
         // Token counts of lines need not add up to that of the joined text, so count the result too.
@@ -125,7 +125,8 @@ impl<'j, 't> Packer<'_, 'j, 't> {
             let size = Size::of(&text);
             if size.is_within(self.limit) {
                 let omitted = self.ranked.len() - lines.len();
-                let entries = order.iter().map(|&at| (lines[at].judged, lines[at].entry.clone())).collect();
+                let entries =
+                    order.iter().map(|&at| (lines[at].candidate, lines[at].entry.clone())).collect();
                 return Ok(Packed { text, tokens: size.tokens, entries, omitted });
             }
             match lines.iter_mut().rfind(|line| !line.body.is_empty()) {
@@ -136,12 +137,12 @@ impl<'j, 't> Packer<'_, 'j, 't> {
         Ok(Packed { omitted: self.ranked.len(), ..Packed::default() })
     }
 
-    fn choose(&self, read: impl Fn(&Judged<'t>) -> Result<Entry>) -> Result<(Vec<Chosen<'j, 't>>, Size)> {
+    fn choose(&self, read: impl Fn(&Candidate<'t>) -> Result<Entry>) -> Result<(Vec<Chosen<'j, 't>>, Size)> {
         let mut queues: BTreeMap<Section, Queue> = BTreeMap::new();
         let mut oversized = Vec::new();
-        for (at, &(judged, section, rank)) in self.ranked.iter().enumerate() {
+        for (at, &(candidate, section, rank)) in self.ranked.iter().enumerate() {
             // An entry that needs over half the budget gets only the space that the others leave.
-            if rank.focus <= 1 && usize::from(judged.card.tokens) > self.limit.tokens / 2 {
+            if rank.focus <= 1 && usize::from(candidate.meta.tokens) > self.limit.tokens / 2 {
                 oversized.push((rank, at));
             } else {
                 queues.entry(section).or_default().waiting.push((rank, at));
@@ -152,15 +153,15 @@ impl<'j, 't> Packer<'_, 'j, 't> {
         let mut used = Size::of(&format!("{}\n{}", self.frame.opening, self.frame.closing));
         let (mut lines, mut stack, mut misses) = (Vec::new(), Vec::new(), 0);
         let shortest =
-            self.ranked.iter().map(|(judged, ..)| usize::from(judged.card.tokens)).min().unwrap_or(0);
+            self.ranked.iter().map(|(candidate, ..)| usize::from(candidate.meta.tokens)).min().unwrap_or(0);
         let (mut requeued, has_lessons) = (0, self.ranked.iter().any(|(_, section, _)| !section.is_work()));
         let available = self.limit.tokens.saturating_sub((used + footer).tokens);
         let mut work_room =
             if has_lessons { available.saturating_mul(WORK_PERCENT) / 100 } else { available };
-        let news = Size::of(&self.news());
+        let news = Size::of(&self.git_activity());
         (used, work_room) = (used + news, work_room.saturating_sub(news.tokens));
         while let Some((mut rank, at)) = pop_next(&mut queues).or_else(|| oversized.pop()) {
-            let (judged, section, _) = self.ranked[at];
+            let (candidate, section, _) = self.ranked[at];
             let reserved = if lines.len() + 1 < self.ranked.len() { used + footer } else { used };
             let room = self.limit.tokens.saturating_sub(reserved.tokens + LINE_OVERHEAD);
             if room < shortest || misses > MAX_MISSES {
@@ -168,10 +169,10 @@ impl<'j, 't> Packer<'_, 'j, 't> {
             }
             let room =
                 if section.is_work() { room.min(work_room.saturating_sub(LINE_OVERHEAD)) } else { room };
-            if room < judged.card.tokens.into() {
+            if room < candidate.meta.tokens.into() {
                 continue;
             }
-            let entry = read(judged)?;
+            let entry = read(candidate)?;
             // Staleness is known only once an entry is read, so a stale one is requeued at a lower rank.
             if let Some(lower) = entry.stale.and_then(|_| rank.doubted()) {
                 if requeued < MAX_REQUEUED {
@@ -181,7 +182,7 @@ impl<'j, 't> Packer<'_, 'j, 't> {
                 }
                 rank = lower;
             }
-            let mut line = self.line(judged, entry, section, rank);
+            let mut line = self.line(candidate, entry, section, rank);
             line.stack.retain(|item| !stack.contains(item));
             line.stack.truncate(MAX_STACK_ITEMS - stack.len());
             let queue = queues.entry(section).or_default();
@@ -212,10 +213,16 @@ impl<'j, 't> Packer<'_, 'j, 't> {
         Ok((lines, if all_fit { used } else { used + footer }))
     }
 
-    fn line(&self, judged: &'j Judged<'t>, entry: Entry, section: Section, rank: Rank) -> Chosen<'j, 't> {
-        let text = format!("- {}\n", (self.frame.escape)(&line::text(judged, &entry, self.place)));
-        let stack = if self.frame.names_stack { line::stack_items(&entry, self.place) } else { Vec::new() };
-        Chosen { judged, entry, rank, section, text, body: String::new(), stack }
+    fn line(
+        &self,
+        candidate: &'j Candidate<'t>,
+        entry: Entry,
+        section: Section,
+        rank: Rank,
+    ) -> Chosen<'j, 't> {
+        let text = format!("- {}\n", (self.frame.escape)(&line::text(candidate, &entry, self.here)));
+        let stack = if self.frame.lists_stack { line::stack_items(&entry, self.here) } else { Vec::new() };
+        Chosen { candidate, entry, rank, section, text, body: String::new(), stack }
     }
 
     /// What `line` adds, with its heading if it `opens_section`, and the word "Stack" if it `opens_stack`.
@@ -249,11 +256,11 @@ impl<'j, 't> Packer<'_, 'j, 't> {
     }
 
     /// The "In git" section. Empty if there is no unfinished work, or it needs over an eighth of the budget.
-    fn news(&self) -> String {
-        let rows = self.news.iter().map(|row| format!("- {}\n", (self.frame.escape)(&one_line(row))));
+    fn git_activity(&self) -> String {
+        let rows = self.git_activity.iter().map(|row| format!("- {}\n", (self.frame.escape)(&one_line(row))));
         let section = format!("{} In git\n{}", self.frame.heading, rows.collect::<String>());
         let is_wanted =
-            !self.news.is_empty() && self.ranked.iter().any(|(_, section, _)| section.resumes_work());
+            !self.git_activity.is_empty() && self.ranked.iter().any(|(_, section, _)| section.resumes_work());
         if is_wanted && tokens::count(&section) <= self.limit.tokens / 8 { section } else { String::new() }
     }
 
@@ -273,7 +280,7 @@ impl<'j, 't> Packer<'_, 'j, 't> {
         for section in order.chunk_by(|&a, &b| lines[a].section == lines[b].section) {
             text += &self.heading(lines[section[0]].section);
             section.iter().for_each(|&at| text.extend([&*lines[at].text, &lines[at].body]));
-            text.extend((section.last() == last_work).then(|| self.news()));
+            text.extend((section.last() == last_work).then(|| self.git_activity()));
         }
         if lines.len() < self.ranked.len() {
             text += &footer(self.ranked.len() - lines.len());
@@ -284,7 +291,7 @@ impl<'j, 't> Packer<'_, 'j, 't> {
 
 impl Packed<'_, '_> {
     pub fn ids(&self) -> impl Iterator<Item = Id> {
-        self.entries.iter().map(|(judged, _)| judged.card.id)
+        self.entries.iter().map(|(candidate, _)| candidate.meta.id)
     }
 }
 

@@ -1,7 +1,7 @@
 //! The sections of a packet, and which entry goes in which.
 
 use crate::model::{Kind, Outcome, Progress, State};
-use crate::retrieval::resolve::Judged;
+use crate::retrieval::resolve::Candidate;
 
 /// Other things being equal, sections appear in this order.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -27,22 +27,22 @@ pub enum Section {
 
 impl Section {
     /// `None` for entries that packets leave out: a fixed issue, a routine change, or an unknown kind.
-    pub fn of(judged: &Judged) -> Option<Self> {
-        let own = judged.space.layer().is_project() && judged.card.follows.is_none();
-        Some(match judged.card.kind? {
-            Kind::Gotcha if own && judged.card.scopes.is_empty() => Self::OwnGotchas,
+    pub fn of(candidate: &Candidate) -> Option<Self> {
+        let own = candidate.space.layer().is_project() && candidate.meta.follows.is_none();
+        Some(match candidate.meta.kind? {
+            Kind::Gotcha if own && candidate.meta.scopes.is_empty() => Self::OwnGotchas,
             Kind::Gotcha => Self::Gotchas,
             Kind::Decision if own => Self::OwnDecisions,
             Kind::Decision => Self::Decisions,
             Kind::Convention if own => Self::OwnConventions,
             Kind::Convention => Self::Conventions,
             Kind::Pattern => Self::Patterns,
-            Kind::Issue if judged.state == Some(State::Fixed) => return None,
+            Kind::Issue if candidate.state == Some(State::Fixed) => return None,
             Kind::Issue => Self::OpenIssues,
-            Kind::Attempt if judged.card.outcome != Some(Outcome::Worked) => Self::Failed,
+            Kind::Attempt if candidate.meta.outcome != Some(Outcome::Worked) => Self::Failed,
             Kind::Attempt | Kind::Fix => Self::Fixes,
             Kind::Note => Self::Notes,
-            Kind::Plan | Kind::Task if judged.card.progress == Some(Progress::Done) => Self::Finished,
+            Kind::Plan | Kind::Task if candidate.meta.progress == Some(Progress::Done) => Self::Finished,
             Kind::Plan => Self::Plan,
             Kind::Task => Self::Tasks,
             Kind::Branch => Self::Purpose,

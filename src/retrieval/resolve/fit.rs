@@ -4,16 +4,16 @@ use std::rc::Rc;
 
 use rustc_hash::FxHashMap;
 
-use crate::model::{Component, Members, Range, Reach, Scope, Stack, Version, Votes};
-use crate::storage::index::Card;
+use crate::model::{Component, DependencyDepth, Members, Range, Scope, Stack, Version, Votes};
+use crate::storage::index::EntryMeta;
 
 /// The part of a project that a command is about.
 #[derive(Debug, Clone)]
-pub struct Place<'s> {
+pub struct StackView<'s> {
     pub stack: &'s Stack,
     pub members: Members,
     /// How far down the dependencies count. `None` lifts the stack filter.
-    pub reach: Option<Reach>,
+    pub depth: Option<DependencyDepth>,
 }
 
 /// How an entry's scopes hold here.
@@ -45,24 +45,24 @@ impl Fit {
     }
 }
 
-impl<'s> Place<'s> {
+impl<'s> StackView<'s> {
     /// Whether the card's scopes hold here, whatever its status.
-    pub fn holds(&self, card: &Card) -> bool {
-        fit(self, card, &[], &mut Ranges::default()).is_ok()
+    pub fn holds(&self, meta: &EntryMeta) -> bool {
+        fit(self, meta, &[], &mut Ranges::default()).is_ok()
     }
 
     /// The rows for `subject` that count here.
     pub fn uses(&self, subject: &str) -> impl Iterator<Item = &'s Component> {
-        let reach = self.reach.unwrap_or(Reach::Transitive);
-        let counts = move |row: &&Component| row.reach <= reach && row.members.intersects(&self.members);
+        let depth = self.depth.unwrap_or(DependencyDepth::Transitive);
+        let counts = move |row: &&Component| row.depth <= depth && row.members.intersects(&self.members);
         self.stack.uses(subject).iter().filter(counts)
     }
 }
 
 /// The resolved version of `scope`'s subject here: one in its range if there is one.
-pub fn version_here<'s>(place: &Place<'s>, scope: &Scope) -> Option<&'s str> {
-    let resolved = place.uses(scope.subject.as_str()).filter(|row| row.version.is_some());
-    resolved.min_by_key(|row| (!allows(row, scope.range.as_ref()), row.reach))?.version.as_deref()
+pub fn version_here<'s>(here: &StackView<'s>, scope: &Scope) -> Option<&'s str> {
+    let resolved = here.uses(scope.subject.as_str()).filter(|row| row.version.is_some());
+    resolved.min_by_key(|row| (!allows(row, scope.range.as_ref()), row.depth))?.version.as_deref()
 }
 
 /// The lockfile decides. Without one, only a requirement that excludes the range does.
@@ -83,43 +83,43 @@ type Ranges<'t> = FxHashMap<&'t str, Option<Range>>;
 
 /// Matches cards against a place. Many lessons share their scopes, so each list is judged once.
 pub(super) struct Matcher<'p, 't> {
-    place: &'p Place<'p>,
+    here: &'p StackView<'p>,
     ranges: Ranges<'t>,
-    judged: FxHashMap<(&'t str, &'t str), (Fit, Option<Misfit>)>,
+    candidate: FxHashMap<(&'t str, &'t str), (Fit, Option<Misfit>)>,
 }
 
 impl<'p, 't> Matcher<'p, 't> {
-    pub fn new(place: &'p Place<'p>) -> Self {
-        Self { place, ranges: Ranges::default(), judged: FxHashMap::default() }
+    pub fn new(here: &'p StackView<'p>) -> Self {
+        Self { here, ranges: Ranges::default(), candidate: FxHashMap::default() }
     }
 
-    pub fn fit(&mut self, card: &Card<'t>, votes: Option<&Votes>) -> (Fit, Option<Misfit>) {
-        if card.scopes.is_empty() {
+    pub fn fit(&mut self, meta: &EntryMeta<'t>, votes: Option<&Votes>) -> (Fit, Option<Misfit>) {
+        if meta.scopes.is_empty() {
             return Default::default();
         }
-        let (place, ranges) = (self.place, &mut self.ranges);
-        let mut judge = |confirmed: &[&str]| match fit(place, card, confirmed, ranges) {
+        let (here, ranges) = (self.here, &mut self.ranges);
+        let mut judge = |confirmed: &[&str]| match fit(here, meta, confirmed, ranges) {
             Ok(fit) => (fit, None),
-            Err(misfit) => (Fit::default(), place.reach.map(|_| misfit)),
+            Err(misfit) => (Fit::default(), here.depth.map(|_| misfit)),
         };
         match votes {
             Some(votes) => judge(&votes.confirmed_on.iter().map(String::as_str).collect::<Vec<_>>()),
-            None => self.judged.entry((card.scopes, card.versions)).or_insert_with(|| judge(&[])).clone(),
+            None => self.candidate.entry((meta.scopes, meta.versions)).or_insert_with(|| judge(&[])).clone(),
         }
     }
 }
 
 fn fit<'t>(
-    place: &Place,
-    card: &Card<'t>,
+    here: &StackView,
+    meta: &EntryMeta<'t>,
     confirmed: &[&str],
     ranges: &mut Ranges<'t>,
 ) -> Result<Fit, Misfit> {
-    let (mut fit, mut members) = (Fit::default(), place.members.clone());
-    for (at, scope) in (0..=u8::MAX).zip(card.scopes.lines()) {
+    let (mut fit, mut members) = (Fit::default(), here.members.clone());
+    for (at, scope) in (0..=u8::MAX).zip(meta.scopes.lines()) {
         // A stored scope is in its plain form, so only its range is parsed, and each range once.
         let (subject, range) = Scope::split(scope);
-        let mut rows: Vec<&Component> = place.uses(subject).collect();
+        let mut rows: Vec<&Component> = here.uses(subject).collect();
         rows.first().ok_or(Misfit::NotUsed(at))?;
         let parsed = range.map(|range| ranges.entry(range).or_insert_with(|| Range::parse(range)).as_ref());
         let range = parsed.map(|range| range.ok_or(Misfit::NotUsed(at))).transpose()?;
@@ -131,7 +131,7 @@ fn fit<'t>(
             members.intersection(&rows.iter().fold(Members::default(), |all, row| all.union(&row.members)));
         // A package says more than a language or a tool, and a range more than none.
         fit.specificity += 1 + u8::from(!subject.starts_with("stack:")) + 2 * u8::from(range.is_some());
-        let known = versions_of(subject, card.versions);
+        let known = versions_of(subject, meta.versions);
         if range.is_none() && known.clone().next().is_some() {
             let known = known.chain(confirmed.iter().flat_map(|pair| versions_of(subject, pair)));
             let known: Vec<Version> = known.filter_map(Version::parse).collect();

@@ -2,7 +2,7 @@
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::Judged;
+use super::Candidate;
 use crate::model::{Id, Kind, Progress, Time, is_within};
 
 /// A named file outweighs any words, and words outweigh a file that merely changed.
@@ -42,22 +42,22 @@ impl Rank {
 }
 
 impl Focus<'_> {
-    pub fn rank(&self, judged: &Judged) -> Rank {
-        let Judged { card, fit, .. } = judged;
-        let words = self.words.get(&card.id).map_or(0, |score| 2 + (score * 1000.0).min(1e6) as u32);
+    pub fn rank(&self, candidate: &Candidate) -> Rank {
+        let Candidate { meta, fit, .. } = candidate;
+        let words = self.words.get(&meta.id).map_or(0, |score| 2 + (score * 1000.0).min(1e6) as u32);
         Rank {
-            focus: words + card.files.lines().map(|file| self.of_file(file)).max().unwrap_or(0),
-            is_users_own: judged.is_users_own(),
-            is_undoubted: !card.disputed && fit.other_line.is_none(),
-            specificity: fit.specificity + u8::from(card.progress == Some(Progress::Begun)),
-            confirmed: card.confirmed,
+            focus: words + meta.files.lines().map(|file| self.of_file(file)).max().unwrap_or(0),
+            is_users_own: candidate.is_users_own(),
+            is_undoubted: !meta.disputed && fit.other_line.is_none(),
+            specificity: fit.specificity + u8::from(meta.progress == Some(Progress::Begun)),
+            confirmed: meta.confirmed,
             // Tasks are done in the order that they were made.
-            changed: if card.kind == Some(Kind::Task) && card.progress != Some(Progress::Done) {
-                card.changed.reversed()
+            changed: if meta.kind == Some(Kind::Task) && meta.progress != Some(Progress::Done) {
+                meta.changed.reversed()
             } else {
-                card.changed
+                meta.changed
             },
-            id: card.id,
+            id: meta.id,
         }
     }
 

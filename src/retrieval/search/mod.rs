@@ -7,7 +7,7 @@ pub use prompt::Prompt;
 use rustc_hash::FxHashMap;
 
 use crate::model::{Id, Result};
-use crate::storage::index::{Field, Shelf};
+use crate::storage::index::{Field, LayerIndex};
 use crate::text::terms::{spellings, stem};
 
 /// How many words of a query count, and how many of them may be taken for typos.
@@ -17,7 +17,7 @@ const MOST_TYPOS: usize = 6;
 const CORRECTED_WEIGHT: f32 = 0.7;
 
 /// How well each entry that contains any of `words` matches them. A rare word counts for more.
-pub fn scores(indexes: &[Shelf], words: &str) -> Result<FxHashMap<Id, f32>> {
+pub fn scores(indexes: &[LayerIndex], words: &str) -> Result<FxHashMap<Id, f32>> {
     let weight = |field| match field {
         Field::Error => 1.5,
         Field::Body => 2.5,
@@ -28,7 +28,7 @@ pub fn scores(indexes: &[Shelf], words: &str) -> Result<FxHashMap<Id, f32>> {
 }
 
 /// The share of `words` that each entry contains, from 0 to 1. The field matters little.
-pub fn shares(indexes: &[Shelf], words: &str) -> Result<FxHashMap<Id, f32>> {
+pub fn shares(indexes: &[LayerIndex], words: &str) -> Result<FxHashMap<Id, f32>> {
     let weight = |field| match field {
         Field::Error => 0.9,
         Field::Body | Field::Label => 0.95,
@@ -40,7 +40,11 @@ pub fn shares(indexes: &[Shelf], words: &str) -> Result<FxHashMap<Id, f32>> {
 }
 
 /// Each entry's score, and the summed rarity of the words.
-fn weighted(indexes: &[Shelf], words: &str, weight: fn(Field) -> f32) -> Result<(FxHashMap<Id, f32>, f32)> {
+fn weighted(
+    indexes: &[LayerIndex],
+    words: &str,
+    weight: fn(Field) -> f32,
+) -> Result<(FxHashMap<Id, f32>, f32)> {
     let mut wanted: Vec<_> =
         spellings(words).into_iter().take(MOST_WORDS).map(|it| (stem(&it), it)).collect();
     wanted.sort();
@@ -65,7 +69,7 @@ fn weighted(indexes: &[Shelf], words: &str, weight: fn(Field) -> f32) -> Result<
 }
 
 /// The score that `term` gives each entry that contains it.
-fn term_scores(indexes: &[Shelf], term: &str, weight: fn(Field) -> f32) -> Result<Vec<(Id, f32)>> {
+fn term_scores(indexes: &[LayerIndex], term: &str, weight: fn(Field) -> f32) -> Result<Vec<(Id, f32)>> {
     let mut holders = Vec::new();
     for index in indexes {
         holders.extend(index.holding(term)?);

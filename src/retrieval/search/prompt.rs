@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use rustc_hash::FxHashMap;
 
 use crate::model::{Id, Result};
-use crate::storage::index::{Field, Shelf};
+use crate::storage::index::{Field, LayerIndex};
 use crate::text::terms::terms;
 
 /// How much of a prompt is read.
@@ -47,7 +47,7 @@ impl Prompt {
     }
 
     /// The entries that share enough with the prompt to be worth reading.
-    pub fn candidates(&self, indexes: &[Shelf]) -> Result<FxHashMap<Id, Overlap>> {
+    pub fn candidates(&self, indexes: &[LayerIndex]) -> Result<FxHashMap<Id, Overlap>> {
         let mut overlaps: FxHashMap<Id, Overlap> = FxHashMap::default();
         for (term, index) in self.terms.iter().flat_map(|term| indexes.iter().map(move |it| (term, it))) {
             let holders = index.holding(term)?;

@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use strsim::{hamming, osa_distance};
 
 use crate::model::Result;
-use crate::storage::index::Shelf;
+use crate::storage::index::LayerIndex;
 use crate::text::terms::stem;
 
 /// A shorter word is one typo away from too many others.
@@ -13,7 +13,7 @@ const SHORTEST: usize = 4;
 const MAX_CORRECTIONS: usize = 3;
 
 /// The indexed terms that `typed` is most likely a misspelling or the start of.
-pub fn corrections<'t>(indexes: &[Shelf<'t>], typed: &str) -> Result<Vec<&'t str>> {
+pub fn corrections<'t>(indexes: &[LayerIndex<'t>], typed: &str) -> Result<Vec<&'t str>> {
     if typed.len() < SHORTEST || !typed.is_ascii() || !typed.starts_with(char::is_alphabetic) {
         return Ok(Vec::new());
     }

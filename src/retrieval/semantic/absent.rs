@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use super::Download;
+use super::DownloadProgress;
 use super::feature::not_built_in;
 use crate::model::Result;
 
@@ -30,6 +30,6 @@ impl Model {
     }
 }
 
-pub fn download(_: &str, _: &Path, _: &dyn Fn(Download)) -> Result<()> {
+pub fn download(_: &str, _: &Path, _: &dyn Fn(DownloadProgress)) -> Result<()> {
     Err(not_built_in())
 }

@@ -2,7 +2,7 @@
 
 use crate::model::{Error, Result};
 
-pub fn built_in() -> Result<()> {
+pub fn require_feature() -> Result<()> {
     if cfg!(feature = "semantic") { Ok(()) } else { Err(not_built_in()) }
 }
 

@@ -21,7 +21,7 @@ pub struct Signals {
     /// The fraction of the query's words that the text contains, with rare words weighted more.
     pub words: f32,
     /// The entry's quality regardless of the query, from -1 to 1.
-    pub standing: f32,
+    pub quality: f32,
 }
 
 impl Signals {
@@ -39,7 +39,7 @@ pub fn fuse(texts: &[Signals]) -> Vec<usize> {
     let cutoff = MIN_SHARE_OF_BEST * texts.iter().map(Signals::relevance).fold(MIN_RELEVANCE, f32::max);
     let mut results: Vec<_> = (0..texts.len()).collect();
     results.retain(|&at| texts[at].words > 0.0 || texts[at].relevance() >= cutoff);
-    let score = |at: usize| texts[at].relevance() + QUALITY_WEIGHT * texts[at].standing;
+    let score = |at: usize| texts[at].relevance() + QUALITY_WEIGHT * texts[at].quality;
     results.sort_by(|&a, &b| score(b).total_cmp(&score(a)));
     results
 }
@@ -49,8 +49,11 @@ mod tests {
     use super::*;
 
     fn order(texts: &[(f32, f32, f32)]) -> Vec<usize> {
-        let signals =
-            |&(similarity, words, standing)| Signals { similarity: Some(similarity), words, standing };
+        let signals = |&(similarity, words, standing)| Signals {
+            similarity: Some(similarity),
+            words,
+            quality: standing,
+        };
         fuse(&Vec::from_iter(texts.iter().map(signals)))
     }
 

@@ -10,7 +10,7 @@ use std::{env, fs};
 use ureq::Agent;
 use ureq::tls::{Certificate, TlsConfig};
 
-use super::Download;
+use super::DownloadProgress;
 use super::bert::{self, CONFIG, LARGEST_FILE, LENGTH, POOLING, TOKENIZER, WEIGHTS};
 use crate::model::{Error, Result};
 use crate::os::files;
@@ -22,7 +22,7 @@ const TO_CONNECT: Duration = Duration::from_secs(30);
 const LONGEST_SILENCE: Duration = Duration::from_secs(300);
 
 /// Writes the files of the model `name` into `folder`.
-pub fn download(name: &str, folder: &Path, progress: &dyn Fn(Download)) -> Result<()> {
+pub fn download(name: &str, folder: &Path, progress: &dyn Fn(DownloadProgress)) -> Result<()> {
     let endpoint = env::var("HF_ENDPOINT").ok().filter(|it| !it.is_empty()).unwrap_or_else(|| HUB.to_owned());
     let agent = agent();
     for file in [CONFIG, POOLING, LENGTH, TOKENIZER, WEIGHTS] {
@@ -31,7 +31,9 @@ pub fn download(name: &str, folder: &Path, progress: &dyn Fn(Download)) -> Resul
             Ok(response) => {
                 let total = response.body().content_length();
                 let body = response.into_body().into_with_config().limit(LARGEST_FILE).reader();
-                save(&url, body, &folder.join(file), |bytes| progress(Download { file, bytes, total }))?;
+                save(&url, body, &folder.join(file), |bytes| {
+                    progress(DownloadProgress { file, bytes, total })
+                })?;
             }
             Err(ureq::Error::StatusCode(403 | 404)) if [POOLING, LENGTH].contains(&file) => {}
             Err(cause @ ureq::Error::StatusCode(401 | 403 | 404)) => {

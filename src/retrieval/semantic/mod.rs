@@ -19,12 +19,12 @@ use std::time::{Duration, Instant};
 use absent::{Model, download};
 #[cfg(feature = "semantic")]
 use bert::Model;
-pub use feature::built_in;
+pub use feature::require_feature;
 pub use fusion::{Signals, fuse};
 #[cfg(feature = "semantic")]
 use hub::download;
-pub use models::{ENGLISH, MULTILINGUAL, Models, Source, remove_folder};
-pub use progress::Download;
+pub use models::{ENGLISH, MULTILINGUAL, ModelSource, Models, remove_folder};
+pub use progress::DownloadProgress;
 use rustc_hash::{FxHashMap, FxHashSet};
 use vectors::{Key, VectorCache, dot};
 
@@ -47,7 +47,7 @@ const UNRELATED: [&str; 4] = [
 
 /// The time limit and progress callback for embedding texts that have no cached vector.
 #[derive(Clone, Copy)]
-pub struct Effort<'p> {
+pub struct EmbedOptions<'p> {
     /// `None` embeds them all.
     pub time: Option<Duration>,
     /// Called with the number of texts done and the total.
@@ -75,7 +75,7 @@ impl Embedder {
         collection: &str,
         query: &str,
         texts: &[impl AsRef<str>],
-        effort: Effort,
+        effort: EmbedOptions,
     ) -> Result<Vec<Option<f32>>> {
         let factor = if self.has_unknown_words(truncated(query)) { UNKNOWN_WORDS_FACTOR } else { 1.0 };
         let query = self.model.embed(&[truncated(query)])?.concat();
@@ -93,7 +93,7 @@ impl Embedder {
 
     /// The mean cosine similarity of unrelated texts.
     fn baseline(&self) -> Result<f32> {
-        let effort = Effort { time: None, progress: &|_, _| () };
+        let effort = EmbedOptions { time: None, progress: &|_, _| () };
         let all = self.map_vectors("unrelated", &UNRELATED, effort, <[f32]>::to_vec)?;
         let all: Vec<_> = all.into_iter().flatten().collect();
         let pairs = all.iter().enumerate().flat_map(|(at, a)| all[..at].iter().map(|b| dot(a, b)));
@@ -105,7 +105,7 @@ impl Embedder {
         &self,
         collection: &str,
         texts: &[impl AsRef<str>],
-        effort: Effort,
+        effort: EmbedOptions,
         map: impl Fn(&[f32]) -> T,
     ) -> Result<Vec<Option<T>>> {
         let (started, model) = (Instant::now(), self.model.fingerprint());

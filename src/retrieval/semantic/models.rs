@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
 
-use super::{Download, Model, download};
+use super::{DownloadProgress, Model, download};
 use crate::model::{Error, Result, excerpt};
 use crate::os::files;
 use crate::os::settings::read_settings;
@@ -17,14 +17,14 @@ pub const MULTILINGUAL: &str = "sentence-transformers/paraphrase-multilingual-Mi
 /// Where a model comes from.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
-pub enum Source {
+pub enum ModelSource {
     /// Its name on Hugging Face.
     Name(String),
     /// A local folder, which is read in place.
     Folder(PathBuf),
 }
 
-impl Source {
+impl ModelSource {
     /// Reads `typed` as a folder relative to `working_folder` if one exists, or else as a model's name.
     pub fn parse(typed: &str, working_folder: &Path) -> Result<Self> {
         let path = working_folder.join(typed);
@@ -43,7 +43,7 @@ impl Source {
     }
 }
 
-impl fmt::Display for Source {
+impl fmt::Display for ModelSource {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
             Self::Name(name) => f.write_str(name),
@@ -54,7 +54,7 @@ impl fmt::Display for Source {
 
 #[derive(Default, Serialize, Deserialize)]
 struct Choice {
-    model: Option<Source>,
+    model: Option<ModelSource>,
 }
 
 pub struct Models {
@@ -70,22 +70,22 @@ impl Models {
     }
 
     /// `None` while semantic search is off.
-    pub fn chosen(&self) -> Result<Option<Source>> {
+    pub fn chosen(&self) -> Result<Option<ModelSource>> {
         read_settings(&self.choice, &self.choice.to_string_lossy()).map(|choice: Choice| choice.model)
     }
 
-    pub fn folder_of(&self, source: &Source) -> PathBuf {
+    pub fn folder_of(&self, source: &ModelSource) -> PathBuf {
         match source {
-            Source::Name(name) => self.folder.join(name.replace('/', "--")),
-            Source::Folder(folder) => folder.clone(),
+            ModelSource::Name(name) => self.folder.join(name.replace('/', "--")),
+            ModelSource::Folder(folder) => folder.clone(),
         }
     }
 
     /// Turns semantic search on, downloading the model unless it already runs. A failure changes nothing.
-    pub fn choose(&self, source: Source, progress: &dyn Fn(Download)) -> Result<()> {
+    pub fn enable(&self, source: ModelSource, progress: &dyn Fn(DownloadProgress)) -> Result<()> {
         let (_lock, folder) = (self.lock()?, self.folder_of(&source));
         match (&source, check_model(&folder)) {
-            (Source::Name(name), Err(_)) => self.fetch(name, &folder, progress)?,
+            (ModelSource::Name(name), Err(_)) => self.fetch(name, &folder, progress)?,
             (_, tried) => tried?,
         }
         let choice = toml::to_string(&Choice { model: Some(source) })
@@ -94,7 +94,7 @@ impl Models {
     }
 
     /// Downloads to a temporary folder, which is renamed once all files have arrived and the model has run.
-    fn fetch(&self, name: &str, folder: &Path, progress: &dyn Fn(Download)) -> Result<()> {
+    fn fetch(&self, name: &str, folder: &Path, progress: &dyn Fn(DownloadProgress)) -> Result<()> {
         let partial = self.folder.join(".partial");
         remove_folder(&partial)?;
         let fetched = download(name, &partial, progress).and_then(|()| {
@@ -105,7 +105,7 @@ impl Models {
         fetched.and(remove_folder(&partial))
     }
 
-    pub fn choose_none(&self) -> Result<()> {
+    pub fn disable(&self) -> Result<()> {
         let removed = files::optional(fs::remove_file(&self.choice));
         removed.map(drop).map_err(|cause| Error::io("delete", &self.choice, &cause))
     }

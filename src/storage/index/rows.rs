@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use serde::Serialize;
 use xxhash_rust::xxh3::xxh3_64;
 
-use super::card::Card;
+use super::meta::EntryMeta;
 use super::tables::{Field, Pair, Row, Space};
 use crate::model::{self, Entry, Event, Id, Op, Scope, Votes};
 use crate::text::terms::indexed_terms;
@@ -27,22 +27,22 @@ pub fn read_event(key: &[u8], value: &[u8]) -> Option<Event> {
 
 /// The rows of the index table for one id's events.
 pub fn rows(space: Space, id: Id, events: Vec<Event>) -> Vec<Pair> {
-    if space == Space::Marks {
+    if space == Space::Annotations {
         // Every packet reads all the votes, and an attachment has none.
         if events.iter().all(|event| event.is(Op::Attach) || event.is(Op::Purge)) {
             return Vec::new();
         }
-        let votes = encoded(&Votes::of(&model::in_order(events)));
+        let votes = encoded(&Votes::of(&model::sort_events(events)));
         return vec![(Row::Votes.key(space, &[id.as_bytes()]), votes)];
     }
     let Some(entry) = model::fold(events) else { return Vec::new() };
-    let (id, content, card) = (id.as_bytes(), &entry.content, Card::encode(&entry));
+    let (id, content, meta) = (id.as_bytes(), &entry.content, EntryMeta::encode(&entry));
     let scope = content.scopes.first().map(|scope| scope.parse::<Scope>());
     let subject =
         scope.map_or(String::new(), |scope| scope.map_or("?".into(), |scope| scope.subject.to_string()));
     let mut rows = vec![
-        (Row::Subject.key(space, &[subject.as_bytes(), b"\0", id]), card.clone()),
-        (Row::Id.key(space, &[id]), card),
+        (Row::Subject.key(space, &[subject.as_bytes(), b"\0", id]), meta.clone()),
+        (Row::Id.key(space, &[id]), meta),
     ];
     if content.is_lesson() {
         rows.push((Row::Fingerprint.key(space, &[content.fingerprint().as_bytes(), id]), Vec::new()));

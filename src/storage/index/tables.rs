@@ -18,7 +18,7 @@ pub enum Space {
     Review,
     /// Mutes, links between projects, attachments, and votes on entries that live outside the store.
     /// It has events and no entries.
-    Marks,
+    Annotations,
 }
 
 impl Space {
@@ -27,7 +27,7 @@ impl Space {
             Self::Starter => Layer::Starter,
             Self::Repo => Layer::Repo,
             Self::Private(_) => Layer::Private,
-            Self::Global | Self::Review | Self::Marks => Layer::Global,
+            Self::Global | Self::Review | Self::Annotations => Layer::Global,
         }
     }
 
@@ -40,7 +40,7 @@ impl Space {
             Self::Starter => key.push(b's'),
             Self::Repo => key.push(b'o'),
             Self::Review => key.push(b'r'),
-            Self::Marks => key.push(b'm'),
+            Self::Annotations => key.push(b'm'),
         }
         parts.iter().for_each(|part| key.extend_from_slice(part));
         key
@@ -53,7 +53,7 @@ impl Space {
             b'p' => (Self::Private(id_at(1)?), id_at(1 + Id::LEN)?),
             b'g' => (Self::Global, id_at(1)?),
             b'r' => (Self::Review, id_at(1)?),
-            b'm' => (Self::Marks, id_at(1)?),
+            b'm' => (Self::Annotations, id_at(1)?),
             _ => return None,
         })
     }
@@ -93,7 +93,7 @@ pub enum Row {
     Signatures = b'e',
     /// A term + NUL + id → the most important [`Field`] that contains the term.
     Term = b't',
-    /// id, of an entry in any layer → the user's votes on it, from [`Space::Marks`].
+    /// id, of an entry in any layer → the user's votes on it, from [`Space::Annotations`].
     Votes = b'v',
 }
 

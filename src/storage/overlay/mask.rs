@@ -43,11 +43,11 @@ impl Mask {
         event.project = None;
         for (field, value) in &mut event.set {
             match (field.as_str(), value) {
-                ("error", Value::String(error)) => *error = self.error(error),
-                ("text" | "body", Value::String(prose)) => *prose = self.prose(prose),
+                ("error", Value::String(error)) => *error = self.mask_error(error),
+                ("text" | "body", Value::String(prose)) => *prose = self.mask_prose(prose),
                 ("tags", Value::Array(tags)) => {
                     for tag in tags {
-                        *tag = tag.as_str().map_or_else(|| tag.clone(), |text| self.prose(text).into());
+                        *tag = tag.as_str().map_or_else(|| tag.clone(), |text| self.mask_prose(text).into());
                     }
                 }
                 _ => {}
@@ -57,7 +57,7 @@ impl Mask {
     }
 
     /// Masks project and home folders. Other paths stay, because one like `/api/users` may be a URL route.
-    pub fn prose(&self, text: &str) -> String {
+    pub fn mask_prose(&self, text: &str) -> String {
         let text = text.replace(&format!("{}{}", self.root, std::path::MAIN_SEPARATOR), "");
         let mut text = replace_name(&text, &self.root, ".");
         for other in &self.other_roots {
@@ -74,8 +74,8 @@ impl Mask {
     }
 
     /// Keeps the lines that identify the error, shortens absolute paths to their file name, and masks names.
-    pub fn error(&self, error: &str) -> String {
-        let lines = output::error_line_texts(&self.prose(error)).join("\n");
+    pub fn mask_error(&self, error: &str) -> String {
+        let lines = output::error_line_texts(&self.mask_prose(error)).join("\n");
         let paths = r#"(^|[\s'"`(\[=<:,;]|file://|-[IL])(?:~|[A-Za-z]:)?(?:[/\\][^\s'"`/\\:()\[\]{}]+)+[/\\]([^\s'"`/\\:()\[\]{}]+)"#;
         let mut masked = replace_all(&lines, paths, |found| format!("{}…/{}", &found[1], &found[2]));
         for (name, placeholder) in &self.names {
@@ -131,16 +131,16 @@ mod tests {
         let masked = "thread 'main' panicked at …/mod.rs:4:1:\n\
                       Path `/users/:id` is wrong in src/main.rs\n\
                       error: could not compile `<project>` or `<project>` for the web, see …/out.log";
-        assert_eq!(mask().error(error), masked);
-        assert_eq!(mask().error(masked), masked);
+        assert_eq!(mask().mask_error(error), masked);
+        assert_eq!(mask().mask_error(masked), masked);
     }
 
     #[test]
     fn prose_keeps_routes_and_loses_home_folders() {
-        assert_eq!(mask().prose("GET /api/users reads /home/dev/.env"), "GET /api/users reads ~/.env");
-        assert_eq!(mask().prose("as in /srv/web/src/a.rs"), "as in <project>/src/a.rs");
+        assert_eq!(mask().mask_prose("GET /api/users reads /home/dev/.env"), "GET /api/users reads ~/.env");
+        assert_eq!(mask().mask_prose("as in /srv/web/src/a.rs"), "as in <project>/src/a.rs");
         assert_eq!(
-            mask().error("error: PATH=/opt/me/bin:/srv/x/bin -I/srv/x/inc"),
+            mask().mask_error("error: PATH=/opt/me/bin:/srv/x/bin -I/srv/x/inc"),
             "error: PATH=…/bin:…/bin -I…/inc"
         );
         assert_eq!(mask().project_named_in("Like Shop-API did"), Some("shop-api"));

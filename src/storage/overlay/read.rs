@@ -12,7 +12,7 @@ use crate::model::{Error, Event, MAX_LINE, Op, Result};
 use crate::os::cache::Cache;
 use crate::os::files::{self, MIB};
 use crate::os::system;
-use crate::storage::index::{Origin, Shelf, Snapshot, Space};
+use crate::storage::index::{LayerIndex, Origin, Snapshot, Space};
 use crate::text::gate::Gate;
 
 pub(super) const MAX_FILE: u64 = 128 * MIB;
@@ -43,7 +43,7 @@ impl Overlay {
     }
 
     pub fn snapshot_at(git: &Repository, commit: &str, gate: Gate) -> Snapshot {
-        let lines = git.lines_below(commit, EVENTS);
+        let lines = git.read_folder_at(commit, EVENTS);
         let events = lines.lines().filter_map(|line| read_event(line, gate).ok()?);
         Snapshot::build(events.map(|event| (Space::Repo, event)), &[], 0)
     }
@@ -66,7 +66,7 @@ impl Overlay {
             }
             states.push(ReadState::of(file, &text));
         }
-        let (index, mut before) = (Shelf::new(Space::Repo, Some(cached)), Vec::new());
+        let (index, mut before) = (LayerIndex::new(Space::Repo, Some(cached)), Vec::new());
         for id in FxHashSet::from_iter(added.iter().map(|event| event.entry)) {
             before.extend(index.events(id).ok()?);
         }

@@ -4,7 +4,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 use xxhash_rust::xxh3::xxh3_64;
 
-use crate::git::BRANCH;
+use crate::git::SYNC_BRANCH;
 use crate::model::{Error, Event, Id, MAX_LINE, Result, excerpt};
 use crate::storage::attachments::Fingerprint;
 use crate::storage::index::{self, Space};
@@ -14,12 +14,12 @@ const FORMAT: u32 = 1;
 pub const FORMAT_FILE: &str = "stacklore-format";
 
 /// An event file gets no more events once it is this large, because other machines reread a changed file.
-pub const FILE_BYTES: usize = 256 << 10;
+pub const MAX_FILE_BYTES: usize = 256 << 10;
 
 /// Identifies an event in a space: a hash of its key in the store.
-pub type Mark = u64;
+pub type EventHash = u64;
 
-pub fn mark_of(key: &[u8]) -> Mark {
+pub fn event_hash(key: &[u8]) -> EventHash {
     xxh3_64(key)
 }
 
@@ -29,16 +29,18 @@ pub fn check_format(text: Option<&str>) -> Result<()> {
         Some(..=FORMAT) => Ok(()),
         Some(newer) => Err(Error::new(format!("the remote has format {newer}, from a newer release"))
             .with_hint("upgrade stacklore; nothing was changed")),
-        None => Err(Error::new(format!("the remote has a branch `{BRANCH}` that stacklore did not create"))
-            .with_hint("use another repository, or rename that branch; nothing was changed")),
+        None => {
+            Err(Error::new(format!("the remote has a branch `{SYNC_BRANCH}` that stacklore did not create"))
+                .with_hint("use another repository, or rename that branch; nothing was changed"))
+        }
     }
 }
 
 /// The paths of one machine's files.
 #[derive(Clone, Copy)]
-pub struct Layout(pub Id);
+pub struct RemotePaths(pub Id);
 
-impl Layout {
+impl RemotePaths {
     pub fn format() -> (String, Vec<u8>) {
         (FORMAT_FILE.to_owned(), format!("{FORMAT}\n").into_bytes())
     }
@@ -61,22 +63,22 @@ impl Layout {
         format!("attachments/{}", file.file_name())
     }
 
-    pub fn holds_attachment(path: &str) -> bool {
+    pub fn is_attachment_file(path: &str) -> bool {
         path.starts_with("attachments/")
     }
 
-    pub fn holds_events(path: &str) -> bool {
+    pub fn is_event_file(path: &str) -> bool {
         path.starts_with("machines/") && path.ends_with(".jsonl")
     }
 
-    pub fn holds_projects(path: &str) -> bool {
+    pub fn is_projects_file(path: &str) -> bool {
         path.starts_with("machines/") && path.ends_with("/projects.json")
     }
 }
 
 /// A project as it is listed for other machines. The path of its folder is never sent.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
-pub struct Listed {
+pub struct SyncedProject {
     pub id: Id,
     pub name: String,
     /// A hash of its `origin` URL.
@@ -86,21 +88,21 @@ pub struct Listed {
 }
 
 /// One line of an event file: an event, and the space that it belongs to.
-pub struct Line {
+pub struct EventLine {
     pub space: Space,
     pub event: Event,
 }
 
-impl Line {
-    pub fn mark(space: Space, event: &Event) -> Mark {
-        mark_of(&index::event_row(space, event).0)
+impl EventLine {
+    pub fn hash(space: Space, event: &Event) -> EventHash {
+        event_hash(&index::event_row(space, event).0)
     }
 
-    pub fn write(space: Space, event: &Event) -> String {
+    pub fn format(space: Space, event: &Event) -> String {
         let name = match space {
             Space::Private(project) => format!("private:{project}"),
             Space::Review => "review".to_owned(),
-            Space::Marks => "marks".to_owned(),
+            Space::Annotations => "marks".to_owned(),
             other => other.layer().to_string(),
         };
         format!("{{\"space\":\"{name}\",\"event\":{}}}\n", event.to_line())
@@ -115,7 +117,7 @@ impl Line {
         let space = match json["space"].as_str().unwrap_or_default() {
             "global" => Space::Global,
             "review" => Space::Review,
-            "marks" => Space::Marks,
+            "marks" => Space::Annotations,
             other => Space::Private(other.strip_prefix("private:").and_then(Id::parse).ok_or_else(|| {
                 Error::new(format!("unknown space `{}`", excerpt(other, 40)))
                     .with_hint("a newer release may have written it; upgrade stacklore")

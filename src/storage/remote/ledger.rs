@@ -6,7 +6,7 @@ use std::path::PathBuf;
 
 use serde::{Deserialize, Serialize};
 
-use super::layout::Mark;
+use super::layout::EventHash;
 use crate::git::Mirror;
 use crate::model::{Error, Result};
 use crate::os::cache::Cache;
@@ -17,7 +17,7 @@ const CACHE_KIND: &str = "sync";
 const MAX_USES: u32 = 200;
 
 /// A mirror is reused only after [`Self::close`], so a killed sync cannot break the next one.
-pub struct Ledger {
+pub struct MirrorCache {
     pub mirror: Mirror,
     saved: MirrorState,
     cache: Cache,
@@ -30,10 +30,10 @@ struct MirrorState {
     name: String,
     uses: u32,
     /// The hashes of the events in each file, by the file's git blob id.
-    marks: BTreeMap<String, Vec<Mark>>,
+    marks: BTreeMap<String, Vec<EventHash>>,
 }
 
-impl Ledger {
+impl MirrorCache {
     pub fn open(cache: Cache, folder: PathBuf) -> Result<Self> {
         let saved = cache
             .read(CACHE_KIND, &folder)
@@ -50,11 +50,11 @@ impl Ledger {
         Ok(Self { mirror: Mirror::open(folder.join(&saved.name))?, saved, cache, folder })
     }
 
-    pub fn marks(&self, blob: &str) -> Option<&[Mark]> {
+    pub fn event_hashes(&self, blob: &str) -> Option<&[EventHash]> {
         self.saved.marks.get(blob).map(Vec::as_slice)
     }
 
-    pub fn note(&mut self, blob: &str, marks: Vec<Mark>) {
+    pub fn set_event_hashes(&mut self, blob: &str, marks: Vec<EventHash>) {
         self.saved.marks.insert(blob.to_owned(), marks);
     }
 

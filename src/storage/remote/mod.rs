@@ -9,25 +9,27 @@ mod ledger;
 use std::fs::{File, OpenOptions};
 use std::path::PathBuf;
 
-pub use layout::{FILE_BYTES, FORMAT_FILE, Layout, Line, Listed, Mark, check_format, mark_of};
-pub use ledger::Ledger;
+pub use layout::{
+    EventHash, EventLine, FORMAT_FILE, MAX_FILE_BYTES, RemotePaths, SyncedProject, check_format, event_hash,
+};
+pub use ledger::MirrorCache;
 use serde::{Deserialize, Serialize};
 
 use crate::model::{Error, Id, Result};
 use crate::os::files::{self, MIB};
 use crate::os::system;
 
-/// The folder that holds this machine's [`Pairing`].
-pub struct Link(PathBuf);
+/// The folder that holds this machine's [`SyncState`].
+pub struct SyncFolder(PathBuf);
 
 /// This machine's id on the remote, and the remote's URL.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
-pub struct Pairing {
+pub struct SyncState {
     pub machine: Id,
     pub url: Option<String>,
 }
 
-impl Link {
+impl SyncFolder {
     pub fn new(folder: PathBuf) -> Self {
         Self(folder)
     }
@@ -44,14 +46,14 @@ impl Link {
     }
 
     /// If this machine has never synced, or the file is damaged, it gets a new id.
-    pub fn pairing(&self) -> Result<Pairing> {
+    pub fn state(&self) -> Result<SyncState> {
         let saved =
             files::read_text(&self.file(), MIB).ok().and_then(|text| serde_json::from_str(&text).ok());
-        saved.map_or_else(|| Ok(Pairing { machine: system::random_id()?, url: None }), Ok)
+        saved.map_or_else(|| Ok(SyncState { machine: system::random_id()?, url: None }), Ok)
     }
 
-    pub fn save(&self, pairing: &Pairing) -> Result<()> {
-        if self.pairing()? == *pairing {
+    pub fn save(&self, pairing: &SyncState) -> Result<()> {
+        if self.state()? == *pairing {
             return Ok(());
         }
         files::replace(&self.file(), format!("{}\n", serde_json::json!(pairing)).as_bytes())

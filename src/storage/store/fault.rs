@@ -15,7 +15,7 @@ static ON_FAULT: OnceLock<OnFault> = OnceLock::new();
 pub enum OnFault {
     Report,
     /// Silently and with exit 0, as a hook must.
-    Hush,
+    Silent,
 }
 
 /// Installs the signal handlers. They affect the whole process, so the library API must not call this.
@@ -70,7 +70,7 @@ mod signals {
         let message = MESSAGE.get().filter(|_| IS_OPEN.load(Ordering::SeqCst));
         // SAFETY: these calls are async-signal-safe, and `message` is never changed or freed.
         unsafe {
-            if ON_FAULT.get() == Some(&OnFault::Hush) {
+            if ON_FAULT.get() == Some(&OnFault::Silent) {
                 libc::_exit(0);
             }
             if let Some(message) = message {

@@ -21,7 +21,7 @@ const BACKUP_SPAN: &str = "1d";
 /// On disk, with its index rows and half-empty pages, an event takes at most this many times its size.
 const INDEX_GROWTH: u64 = 32;
 
-pub struct Repaired {
+pub struct RepairReport {
     pub events: usize,
     /// Where the copy of the damaged data file was saved.
     pub damaged: Option<PathBuf>,
@@ -30,7 +30,7 @@ pub struct Repaired {
 impl Store {
     /// Starts a new backup if the newest is a day old and no other process is writing.
     pub fn back_up_if_due(&self) -> Result<()> {
-        let since = system::now().back(BACKUP_SPAN)?;
+        let since = system::now().parse_relative(BACKUP_SPAN)?;
         let is_due =
             self.data_file().exists() && self.backups().header().is_none_or(|(_, begun)| begun < since);
         let Some(writer) = is_due.then(|| self.try_write()).flatten() else { return Ok(()) };
@@ -50,7 +50,7 @@ impl Store {
             read.map(|(entry, event)| histories.entry(entry).or_default().push(event))
                 .ok_or_else(|| reader.damaged())
         })?;
-        let entries = histories.keys().filter(|(space, _)| *space != Space::Marks).count();
+        let entries = histories.keys().filter(|(space, _)| *space != Space::Annotations).count();
         let mut expected: Vec<_> =
             histories.into_iter().flat_map(|((space, id), events)| index::rows(space, id, events)).collect();
         expected.sort_unstable();
@@ -131,7 +131,7 @@ impl Writer {
     }
 
     /// Rebuilds the data file from the backups and the salvaged rows. Keeps a copy of it if it `is_damaged`.
-    pub fn repair(&self, is_damaged: bool) -> Result<Repaired> {
+    pub fn repair(&self, is_damaged: bool) -> Result<RepairReport> {
         let (store, backups) = (&self.store, self.store.backups());
         let cannot = |cause| store.io_error("repair", &cause);
         if let Some((newer, _)) = backups.header().filter(|(format, _)| *format > FORMAT) {
@@ -172,7 +172,7 @@ impl Writer {
         self.replace_data_file(size, fill)?;
         drop(env_lock);
         files::optional(fs::remove_file(backups.salvage())).map_err(cannot)?;
-        self.back_up().map(|()| Repaired { events: events.len(), damaged })
+        self.back_up().map(|()| RepairReport { events: events.len(), damaged })
     }
 }
 

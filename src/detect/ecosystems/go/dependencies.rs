@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use crate::detect::scan::{Findings, ParseError, Parsed, Scan, Use, Workspace, paths};
 use crate::model::Ecosystem::Go;
-use crate::model::{Reach, Version};
+use crate::model::{DependencyDepth, Version};
 
 /// A `go.mod` or a `go.work`, which share one syntax.
 #[derive(Debug, Default)]
@@ -21,7 +21,7 @@ struct File {
 struct Require {
     name: String,
     version: String,
-    reach: Reach,
+    depth: DependencyDepth,
 }
 
 pub fn read(scan: &mut Scan) {
@@ -69,9 +69,9 @@ fn add_modules(work: &File, modules: &[(&str, File)], findings: &mut Findings) {
     };
     for (folder, module) in modules {
         let with =
-            |reach| module.requires.iter().filter(move |require| require.reach == reach).filter_map(used);
-        findings.declare(folder, with(Reach::Direct));
-        findings.lock(folder, &[folder], with(Reach::Transitive));
+            |depth| module.requires.iter().filter(move |require| require.depth == depth).filter_map(used);
+        findings.declare(folder, with(DependencyDepth::Direct));
+        findings.lock(folder, &[folder], with(DependencyDepth::Transitive));
     }
 }
 
@@ -107,8 +107,8 @@ impl File {
             ["use", folder] => self.uses.push(owned(folder)),
             ["require", name, version] => {
                 let is_indirect = comment.split(';').next().is_some_and(|first| first.trim() == "indirect");
-                let reach = if is_indirect { Reach::Transitive } else { Reach::Direct };
-                self.requires.push(Require { name: owned(name), version: owned(version), reach });
+                let depth = if is_indirect { DependencyDepth::Transitive } else { DependencyDepth::Direct };
+                self.requires.push(Require { name: owned(name), version: owned(version), depth });
             }
             ["require", ..] => return Err("`require` needs a module and its version"),
             ["replace", rest @ ..] => {

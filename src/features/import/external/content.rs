@@ -37,7 +37,7 @@ pub fn content_of_record(lore: &Lore, record: &Record, remarks: &mut Vec<String>
         .into_iter()
         .chain(listed)
         .map(str::to_owned)
-        .partition(|it| lore.project().file(it).is_ok());
+        .partition(|it| lore.project().relative_path(it).is_ok());
     if !outside.is_empty() {
         remarks.push("its files outside the project were left out".to_owned());
     }

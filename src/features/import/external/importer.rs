@@ -3,7 +3,7 @@
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::content::content_of_record;
-use super::report::{Account, Verdict};
+use super::report::{RecordReport, Verdict};
 use crate::features::import::formats::{Audience, Owner, Record, Tool};
 use crate::features::record::{self, Destination, Route};
 use crate::lore::{Batch, Lore};
@@ -28,7 +28,7 @@ struct Held {
     status: Status,
 }
 
-pub struct Shelver<'s, 'b> {
+pub struct Importer<'s, 'b> {
     lore: &'s Lore,
     batch: &'s mut Batch<'b>,
     tool: Tool,
@@ -41,14 +41,18 @@ pub struct Shelver<'s, 'b> {
     superseded: FxHashSet<Id>,
 }
 
-impl<'s, 'b> Shelver<'s, 'b> {
+impl<'s, 'b> Importer<'s, 'b> {
     pub fn new(lore: &'s Lore, batch: &'s mut Batch<'b>, tool: Tool, destination: Destination) -> Self {
         let (records, lessons, superseded) = Default::default();
         let origin = lore.project().git.as_ref().and_then(|git| git.origin());
         Self { lore, batch, tool, destination, now: system::now(), origin, records, lessons, superseded }
     }
 
-    pub fn shelve(&mut self, Pending { record, scopes, .. }: &Pending, account: &mut Account) -> Result<()> {
+    pub fn import(
+        &mut self,
+        Pending { record, scopes, .. }: &Pending,
+        account: &mut RecordReport,
+    ) -> Result<()> {
         let mut content = match content_of_record(self.lore, record, &mut account.remarks) {
             Ok(content) => content,
             Err(error) => {
@@ -112,13 +116,13 @@ impl<'s, 'b> Shelver<'s, 'b> {
         key: &str,
         content: Content,
         route: &Route,
-        account: &mut Account,
+        account: &mut RecordReport,
     ) -> Result<()> {
         let by = if record.audience == Audience::FromGit { LEARN } else { self.tool.name() };
         let (id, at) =
             (self.ids_in(route.space, record, key)[0], record.created.unwrap_or(self.now).min(self.now));
         let event = Event::new(id, route.op, at, by);
-        let prepared = self.batch.prepare(route.space, event.clone().setting(content.to_fields()));
+        let prepared = self.batch.prepare(route.space, event.clone().with_fields(content.to_fields()));
         let prepared = match prepared {
             Ok(prepared) => prepared,
             Err(error) => {
@@ -149,7 +153,7 @@ impl<'s, 'b> Shelver<'s, 'b> {
                     let set = Content { aim: Some(aim.into()), ..content.clone() }.to_fields();
                     self.batch.push(
                         Space::Review,
-                        Event { op: Op::Propose.into(), project, ..event }.setting(set),
+                        Event { op: Op::Propose.into(), project, ..event }.with_fields(set),
                     )?;
                 }
                 (held, if route.op == Op::Propose { Verdict::Proposed } else { Verdict::Added }, None)
@@ -195,7 +199,7 @@ impl<'s, 'b> Shelver<'s, 'b> {
         if is_global {
             return vec![Space::Global, Space::Review];
         }
-        self.batch.layers().project_shelves().map(|shelf| shelf.space).collect()
+        self.batch.layers().project_indexes().map(|index| index.space).collect()
     }
 
     fn imported(&self, record: &Record, key: &str, is_global: bool) -> Result<Option<Held>> {
@@ -204,8 +208,8 @@ impl<'s, 'b> Shelver<'s, 'b> {
         }
         for space in self.spaces(is_global) {
             for id in self.ids_in(space, record, key) {
-                if let Some(card) = self.batch.layers().shelf(space).card(id)? {
-                    return Ok(Some(Held { space, id, status: card.status }));
+                if let Some(meta) = self.batch.layers().index(space).meta(id)? {
+                    return Ok(Some(Held { space, id, status: meta.status }));
                 }
             }
         }
@@ -216,7 +220,7 @@ impl<'s, 'b> Shelver<'s, 'b> {
     fn repeated(&self, content: &Content, lesson: (bool, Id)) -> Result<Option<Held>> {
         let layers = self.batch.layers();
         let stored =
-            layers.repeats(content, self.spaces(lesson.0).into_iter().map(|space| layers.shelf(space)))?;
+            layers.repeats(content, self.spaces(lesson.0).into_iter().map(|space| layers.index(space)))?;
         let is_same = |other: &Content| !content.has_other_body_than(other);
         let stored =
             stored.into_iter().filter(|it| it.entry.fate != Fate::Withdrawn && is_same(&it.entry.content));

@@ -8,11 +8,11 @@ mod scopes;
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
-use importer::{Pending, Shelver};
-pub use report::{Account, Adopted, Verdict};
+use importer::{Importer, Pending};
+pub use report::{ImportReport, RecordReport, Verdict};
 use scopes::Scoper;
 
-use super::formats::{self, Audience, Owner, Record, Source, Tool};
+use super::formats::{self, Audience, DataFile, Owner, Record, Tool};
 use crate::detect::Walk;
 use crate::features::record::Destination;
 use crate::lore::project::Project;
@@ -22,7 +22,7 @@ use crate::os::files::{self, Effect};
 
 /// What to import.
 #[derive(Debug, Clone, Copy)]
-pub struct Adoption<'a> {
+pub struct ImportRequest<'a> {
     pub tool: Tool,
     pub path: Option<&'a Path>,
     /// A folder whose records are this project's.
@@ -32,7 +32,7 @@ pub struct Adoption<'a> {
 }
 
 /// Each project's records are written together, and an import that is cut short can be run again.
-pub fn external(lore: &Lore, request: Adoption) -> Result<Adopted> {
+pub fn external(lore: &Lore, request: ImportRequest) -> Result<ImportReport> {
     let (here, root) = (lore.project().working_folder(), &lore.project().root);
     if request.destination == Destination::Repo {
         lore.existing_overlay()?;
@@ -47,11 +47,11 @@ pub fn external(lore: &Lore, request: Adoption) -> Result<Adopted> {
 
     let (mut accounts, mut groups) = (Vec::new(), BTreeMap::<PathBuf, Vec<Pending>>::new());
     let mut scoper = Scoper::new(lore);
-    for Source { path, folder, projects, items } in sources {
+    for DataFile { path, folder, projects, items } in sources {
         let (holder, mut targets) = (repository_holding(lore, &path), BTreeMap::new());
         let shown = path.strip_prefix(root).unwrap_or(&path).display().to_string();
         for item in items {
-            let account = Account::of(lore.gate(), &shown, &item);
+            let account = RecordReport::of(lore.gate(), &shown, &item);
             let sent = item.record.and_then(|mut record| {
                 let scopes = scoper.scopes(&mut record, &projects)?;
                 keep_out_of_global(&mut record, holder.as_deref(), request.destination);
@@ -70,7 +70,7 @@ pub fn external(lore: &Lore, request: Adoption) -> Result<Adopted> {
                     groups.entry(target).or_default().push(pending);
                     accounts.push(account);
                 }
-                Err(why) => accounts.push(Account { reason: Some(lore.gate().text(&why)), ..account }),
+                Err(why) => accounts.push(RecordReport { reason: Some(lore.gate().text(&why)), ..account }),
             }
         }
     }
@@ -79,21 +79,21 @@ pub fn external(lore: &Lore, request: Adoption) -> Result<Adopted> {
         let is_here = lore.project().root == *root;
         let destination = if is_here { request.destination } else { Destination::Private };
         let shelve = |batch: &mut Batch| {
-            let mut shelver = Shelver::new(&lore, batch, request.tool, destination);
+            let mut importer = Importer::new(&lore, batch, request.tool, destination);
             for pending in &pending {
                 let account = &mut accounts[pending.at];
                 account.project = (!is_here).then(|| lore.project().root.clone());
-                shelver.shelve(pending, account)?;
+                importer.import(pending, account)?;
             }
             Ok(())
         };
         match request.effect {
             Effect::Write => lore.write(shelve)?,
-            Effect::DryRun => lore.rehearse(shelve)?,
+            Effect::DryRun => lore.dry_run(shelve)?,
         }
         lore.warn(lore.take_warnings());
     }
-    Ok(Adopted::new(request, paths, accounts, notices))
+    Ok(ImportReport::new(request, paths, accounts, notices))
 }
 
 /// What `init` says of another tool's memory in this project.
@@ -106,7 +106,7 @@ pub fn import_offer(lore: &Lore) -> Option<String> {
 /// The root of the repository that `file` may have come with.
 fn repository_holding(lore: &Lore, file: &Path) -> Option<PathBuf> {
     [file.to_owned(), real(file)].iter().find_map(|file| {
-        let around = Project::around(file.parent()?, lore.home()).ok()?;
+        let around = Project::containing(file.parent()?, lore.home()).ok()?;
         let is_in_here =
             lore.project().walk == Walk::Project && around.root.starts_with(&lore.project().root);
         match around.git {
@@ -126,7 +126,7 @@ fn target_folder(
     let Some(own) = own.filter(|own| was != Some(&real(own))) else {
         return Ok(lore.project().root.clone());
     };
-    let project = own.is_absolute().then(|| Project::around(own, lore.home()).ok()).flatten();
+    let project = own.is_absolute().then(|| Project::containing(own, lore.home()).ok()).flatten();
     let shown = own.to_string_lossy();
     let Some(project) = project else {
         let quoted = shlex::try_quote(&shown).unwrap_or_default();
@@ -142,7 +142,7 @@ fn target_folder(
     Ok(project.working_folder())
 }
 
-fn import_notices(lore: &Lore, request: Adoption, sources: &[Source]) -> Vec<String> {
+fn import_notices(lore: &Lore, request: ImportRequest, sources: &[DataFile]) -> Vec<String> {
     let mut notices = Vec::new();
     if request.tool == Tool::Forgemind {
         notices

@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use serde::Serialize;
 
-use super::Adoption;
+use super::ImportRequest;
 use crate::features::import::formats::{Item, Tool};
 use crate::model::{Id, Kind, Layer, excerpt, one_line};
 use crate::os::files::Effect;
@@ -12,7 +12,7 @@ use crate::text::gate::Gate;
 
 /// `read` is the sum of the four counts after it.
 #[derive(Debug, Serialize)]
-pub struct Adopted {
+pub struct ImportReport {
     pub from: Tool,
     pub dry_run: bool,
     pub sources: Vec<PathBuf>,
@@ -21,7 +21,7 @@ pub struct Adopted {
     pub proposed: usize,
     pub known: usize,
     pub skipped: usize,
-    pub records: Vec<Account>,
+    pub records: Vec<RecordReport>,
     pub notices: Vec<String>,
 }
 
@@ -36,7 +36,7 @@ pub enum Verdict {
 
 /// One record's line in the report.
 #[derive(Debug, Serialize)]
-pub struct Account {
+pub struct RecordReport {
     /// The file, and the line or the tool's id.
     pub source: String,
     pub kind: Option<Kind>,
@@ -52,11 +52,11 @@ pub struct Account {
     pub remarks: Vec<String>,
 }
 
-impl Account {
+impl RecordReport {
     /// It counts as skipped until it is shelved.
     pub fn of(gate: Gate, file: &str, item: &Item) -> Self {
         let record = item.record.as_ref().ok();
-        let place = excerpt(&one_line(&gate.text(&item.place)), 60);
+        let place = excerpt(&one_line(&gate.text(&item.position)), 60);
         Self {
             source: if place.is_empty() { file.to_owned() } else { format!("{file}:{place}") },
             kind: record.map(|record| record.kind),
@@ -71,11 +71,11 @@ impl Account {
     }
 }
 
-impl Adopted {
+impl ImportReport {
     pub fn new(
-        request: Adoption,
+        request: ImportRequest,
         sources: Vec<PathBuf>,
-        records: Vec<Account>,
+        records: Vec<RecordReport>,
         notices: Vec<String>,
     ) -> Self {
         let count = |verdict| records.iter().filter(|account| account.result == verdict).count();

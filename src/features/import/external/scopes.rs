@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use rustc_hash::FxHashMap;
 
-use crate::features::import::formats::{Audience, Library, Record};
+use crate::features::import::formats::{Audience, Record, UnresolvedPackage};
 use crate::features::input::is_mere_word_in;
 use crate::lore::Lore;
 use crate::model::{Range, Scope, Subject};
@@ -61,7 +61,7 @@ impl<'l> Scoper<'l> {
     }
 
     /// What the name means where the lesson was learned, else here, else in the catalog.
-    fn subject(&mut self, library: &Library, folders: &[PathBuf]) -> Option<Subject> {
+    fn subject(&mut self, library: &UnresolvedPackage, folders: &[PathBuf]) -> Option<Subject> {
         let key = (library.name.clone(), library.learned_in.clone());
         if let Some(subject) = self.subjects.get(&key) {
             return subject.clone();

@@ -38,7 +38,7 @@ pub fn read(file: &Value) -> Option<Vec<Item>> {
                 let (branch, created) =
                     (record.branch.or(name.cloned()), record.created.or(section.time("lastUpdated")));
                 let record = Record { owner: owner.clone(), branch, created, is_undated, ..record };
-                items.push(Item { place: record.key.clone(), record: Ok(record) });
+                items.push(Item { position: record.key.clone(), record: Ok(record) });
             }
         }
     }

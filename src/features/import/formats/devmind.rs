@@ -3,8 +3,7 @@
 use rustc_hash::FxHashMap;
 use serde_json::Value;
 
-use super::row::Row;
-use super::row::parse_rows;
+use super::row::{Row, parse_rows};
 use super::{Audience, Item, Owner, Record};
 use crate::model::Kind;
 

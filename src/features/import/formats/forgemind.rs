@@ -3,8 +3,7 @@
 use serde_json::Value;
 
 use super::record::paragraphs;
-use super::row::Row;
-use super::row::parse_rows;
+use super::row::{Row, parse_rows};
 use super::{Audience, Item, Owner, Record};
 use crate::model::{Kind, one_line};
 

@@ -48,7 +48,7 @@ fn read(text: &str, is_wanted: impl Fn(&Tag) -> bool) -> Vec<Item> {
                 items.push(if in_bridge {
                     Item::skipped(line, "it tells an agent how to use projectmem")
                 } else {
-                    Item { place: line.to_string(), record: convention(lead, &rest, heading) }
+                    Item { position: line.to_string(), record: convention(lead, &rest, heading) }
                 });
             }
             _ => {}

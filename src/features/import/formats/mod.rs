@@ -10,5 +10,5 @@ mod row;
 mod source;
 mod sqlite;
 
-pub use record::{Audience, Item, Library, Owner, Record};
-pub use source::{Source, Tool, projectmem_log};
+pub use record::{Audience, Item, Owner, Record, UnresolvedPackage};
+pub use source::{DataFile, Tool, projectmem_log};

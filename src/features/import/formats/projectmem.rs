@@ -3,9 +3,8 @@
 use rustc_hash::FxHashMap;
 use serde_json::Value;
 
-use super::row::Row;
-use super::row::parse_rows;
-use super::{Audience, Item, Library, Owner, Record, markdown};
+use super::row::{Row, parse_rows};
+use super::{Audience, Item, Owner, Record, UnresolvedPackage, markdown};
 use crate::model::{Kind, lesson_in, path_of};
 
 const BACKFILL_NOTES: [&str; 2] = ["Auto-backfilled", "Created during backfill"];
@@ -34,7 +33,7 @@ pub fn read(text: &str) -> Option<Vec<Item>> {
             Ok(_) => Err("the line is not a projectmem event, gotcha or pattern".to_owned()),
             Err(_) => Err("the line is not JSON; fix it and import again".to_owned()),
         };
-        items.push(Item { place: number.to_string(), record });
+        items.push(Item { position: number.to_string(), record });
     }
     (items.is_empty() || items.iter().any(|item| item.record.is_ok())).then_some(items)
 }
@@ -124,7 +123,7 @@ fn gotcha(row: &Value) -> Record {
         text,
         tags: row.tags(),
         created: row.time("discovered"),
-        library: Some(Library {
+        library: Some(UnresolvedPackage {
             name: row.text("library").unwrap_or_default(),
             range: row.text("version_range"),
             learned_in: row.text("source_project"),

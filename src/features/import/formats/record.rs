@@ -8,13 +8,13 @@ use crate::model::{Kind, Outcome, Progress, Time};
 #[derive(Debug)]
 pub struct Item {
     /// The item's line number, or its id in the other tool.
-    pub place: String,
+    pub position: String,
     pub record: Result<Record, String>,
 }
 
 impl Item {
     pub fn skipped(place: impl ToString, why: impl Into<String>) -> Self {
-        Self { place: place.to_string(), record: Err(why.into()) }
+        Self { position: place.to_string(), record: Err(why.into()) }
     }
 }
 
@@ -44,7 +44,7 @@ pub enum Audience {
 
 /// A package known only by its name.
 #[derive(Debug, Clone)]
-pub struct Library {
+pub struct UnresolvedPackage {
     pub name: String,
     pub range: Option<String>,
     /// The project where the lesson was learned. Its stack shows which ecosystem the package is in.
@@ -75,7 +75,7 @@ pub struct Record {
     /// `issue` and `supersedes` hold the keys of other records.
     pub issue: Option<String>,
     pub supersedes: Option<String>,
-    pub library: Option<Library>,
+    pub library: Option<UnresolvedPackage>,
     /// The record applies to a project that has any of these stacks.
     pub stacks: Vec<String>,
     /// The same for records that are copies of one another.

@@ -80,5 +80,5 @@ pub fn parse_rows<'r>(
     rows: impl IntoIterator<Item = &'r Value>,
     mut read: impl FnMut(&Value) -> Result<Record, String>,
 ) -> Vec<Item> {
-    rows.into_iter().map(|row| Item { place: row.key(), record: read(row) }).collect()
+    rows.into_iter().map(|row| Item { position: row.key(), record: read(row) }).collect()
 }

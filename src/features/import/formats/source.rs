@@ -39,7 +39,7 @@ pub enum Tool {
 
 /// The parsed contents of one data file.
 #[derive(Debug)]
-pub struct Source {
+pub struct DataFile {
     pub path: PathBuf,
     /// The project that the file belongs to, if the file's location shows it.
     pub folder: Option<PathBuf>,
@@ -66,13 +66,13 @@ impl Tool {
 
     /// Reads the file or folder `named`, or else the tool's default locations. `project` holds the current
     /// project's folders. An unreadable file is reported as skipped, unless no file can be read.
-    pub fn read(self, named: Option<&Path>, project: &[PathBuf]) -> Result<Vec<Source>> {
+    pub fn read(self, named: Option<&Path>, project: &[PathBuf]) -> Result<Vec<DataFile>> {
         let paths = self.find(named, project)?;
         let read: Vec<_> = paths.iter().map(|path| self.items(path)).collect();
         if let Some(Err(error)) = read.first().filter(|_| read.iter().all(Result::is_err)) {
             return Err(error.clone());
         }
-        let source = |(path, items): (PathBuf, Result<Vec<Item>>)| Source {
+        let source = |(path, items): (PathBuf, Result<Vec<Item>>)| DataFile {
             folder: repository_of_log(&path),
             projects: if self == Self::Projectmem { registered_projects(&path) } else { Vec::new() },
             items: items.unwrap_or_else(|error| vec![Item::skipped("", error.to_string())]),

@@ -2,7 +2,7 @@
 
 use rustc_hash::FxHashMap;
 
-use super::card::Card;
+use super::meta::EntryMeta;
 use super::rows::read_event;
 use super::tables::{Field, Row, Space, Table, Tables, Visit};
 use crate::model::{self, Entry, Error, Event, Id, Result, Votes};
@@ -10,7 +10,7 @@ use crate::text::signature::{Signature, Sketch};
 
 /// Reads one [`Space`] of the store or of a snapshot.
 #[derive(Clone, Copy)]
-pub struct Shelf<'t> {
+pub struct LayerIndex<'t> {
     pub space: Space,
     tables: &'t dyn Tables,
 }
@@ -32,7 +32,7 @@ impl Tables for EmptyTables {
     }
 }
 
-impl<'t> Shelf<'t> {
+impl<'t> LayerIndex<'t> {
     pub fn new(space: Space, tables: Option<&'t dyn Tables>) -> Self {
         Self { space, tables: tables.unwrap_or(&EmptyTables) }
     }
@@ -48,7 +48,7 @@ impl<'t> Shelf<'t> {
         self.tables.scan(Table::Events, &self.space.key(&[prefix]), &mut |key, value| {
             read_event(key, value).map(|event| events.push(event)).ok_or_else(|| self.tables.damaged())
         })?;
-        Ok(model::in_order(events))
+        Ok(model::sort_events(events))
     }
 
     pub fn entry(self, id: Id) -> Result<Option<Entry>> {
@@ -56,32 +56,32 @@ impl<'t> Shelf<'t> {
     }
 
     /// The whole entry, given its metadata from this index.
-    pub fn entry_of(self, card: &Card) -> Result<Entry> {
-        self.entry(card.id)?.ok_or_else(|| self.tables.damaged())
+    pub fn entry_of(self, meta: &EntryMeta) -> Result<Entry> {
+        self.entry(meta.id)?.ok_or_else(|| self.tables.damaged())
     }
 
-    pub fn card(self, id: Id) -> Result<Option<Card<'t>>> {
-        Ok(self.cards_from(id.as_bytes())?.pop())
+    pub fn meta(self, id: Id) -> Result<Option<EntryMeta<'t>>> {
+        Ok(self.metas_from(id.as_bytes())?.pop())
     }
 
     /// The metadata of the entries whose id starts with `prefix`.
-    pub fn cards_from(self, prefix: &[u8]) -> Result<Vec<Card<'t>>> {
-        let mut cards = Vec::new();
-        self.cards(Row::Id, &[prefix], |card| cards.push(card))?;
-        Ok(cards)
+    pub fn metas_from(self, prefix: &[u8]) -> Result<Vec<EntryMeta<'t>>> {
+        let mut metas = Vec::new();
+        self.metas(Row::Id, &[prefix], |meta| metas.push(meta))?;
+        Ok(metas)
     }
 
-    pub fn each_card(self, visit: impl FnMut(Card<'t>)) -> Result<()> {
-        self.cards(Row::Subject, &[], visit)
+    pub fn each_meta(self, visit: impl FnMut(EntryMeta<'t>)) -> Result<()> {
+        self.metas(Row::Subject, &[], visit)
     }
 
     /// Visits the entries whose first scope is about `subject`; for `""`, those with no scope.
-    pub fn each_card_about(self, subject: &str, visit: impl FnMut(Card<'t>)) -> Result<()> {
-        self.cards(Row::Subject, &[subject.as_bytes(), b"\0"], visit)
+    pub fn each_meta_about(self, subject: &str, visit: impl FnMut(EntryMeta<'t>)) -> Result<()> {
+        self.metas(Row::Subject, &[subject.as_bytes(), b"\0"], visit)
     }
 
-    fn cards(self, row: Row, parts: &[&[u8]], mut visit: impl FnMut(Card<'t>)) -> Result<()> {
-        self.scan(row, parts, |_, value| Card::decode(value).map(&mut visit))
+    fn metas(self, row: Row, parts: &[&[u8]], mut visit: impl FnMut(EntryMeta<'t>)) -> Result<()> {
+        self.scan(row, parts, |_, value| EntryMeta::decode(value).map(&mut visit))
     }
 
     /// The lessons, of any status, that have this fingerprint.
@@ -147,7 +147,7 @@ impl<'t> Shelf<'t> {
         Ok(found)
     }
 
-    /// The user's votes on each entry, when this is [`Space::Marks`].
+    /// The user's votes on each entry, when this is [`Space::Annotations`].
     pub fn votes(self) -> Result<FxHashMap<Id, Votes>> {
         let mut votes = FxHashMap::default();
         self.scan(Row::Votes, &[], |id, value| {

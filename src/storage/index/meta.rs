@@ -9,7 +9,7 @@ use crate::text::tokens;
 
 /// An entry without its text. A list is one string with one item on each line.
 #[derive(Debug, Clone, Serialize, Deserialize)]
-pub struct Card<'a> {
+pub struct EntryMeta<'a> {
     pub id: Id,
     /// `None` for a kind from a newer release.
     pub kind: Option<Kind>,
@@ -40,15 +40,15 @@ pub struct Card<'a> {
     pub tokens: u16,
 }
 
-impl<'a> Card<'a> {
+impl<'a> EntryMeta<'a> {
     pub(super) fn encode(entry: &Entry) -> Vec<u8> {
         let content = &entry.content;
         let learned = content.versions.iter().map(|(subject, version)| format!("{subject}@{version}"));
         let has_no_range =
             |pair: &String| content.scopes.iter().any(|s| Some(s.as_str()) == subject_of(pair));
         let versions = learned.chain(entry.votes.confirmed_on.iter().cloned()).filter(has_no_range);
-        let is_limited = content.kind.known().is_some_and(Kind::follows_its_line) && entry.author != LEARN;
-        let card = Card {
+        let is_limited = content.kind.known().is_some_and(Kind::stays_on_branch) && entry.author != LEARN;
+        let meta = EntryMeta {
             id: entry.id,
             kind: content.kind.known(),
             status: entry.status,
@@ -70,7 +70,7 @@ impl<'a> Card<'a> {
             learned: entry.author == LEARN && !content.is_lesson(),
             tokens: tokens::count(&one_line(&content.text)).try_into().unwrap_or(u16::MAX),
         };
-        postcard::to_stdvec(&card).unwrap_or_default()
+        postcard::to_stdvec(&meta).unwrap_or_default()
     }
 
     pub(super) fn decode(bytes: &'a [u8]) -> Option<Self> {
