@@ -13,38 +13,40 @@ use crate::retrieval::resolve::Candidate;
 
 #[derive(Debug, Serialize)]
 pub struct Impact {
-    pub changes: Vec<Bump>,
-    pub starts: Vec<Shift>,
-    pub stops: Vec<Shift>,
+    pub changes: Vec<VersionChange>,
+    pub starts: Vec<AffectedLesson>,
+    pub stops: Vec<AffectedLesson>,
 }
 
 /// A lesson that starts or stops applying.
 #[derive(Debug, Serialize)]
-pub struct Shift {
+pub struct AffectedLesson {
     #[serde(flatten)]
     pub entry: EntryView,
-    /// Where, in a project of several members.
+    /// The members affected. Empty unless the project has several.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub members: Vec<String>,
 }
 
-/// One package or stack whose versions differ. `None` where it is not used.
+/// A package or stack whose version changes. `from` or `to` is `None` if it is added or removed.
 #[derive(Debug, Serialize)]
-pub struct Bump {
+pub struct VersionChange {
     pub subject: Subject,
     pub from: Option<String>,
     pub to: Option<String>,
-    /// Where, in a project of several members.
+    /// The members affected. Empty unless the project has several.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub members: Vec<String>,
 }
 
-/// Of moving to `scope`, or with none of the uncommitted changes to manifests and lockfiles.
+/// The impact of upgrading to `scope`, or by default of the uncommitted changes to manifests and lockfiles.
 pub fn run(lore: &Lore, scope: Option<&str>) -> Result<Impact> {
     match scope {
-        Some(typed) => {
-            between(lore, lore.stack(DependencyDepth::Direct), &moved_to(lore, &lore.scope(typed)?))
-        }
+        Some(typed) => between(
+            lore,
+            lore.stack(DependencyDepth::Direct),
+            &stack_after_upgrade(lore, &lore.scope(typed)?),
+        ),
         None => committed_and_present(lore).and_then(|[before, after]| between(lore, &before, &after)),
     }
 }
@@ -62,18 +64,18 @@ fn between(lore: &Lore, before: &Stack, after: &Stack) -> Result<Impact> {
         |members: BTreeSet<&str>| members.into_iter().filter(|_| has_several).map(str::to_owned).collect();
     let only_in = |(stack, these): (&Stack, &[Candidate]), (other, those): (&Stack, &[Candidate])| {
         let those: BTreeMap<Id, &Candidate> = those.iter().map(|it| (it.meta.family(), it)).collect();
-        let (mut shifted, mut places) = (Vec::new(), Vec::new());
+        let (mut affected, mut affected_members) = (Vec::new(), Vec::new());
         for lesson in these {
             let held = those.get(&lesson.meta.family()).map(|it| holds_in(other, it));
             let mut members = holds_in(stack, lesson);
             members.retain(|member| held.as_ref().is_none_or(|held| !held.contains(member)));
             if held.is_none() || !members.is_empty() {
-                shifted.push(lesson);
-                places.push(named(members));
+                affected.push(lesson);
+                affected_members.push(named(members));
             }
         }
-        let entries = view::of_candidates(&layers, shifted)?.into_iter().zip(places);
-        Result::Ok(entries.map(|(entry, members)| Shift { entry, members }).collect())
+        let entries = view::of_candidates(&layers, affected)?.into_iter().zip(affected_members);
+        Result::Ok(entries.map(|(entry, members)| AffectedLesson { entry, members }).collect())
     };
     let (old, new) = (lessons(before)?, lessons(after)?);
     let (from, to) = (versions_in(lore, before), versions_in(lore, after));
@@ -82,7 +84,7 @@ fn between(lore: &Lore, before: &Stack, after: &Stack) -> Result<Impact> {
         bumps.entry((subject, from.get(key), to.get(key))).or_default().insert(member);
     }
     let listed = |versions: &BTreeSet<&str>| Vec::from_iter(versions.iter().copied()).join(", ");
-    let changes = bumps.into_iter().map(|((subject, from, to), members)| Bump {
+    let changes = bumps.into_iter().map(|((subject, from, to), members)| VersionChange {
         subject: subject.clone(),
         from: from.map(listed),
         to: to.map(listed),
@@ -95,25 +97,23 @@ fn between(lore: &Lore, before: &Stack, after: &Stack) -> Result<Impact> {
     })
 }
 
-/// The versions of each subject in each member here.
+/// The versions of each direct dependency, in each member that the working folder covers.
 fn versions_in<'s>(lore: &Lore, stack: &'s Stack) -> BTreeMap<(&'s Subject, &'s str), BTreeSet<&'s str>> {
     let here = lore.stack_view(stack, DependencyDepth::Direct).members;
     let mut versions: BTreeMap<_, BTreeSet<&str>> = BTreeMap::new();
     for row in stack.components.iter().filter(|row| row.depth == DependencyDepth::Direct) {
         let required = row.requirement.as_deref().map(|it| it.trim_start_matches('='));
         for member in names(stack, &row.members.intersection(&here)) {
-            versions
-                .entry((&row.subject, member))
-                .or_default()
-                .insert(row.version.as_deref().or(required).unwrap_or("*"));
+            let version = row.version.as_deref().or(required).unwrap_or("*");
+            versions.entry((&row.subject, member)).or_default().insert(version);
         }
     }
     versions
 }
 
-/// The stack with the scope's subject, and the framework that goes with it, somewhere in the scope's range.
-/// A member that is there already stays as it is.
-fn moved_to(lore: &Lore, scope: &Scope) -> Stack {
+/// The stack as it would be with the scope's package, and its framework, at a version in the scope's range.
+/// A member whose version is already in that range is unchanged.
+fn stack_after_upgrade(lore: &Lore, scope: &Scope) -> Stack {
     let (mut stack, here) = (lore.stack(DependencyDepth::Direct).clone(), lore.here());
     let mut subjects = vec![scope.subject.clone()];
     for file in Catalog::without_lessons(lore.own_stacks()).files() {
@@ -126,22 +126,20 @@ fn moved_to(lore: &Lore, scope: &Scope) -> Stack {
     }
     let users = here.uses(scope.subject.as_str()).map(|row| row.members.intersection(&here.members));
     let members = users.reduce(|all, members| all.union(&members)).unwrap_or(here.members.clone());
-    let is_there = |row: &&Component| {
+    let is_in_range = |row: &&Component| {
         let least = row.requirement.as_deref().map(|it| it.trim_start_matches(['=', '^', '~']));
         let version = row.version.as_deref().or(least).and_then(Version::parse);
         scope.range.as_ref().zip(version).is_some_and(|(range, version)| range.contains(&version))
     };
-    let members = here
-        .uses(scope.subject.as_str())
-        .filter(is_there)
-        .fold(members, |all, row| all.difference(&row.members));
+    let in_range = here.uses(scope.subject.as_str()).filter(is_in_range);
+    let members = in_range.fold(members, |all, row| all.difference(&row.members));
     for row in stack.components.iter_mut().filter(|row| subjects.contains(&row.subject)) {
         row.members = row.members.difference(&members);
     }
     stack.components.extend(subjects.into_iter().map(|subject| Component {
         subject,
         version: None,
-        requirement: scope.range.as_ref().map(|range| in_every_dialect(&range.to_string())),
+        requirement: scope.range.as_ref().map(|range| with_explicit_equals(&range.to_string())),
         depth: DependencyDepth::Direct,
         declared_in: members.clone(),
         members: members.clone(),
@@ -150,29 +148,23 @@ fn moved_to(lore: &Lore, scope: &Scope) -> Stack {
     stack
 }
 
-/// Git has no earlier state of a lockfile that it ignores, so both stacks go by the manifest.
+/// The stacks at `HEAD` and in the work tree. Both skip a lockfile that git ignores, since it has no history.
 fn committed_and_present(lore: &Lore) -> Result<[Stack; 2]> {
     let no_commit = || {
         Error::new("there is no commit to compare with")
             .with_hint("name the new version, as in `stacklore impact npm:express@5`")
     };
     let git = lore.project().git.as_ref().ok_or_else(no_commit)?;
-    let changed = git
-        .run(&["diff", "--name-only", "-z", "--no-renames", "--no-ext-diff", "HEAD"])
-        .ok_or_else(no_commit)?;
+    let diff = ["diff", "--name-only", "-z", "--no-renames", "--no-ext-diff", "HEAD"];
+    let changed = git.run(&diff).ok_or_else(no_commit)?;
     let new = git.run(&["ls-files", "-z", "--others", "--exclude-standard"]).unwrap_or_default();
     let differs: BTreeSet<&str> = changed.split('\0').chain(new.split('\0')).collect();
-    let ignored = git
-        .run(&["ls-files", "-z", "--others", "--ignored", "--exclude-standard", "--directory"])
-        .unwrap_or_default();
+    let list_ignored = ["ls-files", "-z", "--others", "--ignored", "--exclude-standard", "--directory"];
+    let ignored = git.run(&list_ignored).unwrap_or_default();
     let ignored: BTreeSet<&str> = ignored.split('\0').collect();
     let present = |path: &str| (ignored.contains(path) && !differs.contains(path)).then_some(None);
-    let committed = |path: &str| {
-        differs
-            .contains(path)
-            .then(|| git.run(&["cat-file", "blob", &format!("HEAD:{path}")]))
-            .or(present(path))
-    };
+    let at_head = |path: &str| git.run(&["cat-file", "blob", &format!("HEAD:{path}")]);
+    let committed = |path: &str| differs.contains(path).then(|| at_head(path)).or(present(path));
     let request = lore.detection_request(DependencyDepth::Direct);
     let (before, after) =
         (detect::with_other_texts(&request, &committed), detect::with_other_texts(&request, &present));
@@ -184,18 +176,15 @@ fn names<'s>(stack: &'s Stack, members: &Members) -> BTreeSet<&'s str> {
     members.iter().filter_map(|at| stack.members.get(at)).map(String::as_str).collect()
 }
 
-/// The members in which a lesson's scopes hold. None, if it has no scope.
+/// The members in which a lesson's scopes match. Empty if it has no scope.
 fn holds_in<'s>(stack: &'s Stack, lesson: &Candidate) -> BTreeSet<&'s str> {
     lesson.fit.members.as_ref().map(|members| names(stack, members)).unwrap_or_default()
 }
 
-/// A bare `1.2` means more in a Cargo or Go requirement than in a scope, and `=1.2` does not.
-fn in_every_dialect(range: &str) -> String {
+/// Puts `=` before each bare version, because Cargo and Go read a bare `1.2` as a wider range than scopes do.
+fn with_explicit_equals(range: &str) -> String {
     let comparator =
         |text: &str| if text.starts_with(char::is_numeric) { format!("={text}") } else { text.to_owned() };
-    range
-        .split("||")
-        .map(|all| all.split(',').map(comparator).collect::<Vec<_>>().join(","))
-        .collect::<Vec<_>>()
-        .join("||")
+    let alternative = |all: &str| all.split(',').map(comparator).collect::<Vec<_>>().join(",");
+    range.split("||").map(alternative).collect::<Vec<_>>().join("||")
 }

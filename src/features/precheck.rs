@@ -15,22 +15,21 @@ use crate::retrieval::packet::{self, Section};
 use crate::storage::index::EntryMeta;
 use crate::storage::overlay;
 
-/// How many entries the text lists, and how much of each.
-const LISTED: usize = 20;
-const LISTED_CHARS: usize = 300;
+/// The most entries that the text lists, and the most characters of each.
+const MAX_LISTED: usize = 20;
+const MAX_LISTED_CHARS: usize = 300;
 
-/// What there is to know before some files change.
 #[derive(Debug, Default, Serialize)]
 pub struct Precheck {
-    /// The files that were checked, from the project's root.
+    /// The files that were checked, relative to the project's root.
     pub files: Vec<String>,
     /// Failed and partial attempts and open issues, newest first.
     pub entries: Vec<EntryView>,
-    /// The edits in bursts that `watch` saw in each file, over the last day.
+    /// For each file, how many edits `watch` saw in bursts over the last day.
     pub churn: BTreeMap<String, usize>,
     /// The overlay's files that the commit would leave out. Empty when files were named.
     pub unstaged: Vec<String>,
-    /// The file that each entry is about, as it is called now.
+    /// The current path of the file that each entry is about.
     #[serde(skip)]
     about: FxHashMap<Id, String>,
 }
@@ -39,19 +38,19 @@ impl Precheck {
     /// The findings as plain lines. Empty when there is nothing to say.
     pub fn text(&self) -> String {
         let mut text = String::new();
-        for entry in self.entries.iter().take(LISTED) {
+        for entry in self.entries.iter().take(MAX_LISTED) {
             let what = match (entry.kind.known(), entry.outcome.as_ref().and_then(|it| it.known())) {
                 (Some(Kind::Issue), _) => "open issue",
                 (_, Some(Outcome::Partial)) => "partly worked before",
                 _ => "failed before",
             };
             let file = self.about.get(&entry.id).map_or("", String::as_str);
-            let line = format!("{file}: {what}: {}", excerpt(&entry.text, LISTED_CHARS));
+            let line = format!("{file}: {what}: {}", excerpt(&entry.text, MAX_LISTED_CHARS));
             let line = packet::escape_line(&one_line(&line));
             let _ = writeln!(text, "- {line} ({}) [{}]", entry.created.date(), entry.id.short());
         }
-        if self.entries.len() > LISTED {
-            let _ = writeln!(text, "{} more: `stacklore precheck --json`.", self.entries.len() - LISTED);
+        if self.entries.len() > MAX_LISTED {
+            let _ = writeln!(text, "{} more: `stacklore precheck --json`.", self.entries.len() - MAX_LISTED);
         }
         text += &self.churn_text();
         if !self.unstaged.is_empty() {
@@ -62,16 +61,14 @@ impl Precheck {
 
     pub fn churn_text(&self) -> String {
         let line = |(file, edits): (&String, &usize)| {
-            format!(
-                "- {}: churn: {edits} edits in bursts in the last day\n",
-                packet::escape_line(&one_line(file))
-            )
+            let file = packet::escape_line(&one_line(file));
+            format!("- {file}: churn: {edits} edits in bursts in the last day\n")
         };
-        self.churn.iter().take(LISTED).map(line).collect()
+        self.churn.iter().take(MAX_LISTED).map(line).collect()
     }
 }
 
-/// Checks `files`, or with none the staged files.
+/// Checks `files`, or the staged files if `files` is empty.
 pub fn run(lore: &Lore, files: &[String]) -> Result<Precheck> {
     let mut check = if files.is_empty() {
         staged_files(lore)
@@ -84,7 +81,7 @@ pub fn run(lore: &Lore, files: &[String]) -> Result<Precheck> {
     }
     check.churn = watch::recent_churn(lore, &check.files);
     let layers = lore.layers()?;
-    check.about = troubles_on(lore, &check.files, &layers)?;
+    check.about = problems_on(&layers, &check.files)?;
     if !check.about.is_empty() {
         let here = lore.unfiltered();
         let mut all = layers.judge_some(check.about.keys().copied(), &here)?;
@@ -108,17 +105,17 @@ fn staged_files(lore: &Lore) -> Precheck {
     }
 }
 
-/// The issues and attempts on `files`, each with the file that it is about.
-fn troubles_on(lore: &Lore, files: &[String], layers: &Layers) -> Result<FxHashMap<Id, String>> {
+/// The issues and unsuccessful attempts on `files`, each with the file that it is about.
+fn problems_on(layers: &Layers, files: &[String]) -> Result<FxHashMap<Id, String>> {
     let mut metas = Vec::new();
     for index in layers.project_indexes() {
-        index.each_meta(|meta| metas.extend(Some(meta).filter(is_trouble)))?;
+        index.each_meta(|meta| metas.extend(Some(meta).filter(is_problem)))?;
     }
     let issues = metas.iter().filter(|meta| meta.kind == Some(Kind::Issue));
     let files_of_issue: FxHashMap<Id, &str> =
         issues.flat_map(|meta| [(meta.id, meta.files), (meta.family(), meta.files)]).collect();
     let paths: FxHashSet<&str> = metas.iter().flat_map(|meta| meta.files.lines()).collect();
-    let checked = checked_as(lore, paths, files);
+    let checked = current_paths(layers.lore(), paths, files);
     let about = |meta: &EntryMeta| {
         let of_issue = meta.issue.and_then(|issue| files_of_issue.get(&issue).copied());
         let own = Some(meta.files).filter(|files| !files.is_empty());
@@ -128,8 +125,8 @@ fn troubles_on(lore: &Lore, files: &[String], layers: &Layers) -> Result<FxHashM
     Ok(metas.iter().filter_map(about).collect())
 }
 
-/// Those of the entries' `paths` that mean one of `files`, and what each is called now.
-fn checked_as<'p>(
+/// Maps each of the entries' `paths` that refers to one of `files` to its current path, following renames.
+fn current_paths<'p>(
     lore: &Lore,
     paths: FxHashSet<&'p str>,
     files: &'p [String],
@@ -152,7 +149,7 @@ fn checked_as<'p>(
     checked
 }
 
-fn is_trouble(meta: &EntryMeta) -> bool {
-    let is_setback = meta.kind == Some(Kind::Attempt) && meta.outcome != Some(Outcome::Worked);
-    meta.status == Status::Active && (is_setback || meta.kind == Some(Kind::Issue))
+fn is_problem(meta: &EntryMeta) -> bool {
+    let has_failed = meta.kind == Some(Kind::Attempt) && meta.outcome != Some(Outcome::Worked);
+    meta.status == Status::Active && (has_failed || meta.kind == Some(Kind::Issue))
 }

@@ -9,23 +9,23 @@ use crate::lore::Lore;
 use crate::model::{Error, Result};
 use crate::retrieval::semantic::{self, DownloadProgress, EmbedOptions, Embedder, ModelSource};
 
-/// How long an agent's search may spend on texts that are not embedded yet.
-const AGENTS_PATIENCE: Duration = Duration::from_secs(3);
+/// How long an agent's search may spend embedding new texts.
+const AGENT_TIME_LIMIT: Duration = Duration::from_secs(3);
 
 #[derive(Debug, Serialize)]
 pub struct SemanticStatus {
     /// Whether this build can run a model.
     pub available: bool,
     pub enabled: bool,
-    /// Whether `search` compares meanings now.
+    /// Whether the model has loaded, so that `search` uses it.
     pub ready: bool,
     pub model: Option<String>,
     pub folder: Option<PathBuf>,
-    /// Why it is not available, or is enabled and not ready.
+    /// Why semantic search is unavailable, or is enabled but not ready.
     pub problem: Option<String>,
 }
 
-/// Turns semantic search on, with the model that has this name or is in this folder.
+/// Turns semantic search on. `model` is a model's name, or the folder that holds one.
 pub fn enable(lore: &Lore, model: &str, progress: &dyn Fn(DownloadProgress)) -> Result<SemanticStatus> {
     semantic::require_feature()?;
     let source = ModelSource::parse(model, &lore.project().working_folder())?;
@@ -37,7 +37,7 @@ pub fn enable(lore: &Lore, model: &str, progress: &dyn Fn(DownloadProgress)) -> 
     Ok(status_with(lore, Some(source), None))
 }
 
-/// Keeps the downloaded models and the vectors for the next time, unless told to `delete` them.
+/// Turns semantic search off. Downloaded models and embeddings are kept unless `delete` is set.
 pub fn disable(lore: &Lore, delete: bool) -> Result<SemanticStatus> {
     lore.home().models().disable()?;
     if delete {
@@ -54,18 +54,7 @@ pub fn status(lore: &Lore) -> Result<SemanticStatus> {
     Ok(status_with(lore, source, problem.err()))
 }
 
-fn status_with(lore: &Lore, source: Option<ModelSource>, problem: Option<Error>) -> SemanticStatus {
-    SemanticStatus {
-        available: semantic::require_feature().is_ok(),
-        enabled: source.is_some(),
-        ready: source.is_some() && problem.is_none(),
-        model: source.as_ref().map(ModelSource::to_string),
-        folder: source.map(|source| lore.home().models().folder_of(&source)),
-        problem: problem.map(|problem| problem.to_string()),
-    }
-}
-
-/// The model, if semantic search is on. One that cannot be loaded gives a warning. No hook calls this.
+/// Loads the model if semantic search is on, and warns if that fails. Hooks must not call this: it is slow.
 pub fn embedder(lore: &Lore) -> Option<Embedder> {
     let loaded = lore.home().models().chosen().and_then(|it| it.map(|it| load_model(lore, &it)).transpose());
     loaded.inspect_err(|error| warn_of_keywords_only(lore, error)).ok().flatten()
@@ -75,10 +64,21 @@ pub fn warn_of_keywords_only(lore: &Lore, error: &Error) {
     lore.warn([format!("searching by keywords only: {error}")]);
 }
 
-/// A person waits for every text to be embedded. An agent gets an answer in seconds.
+/// A person waits until every text is embedded. An agent's search has a time limit.
 pub fn effort<'p>(lore: &Lore, progress: &'p dyn Fn(usize, usize)) -> EmbedOptions<'p> {
     let is_person = !lore.is_tool_call() && !lore.is_agent();
-    EmbedOptions { time: (!is_person).then_some(AGENTS_PATIENCE), progress }
+    EmbedOptions { time: (!is_person).then_some(AGENT_TIME_LIMIT), progress }
+}
+
+fn status_with(lore: &Lore, source: Option<ModelSource>, problem: Option<Error>) -> SemanticStatus {
+    SemanticStatus {
+        available: semantic::require_feature().is_ok(),
+        enabled: source.is_some(),
+        ready: source.is_some() && problem.is_none(),
+        model: source.as_ref().map(ModelSource::to_string),
+        folder: source.map(|source| lore.home().models().folder_of(&source)),
+        problem: problem.map(|problem| problem.to_string()),
+    }
 }
 
 fn load_model(lore: &Lore, source: &ModelSource) -> Result<Embedder> {

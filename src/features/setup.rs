@@ -16,10 +16,10 @@ use crate::model::{Error, Result};
 use crate::os::files::Effect;
 use crate::os::system;
 
-/// Whom `init` is for.
+/// Whether `init` sets the project up for a team or for this user alone.
 #[derive(Debug, Clone, Copy)]
 pub enum Sharing<'a> {
-    /// An overlay, and a block in the instruction files that exist and in those of these agents.
+    /// Creates an overlay, and writes the block to existing instruction files and to those of these agents.
     Team(&'a [Agent]),
     /// No tracked file changes.
     Private,
@@ -39,21 +39,21 @@ pub struct Initialised {
 pub enum Clients<'a> {
     Installed,
     All,
-    /// One that is not in the table gets a config to copy.
+    /// For a name that is not a known agent, `setup` prints a config to copy.
     Named(&'a [String]),
 }
 
-/// What happened in the agents' settings and in the project, or would.
+/// The changes to the agents' settings and to the project. In a dry run, those that would be made.
 #[derive(Debug, Default, Serialize)]
 pub struct Wiring {
     pub settings: Vec<SettingsChange>,
-    /// The instruction files that lost their block.
+    /// The instruction files from which the block was removed.
     pub files: Vec<FileChange>,
     pub git_hooks: Vec<HookChange>,
     /// The server's config, for a client whose settings we do not write.
     pub config: Option<Value>,
     pub notices: Vec<String>,
-    /// Each file that had to be left alone. The others are still done.
+    /// Why each file that could not be changed was skipped. The other files are still changed.
     pub failures: Vec<String>,
 }
 
@@ -66,10 +66,10 @@ pub struct SettingsChange {
 }
 
 impl Wiring {
-    fn record(&mut self, agent: Agent, slot: &SettingsFile, outcome: Result<Action>) {
+    fn record(&mut self, agent: Agent, file: &SettingsFile, outcome: Result<Action>) {
         match outcome.map_err(|error| error.to_string()) {
             Ok(action) => {
-                let (agent, part, path) = (agent.name(), slot.integration(), slot.path.clone());
+                let (agent, part, path) = (agent.name(), file.integration(), file.path.clone());
                 self.settings.push(SettingsChange { agent, part, path, action });
             }
             Err(failure) if self.failures.contains(&failure) => {}
@@ -79,28 +79,28 @@ impl Wiring {
 
     fn register(&mut self, agent: Agent, binary: &str, effect: Effect) {
         let earlier = self.settings.len();
-        for slot in agent.settings_files(binary) {
-            if slot.is_needed {
-                self.record(agent, &slot, slot.register(effect));
+        for file in agent.settings_files(binary) {
+            if file.is_needed {
+                self.record(agent, &file, file.register(effect));
             } else {
-                self.unregister(agent, &slot, effect);
+                self.unregister(agent, &file, effect);
             }
         }
-        let has_news = self.settings[earlier..].iter().any(|change| change.action != Action::Unchanged);
-        if has_news || !agent.can_be_set_up() {
+        let has_changed = self.settings[earlier..].iter().any(|change| change.action != Action::Unchanged);
+        if has_changed || !agent.can_be_set_up() {
             self.notices.push(format!("{}: {}", agent.title(), agent.next_step()));
         }
     }
 
-    fn unregister(&mut self, agent: Agent, slot: &SettingsFile, effect: Effect) {
-        match slot.unregister(effect) {
+    fn unregister(&mut self, agent: Agent, file: &SettingsFile, effect: Effect) {
+        match file.unregister(effect) {
             Ok(Action::Unchanged) => {}
-            outcome => self.record(agent, slot, outcome),
+            outcome => self.record(agent, file, outcome),
         }
     }
 }
 
-/// Our path, with a warning if it will not last: a hook whose binary is gone says nothing.
+/// The path of this binary. Warns if it is in a tool cache, since hooks fail silently once it is deleted.
 pub fn binary_to_register(lore: &Lore) -> Result<String> {
     let binary = system::binary()?;
     lore.warn(system::is_in_tool_cache(binary.as_ref()).then(|| {
@@ -112,7 +112,7 @@ pub fn binary_to_register(lore: &Lore) -> Result<String> {
     Ok(binary)
 }
 
-/// Sets this project up. Without git hooks the rest still works, so their failure only warns.
+/// Sets this project up. A failure to install git hooks only warns, because the rest works without them.
 pub fn init(lore: &Lore, sharing: Sharing, effect: Effect) -> Result<Initialised> {
     let mode = if effect == Effect::DryRun { InjectMode::DryRun } else { InjectMode::Write };
     let injected = match sharing {
@@ -123,7 +123,7 @@ pub fn init(lore: &Lore, sharing: Sharing, effect: Effect) -> Result<Initialised
     let warn = |error: &Error| lore.warn([format!("no git hook was installed: {error}")]);
     let git_hooks = hooks.and_then(|hooks| hooks.inspect_err(warn).ok()).unwrap_or_default();
     if effect == Effect::Write {
-        // All that it costs to fail is a line in `projects`.
+        // If this fails, the project is only missing from the `projects` list.
         let _ = lore.register();
     }
     Ok(Initialised { injected, git_hooks, import_offer: import::import_offer(lore) })
@@ -153,16 +153,16 @@ pub fn run(lore: &Lore, clients: Clients, effect: Effect) -> Result<Wiring> {
     Ok(done)
 }
 
-/// Takes our server and hooks out of the settings of `agents`. The store stays.
+/// Removes stacklore's MCP server and hooks from the settings of `agents`. The store is kept.
 pub fn uninstall(agents: &[Agent], effect: Effect) -> Result<Wiring> {
     let (binary, mut done) = (system::binary()?, Wiring::default());
     for &agent in agents {
-        agent.settings_files(&binary).iter().for_each(|slot| done.unregister(agent, slot, effect));
+        agent.settings_files(&binary).iter().for_each(|file| done.unregister(agent, file, effect));
     }
     Ok(done)
 }
 
-/// [`uninstall`], and the same for this project's block and git hooks. The overlay stays.
+/// Like [`uninstall`], and also removes this project's block and git hooks. The overlay is kept.
 pub fn uninstall_with_project(lore: &Lore, agents: &[Agent], effect: Effect) -> Result<Wiring> {
     let changes = instructions::plan_removal(&lore.project().root)?;
     let mut done = uninstall(agents, effect)?;

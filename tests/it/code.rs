@@ -79,7 +79,7 @@ fn ignored_binary_and_secret_files_stay_out_and_deleting_leaves_nothing() {
     assert_eq!(locations(&repo, "wanted"), ["main.py:1"]);
     assert_eq!(repo.json(&["index", "--delete"])["deleted"], true);
     assert!(files_holding(&user.store(), "wanted").is_empty());
-    assert!(user.folder("home").fails(&["index"]).contains("is not one"));
+    assert!(user.folder("home").fails(&["index"]).contains("is a home folder or above one, not a project"));
 }
 
 #[test]

@@ -1,4 +1,4 @@
-//! `index` and `search --code`: the project's own source, in passages.
+//! `index` and `search --code`: indexes the project's source files as short passages, and searches them.
 
 mod database;
 mod index;

@@ -9,14 +9,14 @@ use crate::lore::Lore;
 use crate::model::{Id, Kind, LEARN, Layer, PERSON, Result, Status};
 use crate::retrieval::resolve::Withheld;
 
-/// This project's entries and every lesson, but none that is forgotten or rejected.
+/// This project's entries and every lesson, except those that are forgotten or rejected.
 #[derive(Debug, Serialize)]
 pub struct DashboardEntries {
     pub project: String,
     pub branch: Option<String>,
-    /// Whom a write would be recorded as.
+    /// The author that a change made in the dashboard would have.
     pub caller: String,
-    /// The configured budget of a packet.
+    /// The configured token budget of a packet.
     pub budget: usize,
     /// Newest first.
     pub entries: Vec<DashboardEntry>,
@@ -28,7 +28,7 @@ pub struct DashboardEntry {
     pub entry: EntryView,
     pub capture: Capture,
     pub automatic: bool,
-    /// The copy or the origin that is shown in its place.
+    /// The id of the copy or original that is shown instead of this entry.
     pub shown_as: Option<Id>,
 }
 

@@ -1,4 +1,4 @@
-//! The project's files, and how much each has changed of late.
+//! The project's files, and how often each has changed recently.
 
 use std::collections::BTreeMap;
 
@@ -14,12 +14,12 @@ use crate::lore::Lore;
 use crate::model::Result;
 use crate::os::system;
 
-const MOST_FILES: usize = 20_000;
+const MAX_FILES: usize = 20_000;
 const DAYS: usize = 90;
 
 #[derive(Debug, Serialize)]
 pub struct Folders {
-    /// By their paths from the root.
+    /// Keyed by the path from the project's root.
     pub files: BTreeMap<String, Changes>,
     /// Whether the deepest files were left out.
     pub is_partial: bool,
@@ -41,9 +41,9 @@ pub fn folders(lore: &Lore) -> Result<Folders> {
         Walk::TopOnly => Vec::new(),
         Walk::Project => list_sources(Tree::new(&lore.project().root, &lore.settings().exclude)).0,
     };
-    let is_partial = sources.len() > MOST_FILES;
+    let is_partial = sources.len() > MAX_FILES;
     let mut files: BTreeMap<String, Changes> =
-        sources.into_iter().take(MOST_FILES).map(|it| (it.path, Changes::default())).collect();
+        sources.into_iter().take(MAX_FILES).map(|it| (it.path, Changes::default())).collect();
     if let Some(git) = &lore.project().git {
         let read = git.each_commit(HistoryRange::Days(DAYS), |commit| {
             for path in &commit.files {

@@ -1,4 +1,4 @@
-//! Which lesson reaches which project, as the resolver judges it in each of them.
+//! A table of lessons against projects, which shows where each lesson applies and why not elsewhere.
 
 use std::collections::BTreeMap;
 
@@ -17,7 +17,7 @@ pub struct Matrix {
     pub packages: Vec<Package>,
 }
 
-/// What some lessons are scoped to. The subject is empty for those that hold everywhere.
+/// A package or stack, and the lessons scoped to it. `subject` is empty for lessons with no scope.
 #[derive(Debug, Serialize)]
 pub struct Package {
     pub subject: String,
@@ -29,7 +29,7 @@ pub struct Package {
 #[derive(Debug, Clone, Serialize)]
 pub struct Lesson {
     pub id: Id,
-    /// For each project, why it does not get the lesson.
+    /// For each project, why the lesson is withheld there, or `None` if it applies.
     pub withheld: Vec<Option<String>>,
 }
 
@@ -37,21 +37,22 @@ pub fn matrix(lore: &Lore) -> Result<Matrix> {
     let others = projects::list(lore)?.projects.into_iter().filter(|it| !it.current);
     let others = others.filter_map(|it| lore.in_folder(&it.root?).ok());
     let projects: Vec<Lore> = std::iter::once(lore.in_folder(&lore.project().root)?).chain(others).collect();
-    let verdicts = projects.iter().map(verdicts_in).collect::<Result<Vec<_>>>()?;
-    let stays = Some(format!("it belongs to {}, and is not promoted", lore.project().name()));
+    let reasons = projects.iter().map(withheld_reasons).collect::<Result<Vec<_>>>()?;
+    let not_promoted = Some(format!("it belongs to {}, and is not promoted", lore.project().name()));
 
     let layers = lore.layers()?;
     let mut lessons = layers.judge_all(&lore.unfiltered())?;
     lessons.retain(|it| {
-        let could_travel = !it.meta.scopes.is_empty() || !it.space.layer().is_project();
-        is_active_lesson(it) && could_travel && !matches!(it.withheld, Some(Withheld::Copy(_)))
+        let is_active_lesson = it.meta.is_lesson() && it.meta.status == Status::Active;
+        let could_apply_elsewhere = !it.meta.scopes.is_empty() || !it.space.layer().is_project();
+        is_active_lesson && could_apply_elsewhere && !matches!(it.withheld, Some(Withheld::Copy(_)))
     });
     lessons
         .sort_by_key(|it| (!it.space.layer().is_users_own(), std::cmp::Reverse(it.meta.changed), it.meta.id));
 
     let mut packages = BTreeMap::<&str, Package>::new();
     for Candidate { meta, space, .. } in &lessons {
-        let withheld = verdicts.iter().map(|there| there.get(&meta.id).unwrap_or(&stays).clone());
+        let withheld = reasons.iter().map(|there| there.get(&meta.id).unwrap_or(&not_promoted).clone());
         let lesson = Lesson { id: meta.id, withheld: withheld.collect() };
         for subject in meta.scopes.split('\n').map(|scope| Scope::split(scope).0) {
             let package = packages.entry(subject).or_insert_with(|| Package {
@@ -72,8 +73,8 @@ pub fn matrix(lore: &Lore) -> Result<Matrix> {
     })
 }
 
-/// Each lesson that is known here, and why it is withheld. One that a copy stands in for fares as that does.
-fn verdicts_in(lore: &Lore) -> Result<FxHashMap<Id, Option<String>>> {
+/// Why each lesson is withheld in one project. A lesson that a copy replaces gets the copy's reason.
+fn withheld_reasons(lore: &Lore) -> Result<FxHashMap<Id, Option<String>>> {
     let (layers, here) = (lore.layers()?, lore.here());
     let mut lessons = layers.judge_all(&here)?;
     lessons.retain(|it| it.meta.is_lesson());
@@ -93,8 +94,4 @@ fn versions_of(lore: &Lore, subject: &str) -> Vec<String> {
     let mut versions: Vec<String> = lore.here().uses(subject).map(version).collect();
     versions.dedup();
     versions
-}
-
-fn is_active_lesson(candidate: &Candidate) -> bool {
-    candidate.meta.is_lesson() && candidate.meta.status == Status::Active
 }

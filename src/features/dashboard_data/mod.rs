@@ -1,4 +1,4 @@
-//! What the dashboard shows: the entries, the lessons' reach, the folders and a packet's reasons.
+//! The data behind the dashboard: entries, where lessons apply, file activity and a packet preview.
 
 mod entries;
 mod folders;

@@ -1,4 +1,4 @@
-//! A packet, with what it withholds gathered by reason.
+//! A packet, with the entries that it leaves out grouped by reason.
 
 use std::collections::BTreeMap;
 
@@ -8,8 +8,8 @@ use crate::features::context::{self, ContextRequest};
 use crate::lore::Lore;
 use crate::model::{Id, Result};
 
-/// How many entries are named for one reason.
-const NAMED: usize = 100;
+/// The most entries listed for one reason.
+const MAX_LISTED: usize = 100;
 
 #[derive(Debug, Serialize)]
 pub struct PacketPreview {
@@ -25,7 +25,7 @@ pub struct PacketPreview {
 pub struct Reason {
     pub reason: String,
     pub count: usize,
-    /// The newest of them.
+    /// The newest entries that were left out for this reason.
     pub entries: Vec<Id>,
 }
 
@@ -39,9 +39,9 @@ pub fn preview_packet(lore: &Lore, request: ContextRequest) -> Result<PacketPrev
         };
         reasons.entry((left_out.is_foreign, reason)).or_default().push(left_out.id);
     }
-    let gathered = |((_, reason), mut entries): ((bool, String), Vec<Id>)| {
+    let group = |((_, reason), mut entries): ((bool, String), Vec<Id>)| {
         let count = entries.len();
-        entries.truncate(NAMED);
+        entries.truncate(MAX_LISTED);
         Reason { reason, count, entries }
     };
     Ok(PacketPreview {
@@ -50,6 +50,6 @@ pub fn preview_packet(lore: &Lore, request: ContextRequest) -> Result<PacketPrev
         budget: packet.budget,
         entries: packet.entries.iter().map(|entry| entry.id).collect(),
         omitted: packet.omitted,
-        withheld: reasons.into_iter().map(gathered).collect(),
+        withheld: reasons.into_iter().map(group).collect(),
     })
 }

@@ -1,4 +1,4 @@
-//! Checks of the settings, the entries and what is made from them.
+//! Checks of the config, stack files, cache, store, overlay and instruction block.
 
 use std::process::Command;
 
@@ -9,6 +9,13 @@ use crate::features::inject::{self, InjectMode};
 use crate::lore::Lore;
 use crate::model::{Error, Result};
 use crate::storage::store::{NEWER_RELEASE, Store};
+
+/// A read of the store that may crash the process.
+#[derive(Debug, Clone, Copy)]
+pub enum Probe {
+    Verify,
+    Salvage,
+}
 
 pub fn config(lore: &Lore, _: Treatment) -> Vec<Finding> {
     match lore.home().config().and_then(|read| read.0.check_tools().map(|()| read)) {
@@ -44,55 +51,8 @@ pub fn store(lore: &Lore, treatment: Treatment) -> Vec<Finding> {
         return vec![Finding::of("store", Health::Repaired, repair(&store))];
     }
     let checked = store.verify().and_then(|entries| store.back_up_if_due().map(|()| entries));
-    vec![Finding::of(
-        "store",
-        Health::Ok,
-        checked.map(|entries| format!("it is sound; entries read: {entries}")),
-    )]
-}
-
-/// Reading a damaged store can end a process, so [`Probe`]s do the reading.
-fn repair(store: &Store) -> Result<String> {
-    let complaint = Probe::Verify.in_another_process()?;
-    if complaint.as_ref().is_some_and(|complaint| complaint.contains(NEWER_RELEASE)) {
-        return store.read().map(|_| String::new());
-    }
-    let writer = store.write()?;
-    Probe::Salvage.in_another_process()?;
-    let repaired = writer.repair(complaint.is_some())?;
-    let rebuilt =
-        format!("it was rebuilt from its backups and what could be read; events: {}", repaired.events);
-    Ok(match repaired.damaged {
-        Some(kept) => format!("{rebuilt}. The damaged file is kept as {}", kept.display()),
-        None => rebuilt,
-    })
-}
-
-/// A read of the store that may fault.
-#[derive(Debug, Clone, Copy)]
-pub enum Probe {
-    Verify,
-    Salvage,
-}
-
-impl Probe {
-    pub fn run(self, store: &Store) -> Result<()> {
-        match self {
-            Self::Verify => store.verify().map(drop),
-            Self::Salvage => store.salvage(),
-        }
-    }
-
-    /// What it complained of, if it failed.
-    fn in_another_process(self) -> Result<Option<String>> {
-        let name = format!("{self:?}").to_lowercase();
-        let run = std::env::current_exe()
-            .and_then(|us| Command::new(us).args(["doctor", "--probe", &name]).output());
-        let run = run.map_err(|cause| {
-            Error::new(format!("cannot start stacklore again to read the store: {cause}"))
-        })?;
-        Ok((!run.status.success()).then(|| String::from_utf8_lossy(&run.stderr).into_owned()))
-    }
+    let detail = checked.map(|entries| format!("it is sound; entries read: {entries}"));
+    vec![Finding::of("store", Health::Ok, detail)]
 }
 
 pub fn overlay(lore: &Lore, _: Treatment) -> Vec<Finding> {
@@ -102,7 +62,7 @@ pub fn overlay(lore: &Lore, _: Treatment) -> Vec<Finding> {
         skipped.into_iter().map(|it| Finding::new("overlay", Health::Failed, it)).collect();
     findings.extend(overlay.settings().err().map(|error| Finding::failed("overlay", &error)));
     if findings.is_empty() {
-        findings.push(Finding::new("overlay", Health::Ok, "every line reads"));
+        findings.push(Finding::new("overlay", Health::Ok, "every line is valid"));
     }
     findings
 }
@@ -116,7 +76,7 @@ pub fn block(lore: &Lore, _: Treatment) -> Vec<Finding> {
         Ok(done) if done.changed_files().next().is_none() => {
             Finding::new("block", Health::Ok, "it is up to date")
         }
-        Ok(_) if !has_block(lore) => Finding::new("block", Health::Note, "no instruction file has one")
+        Ok(_) if !has_block(lore) => Finding::new("block", Health::Note, "no instruction file has a block")
             .with_hint("run `stacklore inject`"),
         Ok(done) => {
             let stale = done.changed_files().collect::<Vec<_>>().join(", ");
@@ -125,6 +85,43 @@ pub fn block(lore: &Lore, _: Treatment) -> Vec<Finding> {
         }
     };
     vec![finding]
+}
+
+impl Probe {
+    pub fn run(self, store: &Store) -> Result<()> {
+        match self {
+            Self::Verify => store.verify().map(drop),
+            Self::Salvage => store.salvage(),
+        }
+    }
+
+    /// Returns the child's stderr if it failed.
+    fn in_another_process(self) -> Result<Option<String>> {
+        let name = format!("{self:?}").to_lowercase();
+        let run = std::env::current_exe()
+            .and_then(|binary| Command::new(binary).args(["doctor", "--probe", &name]).output());
+        let run = run.map_err(|cause| {
+            Error::new(format!("cannot start stacklore again to read the store: {cause}"))
+        })?;
+        Ok((!run.status.success()).then(|| String::from_utf8_lossy(&run.stderr).into_owned()))
+    }
+}
+
+/// Reading a damaged store can crash the process, so each read runs as a [`Probe`] in a child process.
+fn repair(store: &Store) -> Result<String> {
+    let failure = Probe::Verify.in_another_process()?;
+    if failure.as_ref().is_some_and(|failure| failure.contains(NEWER_RELEASE)) {
+        return store.read().map(|_| String::new());
+    }
+    let writer = store.write()?;
+    Probe::Salvage.in_another_process()?;
+    let repaired = writer.repair(failure.is_some())?;
+    let rebuilt =
+        format!("it was rebuilt from its backups and what could be read; events: {}", repaired.events);
+    Ok(match repaired.damaged {
+        Some(kept) => format!("{rebuilt}. The damaged file is kept as {}", kept.display()),
+        None => rebuilt,
+    })
 }
 
 fn has_block(lore: &Lore) -> bool {

@@ -1,4 +1,4 @@
-//! `doctor`: checks of all that stacklore rests on, each saying how to mend what it finds.
+//! `doctor`: checks everything that stacklore depends on, and says how to fix each problem.
 
 mod data;
 mod wiring;
@@ -24,7 +24,7 @@ const CHECKS: [fn(&Lore, Treatment) -> Vec<Finding>; 8] = [
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Treatment {
     Examine,
-    /// Mends what can be made again. It changes no entry and no tracked file.
+    /// Also fixes whatever can be rebuilt. It changes no entry and no tracked file.
     Repair,
 }
 
@@ -33,7 +33,7 @@ pub enum Treatment {
 pub enum Health {
     Ok,
     Repaired,
-    /// Worth knowing, and perhaps meant.
+    /// Worth knowing, but possibly intended.
     Note,
     Failed,
 }
@@ -61,7 +61,7 @@ impl Finding {
         Self { hint: error.hint().map(str::to_owned), ..Self::new(check, Health::Failed, error.message()) }
     }
 
-    /// `status`, unless there is an error.
+    /// A finding with `status` if `outcome` is `Ok`, and a failed one otherwise.
     fn of(check: &str, status: Health, outcome: Result<String>) -> Self {
         outcome.map_or_else(|error| Self::failed(check, &error), |detail| Self::new(check, status, detail))
     }

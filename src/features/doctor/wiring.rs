@@ -12,7 +12,15 @@ use crate::os::files::{self, Effect};
 
 const REPAIR: &str = "run `stacklore doctor --repair`";
 
-/// A git hook can hold a repo's commands, so it is read and never run.
+/// The check of one agent's settings files.
+struct AgentCheck<'a> {
+    lore: &'a Lore,
+    agent: Agent,
+    binary: &'a str,
+    treatment: Treatment,
+}
+
+/// Reads the git hooks and never runs them, because a hook can contain a repository's own commands.
 pub fn git_hooks(lore: &Lore, treatment: Treatment) -> Vec<Finding> {
     let Some(git) = &lore.project().git else { return Vec::new() };
     let examine = |HookState { hook, binary }| -> Result<Finding> {
@@ -42,13 +50,13 @@ pub fn agents(lore: &Lore, treatment: Treatment) -> Vec<Finding> {
     };
     let mut findings = Vec::new();
     for agent in Agent::ALL.into_iter().filter(|agent| agent.can_be_set_up()) {
-        let visit = Visit { lore, agent, binary: &binary, treatment };
+        let agent_check = AgentCheck { lore, agent, binary: &binary, treatment };
         let found: Vec<Finding> =
-            agent.settings_files(&binary).iter().filter_map(|slot| visit.examine(slot)).collect();
+            agent.settings_files(&binary).iter().filter_map(|file| agent_check.examine(file)).collect();
         if found.iter().any(|finding| finding.status != Health::Note) {
             findings.extend(found);
         } else if agent.is_installed() {
-            findings.push(visit.not_run(agent.name(), "it is not set up"));
+            findings.push(agent_check.not_set_up(agent.name(), "it is not set up"));
         }
     }
     // An agent with a script for each event gives the same finding for each.
@@ -56,75 +64,57 @@ pub fn agents(lore: &Lore, treatment: Treatment) -> Vec<Finding> {
     findings
 }
 
-struct Visit<'a> {
-    lore: &'a Lore,
-    agent: Agent,
-    binary: &'a str,
-    treatment: Treatment,
-}
-
-impl Visit<'_> {
-    fn examine(&self, slot: &SettingsFile) -> Option<Finding> {
-        let check = format!("{} {}", self.agent.name(), slot.integration());
-        let registered = match slot.registered() {
+impl AgentCheck<'_> {
+    fn examine(&self, file: &SettingsFile) -> Option<Finding> {
+        let check = format!("{} {}", self.agent.name(), file.integration());
+        let registered = match file.registered() {
             Ok(registered) if registered.is_empty() => {
-                return slot.is_needed.then(|| self.not_run(&check, "not registered"));
+                return file.is_needed.then(|| self.not_set_up(&check, "not registered"));
             }
             Ok(registered) => registered,
             Err(error) => return Some(Finding::failed(&check, &error)),
         };
-        if self.is_in_project(slot) {
-            let error =
-                Error::new(format!("{} is inside this project, so it was not run", slot.path.display()));
-            return Some(Finding::failed(
-                &check,
-                &error.with_hint("run `stacklore doctor` in another folder"),
-            ));
+        if self.is_in_project(file) {
+            let detail = format!("{} is inside this project, so it was not run", file.path.display());
+            let finding = Finding::new(&check, Health::Failed, detail);
+            return Some(finding.with_hint("run `stacklore doctor` in another folder"));
         }
-        let is_outdated = registered.len() != slot.expected_commands()
+        let is_outdated = registered.len() != file.expected_commands()
             || registered.iter().any(|it| it.program() != self.binary);
         if self.treatment == Treatment::Repair && is_outdated {
-            let answer = slot.register(Effect::Write).and_then(|_| self.probe(slot, slot.registered()?));
+            let answer = file.register(Effect::Write).and_then(|_| self.probe(file, file.registered()?));
             let finding = Finding::of(&check, Health::Repaired, answer);
-            return Some(Finding {
-                hint: finding.hint.or(Some(self.agent.next_step().to_owned())),
-                ..finding
-            });
+            let hint = finding.hint.or(Some(self.agent.next_step().to_owned()));
+            return Some(Finding { hint, ..finding });
         }
-        Some(Finding::of(&check, Health::Ok, self.probe(slot, registered)))
+        Some(Finding::of(&check, Health::Ok, self.probe(file, registered)))
     }
 
-    fn not_run(&self, check: &str, detail: &str) -> Finding {
+    fn not_set_up(&self, check: &str, detail: &str) -> Finding {
         Finding::new(check, Health::Note, detail)
             .with_hint(format!("run `stacklore setup {}`", self.agent.name()))
     }
 
     /// A repo can point a variable such as `CODEX_HOME` at its own files, through direnv or the like.
-    fn is_in_project(&self, slot: &SettingsFile) -> bool {
+    fn is_in_project(&self, file: &SettingsFile) -> bool {
         let project = self.lore.project();
         project.walk == Walk::Project
             && project.git.is_some()
-            && files::real_path(&slot.path).is_ok_and(|real| real.starts_with(&project.root))
+            && files::real_path(&file.path).is_ok_and(|real| real.starts_with(&project.root))
     }
 
-    fn probe(&self, slot: &SettingsFile, mut registered: Vec<RegisteredCommand>) -> Result<String> {
-        let (count, expected) = (registered.len(), slot.expected_commands());
+    /// Runs each registered command once, and returns the last one's result.
+    fn probe(&self, file: &SettingsFile, mut registered: Vec<RegisteredCommand>) -> Result<String> {
+        let (count, expected, path) = (registered.len(), file.expected_commands(), file.path.display());
         if count != expected {
-            let error =
-                Error::new(format!("{} has {count} of our hooks, not {expected}", slot.path.display()));
+            let error = Error::new(format!("{path} has {count} stacklore hooks, not {expected}"));
             return Err(error.with_hint(REPAIR));
         }
         registered.dedup();
+        let fix_by_hand = format!("fix any failure listed above, or else stacklore's entry in {path}");
         registered.iter().try_fold(String::new(), |_, command| {
-            command.probe().map_err(|error| {
-                if command.program() != self.binary {
-                    return error.with_hint(REPAIR);
-                }
-                error.with_hint(format!(
-                    "mend any failure above, or else its entry in {}",
-                    slot.path.display()
-                ))
-            })
+            let hint = if command.program() == self.binary { &fix_by_hand } else { REPAIR };
+            command.probe().map_err(|error| error.with_hint(hint))
         })
     }
 }

@@ -11,13 +11,13 @@ use crate::model::{Id, Kind, Result, State};
 
 pub struct Handoff {
     pub text: String,
-    /// How many of its entries the team does not have.
+    /// How many of its entries are private or global, and so not in the repo.
     pub private: usize,
 }
 
 type Heading = (&'static str, fn(&EntryView) -> bool);
 
-/// In the order of the page. An entry is under the first heading that takes it.
+/// In page order. Each entry goes under the first heading whose test it passes.
 const HEADINGS: &[Heading] = &[
     ("Branches", |it| it.is(Kind::Branch)),
     ("Plans", |it| it.is(Kind::Plan) && !it.is_done()),
@@ -38,10 +38,10 @@ const HEADINGS: &[Heading] = &[
 ];
 
 pub fn handoff(lore: &Lore, filter: &Filter) -> Result<Handoff> {
-    // A branch's overlay is in its own commits.
+    // Another branch's overlay must be read from that branch's commits.
     let there = filter.branch.as_ref().and_then(|branch| work::on_branch(lore, branch).ok());
     let mut entries = entries(there.as_ref().unwrap_or(lore), filter)?.entries;
-    // A session's text is a prompt, which is handed on only when asked for.
+    // A session's text can be the user's prompt, so sessions are exported only when asked for.
     entries.retain(|it| filter.kind.is_some() || !it.is(Kind::Session));
     let private = entries.iter().filter(|it| it.layer.is_in_store()).count();
     let branch = filter.branch.as_ref().map(|it| format!(", branch {}", Markup::Markdown.code(it)));
@@ -52,29 +52,29 @@ pub fn handoff(lore: &Lore, filter: &Filter) -> Result<Handoff> {
     }
 
     let issues: FxHashSet<Id> = entries.iter().filter(|it| it.is(Kind::Issue)).map(|it| it.id).collect();
-    let (mut steps, mut rest) = (FxHashMap::<Id, Vec<&EntryView>>::default(), Vec::new());
+    let (mut by_issue, mut rest) = (FxHashMap::<Id, Vec<&EntryView>>::default(), Vec::new());
     for entry in &entries {
         match entry.issue.filter(|issue| issues.contains(issue) && !entry.is(Kind::Issue)) {
-            Some(issue) => steps.entry(issue).or_default().push(entry),
+            Some(issue) => by_issue.entry(issue).or_default().push(entry),
             None => rest.push(entry),
         }
     }
-    for (title, takes) in HEADINGS {
-        let rows: Vec<&EntryView> = rest.extract_if(.., |it| takes(it)).collect();
+    for (title, belongs) in HEADINGS {
+        let rows: Vec<&EntryView> = rest.extract_if(.., |it| belongs(it)).collect();
         let row = |entry: &&EntryView| {
-            let steps = steps.get(&entry.id).into_iter().flatten();
+            let by_issue = by_issue.get(&entry.id).into_iter().flatten();
             let step = |it: &&EntryView| {
-                format!("\n  - {}: {}", Markup::Markdown.text(&it.kind.to_string()), whole(it, "    "))
+                format!("\n  - {}: {}", Markup::Markdown.text(&it.kind.to_string()), list_item(it, "    "))
             };
-            whole(entry, "  ") + &steps.map(step).collect::<String>()
+            list_item(entry, "  ") + &by_issue.map(step).collect::<String>()
         };
         text += &part(title, rows.iter().map(row), 0);
     }
     Ok(Handoff { text, private })
 }
 
-/// An entry with its body and its error, as an item of a list whose further lines have this `indent`.
-fn whole(entry: &EntryView, indent: &str) -> String {
+/// An entry as a Markdown list item, with its body and its error in code blocks indented by `indent`.
+fn list_item(entry: &EntryView, indent: &str) -> String {
     let mut text = Markup::Markdown.entry_within(entry, usize::MAX);
     for long in [&entry.body, &entry.error].into_iter().flatten() {
         let long = crate::text::gate::printable(long);

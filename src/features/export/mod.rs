@@ -1,4 +1,4 @@
-//! Exports. Each has the entries that pass `list`'s filters, oldest first.
+//! `export`: the entries that match `list`'s filters, oldest first, as JSON, JSONL, CSV or Markdown.
 
 mod entries;
 mod handoff;

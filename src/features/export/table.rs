@@ -1,4 +1,4 @@
-//! Entries as CSV, in which no cell is a formula.
+//! Entries as CSV, escaped so that a spreadsheet runs no cell as a formula.
 
 use csv::{QuoteStyle, Terminator, WriterBuilder};
 
@@ -33,16 +33,15 @@ const COLUMNS: &[Column] = &[
 
 pub fn csv(lore: &Lore, filter: &Filter) -> Result<String> {
     let failed = |cause: &dyn std::fmt::Display| Error::new(format!("cannot write CSV: {cause}"));
-    // A spreadsheet that splits at semicolons must not find a new cell inside one of ours.
+    // Quote every cell, or a spreadsheet that splits at semicolons could find a formula inside one.
     let mut table = WriterBuilder::new()
         .quote_style(QuoteStyle::Always)
         .terminator(Terminator::CRLF)
         .from_writer(Vec::new());
     table.write_record(COLUMNS.iter().map(|(name, _)| name)).map_err(|cause| failed(&cause))?;
     for entry in entries(lore, filter)?.entries {
-        table
-            .write_record(COLUMNS.iter().map(|(_, cell)| inert(&cell(&entry))))
-            .map_err(|cause| failed(&cause))?;
+        let cells = COLUMNS.iter().map(|(_, cell)| escape_formula(&cell(&entry)));
+        table.write_record(cells).map_err(|cause| failed(&cause))?;
     }
     Ok(String::from_utf8_lossy(&table.into_inner().map_err(|cause| failed(&cause))?).into_owned())
 }
@@ -51,8 +50,8 @@ fn or_empty(value: &Option<impl ToString>) -> String {
     value.as_ref().map(ToString::to_string).unwrap_or_default()
 }
 
-/// A spreadsheet takes a cell that opens with an apostrophe for text.
-fn inert(cell: &str) -> String {
+/// A spreadsheet treats a cell that starts with an apostrophe as text.
+fn escape_formula(cell: &str) -> String {
     let cell = printable(cell);
     let opens_formula = cell.trim_start().starts_with(['=', '+', '-', '@', '＝', '＋', '－', '＠']);
     if opens_formula || cell.starts_with(['\t', '\n']) { format!("'{cell}") } else { cell.into_owned() }

@@ -1,12 +1,11 @@
-//! After a command: the lesson for its error, a request for a cause, and lessons for new dependencies.
-
-use std::collections::BTreeSet;
+//! After a command runs: recalls lessons for its error, asks the agent to record a cause that it has
+//! solved, and gives lessons for new dependencies.
 
 use xxhash_rust::xxh3::xxh3_64;
 
-use super::end::changed_in;
+use super::end::changed_files;
 use super::files::is_about;
-use super::{Ending, MOST_MATCHES, Turn, in_order};
+use super::{Ending, MAX_MATCHES, Responder, in_order};
 use crate::features::{find, score};
 use crate::lore::Layers;
 use crate::model::{Aim, Component, DependencyDepth, Id, Result, Status, Subject, excerpt, one_line};
@@ -20,12 +19,12 @@ use crate::storage::tally::Trigger;
 use crate::text::shell::CommandLine;
 use crate::text::{output, signature};
 
-/// A command that fails once and then passes is ordinary work.
-const KEPT_FAILING: u32 = 2;
-const MOST_FAILING: usize = 8;
-const MOST_ATTACHED_FILES: usize = 8;
+/// The agent is asked for a cause only after this many failures, since one failure is ordinary work.
+const MIN_FAILURES: u32 = 2;
+const MAX_FAILING: usize = 8;
+const MAX_ATTACHED_FILES: usize = 8;
 
-impl<'t> Turn<'t> {
+impl<'t> Responder<'t> {
     pub fn command(&mut self, line: &str, raw: &str, ending: Ending) -> Result<()> {
         let line = CommandLine::parse(line);
         if line.shows_our_entries() {
@@ -47,35 +46,33 @@ impl<'t> Turn<'t> {
         self.dependencies(&line)
     }
 
-    /// Gives the entries for the error in `text`, once each. Returns all that match, given now or before.
+    /// Gives each entry for the error in `text` once per session. Returns all matches, even repeated ones.
     pub fn recall(&mut self, layers: &Layers, text: &str) -> Result<Vec<Id>> {
         let same_cause = recall::matches(&Vec::from_iter(layers.indexes()), text)?;
         if same_cause.is_empty() {
-            return self.tell_of_proposal(layers, text).map(|()| Vec::new());
+            return self.mention_proposal(layers, text).map(|()| Vec::new());
         }
         let stack = self.lore.stack_for(&layers.with_relatives(same_cause.iter().copied())?);
         let here = self.lore.stack_view(&stack, DependencyDepth::Transitive);
         let mut matches = find::advising(layers, &same_cause, &here)?;
-        matches.truncate(MOST_MATCHES);
+        matches.truncate(MAX_MATCHES);
         let ids: Vec<Id> = matches.iter().map(|candidate| candidate.meta.id).collect();
         if ids.is_empty() {
-            self.tell_of_proposal(layers, text)?;
+            self.mention_proposal(layers, text)?;
         }
         matches.retain(|candidate| self.session.recalled.insert(candidate.meta.family()));
         let given = self.give(layers, &here, &matches, &in_order(&matches), Trigger::Error)?;
-        if let Some(too_long) =
-            matches.first().filter(|_| given.is_empty()).map(|candidate| candidate.meta.id)
-        {
-            let pointer =
-                format!("This error is known from earlier work: `stacklore show {}`.", too_long.short());
+        if let Some(too_long) = matches.first().filter(|_| given.is_empty()) {
+            let id = too_long.meta.id;
+            let pointer = format!("This error is known from earlier work: `stacklore show {}`.", id.short());
             self.say(&pointer)
-                .inspect(|&tokens| score::count_delivery(self.lore, Trigger::Error, vec![too_long], tokens));
+                .inspect(|&cost| score::count_delivery(self.lore, Trigger::Error, vec![id], cost));
         }
         Ok(ids)
     }
 
-    /// Another project's lesson has not been approved, so the person hears of it and the model does not.
-    fn tell_of_proposal(&mut self, layers: &Layers, text: &str) -> Result<()> {
+    /// Tells the user of a proposed lesson for this error. It is not approved, so the model does not see it.
+    fn mention_proposal(&mut self, layers: &Layers, text: &str) -> Result<()> {
         let review = layers.index(Space::Review);
         for id in recall::matches(&[review], text)?.into_iter().filter(|_| self.call.can_tell_person) {
             let Some(meta) = review.meta(id)?.filter(|meta| meta.status == Status::Proposed) else {
@@ -99,7 +96,7 @@ impl<'t> Turn<'t> {
 
     fn failed(&mut self, task: &str, text: &str, recalled: Vec<Id>) {
         let (failing, key) = (&mut self.session.failing, Id::derive(&[task]));
-        if failing.len() >= MOST_FAILING && !failing.contains_key(&key) {
+        if failing.len() >= MAX_FAILING && !failing.contains_key(&key) {
             let oldest = failing.iter().map(|(key, failing)| (failing.since, *key)).min();
             oldest.map(|(_, key)| failing.remove(&key));
         }
@@ -108,7 +105,7 @@ impl<'t> Turn<'t> {
             .or_insert_with(|| FailingCommand { since: system::now(), ..FailingCommand::default() });
         failing.times += 1;
         failing.helped_by.extend(recalled);
-        // A known error is never asked about, which spares redacting it.
+        // The agent is never asked about a known error, so there is no need to redact and keep it.
         if !failing.helped_by.is_empty() {
             return;
         }
@@ -133,10 +130,10 @@ impl<'t> Turn<'t> {
         if !helped_by.is_empty() {
             return score::count_delivery(lore, Trigger::Passed, helped_by.into_iter().collect(), 0);
         }
-        if times < KEPT_FAILING || error.is_empty() || !self.session.asked.insert(key) {
+        if times < MIN_FAILURES || error.is_empty() || !self.session.asked.insert(key) {
             return;
         }
-        let files = changed_in(lore, self.session, since).into_iter().take(MOST_ATTACHED_FILES).collect();
+        let files = changed_files(lore, self.session, since).into_iter().take(MAX_ATTACHED_FILES).collect();
         let mut solved = lore.home().sessions().solved(&lore.project().root);
         solved.value = SolvedError { at: system::now(), error, files };
         solved.save();
@@ -171,20 +168,15 @@ impl<'t> Turn<'t> {
         self.give(&layers, &here, &all, &Focus::default(), Trigger::Dependency).map(drop)
     }
 
-    /// The direct dependencies that are new, or on another version, since this was last called.
+    /// The direct dependencies that were added or changed version since the last call.
     pub fn changed_packages(&mut self) -> Vec<&'t Subject> {
         let hash = |row: &Component| {
             let version = row.version.as_ref().or(row.requirement.as_ref()).map_or("", String::as_str);
             (xxh3_64(row.subject.as_str().as_bytes()) ^ xxh3_64(version.as_bytes())) as u32
         };
-        let rows = self
-            .lore
-            .stack(DependencyDepth::Direct)
-            .components
-            .iter()
-            .filter(|row| row.depth == DependencyDepth::Direct);
-        let before =
-            std::mem::replace(&mut self.session.packages, rows.clone().map(hash).collect::<BTreeSet<_>>());
+        let stack = self.lore.stack(DependencyDepth::Direct);
+        let rows = stack.components.iter().filter(|row| row.depth == DependencyDepth::Direct);
+        let before = std::mem::replace(&mut self.session.packages, rows.clone().map(hash).collect());
         let root = Some(self.lore.folder_id());
         let is_same_project = std::mem::replace(&mut self.session.root, root) == root;
         rows.filter(|row| is_same_project && !before.contains(&hash(row))).map(|row| &row.subject).collect()

@@ -1,19 +1,19 @@
-//! Messages from the other agents of a team, and the heartbeat of this one.
+//! Delivers messages from the other agents of a team, and records this agent's heartbeat.
 
-use super::Turn;
+use super::Responder;
 use crate::agents::Agent;
 use crate::features::work::{self, Inbox, MEMBER_VARIABLE};
 use crate::model::{Id, Result};
 use crate::os::system;
 use crate::storage::team::{Member, Message, Team};
 
-/// What the frame around a message costs.
+/// The cost of the `<stacklore>` tags around a reply.
 const FRAME_TOKENS: usize = 12;
 
-impl Turn<'_> {
+impl Responder<'_> {
     pub fn mail(&mut self) -> Result<()> {
         let lore = self.lore;
-        // Most projects have no team, and this spares their hooks the store.
+        // Most projects have no team, and this check saves their hooks from opening the store.
         if !lore.home().team_sign(lore.project().main_root()).is_recent() {
             return Ok(());
         }
@@ -27,10 +27,10 @@ impl Turn<'_> {
         let inbox = Inbox::within(unread, self.tokens_left.saturating_sub(FRAME_TOKENS));
         let mut read: Vec<Id> = Vec::new();
         if inbox.messages.is_empty() {
-            // One that is too long for a hook is pointed to, once.
+            // If a message is too long for a hook's reply, tell the agent once how to read it.
             let pointer = "A message from another agent is waiting: call check_messages.";
             let is_told =
-                first.is_some() && self.tokens_left == super::MESSAGE_TOKENS && self.say(pointer).is_some();
+                first.is_some() && self.tokens_left == super::MAX_REPLY_TOKENS && self.say(pointer).is_some();
             self.session.heard.extend(first.filter(|_| is_told));
         } else if self.say(inbox.text().trim_end()).is_some() {
             read = inbox.messages.iter().map(|message| message.id).collect();
@@ -50,24 +50,20 @@ impl Turn<'_> {
         })
     }
 
-    /// The members that this session may be, and whether that is known. If it is not, their messages
-    /// are shown and stay unread.
+    /// The team members that this session could be, and whether the match is certain. If it is not, their
+    /// messages are shown but stay unread.
     fn members(&self, team: &Team) -> (Vec<String>, bool) {
         if let Some(name) = std::env::var(MEMBER_VARIABLE).ok().filter(|name| !name.is_empty()) {
             return (vec![name], true);
         }
         let (folder, ancestors) = (self.lore.folder_id(), system::ancestors());
-        let those = |is_one: &dyn Fn(&Member) -> bool| -> Vec<String> {
-            team.members
-                .iter()
-                .filter(|(_, it)| it.folder == folder && is_one(it))
-                .map(|it| it.0.clone())
-                .collect()
+        let names_where = |is_one: &dyn Fn(&Member) -> bool| -> Vec<String> {
+            let matching = team.members.iter().filter(|(_, it)| it.folder == folder && is_one(it));
+            matching.map(|(name, _)| name.clone()).collect()
         };
-        // An agent starts both its MCP server and its hooks.
-        if let Some(names) =
-            ancestors.iter().map(|&pid| those(&|it| it.host == Some(pid))).find(|it| !it.is_empty())
-        {
+        // An agent's process starts both its MCP server and its hooks, so they have a common ancestor.
+        let mut by_ancestor = ancestors.iter().map(|&pid| names_where(&|it| it.host == Some(pid)));
+        if let Some(names) = by_ancestor.find(|it| !it.is_empty()) {
             let is_sure = names.len() == 1;
             return (names, is_sure);
         }
@@ -75,6 +71,6 @@ impl Turn<'_> {
             Agent::named(&it.agent).is_none_or(|agent| agent == self.call.agent)
                 && it.is_active(system::now())
         };
-        (those(&may_be), false)
+        (names_where(&may_be), false)
     }
 }

@@ -1,4 +1,4 @@
-//! What an agent is told at each moment of a session. Silence is the default.
+//! Decides what an agent is told at each event of its session. Most events get no reply.
 
 mod command;
 mod end;
@@ -17,10 +17,10 @@ use crate::storage::session::Session;
 use crate::storage::tally::Trigger;
 use crate::text::output;
 
-/// The most that one message in mid-session may cost.
-const MESSAGE_TOKENS: usize = 400;
-/// The most entries that a prompt or an error brings.
-pub const MOST_MATCHES: usize = 3;
+/// The token budget of any reply after the start of the session.
+const MAX_REPLY_TOKENS: usize = 400;
+/// The most entries given for one prompt or one error.
+const MAX_MATCHES: usize = 3;
 const FIRST_PROMPT_CHARS: usize = 300;
 
 /// One event of an agent's session.
@@ -28,18 +28,18 @@ pub struct Call {
     pub agent: Agent,
     pub session: Option<String>,
     pub moment: Moment,
-    /// The most that the host passes on whole.
+    /// The longest reply that the agent passes to its model without cutting it.
     pub bytes: usize,
-    /// Whether the host can show the person a message that the model does not see.
+    /// Whether the agent can show the user a message that the model does not see.
     pub can_tell_person: bool,
 }
 
 pub enum Moment {
     Start(Opening),
-    /// The context is about to be compacted, and no start will follow.
+    /// The context is about to be compacted, and this agent sends no start event afterwards.
     Compacting,
     Prompt(String),
-    /// `written` is the text that an edit puts in.
+    /// `written` is the text that an edit inserts.
     Files {
         paths: Vec<String>,
         access: Access,
@@ -79,14 +79,14 @@ pub struct Reply {
     pub for_person: Option<String>,
 }
 
-/// One call being answered.
-pub struct Turn<'t> {
+/// The state of one hook call while its reply is built.
+struct Responder<'t> {
     lore: &'t Lore,
     call: &'t Call,
     id: Id,
     session: &'t mut Session,
     reply: Reply,
-    /// What is left of the message's budget.
+    /// What is left of the reply's token budget.
     tokens_left: usize,
 }
 
@@ -96,34 +96,22 @@ pub fn answer(lore: &Lore, call: &Call) -> Result<Reply> {
     }
     let root = lore.project().root.to_string_lossy();
     let id = Id::derive(&["session", call.agent.name(), call.session.as_deref().unwrap_or(&root)]);
-    let mut kept = lore.home().sessions().session(id);
-    kept.value.started.get_or_insert_with(system::now);
-    let mut turn = Turn {
-        lore,
-        call,
-        id,
-        session: &mut kept.value,
-        reply: Reply::default(),
-        tokens_left: MESSAGE_TOKENS,
-    };
-    turn.answer()?;
+    let mut session_file = lore.home().sessions().session(id);
+    let session = &mut session_file.value;
+    session.started.get_or_insert_with(system::now);
+    let mut responder =
+        Responder { lore, call, id, session, reply: Reply::default(), tokens_left: MAX_REPLY_TOKENS };
+    responder.answer()?;
     if !matches!(call.moment, Moment::End | Moment::Compacting) {
-        // The lessons are not lost over the team's trouble.
-        lore.warn(turn.mail().err().map(|error| error.to_string()));
+        // A failure to deliver team messages only warns, so that the agent still gets its lessons.
+        lore.warn(responder.mail().err().map(|error| error.to_string()));
     }
-    let reply = turn.reply;
-    kept.save();
+    let reply = responder.reply;
+    session_file.save();
     Ok(reply)
 }
 
-fn hooks_are_off(lore: &Lore) -> bool {
-    let is_off_in = |folder| lore.config().has_hooks_off_in(folder);
-    lore.settings().hooks == Some(false)
-        || is_off_in(&lore.project().root)
-        || is_off_in(lore.project().main_root())
-}
-
-impl Turn<'_> {
+impl Responder<'_> {
     fn answer(&mut self) -> Result<()> {
         let moment = &self.call.moment;
         if self.session.compacted
@@ -132,7 +120,7 @@ impl Turn<'_> {
             self.start(Opening::Compacted)?;
         }
         if matches!(moment, Moment::Start(_) | Moment::Prompt(_)) {
-            self.go_live(matches!(moment, Moment::Start(_)));
+            self.mark_running(matches!(moment, Moment::Start(_)));
         }
         match moment {
             Moment::Start(opening) => self.start(*opening),
@@ -167,7 +155,7 @@ impl Turn<'_> {
         matches.retain(|candidate| {
             self.is_new(candidate) && Section::of(candidate).is_some_and(|it| it != Section::LastSession)
         });
-        matches.truncate(MOST_MATCHES);
+        matches.truncate(MAX_MATCHES);
         self.give(&layers, &here, &matches, &in_order(&matches), Trigger::Prompt).map(drop)
     }
 
@@ -175,25 +163,23 @@ impl Turn<'_> {
         candidate.is_shown() && !self.session.given.contains(&candidate.meta.family())
     }
 
-    /// Adds as many of `entries` to the message as fit, and returns their ids.
+    /// Adds as many of `entries` to the reply as fit, and returns their ids.
     fn give(
         &mut self,
         layers: &Layers,
         here: &StackView,
         entries: &[Candidate],
         focus: &Focus,
-        occasion: Trigger,
+        trigger: Trigger,
     ) -> Result<Vec<Id>> {
-        let opening = match occasion {
+        let opening = match trigger {
             Trigger::Error => "<stacklore>\nThis error is known from earlier work.",
             Trigger::File => "<stacklore>\nFrom earlier work, on this file and what it imports.",
             Trigger::Dependency => "<stacklore>\nFrom earlier work, on a dependency that has just changed.",
             _ => "<stacklore>\nFrom earlier work, on this request.",
         };
         let is_fixed = |candidate: &Candidate| candidate.state == Some(State::Fixed);
-        let section = |candidate: &Candidate| {
-            if is_fixed(candidate) { Some(Section::Fixes) } else { Section::of(candidate) }
-        };
+        let section = |it: &Candidate| if is_fixed(it) { Some(Section::Fixes) } else { Section::of(it) };
         let ranked: Vec<_> =
             entries.iter().filter_map(|it| Some((it, section(it)?, focus.rank(it)))).collect();
         let read = |candidate: &Candidate| {
@@ -203,46 +189,30 @@ impl Turn<'_> {
             }
             Ok(Entry { content: curate::distil(self.lore, layers, &entry)?, ..entry })
         };
-        let limit = Size {
-            tokens: self.tokens_left,
-            bytes: self.call.bytes.saturating_sub(self.reply.for_model.len()),
-        };
-        let packed = Packer {
-            frame: Frame { opening, ..Frame::PACKET },
-            limit,
-            here,
-            ranked: &ranked,
-            git_activity: &[],
-        }
-        .pack(read)?;
+        let bytes = self.call.bytes.saturating_sub(self.reply.for_model.len());
+        let limit = Size { tokens: self.tokens_left, bytes };
+        let frame = Frame { opening, ..Frame::PACKET };
+        let packed = Packer { frame, limit, here, ranked: &ranked, git_activity: &[] }.pack(read)?;
         self.tokens_left -= packed.tokens;
-        Ok(self.deliver(packed, occasion))
+        Ok(self.deliver(packed, trigger))
     }
 
-    fn deliver(&mut self, packed: Packed, occasion: Trigger) -> Vec<Id> {
+    fn deliver(&mut self, packed: Packed, trigger: Trigger) -> Vec<Id> {
         let ids: Vec<Id> = packed.ids().collect();
         if !ids.is_empty() {
             self.session.given.extend(packed.entries.iter().map(|(candidate, _)| candidate.meta.family()));
             self.reply.for_model += &packed.text;
-            let is_dead_end = |candidate: &Candidate| {
-                occasion == Trigger::File && candidate.meta.kind == Some(Kind::Attempt)
-            };
-            let mut counted: Vec<_> =
-                packed.entries.iter().map(|(it, _)| (is_dead_end(it), it.meta.id)).collect();
-            // The score knows a warning by its first entry.
-            counted.sort_by_key(|(is_dead_end, _)| !is_dead_end);
-            let occasion = if counted[0].0 { Trigger::Warning } else { occasion };
-            score::count_delivery(
-                self.lore,
-                occasion,
-                counted.into_iter().map(|(_, id)| id).collect(),
-                packed.tokens,
-            );
+            let is_warning = |it: &Candidate| trigger == Trigger::File && it.meta.kind == Some(Kind::Attempt);
+            // `score` identifies a warning by its first entry, so failed attempts go first.
+            let (warnings, others): (Vec<_>, Vec<_>) = packed.entries.iter().partition(|it| is_warning(it.0));
+            let trigger = if warnings.is_empty() { trigger } else { Trigger::Warning };
+            let counted = warnings.iter().chain(&others).map(|(it, _)| it.meta.id).collect();
+            score::count_delivery(self.lore, trigger, counted, packed.tokens);
         }
         ids
     }
 
-    /// Adds words of our own to the message, if they fit. Returns their cost.
+    /// Adds text that is not an entry to the reply, if it fits. Returns its cost in tokens.
     fn say(&mut self, words: &str) -> Option<usize> {
         let text = format!("<stacklore>\n{words}\n</stacklore>\n");
         let tokens = Size::of(&text).tokens;
@@ -253,9 +223,15 @@ impl Turn<'_> {
     }
 }
 
-/// A focus under which `entries` keep their order.
-pub fn in_order<'t>(entries: &[Candidate]) -> Focus<'t> {
-    let words =
-        entries.iter().rev().zip(1_u16..).map(|(candidate, place)| (candidate.meta.id, f32::from(place)));
+fn hooks_are_off(lore: &Lore) -> bool {
+    let is_off_in = |folder| lore.config().has_hooks_off_in(folder);
+    lore.settings().hooks == Some(false)
+        || is_off_in(&lore.project().root)
+        || is_off_in(lore.project().main_root())
+}
+
+/// A focus that ranks `entries` in their present order.
+fn in_order<'t>(entries: &[Candidate]) -> Focus<'t> {
+    let words = entries.iter().rev().zip(1_u16..).map(|(it, rank)| (it.meta.id, f32::from(rank)));
     Focus { words: words.collect(), ..Focus::default() }
 }

@@ -1,8 +1,9 @@
-//! The start of a session: the packet, less what the agent has from elsewhere.
+//! The start of a session: gives the packet, without the entries that the agent already has.
 
+use rustc_hash::FxHashMap;
 use std::collections::BTreeSet;
 
-use super::{Opening, Turn};
+use super::{Opening, Responder};
 use crate::agents::{instructions, launch};
 use crate::features::context;
 use crate::lore::Layers;
@@ -13,7 +14,7 @@ use crate::retrieval::resolve::{Candidate, Focus};
 use crate::storage::index::Space;
 use crate::storage::tally::Trigger;
 
-impl Turn<'_> {
+impl Responder<'_> {
     pub fn start(&mut self, opening: Opening) -> Result<()> {
         let (lore, session) = (self.lore, &mut *self.session);
         session.compacted = false;
@@ -28,7 +29,7 @@ impl Turn<'_> {
         self.session.given.extend(elsewhere);
 
         let focus = Focus { changed: context::changed_files(lore, &all), ..Focus::default() };
-        // A resumed session knows how it went.
+        // A resumed session still has its history, so it needs no summary of the last session.
         let others =
             all.iter().filter(|it| opening != Opening::Resumed || it.meta.kind != Some(Kind::Session));
         let limit = Size { tokens: lore.config().tokens, bytes: self.call.bytes };
@@ -37,36 +38,31 @@ impl Turn<'_> {
 
         if self.call.can_tell_person && opening != Opening::Compacted {
             let proposals = layers.index(Space::Review).metas_from(b"")?;
-            self.reply.for_person =
-                match proposals.iter().filter(|meta| meta.status == Status::Proposed).count() {
-                    0 => None,
-                    1 => Some(
-                        "stacklore: 1 proposal from an agent is waiting. Run `stacklore review`.".to_owned(),
-                    ),
-                    count => Some(format!(
-                        "stacklore: {count} proposals from agents are waiting. Run `stacklore review`."
-                    )),
-                };
+            let waiting = match proposals.iter().filter(|meta| meta.status == Status::Proposed).count() {
+                0 => return Ok(()),
+                1 => "1 proposal from an agent is".to_owned(),
+                count => format!("{count} proposals from agents are"),
+            };
+            self.reply.for_person = Some(format!("stacklore: {waiting} waiting. Run `stacklore review`."));
         }
         Ok(())
     }
 
-    /// The families of the entries that the agent has, word for word, from its instruction files or from `wrap`.
+    /// The families of the entries whose exact text the agent has from its instruction files or from `wrap`.
     fn given_elsewhere(&self, layers: &Layers, all: &[Candidate], opening: Opening) -> Result<BTreeSet<Id>> {
         let mut text = instructions::blocks_read_by(&self.lore.project().root, self.call.agent);
-        // A resumed conversation ignores what its launcher adds.
+        // A resumed conversation ignores the text that `wrap` passes to it.
         let wrapped = std::env::var_os(launch::CONTEXT_FILE).filter(|_| opening != Opening::Resumed);
         text.extend(wrapped.and_then(|path| files::read_text(path.as_ref(), 8 * MIB).ok()));
         let mut given = BTreeSet::new();
-        let mut lines = rustc_hash::FxHashMap::default();
-        lines.extend(
-            text.lines().filter_map(|line| Some((line.strip_suffix(']')?.rsplit_once('[')?.1, line))),
-        );
+        // An entry's line ends with its short id in brackets.
+        let lines = text.lines().filter_map(|line| Some((line.strip_suffix(']')?.rsplit_once('[')?.1, line)));
+        let lines: FxHashMap<&str, &str> = lines.collect();
         if lines.is_empty() {
             return Ok(given);
         }
         let listed = all.iter().filter_map(|it| Some((it.meta.family(), *lines.get(it.meta.id.short())?)));
-        let listed: rustc_hash::FxHashMap<Id, &str> = listed.collect();
+        let listed: FxHashMap<Id, &str> = listed.collect();
         for candidate in all.iter().filter(|candidate| candidate.is_shown()) {
             let Some(line) = listed.get(&candidate.meta.family()) else { continue };
             let words = packet::escape_line(&one_line(&layers.entry(candidate)?.content.text));

@@ -1,4 +1,4 @@
-//! Import from JSONL: what `export` wrote, and plain entries. It takes every line or none.
+//! Imports JSONL, either from `export` or with plain entries. If one line is invalid, nothing is imported.
 
 use rustc_hash::{FxHashMap, FxHashSet};
 use serde::{Deserialize, Serialize};
@@ -19,9 +19,9 @@ use crate::storage::index::Space;
 #[derive(Debug, Default, Serialize)]
 pub struct Imported {
     pub added: usize,
-    /// Entries that were here, and gained events.
+    /// Entries that already existed, and gained events.
     pub updated: usize,
-    /// Entries that were here already, or that were forgotten or rejected here.
+    /// Entries that already existed, or that the user has forgotten or rejected.
     pub skipped: usize,
     pub global: usize,
     pub private: usize,
@@ -52,33 +52,23 @@ struct ImportLine {
 impl ImportLine {
     fn parse(line: &str) -> Result<Self> {
         if line.len() > MAX_LINE {
-            return Err(bad("the line is longer than the limit of 1 MiB".to_owned()));
+            return Err(invalid_line("the line is longer than the limit of 1 MiB".to_owned()));
         }
         let fields: Fields = serde_json::from_str(line.trim_start_matches('\u{feff}')).map_err(|cause| {
             let cause = cause.to_string();
-            bad(format!("not one JSON object: {}", cause.replace(" at line 1 column", " at column")))
+            invalid_line(format!("not one JSON object: {}", cause.replace(" at line 1 column", " at column")))
         })?;
-        serde_path_to_error::deserialize(Value::Object(fields)).map_err(|cause| bad(cause.to_string()))
+        serde_path_to_error::deserialize(Value::Object(fields))
+            .map_err(|cause| invalid_line(cause.to_string()))
     }
 }
 
-fn bad(why: String) -> Error {
-    Error::new(why).with_hint("mend that line and import again; nothing was imported")
-}
-
-/// A line that is refused says what to do next.
-#[cfg(fuzzing)]
-pub fn fuzz(line: &str) {
-    assert!(ImportLine::parse(line).err().is_none_or(|error| error.hint().is_some()));
-}
-
-/// What one or more lines come to.
+/// One entry to import. An exported entry's events can span several lines.
 enum Item {
     Plain { content: Box<Content>, created: Option<Time> },
     History { layer: Layer, text: Option<String>, events: Vec<Event> },
 }
 
-/// An import under way.
 struct Importer<'i, 'b> {
     lore: &'i Lore,
     batch: &'i mut Batch<'b>,
@@ -89,10 +79,10 @@ struct Importer<'i, 'b> {
     imported: Imported,
 }
 
-/// `name` is what errors call the file.
+/// `name` is the file's name, for error messages.
 pub fn jsonl(lore: &Lore, text: &str, name: &str, destination: Destination) -> Result<Imported> {
     let items = read_items(lore, text, name)?;
-    // A millisecond apart and in the file's order, so that the last line is the newest.
+    // Undated entries are timed a millisecond apart in file order, so that the last line is the newest.
     let mut at = system::now().minus_millis(items.len());
     lore.write(|batch| {
         let (occurrences, lessons, imported) = Default::default();
@@ -111,71 +101,14 @@ pub fn jsonl(lore: &Lore, text: &str, name: &str, destination: Destination) -> R
     })
 }
 
-fn read_items(lore: &Lore, text: &str, name: &str) -> Result<Vec<(usize, Item)>> {
-    let (mut items, mut places) = (Vec::new(), FxHashMap::default());
-    for (number, line) in (1..).zip(text.lines()).filter(|(_, line)| !line.trim().is_empty()) {
-        let item = read_item(lore, line).map_err(|error| error.at(format_args!("{name}:{number}")))?;
-        let Some(mut item) = item else { continue };
-        if let Item::History { layer, events, .. } = &mut item {
-            let place = *places.entry((*layer, events[0].entry)).or_insert(items.len());
-            if let Some((_, Item::History { events: earlier, .. })) = items.get_mut(place) {
-                earlier.append(events);
-                continue;
-            }
-        }
-        items.push((number, item));
-    }
-    Ok(items)
-}
-
-/// `None` for a plain line that says its entry is not active.
-fn read_item(lore: &Lore, line: &str) -> Result<Option<Item>> {
-    let line = ImportLine::parse(line)?;
-    if let (Some(layer), Some(events)) = (line.layer, line.events.filter(|events| !events.is_empty())) {
-        let events = events.into_iter().map(Event::from_json).collect::<Result<Vec<_>>>()?;
-        if events.iter().any(|event| line.id.as_ref().and_then(Value::as_str) != Some(event.entry.as_str())) {
-            return Err(bad("an event is not of this line's `id`".to_owned()));
-        }
-        return Ok(Some(Item::History { layer, text: line.text, events }));
-    }
-    if line.text.is_none() && line.unknown.contains_key("entries") {
-        return Err(Error::new("this is a listing, which has no history")
-            .with_hint("export with `--format jsonl`, and import that"));
-    }
-    if let Some(key) = ["scope", "file", "tag"].into_iter().find(|key| line.unknown.contains_key(*key)) {
-        return Err(bad(format!("`{key}` is spelled `{key}s`, and is a list")));
-    }
-    // An entry as `--json` prints it has more keys, which follow from the others.
-    let unknown = line.unknown.keys().filter(|_| line.layer.is_none()).take(8);
-    lore.warn(
-        unknown.map(|key| {
-            format!("the import's key `{}` means nothing, and was ignored", model::excerpt(key, 40))
-        }),
-    );
-    let kind = match line.kind.unwrap_or_default() {
-        Named::Known(kind) => kind,
-        Named::Unknown(word) => word.parse()?,
-    };
-    let draft = Draft {
-        kind,
-        text: line.text.ok_or_else(|| bad("it has no `text`".to_owned()))?,
-        body: line.body,
-        scopes: line.scopes.unwrap_or_default(),
-        files: line.files.unwrap_or_default(),
-        tags: line.tags.unwrap_or_default(),
-        error: line.error,
-        outcome: line.outcome,
-        ..Draft::default()
-    };
-    let content = Box::new(input::content_of(lore, &draft)?);
-    Ok(line
-        .status
-        .is_none_or(|it| it == Status::Active)
-        .then_some(Item::Plain { content, created: line.created }))
+/// Checks that every refused line comes with a hint.
+#[cfg(fuzzing)]
+pub fn fuzz(line: &str) {
+    assert!(ImportLine::parse(line).err().is_none_or(|error| error.hint().is_some()));
 }
 
 impl Importer<'_, '_> {
-    /// Adds an entry where `add` would, under an id that follows from its content.
+    /// Adds an entry where `add` would. Its id is derived from its content, so a second import skips it.
     fn plain(&mut self, content: Content, at: Time, destination: Destination) -> Result<()> {
         let layers = self.batch.layers();
         let route = record::choose_route(self.lore, layers, &content, destination)?;
@@ -189,7 +122,7 @@ impl Importer<'_, '_> {
         let prepared = self.batch.prepare(route.space, event)?;
         let content = &prepared.entry.content;
 
-        // Without a flag, what went to the private layer before `init` counts as imported after it.
+        // An entry imported to the private layer before `init` is a duplicate too, unless `--repo` is given.
         let mut indexes: Vec<_> = layers.same_layer(route.space).collect();
         if route.space == Space::Repo && destination != Destination::Repo {
             indexes.extend(layers.private_indexes());
@@ -211,12 +144,13 @@ impl Importer<'_, '_> {
         Ok(())
     }
 
-    /// Joins an exported entry's events with those that are here.
+    /// Merges an exported entry's events with those already stored.
     fn history(&mut self, layer: Layer, text: Option<String>, events: Vec<Event>) -> Result<()> {
-        let entry = model::fold(events.clone()).ok_or_else(|| Error::new("its `events` add no entry"))?;
+        let entry =
+            model::fold(events.clone()).ok_or_else(|| Error::new("none of its `events` adds an entry"))?;
         if text.is_some_and(|text| text != entry.content.text) {
-            return Err(Error::new("its `text` is not what its `events` come to")
-                .with_hint("take `events` out of a line that you edit, and it is imported as a new entry"));
+            return Err(Error::new("its `text` does not match its `events`")
+                .with_hint("remove `events` from a line that you edit, to import it as a new entry"));
         }
         let (layers, lore) = (self.batch.layers(), self.lore);
         let (space, own) = match layer {
@@ -224,29 +158,27 @@ impl Importer<'_, '_> {
             Layer::Repo if lore.overlay().is_some() => (Space::Repo, Destination::Repo),
             Layer::Repo | Layer::Private => (layers.private(), Destination::Private),
         };
-        let mut held = None;
+        let mut existing = None;
         for index in layers.indexes() {
-            held = held.or(index.meta(entry.id)?.map(|_| index));
+            existing = existing.or(index.meta(entry.id)?.map(|_| index));
         }
         let is_sent_elsewhere = ![Destination::ByScope, own].contains(&self.destination);
         let needs_approval = lore.only_proposes() && entry.content.is_lesson();
         if is_sent_elsewhere || needs_approval || (space == Space::Global && !can_be_global(&entry.content)) {
-            let here = held.map(|index| index.meta(entry.id)).transpose()?.flatten();
-            return self.as_copy(
-                &model::Entry { status: here.map_or(entry.status, |meta| meta.status), ..entry },
-                own,
-            );
+            let here = existing.map(|index| index.meta(entry.id)).transpose()?.flatten();
+            let status = here.map_or(entry.status, |meta| meta.status);
+            return self.as_copy(&model::Entry { status, ..entry }, own);
         }
-        let stored = held.map(|index| index.events(entry.id)).transpose()?.unwrap_or_default();
+        let stored = existing.map(|index| index.events(entry.id)).transpose()?.unwrap_or_default();
         let is_purged = stored.iter().any(|event| event.is(model::Op::Purge));
         let new: Vec<Event> = events.into_iter().filter(|event| !stored.contains(event)).collect();
         let repeats = layers.repeats(&entry.content, layers.same_layer(space))?;
         let is_repeat =
             entry.status == Status::Active && repeats.iter().any(|it| it.entry.status == Status::Active);
-        let space = match held.map(|index| index.space) {
-            Some(held) if held.layer() == space.layer() && !new.is_empty() && !is_purged => {
+        let space = match existing.map(|index| index.space) {
+            Some(existing) if existing.layer() == space.layer() && !new.is_empty() && !is_purged => {
                 self.imported.updated += 1;
-                held
+                existing
             }
             None if !is_repeat => {
                 self.count_added(space);
@@ -260,7 +192,7 @@ impl Importer<'_, '_> {
         new.into_iter().try_for_each(|event| self.batch.push(space, event))
     }
 
-    /// An entry crosses layers only as a copy of how it now stands.
+    /// Imports an entry's current content without its events, because history never crosses layers.
     fn as_copy(&mut self, entry: &model::Entry, own: Destination) -> Result<()> {
         if entry.status != Status::Active {
             self.imported.skipped += 1;
@@ -278,6 +210,69 @@ impl Importer<'_, '_> {
             Layer::Repo => &mut self.imported.repo,
         } += 1;
     }
+}
+
+fn invalid_line(why: String) -> Error {
+    Error::new(why).with_hint("fix that line and import again; nothing was imported")
+}
+
+fn read_items(lore: &Lore, text: &str, name: &str) -> Result<Vec<(usize, Item)>> {
+    let (mut items, mut positions) = (Vec::new(), FxHashMap::default());
+    for (number, line) in (1..).zip(text.lines()).filter(|(_, line)| !line.trim().is_empty()) {
+        let item = read_item(lore, line).map_err(|error| error.at(format_args!("{name}:{number}")))?;
+        let Some(mut item) = item else { continue };
+        if let Item::History { layer, events, .. } = &mut item {
+            let position = *positions.entry((*layer, events[0].entry)).or_insert(items.len());
+            if let Some((_, Item::History { events: earlier, .. })) = items.get_mut(position) {
+                earlier.append(events);
+                continue;
+            }
+        }
+        items.push((number, item));
+    }
+    Ok(items)
+}
+
+/// Returns `None` for a plain entry whose `status` is not active.
+fn read_item(lore: &Lore, line: &str) -> Result<Option<Item>> {
+    let line = ImportLine::parse(line)?;
+    if let (Some(layer), Some(events)) = (line.layer, line.events.filter(|events| !events.is_empty())) {
+        let events = events.into_iter().map(Event::from_json).collect::<Result<Vec<_>>>()?;
+        if events.iter().any(|event| line.id.as_ref().and_then(Value::as_str) != Some(event.entry.as_str())) {
+            return Err(invalid_line(
+                "one of its `events` belongs to an entry other than its `id`".to_owned(),
+            ));
+        }
+        return Ok(Some(Item::History { layer, text: line.text, events }));
+    }
+    if line.text.is_none() && line.unknown.contains_key("entries") {
+        return Err(Error::new("this is a JSON listing, which lacks the entries' history")
+            .with_hint("export with `--format jsonl`, and import that"));
+    }
+    if let Some(key) = ["scope", "file", "tag"].into_iter().find(|key| line.unknown.contains_key(*key)) {
+        return Err(invalid_line(format!("`{key}` is spelled `{key}s`, and is a list")));
+    }
+    // Output of `--json`, which has `layer`, also has derived keys. They need no warning.
+    let unknown = line.unknown.keys().filter(|_| line.layer.is_none()).take(8);
+    lore.warn(unknown.map(|key| format!("the import ignored the unknown key `{}`", model::excerpt(key, 40))));
+    let kind = match line.kind.unwrap_or_default() {
+        Named::Known(kind) => kind,
+        Named::Unknown(word) => word.parse()?,
+    };
+    let draft = Draft {
+        kind,
+        text: line.text.ok_or_else(|| invalid_line("it has no `text`".to_owned()))?,
+        body: line.body,
+        scopes: line.scopes.unwrap_or_default(),
+        files: line.files.unwrap_or_default(),
+        tags: line.tags.unwrap_or_default(),
+        error: line.error,
+        outcome: line.outcome,
+        ..Draft::default()
+    };
+    let content = Box::new(input::content_of(lore, &draft)?);
+    let is_active = line.status.is_none_or(|it| it == Status::Active);
+    Ok(is_active.then_some(Item::Plain { content, created: line.created }))
 }
 
 /// A kind from a newer release may be a lesson.

@@ -1,8 +1,8 @@
-//! `learn`: what the git history shows, as proposals and private entries.
+//! Reads the git history, proposes its conventions, and records its reverts and fixes as private entries.
 
 use serde::Serialize;
 
-use super::commit_entries::keep_steps;
+use super::commit_entries::record_commits;
 use super::commits::CommitEntries;
 use super::conventions::Convention;
 use super::history::History;
@@ -13,7 +13,7 @@ use crate::model::{Aim, Content, Error, Event, Id, Kind, LEARN, Op, Result, Time
 use crate::os::files::Effect;
 use crate::storage::index::Space;
 
-/// What is read.
+/// What `learn` reads.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Sources {
     Git,
@@ -29,9 +29,9 @@ pub struct Learned {
     pub conventions: Vec<EntryView>,
     pub attempts: usize,
     pub fixes: usize,
-    /// Findings that were here already, or that were forgotten or rejected here.
+    /// Findings that were already recorded, or that the user has forgotten or rejected.
     pub known: usize,
-    /// Entries that followed a commit that was amended, reapplied or reverted again.
+    /// Entries that changed because their commit was amended, reapplied or reverted again.
     pub updated: usize,
 }
 
@@ -49,29 +49,27 @@ pub fn run(lore: &Lore, sources: Sources, effect: Effect, progress: impl Fn(usiz
         progress(history.commits);
     })?;
     history.add_branches(git.branch_names());
-    lore.warn(
-        git.is_shallow().then(|| {
-            "this clone is shallow; after `git fetch --unshallow` there is more to learn".to_owned()
-        }),
-    );
-    let learned = keep_findings(lore, &history.conventions(), history.commit_entries(), None, effect)?;
+    if git.is_shallow() {
+        lore.warn(["this clone is shallow; after `git fetch --unshallow` there is more to learn".to_owned()]);
+    }
+    let learned = record_findings(lore, &history.conventions(), history.commit_entries(), None, effect)?;
     Ok(Learned { commits: history.commits, pull_requests, ..learned })
 }
 
-/// Records the last commit if it is a revert or a fix, and follows it if it rewrites or reapplies one.
+/// Records the last commit if it is a revert or a fix. If it rewrites or reapplies one, updates that entry.
 pub fn last_commit(lore: &Lore) -> Result<()> {
     let (git, mut history) = (repository(lore)?, History::default());
     lore.note_branch(crate::os::system::now());
     git.each_commit(HistoryRange::LastCommit, |commit| history.add_commit(commit))?;
-    let (steps, rewrite) = (history.commit_entries(), git.last_rewrite());
-    if steps.found.is_empty() && steps.reapplied.is_empty() && rewrite.is_none() {
+    let (commits, rewrite) = (history.commit_entries(), git.last_rewrite());
+    if commits.found.is_empty() && commits.reapplied.is_empty() && rewrite.is_none() {
         return Ok(());
     }
     let amended = match &rewrite {
         Some(Rewrite::Amend(hash)) => Some(hash.as_str()),
         _ => None,
     };
-    keep_findings(lore, &[], steps, amended, Effect::Write).map(drop)
+    record_findings(lore, &[], commits, amended, Effect::Write).map(drop)
 }
 
 fn repository(lore: &Lore) -> Result<&Repository> {
@@ -81,14 +79,14 @@ fn repository(lore: &Lore) -> Result<&Repository> {
     })
 }
 
-fn keep_findings(
+fn record_findings(
     lore: &Lore,
     conventions: &[Convention],
-    steps: &CommitEntries,
+    commits: &CommitEntries,
     amended: Option<&str>,
     effect: Effect,
 ) -> Result<Learned> {
-    if conventions.is_empty() && steps.found.is_empty() && !lore.home().store().exists() {
+    if conventions.is_empty() && commits.found.is_empty() && !lore.home().store().exists() {
         return Ok(Learned::default());
     }
     let decide = |batch: &mut Batch| {
@@ -96,9 +94,9 @@ fn keep_findings(
         for convention in conventions {
             learned.conventions.extend(propose(batch, convention)?);
         }
-        keep_steps(lore, batch, steps, amended, &mut learned)?;
+        record_commits(lore, batch, commits, amended, &mut learned)?;
         let new = learned.conventions.len() + learned.attempts + learned.fixes;
-        Ok(Learned { known: conventions.len() + steps.found.len() - new, ..learned })
+        Ok(Learned { known: conventions.len() + commits.found.len() - new, ..learned })
     };
     match effect {
         Effect::Write => lore.write(decide),
@@ -106,7 +104,7 @@ fn keep_findings(
     }
 }
 
-/// Puts a convention up for review, unless it has ever been.
+/// Proposes a convention for review, unless it has been proposed before.
 fn propose(batch: &mut Batch, convention: &Convention) -> Result<Option<EntryView>> {
     let layers = batch.layers();
     let id_in = |project: Id| Id::derive(&[LEARN, project.as_str(), &convention.name]);
@@ -119,9 +117,9 @@ fn propose(batch: &mut Batch, convention: &Convention) -> Result<Option<EntryVie
         Content { kind: Kind::Convention.into(), text: convention.text.clone(), ..Content::default() };
     let proposal = batch.event_here(id_in(layers.identity().id()), Op::Propose, Time::default());
     let proposal = Event { by: LEARN.to_owned(), ..proposal };
-    let held_back = Event { project: None, ..proposal.clone() }.with_fields(content.to_fields());
-    let held_back = batch.prepare(layers.private(), held_back)?;
+    let inactive = Event { project: None, ..proposal.clone() }.with_fields(content.to_fields());
+    let inactive = batch.prepare(layers.private(), inactive)?;
     let content = Content { aim: Some(Aim::Activate.into()), ..content };
     batch.push(Space::Review, proposal.with_fields(content.to_fields()))?;
-    Ok(Some(EntryView::unjudged(batch.add(held_back))))
+    Ok(Some(EntryView::unjudged(batch.add(inactive))))
 }

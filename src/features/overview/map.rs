@@ -11,8 +11,8 @@ use crate::lore::Lore;
 use crate::model::{Component, DependencyDepth, Kind, Result, Stack};
 use crate::os::files;
 
-/// How many items a line of the text names.
-const NAMED: usize = 12;
+/// The most items on one line of the text.
+const MAX_LISTED: usize = 12;
 
 #[derive(Debug, Serialize)]
 pub struct Map {
@@ -39,7 +39,7 @@ pub struct Used {
     pub version: Option<String>,
 }
 
-/// The whole project, from whichever of its folders.
+/// Maps the whole project, whichever of its folders is the working folder.
 pub fn map(lore: &Lore) -> Result<Map> {
     let stack = lore.stack(DependencyDepth::Direct);
     let (outlines, warnings) = detect::outlines(&lore.project().root, &stack.members);
@@ -47,17 +47,6 @@ pub fn map(lore: &Lore) -> Result<Map> {
     let members = outlines.into_iter().enumerate().map(|(at, outline)| Member::of(stack, at, outline));
     let members = members.filter(|member| !member.is_bare_root()).collect();
     Ok(Map { project: lore.project().name(), members, notes: notes_on_folders(lore)? })
-}
-
-fn notes_on_folders(lore: &Lore) -> Result<Vec<EntryView>> {
-    let layers = lore.layers()?;
-    let is_folder = |path| files::inside(&lore.project().root, Path::new(path)).is_ok_and(|it| it.is_dir());
-    let mut notes = layers.judge_project(&lore.unfiltered())?;
-    notes.retain(|it| {
-        it.is_shown() && it.meta.kind == Some(Kind::Note) && it.meta.files.lines().any(is_folder)
-    });
-    notes.sort_by_key(|it| Reverse((it.meta.changed, it.meta.id)));
-    view::of_candidates(&layers, &notes)
 }
 
 impl Member {
@@ -74,7 +63,7 @@ impl Member {
         Self { path: stack.members[at].clone(), stack: used(stacks), packages: used(packages), outline }
     }
 
-    /// The root counts as a member of the stack even with no manifest.
+    /// Whether this is a root with no manifest, which detection lists as a member anyway.
     fn is_bare_root(&self) -> bool {
         self.path == "."
             && self.stack.is_empty()
@@ -103,16 +92,10 @@ impl Member {
             ("Run", commands(Purpose::Run)),
         ];
         let lines = lines.iter().filter(|(_, items)| !items.is_empty());
-        let lines: String = lines.map(|(label, items)| format!("\n- {label}: {}", some_of(items))).collect();
+        let lines: String =
+            lines.map(|(label, items)| format!("\n- {label}: {}", short_list(items))).collect();
         let name = self.outline.name.as_ref().map(|name| format!(" ({})", markup.text(name)));
         format!("\n## {}{}\n{lines}\n", markup.code(&self.path), name.unwrap_or_default())
-    }
-}
-
-fn some_of(items: &[String]) -> String {
-    match items.split_at_checked(NAMED) {
-        Some((named, rest @ [_, ..])) => format!("{} and {} more", named.join(", "), rest.len()),
-        _ => items.join(", "),
     }
 }
 
@@ -134,5 +117,23 @@ impl Overview for Map {
 
     fn entries(&self) -> impl Iterator<Item = &EntryView> {
         self.notes.iter()
+    }
+}
+
+fn notes_on_folders(lore: &Lore) -> Result<Vec<EntryView>> {
+    let layers = lore.layers()?;
+    let is_folder = |path| files::inside(&lore.project().root, Path::new(path)).is_ok_and(|it| it.is_dir());
+    let mut notes = layers.judge_project(&lore.unfiltered())?;
+    notes.retain(|it| {
+        it.is_shown() && it.meta.kind == Some(Kind::Note) && it.meta.files.lines().any(is_folder)
+    });
+    notes.sort_by_key(|it| Reverse((it.meta.changed, it.meta.id)));
+    view::of_candidates(&layers, &notes)
+}
+
+fn short_list(items: &[String]) -> String {
+    match items.split_at_checked(MAX_LISTED) {
+        Some((named, rest @ [_, ..])) => format!("{} and {} more", named.join(", "), rest.len()),
+        _ => items.join(", "),
     }
 }

@@ -1,4 +1,4 @@
-//! `map` and `summary`: overviews that are asked for, and so stay out of packets.
+//! `map` and `summary`: overviews of a project. They are given only on request, never in a packet.
 
 mod map;
 mod save;

@@ -17,10 +17,10 @@ pub struct Saved {
     pub private: usize,
 }
 
-/// Writes `overview` as Markdown to `path`, which is from the working folder.
+/// Writes `overview` as Markdown to `path`, which is relative to the working folder.
 pub fn save(lore: &Lore, overview: &impl Overview, path: &Path) -> Result<Saved> {
     let mut target = lore.project().working_folder().join(path);
-    // Whoever names a file in the project does not mean the place that a clone's link leads to.
+    // A cloned repository could contain a symlink that redirects the write to outside the project.
     if without_dots(&target).starts_with(&lore.project().root) {
         target = files::inside(&lore.project().root, &target)?;
     }

@@ -14,9 +14,9 @@ use crate::retrieval::resolve::Candidate;
 use crate::storage::index::Space;
 use crate::storage::overlay;
 
-const LISTED: usize = 10;
-const ATTEMPTS_LISTED: usize = 3;
-const COMMITS_READ: usize = 100;
+const MAX_LISTED: usize = 10;
+const MAX_ATTEMPTS: usize = 3;
+const MAX_COMMITS: usize = 100;
 
 #[derive(Debug, Serialize)]
 pub struct Summary {
@@ -37,7 +37,7 @@ pub struct Summary {
     pub touched: Vec<Touched>,
 }
 
-/// A file, and in how many sessions, reported changes and recent commits it was changed.
+/// A file, and how many sessions, reported changes and recent commits changed it.
 #[derive(Debug, Serialize)]
 pub struct Touched {
     pub file: String,
@@ -64,7 +64,7 @@ pub fn summary(lore: &Lore) -> Result<Summary> {
     shown.sort_unstable_by_key(|it| Reverse((!it.meta.shipped, it.meta.changed, it.meta.id)));
     let mut counts = BTreeMap::new();
     shown.iter().for_each(|it| *counts.entry(it.space.layer()).or_default() += 1);
-    let newest = |wanted: fn(&Candidate) -> bool| first_of(&layers, &shown, LISTED, wanted);
+    let newest = |wanted: fn(&Candidate) -> bool| first_of(&layers, &shown, MAX_LISTED, wanted);
     let proposals = layers.index(Space::Review).metas_from(b"")?;
     Ok(Summary {
         project: lore.project().name(),
@@ -80,51 +80,6 @@ pub fn summary(lore: &Lore) -> Result<Summary> {
         touched: most_touched(lore, &shown),
         git,
     })
-}
-
-fn most_touched(lore: &Lore, shown: &[Candidate]) -> Vec<Touched> {
-    let committed =
-        lore.project().git.as_ref().map(|git| git.recently_changed_files(COMMITS_READ)).unwrap_or_default();
-    let reports = shown.iter().filter(|it| matches!(it.meta.kind, Some(Kind::Session | Kind::Change)));
-    let mut times = BTreeMap::<&str, usize>::new();
-    for file in reports.flat_map(|it| it.meta.files.lines()).chain(committed.iter().map(String::as_str)) {
-        *times.entry(file).or_default() += 1;
-    }
-    let mut files = Vec::from_iter(times);
-    files.sort_by_key(|&(_, times)| Reverse(times));
-    let is_there = |file: &str| !file.starts_with(overlay::FOLDER) && view::file_exists(lore, file);
-    let files = files.into_iter().filter(|(file, _)| is_there(file)).take(LISTED);
-    files.map(|(file, times)| Touched { file: lore.gate().text(file), times }).collect()
-}
-
-fn is_own_decision(candidate: &Candidate) -> bool {
-    candidate.meta.kind == Some(Kind::Decision)
-        && candidate.space.layer().is_project()
-        && candidate.meta.follows.is_none()
-}
-
-fn first_of(
-    layers: &Layers,
-    all: &[Candidate],
-    limit: usize,
-    wanted: impl Fn(&Candidate) -> bool,
-) -> Result<Listing> {
-    let all: Vec<&Candidate> = all.iter().filter(|it| wanted(it)).collect();
-    let entries = view::of_candidates(layers, all.iter().copied().take(limit))?;
-    Ok(Listing { omitted: all.len() - entries.len(), entries })
-}
-
-fn open_issues(layers: &Layers, shown: &[Candidate]) -> Result<OpenIssues> {
-    let is_open = |it: &Candidate| it.state == Some(State::Open);
-    let Listing { entries, omitted } = first_of(layers, shown, LISTED, is_open)?;
-    let with_attempts = |(issue, candidate): (EntryView, &Candidate)| {
-        let names = [Some(candidate.meta.id), Some(candidate.meta.family())];
-        let is_attempt =
-            |it: &Candidate| it.meta.kind == Some(Kind::Attempt) && names.contains(&it.meta.issue);
-        Ok(OpenIssue { issue, attempts: first_of(layers, shown, ATTEMPTS_LISTED, is_attempt)? })
-    };
-    let issues = entries.into_iter().zip(shown.iter().filter(|it| is_open(it)));
-    Ok(OpenIssues { entries: issues.map(with_attempts).collect::<Result<_>>()?, omitted })
 }
 
 impl OpenIssue {
@@ -180,4 +135,49 @@ impl Overview for Summary {
         (issues.flat_map(|it| std::iter::once(&it.issue).chain(&it.attempts.entries)))
             .chain(self.listings().into_iter().flat_map(|(_, listing)| &listing.entries))
     }
+}
+
+fn most_touched(lore: &Lore, shown: &[Candidate]) -> Vec<Touched> {
+    let committed =
+        lore.project().git.as_ref().map(|git| git.recently_changed_files(MAX_COMMITS)).unwrap_or_default();
+    let reports = shown.iter().filter(|it| matches!(it.meta.kind, Some(Kind::Session | Kind::Change)));
+    let mut times = BTreeMap::<&str, usize>::new();
+    for file in reports.flat_map(|it| it.meta.files.lines()).chain(committed.iter().map(String::as_str)) {
+        *times.entry(file).or_default() += 1;
+    }
+    let mut files = Vec::from_iter(times);
+    files.sort_by_key(|&(_, times)| Reverse(times));
+    let is_there = |file: &str| !file.starts_with(overlay::FOLDER) && view::file_exists(lore, file);
+    let files = files.into_iter().filter(|(file, _)| is_there(file)).take(MAX_LISTED);
+    files.map(|(file, times)| Touched { file: lore.gate().text(file), times }).collect()
+}
+
+fn is_own_decision(candidate: &Candidate) -> bool {
+    candidate.meta.kind == Some(Kind::Decision)
+        && candidate.space.layer().is_project()
+        && candidate.meta.follows.is_none()
+}
+
+fn first_of(
+    layers: &Layers,
+    all: &[Candidate],
+    limit: usize,
+    wanted: impl Fn(&Candidate) -> bool,
+) -> Result<Listing> {
+    let all: Vec<&Candidate> = all.iter().filter(|it| wanted(it)).collect();
+    let entries = view::of_candidates(layers, all.iter().copied().take(limit))?;
+    Ok(Listing { omitted: all.len() - entries.len(), entries })
+}
+
+fn open_issues(layers: &Layers, shown: &[Candidate]) -> Result<OpenIssues> {
+    let is_open = |it: &Candidate| it.state == Some(State::Open);
+    let Listing { entries, omitted } = first_of(layers, shown, MAX_LISTED, is_open)?;
+    let with_attempts = |(issue, candidate): (EntryView, &Candidate)| {
+        let names = [Some(candidate.meta.id), Some(candidate.meta.family())];
+        let is_attempt =
+            |it: &Candidate| it.meta.kind == Some(Kind::Attempt) && names.contains(&it.meta.issue);
+        Ok(OpenIssue { issue, attempts: first_of(layers, shown, MAX_ATTEMPTS, is_attempt)? })
+    };
+    let issues = entries.into_iter().zip(shown.iter().filter(|it| is_open(it)));
+    Ok(OpenIssues { entries: issues.map(with_attempts).collect::<Result<_>>()?, omitted })
 }

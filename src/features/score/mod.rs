@@ -1,5 +1,5 @@
-//! `score`: what the memory was seen to do. Only the tally counts, so an entry that was never
-//! delivered changes nothing.
+//! `score`: how much the memory has helped. It is computed from the delivery log, so an entry that was
+//! never delivered does not affect it.
 
 mod estimate;
 mod points;
@@ -17,8 +17,8 @@ use crate::model::{Id, Result, Status, Time};
 use crate::os::system;
 use crate::storage::tally::{Delivery, Trigger};
 
-/// How far back a score looks unless told.
-const SPAN: &str = "30d";
+/// How far back a score looks by default.
+const DEFAULT_PERIOD: &str = "30d";
 
 #[derive(Debug, Serialize)]
 pub struct Score {
@@ -29,7 +29,7 @@ pub struct Score {
     pub since: Time,
     pub observed: Observed,
     pub parts: Vec<ScoreCategory>,
-    /// What would raise it, the most first.
+    /// How to raise the score, largest gain first.
     pub advice: Vec<String>,
     pub estimates: Estimates,
     /// Each day on which something was observed, oldest first.
@@ -38,7 +38,7 @@ pub struct Score {
 
 #[derive(Debug, Default, Serialize)]
 pub struct Observed {
-    /// Each entry counts each time that it was delivered.
+    /// An entry counts once for each time that it was delivered.
     pub lessons_delivered: usize,
     pub errors_recalled: usize,
     /// Failing commands that passed after an entry was recalled for them.
@@ -55,35 +55,35 @@ pub struct Day {
 }
 
 impl Observed {
-    fn add(&mut self, count: &Delivery) {
-        self.tokens_spent += count.tokens;
-        match count.occasion {
+    fn add(&mut self, delivery: &Delivery) {
+        self.tokens_spent += delivery.tokens;
+        match delivery.occasion {
             Trigger::Passed => return self.commands_passed += 1,
             Trigger::Error => self.errors_recalled += 1,
             Trigger::Warning => self.warnings_given += 1,
             _ => {}
         }
-        self.lessons_delivered += count.entries.len();
+        self.lessons_delivered += delivery.entries.len();
     }
 }
 
 /// This project's score, over the last 30 days unless `since` is given.
 pub fn run(lore: &Lore, since: Option<Time>) -> Result<Score> {
-    let since = since.map_or_else(|| system::now().parse_relative(SPAN), Ok)?;
-    let counts = lore.home().tally().read(tally_folder(lore), lore.project().folder_alias(), since);
+    let since = since.map_or_else(|| system::now().parse_relative(DEFAULT_PERIOD), Ok)?;
+    let deliveries = lore.home().tally().read(project_key(lore), lore.project().folder_alias(), since);
     let (mut observed, mut days) = (Observed::default(), BTreeMap::<String, Observed>::new());
-    for count in &counts {
-        observed.add(count);
-        days.entry(count.at.date()).or_default().add(count);
+    for delivery in &deliveries {
+        observed.add(delivery);
+        days.entry(delivery.at.date()).or_default().add(delivery);
     }
-    let delivered: BTreeSet<Id> = counts.iter().flat_map(|count| &count.entries).copied().collect();
-    let parts = points::parts(&counts, delivered.len(), doubted_among(lore, &delivered)?);
+    let delivered: BTreeSet<Id> = deliveries.iter().flat_map(|delivery| &delivery.entries).copied().collect();
+    let parts = points::parts(&deliveries, delivered.len(), count_stale(lore, &delivered)?);
     let score = parts.iter().map(|part| part.points).sum();
     Ok(Score {
         grade: points::grade(score),
         project: lore.project().name(),
         advice: points::advice(&parts),
-        estimates: Estimates::of(&counts, &observed, lore.config().assumptions()),
+        estimates: Estimates::of(&deliveries, &observed, lore.config().assumptions()),
         days: days.into_iter().map(|(date, observed)| Day { date, observed }).collect(),
         score,
         since,
@@ -92,35 +92,20 @@ pub fn run(lore: &Lore, since: Option<Time>) -> Result<Score> {
     })
 }
 
-/// How many of these entries are still shown, though stale or disputed.
-fn doubted_among(lore: &Lore, ids: &BTreeSet<Id>) -> Result<usize> {
-    let layers = lore.layers()?;
-    let mut all = layers.judge_some(ids.iter().copied(), &lore.unfiltered())?;
-    all.retain(|it| ids.contains(&it.meta.id) && it.is_shown());
-    Ok(view::of_candidates(&layers, &all)?
-        .iter()
-        .filter(|it| it.status == Status::Active && it.stale.is_some())
-        .count())
-}
-
-fn tally_folder(lore: &Lore) -> Id {
-    Id::of_path(lore.project().main_root())
-}
-
 pub fn count_delivery(lore: &Lore, occasion: Trigger, entries: Vec<Id>, tokens: usize) {
-    let (folder, agent) = (tally_folder(lore), lore.author().name().to_owned());
+    let (folder, agent) = (project_key(lore), lore.author().name().to_owned());
     let alias = lore.project().folder_alias();
     lore.home().tally().add(&Delivery { at: system::now(), folder, alias, agent, occasion, entries, tokens });
 }
 
-/// Notes that `entries` were handed over, at a cost of `tokens` if a model reads them.
+/// Logs that `entries` were delivered, unless there are none. `tokens` is what they cost a model to read.
 pub fn delivered(lore: &Lore, occasion: Trigger, entries: &[EntryView], tokens: usize) {
     if !entries.is_empty() {
         count_delivery(lore, occasion, entries.iter().map(|entry| entry.id).collect(), tokens);
     }
 }
 
-/// [`delivered`] for a command's output. A person who looks at a packet has not been helped by it.
+/// [`delivered`] for a command's output. For a person, only recalled errors and warnings count as help.
 pub fn printed(lore: &Lore, occasion: Trigger, entries: &[EntryView]) {
     if lore.is_agent() {
         let tokens = entries.iter().map(|entry| crate::text::tokens::count(&entry.text)).sum();
@@ -128,4 +113,17 @@ pub fn printed(lore: &Lore, occasion: Trigger, entries: &[EntryView]) {
     } else if matches!(occasion, Trigger::Error | Trigger::Warning) {
         delivered(lore, occasion, entries, 0);
     }
+}
+
+/// How many of these entries are still shown, although they are stale or disputed.
+fn count_stale(lore: &Lore, ids: &BTreeSet<Id>) -> Result<usize> {
+    let layers = lore.layers()?;
+    let mut all = layers.judge_some(ids.iter().copied(), &lore.unfiltered())?;
+    all.retain(|it| ids.contains(&it.meta.id) && it.is_shown());
+    let entries = view::of_candidates(&layers, &all)?;
+    Ok(entries.iter().filter(|it| it.status == Status::Active && it.stale.is_some()).count())
+}
+
+fn project_key(lore: &Lore) -> Id {
+    Id::of_path(lore.project().main_root())
 }

@@ -1,4 +1,4 @@
-//! From the tally to points. Each part counts days or different entries, so repeating one thing earns nothing.
+//! Turns deliveries into points. Each category counts distinct days or entries, so repeats earn nothing.
 
 use std::collections::BTreeSet;
 
@@ -33,14 +33,11 @@ pub struct ScoreCategory {
     advice: &'static str,
 }
 
-/// `delivered` different entries are in `counts`, of which `doubted` are now stale or disputed.
-pub fn parts(counts: &[Delivery], delivered: usize, doubted: usize) -> Vec<ScoreCategory> {
+/// `delivered` is the number of distinct entries delivered, of which `doubted` are now stale or disputed.
+pub fn parts(deliveries: &[Delivery], delivered: usize, doubted: usize) -> Vec<ScoreCategory> {
     let days =
-        BTreeSet::from_iter(counts.iter().filter(|it| !it.entries.is_empty()).map(|it| it.at.date())).len();
-    let different = |occasion| {
-        let counts = counts.iter().filter(|it| it.occasion == occasion);
-        BTreeSet::from_iter(counts.filter_map(|it| it.entries.first())).len()
-    };
+        BTreeSet::from_iter(deliveries.iter().filter(|it| !it.entries.is_empty()).map(|it| it.at.date()))
+            .len();
     let part = |name, measure, count: usize, target: usize, possible: u32, advice| ScoreCategory {
         points: (count.min(target) * possible as usize / target.max(1)) as u32,
         name,
@@ -50,56 +47,40 @@ pub fn parts(counts: &[Delivery], delivered: usize, doubted: usize) -> Vec<Score
         possible,
         advice,
     };
+    let reach = match days {
+        0 => "Run `stacklore setup`, so that your agents get your lessons.",
+        _ => "Keep working with the hooks on; `stacklore doctor` checks them.",
+    };
+    let recall = "Record a lesson with its error (`stacklore add --error-file`), so that it comes back with that error.";
+    let fixes =
+        "Say in each lesson what to do, and not only what went wrong. Only the hooks see a command pass.";
+    let warnings =
+        "Record what did not work with its file (`stacklore attempt --file`), so that it is not tried again.";
+    let review =
+        if doubted > 0 { "Run `stacklore review`, to confirm or supersede the stale entries." } else { "" };
+    let [recalled, passed, warned] =
+        [Trigger::Error, Trigger::Passed, Trigger::Warning].map(|it| count_distinct(deliveries, it));
+    let sound = delivered.saturating_sub(doubted);
     vec![
-        part(
-            "reach",
-            "days with a delivery",
-            days,
-            10,
-            30,
-            if days == 0 {
-                "Run `stacklore setup`, so that your agents get what is known."
-            } else {
-                "Keep working with the hooks on; `stacklore doctor` checks them."
-            },
-        ),
-        part(
-            "recall",
-            "different errors recalled",
-            different(Trigger::Error),
-            4,
-            20,
-            "Record a lesson with its error (`stacklore add --error-file`), so that it comes back with that error.",
-        ),
-        part(
-            "fixes",
-            "different errors that passed after their lesson",
-            different(Trigger::Passed),
-            3,
-            30,
-            "Say in each lesson what to do, and not only what went wrong. Only the hooks see a command pass.",
-        ),
-        part(
-            "warnings",
-            "different dead ends warned of",
-            different(Trigger::Warning),
-            2,
-            10,
-            "Record what did not work with its file (`stacklore attempt --file`), so that it is not tried again.",
-        ),
+        part("reach", "days with a delivery", days, 10, 30, reach),
+        part("recall", "different errors recalled", recalled, 4, 20, recall),
+        part("fixes", "different errors that passed after their lesson", passed, 3, 30, fixes),
+        part("warnings", "different dead ends warned of", warned, 2, 10, warnings),
         part(
             "soundness",
             "delivered entries that are neither stale nor disputed",
-            delivered - doubted.min(delivered),
+            sound,
             delivered,
             10,
-            if doubted > 0 {
-                "Run `stacklore review`, to confirm or supersede the stale entries."
-            } else {
-                ""
-            },
+            review,
         ),
     ]
+}
+
+/// How many distinct deliveries had this trigger. Two are the same if they have the same first entry.
+pub fn count_distinct(deliveries: &[Delivery], trigger: Trigger) -> usize {
+    let matching = deliveries.iter().filter(|it| it.occasion == trigger);
+    BTreeSet::from_iter(matching.filter_map(|it| it.entries.first())).len()
 }
 
 pub fn grade(score: u32) -> &'static str {

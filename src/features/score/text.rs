@@ -1,4 +1,4 @@
-//! One wording of a score, for the terminal and a tool's reply.
+//! A score as text, for the terminal and the MCP tool, and as a badge.
 
 use super::estimate::Estimates;
 use super::{Observed, Score};
@@ -43,7 +43,7 @@ impl Score {
         text
     }
 
-    /// Markdown for a README. Its reader's browser fetches the picture.
+    /// A Markdown badge for a README. The reader's browser fetches the image; stacklore does not.
     pub fn badge(&self) -> String {
         let colour = match &self.grade[..1] {
             "A" => "brightgreen",

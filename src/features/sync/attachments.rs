@@ -1,4 +1,4 @@
-//! Attachments in a sync: purges reach them, and their files follow the events that name them.
+//! Syncs attached files, and erases the attachments of purged entries.
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
@@ -13,17 +13,16 @@ use crate::storage::index::Space;
 use crate::storage::remote::RemotePaths;
 use crate::text::gate::Clean;
 
-/// Erases the attachments of what is purged, whether or not the machine that purged it knew of
-/// them, and gives the tombstones that they lack.
+/// Erases the attachments of purged entries, including any that the purging machine did not know of.
+/// Returns a purge event for each attachment link that does not have one yet.
 pub fn erase_purged_attachments(
-    lore: &Lore,
     layers: &Layers,
     incoming: &[(Space, Clean)],
     tombstones: &FxHashSet<(Space, Id)>,
 ) -> Result<Vec<(Space, Clean)>> {
-    let mut ties = attach::links(layers)?;
-    ties.extend(incoming.iter().filter_map(|(space, event)| Attachment::from_event(*space, event)));
-    if ties.is_empty() {
+    let (lore, mut links) = (layers.lore(), attach::links(layers)?);
+    links.extend(incoming.iter().filter_map(|(space, event)| Attachment::from_event(*space, event)));
+    if links.is_empty() {
         return Ok(Vec::new());
     }
     let mut purged: FxHashSet<Id> = tombstones.iter().map(|&(_, id)| id).collect();
@@ -32,7 +31,7 @@ pub fn erase_purged_attachments(
         purged.extend(layers.index(*space).meta(event.entry)?.map(|meta| meta.family()));
     }
     purged.extend(Vec::from_iter(purged.iter().copied().map(distilled_family)));
-    let (gone, kept): (Vec<_>, Vec<_>) = ties
+    let (gone, kept): (Vec<_>, Vec<_>) = links
         .into_iter()
         .partition(|(event, it)| [event.entry, it.origin, it.family].iter().any(|id| purged.contains(id)));
     attach::erase_files(lore, &gone, &kept)?;
@@ -40,7 +39,7 @@ pub fn erase_purged_attachments(
     Ok(lacking.map(|(event, _)| (Space::Annotations, tombstone(lore, event))).collect())
 }
 
-/// Takes from the remote the files that this machine lacks, and gives it those that it should have.
+/// Downloads the attached files that this machine lacks, and adds those that the remote lacks to `upload`.
 pub fn exchange_files(
     lore: &Lore,
     mirror: &Mirror,
@@ -50,9 +49,10 @@ pub fn exchange_files(
     let theirs = difference.blobs.iter().filter(|it| RemotePaths::is_attachment_file(&it.path));
     let mut theirs: FxHashMap<&str, &Blob> = theirs.map(|it| (it.path.as_str(), it)).collect();
     let (folder, mut seen) = (lore.home().attachments(), FxHashSet::default());
-    let ties = attach::links(&lore.layers()?)?;
-    let travels = |(event, _): &&(Event, Attachment)| !difference.kept_here.contains(&event.entry);
-    for (_, Attachment { file, .. }) in ties.iter().filter(travels).filter(|(_, it)| seen.insert(&it.file)) {
+    let links = attach::links(&lore.layers()?)?;
+    let is_synced = |(event, _): &&(Event, Attachment)| !difference.kept_here.contains(&event.entry);
+    for (_, Attachment { file, .. }) in links.iter().filter(is_synced).filter(|(_, it)| seen.insert(&it.file))
+    {
         let path = RemotePaths::attachment(file);
         match (theirs.remove(path.as_str()), folder.path(file)) {
             (Some(blob), None) => receive(lore, mirror, blob, file)?,
@@ -71,19 +71,16 @@ pub fn exchange_files(
 
 fn receive(lore: &Lore, mirror: &Mirror, blob: &Blob, file: &Fingerprint) -> Result<()> {
     let Some(bytes) = mirror.read(&[blob])?.pop().filter(|bytes| file.matches(bytes)) else {
-        lore.warn([format!(
-            "the remote's {} is skipped: it does not match its hash; delete it there, and sync the machine that has it",
-            blob.path
-        )]);
+        let hint = "delete it there, and sync the machine that has it";
+        lore.warn([format!("the remote's {} is skipped: it does not match its hash; {hint}", blob.path)]);
         return Ok(());
     };
-    // Under the lock, so that a file is not kept just after it was taken off.
-    let keep = |layers: &Layers| {
-        let is_wanted = attach::links(layers)?.iter().any(|(_, it)| it.file == *file);
-        is_wanted
-            .then(|| lore.home().attachments().save(file, &bytes))
-            .transpose()
-            .map(|_| Default::default())
+    // Check again under the write lock, so that a file is not saved just after it was detached.
+    let save = |layers: &Layers| {
+        if attach::links(layers)?.iter().any(|(_, it)| it.file == *file) {
+            lore.home().attachments().save(file, &bytes)?;
+        }
+        Ok(Default::default())
     };
-    lore.write_store(keep).map(drop)
+    lore.write_store(save).map(drop)
 }

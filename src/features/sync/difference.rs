@@ -1,4 +1,4 @@
-//! What the store has and the remote lacks, and the other way round.
+//! Compares the store with the remote, to find the events that each of them lacks.
 
 use std::collections::BTreeMap;
 
@@ -15,9 +15,9 @@ use crate::storage::remote::{
 };
 use crate::text::gate::Clean;
 
-/// The mark of a line that cannot be read. No store has it, so its file is tried again each time.
+/// The hash recorded for an unreadable line. No event has it, so every sync reads that file again.
 const UNREADABLE: EventHash = 0;
-const MOST_WARNINGS: usize = 5;
+const MAX_WARNINGS: usize = 5;
 
 #[derive(Default)]
 pub struct Difference {
@@ -26,67 +26,67 @@ pub struct Difference {
     pub outgoing: Vec<(Space, Clean)>,
     /// Every machine's list of projects.
     pub projects: Vec<SyncedProject>,
-    /// By path: this machine's list of projects and its newest file of events, as they are.
+    /// The remote's text of this machine's project list and of its newest event file, by path.
     pub own: BTreeMap<String, String>,
-    /// By path: the files that hold purged text, without it.
+    /// The new text of each remote file that contains purged entries, by path.
     pub scrubbed: BTreeMap<String, String>,
-    /// What the store had purged already.
+    /// The entries that the store had already purged.
     pub tombstones: FxHashSet<(Space, Id)>,
-    /// The attachments that the remote neither has nor gets.
+    /// The attachments that are not uploaded, because syncing attachments is off.
     pub kept_here: FxHashSet<Id>,
 }
 
-/// What the store holds.
+/// The events in this machine's store.
 #[derive(Default)]
-struct Holdings {
-    marks: FxHashSet<EventHash>,
+struct LocalEvents {
+    hashes: FxHashSet<EventHash>,
     tombstones: FxHashSet<(Space, Id)>,
     /// The events that the remote was not known to have.
     unsent: Vec<(Space, Clean)>,
-    /// Such events of sessions that stay here, if they hold no text. Each has the marks of its
-    /// session's events, and goes only if the remote has one of those.
+    /// The unsent events that contain no text, of sessions that are not synced. Each comes with the hashes
+    /// of its session's events, and is sent only if the remote already has one of those.
     textless: Vec<(Vec<EventHash>, Space, Clean)>,
 }
 
-/// A file of events that had to be read: each line, and its event if it has one.
-type Read<'t> = Vec<(&'t str, Option<(EventHash, Space, Clean)>)>;
+/// Each line of a remote event file, with its event if the line could be parsed.
+type ParsedLines<'t> = Vec<(&'t str, Option<(EventHash, Space, Clean)>)>;
 
-/// `blobs` are the files of the remote's tip, if it has one.
+/// `blobs` lists the files in the remote's latest commit, and is `None` if it has no sync branch yet.
 pub fn compare(
     lore: &Lore,
-    ledger: &mut MirrorCache,
+    cache: &mut MirrorCache,
     blobs: Option<Vec<Blob>>,
-    layout: RemotePaths,
+    paths: RemotePaths,
 ) -> Result<Difference> {
     let (has_branch, blobs) = (blobs.is_some(), blobs.unwrap_or_default());
     let mut known: FxHashSet<EventHash> =
-        blobs.iter().filter_map(|it| ledger.event_hashes(&it.id)).flatten().copied().collect();
-    let mut held = read_holdings(lore, &known)?;
+        blobs.iter().filter_map(|it| cache.event_hashes(&it.id)).flatten().copied().collect();
+    let mut local = read_local_events(lore, &known)?;
 
-    let newest = blobs.iter().filter_map(|it| layout.number_of(&it.path)).max().map(|it| layout.events(it));
-    let has_news = |blob: &Blob| {
-        RemotePaths::is_event_file(&blob.path)
-            && ledger
-                .event_hashes(&blob.id)
-                .is_none_or(|marks| !marks.iter().all(|it| held.marks.contains(it)))
+    let newest = blobs.iter().filter_map(|it| paths.number_of(&it.path)).max().map(|it| paths.events(it));
+    let has_new_events = |blob: &Blob| {
+        let is_all_stored = |hashes: &[EventHash]| hashes.iter().all(|it| local.hashes.contains(it));
+        RemotePaths::is_event_file(&blob.path) && !cache.event_hashes(&blob.id).is_some_and(is_all_stored)
     };
-    let is_own = |path: &String| *path == layout.projects() || Some(path) == newest.as_ref();
+    let is_own = |path: &String| *path == paths.projects() || Some(path) == newest.as_ref();
     let is_wanted = |it: &&Blob| {
-        it.path == FORMAT_FILE || RemotePaths::is_projects_file(&it.path) || is_own(&it.path) || has_news(it)
+        it.path == FORMAT_FILE
+            || RemotePaths::is_projects_file(&it.path)
+            || is_own(&it.path)
+            || has_new_events(it)
     };
     let wanted: Vec<&Blob> = blobs.iter().filter(is_wanted).collect();
-    let texts: Vec<String> = ledger.mirror.read(&wanted)?.into_iter().map(files::decode).collect();
+    let texts: Vec<String> = cache.mirror.read(&wanted)?.into_iter().map(files::decode).collect();
     let texts = || wanted.iter().copied().zip(&texts);
     if has_branch {
-        remote::check_format(
-            texts().find(|(blob, _)| blob.path == FORMAT_FILE).map(|(_, text)| text.as_str()),
-        )?;
+        let format = texts().find(|(blob, _)| blob.path == FORMAT_FILE);
+        remote::check_format(format.map(|(_, text)| text.as_str()))?;
     }
 
     let (mut difference, mut read, mut warnings) = (Difference::default(), Vec::new(), Vec::new());
     for (blob, text) in texts() {
         difference.own.extend(is_own(&blob.path).then(|| (blob.path.clone(), text.clone())));
-        if has_news(blob) {
+        if has_new_events(blob) {
             read.push((blob, read_events(lore, &blob.path, text, &mut warnings)));
         } else if RemotePaths::is_projects_file(&blob.path) {
             match serde_json::from_str::<Vec<SyncedProject>>(text) {
@@ -95,21 +95,21 @@ pub fn compare(
             }
         }
     }
-    lore.warn(warnings.into_iter().take(MOST_WARNINGS));
+    lore.warn(warnings.into_iter().take(MAX_WARNINGS));
     for (blob, lines) in &read {
-        let marks: Vec<EventHash> =
+        let hashes: Vec<EventHash> =
             lines.iter().map(|(_, it)| it.as_ref().map_or(UNREADABLE, |it| it.0)).collect();
-        known.extend(&marks);
-        ledger.set_event_hashes(&blob.id, marks);
+        known.extend(&hashes);
+        cache.set_event_hashes(&blob.id, hashes);
     }
 
-    let textless = held.textless.drain(..).filter(|(marks, ..)| marks.iter().any(|it| known.contains(it)));
-    held.unsent.extend(textless.map(|(_, space, event)| (space, event)));
-    for (space, event) in std::mem::take(&mut held.unsent) {
-        // The gate may have changed it, and what is sent must not come back as news.
-        let mark = EventLine::hash(space, &event);
-        held.marks.insert(mark);
-        if !known.insert(mark) {
+    let textless = local.textless.drain(..).filter(|(hashes, ..)| hashes.iter().any(|it| known.contains(it)));
+    local.unsent.extend(textless.map(|(_, space, event)| (space, event)));
+    for (space, event) in std::mem::take(&mut local.unsent) {
+        // Redaction may have changed the event. Record its new hash, so that it is not received back as new.
+        let hash = EventLine::hash(space, &event);
+        local.hashes.insert(hash);
+        if !known.insert(hash) {
             continue;
         }
         if space == Space::Annotations && event.is(Op::Attach) && !lore.config().sync_attachments {
@@ -121,22 +121,28 @@ pub fn compare(
     for (blob, lines) in read {
         let is_purged = |(_, it): &(&str, Option<(EventHash, Space, Clean)>)| {
             it.as_ref().is_some_and(|(_, space, event)| {
-                !event.is(Op::Purge) && held.tombstones.contains(&(*space, event.entry))
+                !event.is(Op::Purge) && local.tombstones.contains(&(*space, event.entry))
             })
         };
-        let (purged, lines): (Read, Read) = lines.into_iter().partition(is_purged);
+        let (purged, lines): (ParsedLines, ParsedLines) = lines.into_iter().partition(is_purged);
         if !purged.is_empty() {
             difference.scrubbed.insert(blob.path.clone(), lines.iter().flat_map(|it| [it.0, "\n"]).collect());
         }
-        let new = lines.into_iter().filter_map(|it| it.1).filter(|it| held.marks.insert(it.0));
+        let new = lines.into_iter().filter_map(|it| it.1).filter(|it| local.hashes.insert(it.0));
         difference.incoming.extend(new.map(|(_, space, event)| (space, event)));
     }
-    let late = purges_of_copies(lore, &difference, held.tombstones.clone());
+    let late = purges_of_copies(lore, &difference, local.tombstones.clone());
     difference.incoming.extend(late);
-    Ok(Difference { blobs, tombstones: held.tombstones, ..difference })
+    Ok(Difference { blobs, tombstones: local.tombstones, ..difference })
 }
 
-fn read_events<'t>(lore: &Lore, path: &str, text: &'t str, warnings: &mut Vec<String>) -> Read<'t> {
+/// An event that purges the entry that `event` belongs to.
+pub fn tombstone(lore: &Lore, event: &Event) -> Clean {
+    let at = system::now().max(event.at.next());
+    lore.gate().event(Event::new(event.entry, Op::Purge, at, lore.author().name()))
+}
+
+fn read_events<'t>(lore: &Lore, path: &str, text: &'t str, warnings: &mut Vec<String>) -> ParsedLines<'t> {
     let lines = text.lines().zip(1..).filter(|(line, _)| !line.trim().is_empty());
     let read = |(line, number): (&'t str, usize)| {
         let parsed = EventLine::parse(line)
@@ -147,43 +153,43 @@ fn read_events<'t>(lore: &Lore, path: &str, text: &'t str, warnings: &mut Vec<St
     lines.map(read).collect()
 }
 
-fn read_holdings(lore: &Lore, known: &FxHashSet<EventHash>) -> Result<Holdings> {
-    let mut held = Holdings::default();
-    let Some(store) = lore.home().store().read()? else { return Ok(held) };
-    held.marks.reserve(known.len());
+fn read_local_events(lore: &Lore, known: &FxHashSet<EventHash>) -> Result<LocalEvents> {
+    let mut local = LocalEvents::default();
+    let Some(store) = lore.home().store().read()? else { return Ok(local) };
+    local.hashes.reserve(known.len());
     let (purge, mut unsent) = (memmem::Finder::new(r#""op":"purge""#), Vec::new());
     store.scan(Table::Events, b"", &mut |key, value| {
-        let mark = remote::event_hash(key);
-        held.marks.insert(mark);
-        if known.contains(&mark) && purge.find(value).is_none() {
+        let hash = remote::event_hash(key);
+        local.hashes.insert(hash);
+        if known.contains(&hash) && purge.find(value).is_none() {
             return Ok(());
         }
         let (entry, event) =
             Space::of_event(key).zip(index::read_event(key, value)).ok_or_else(|| store.damaged())?;
-        held.tombstones.extend(event.is(Op::Purge).then_some(entry));
-        unsent.extend((!known.contains(&mark)).then_some((entry.0, event)));
+        local.tombstones.extend(event.is(Op::Purge).then_some(entry));
+        unsent.extend((!known.contains(&hash)).then_some((entry.0, event)));
         Ok(())
     })?;
     for history in unsent.chunk_by(|a, b| (a.0, a.1.entry) == (b.0, b.1.entry)) {
-        if !stays_here(lore, &*store, history)? {
-            held.unsent
-                .extend(history.iter().map(|(space, event)| (*space, lore.gate().event(event.clone()))));
+        if !is_local_only(lore, &*store, history)? {
+            let redacted = history.iter().map(|(space, event)| (*space, lore.gate().event(event.clone())));
+            local.unsent.extend(redacted);
             continue;
         }
         for (space, event) in history.iter().filter(|(_, it)| it.set.is_empty() || it.is(Op::Forget)) {
-            let mut marks = Vec::new();
+            let mut hashes = Vec::new();
             store.scan(Table::Events, &space.key(&[event.entry.as_bytes()]), &mut |key, _| {
-                marks.push(remote::event_hash(key));
+                hashes.push(remote::event_hash(key));
                 Ok(())
             })?;
-            held.textless.push((marks, *space, lore.gate().event(event.clone())));
+            local.textless.push((hashes, *space, lore.gate().event(event.clone())));
         }
     }
-    Ok(held)
+    Ok(local)
 }
 
-/// Whether these events of one entry are a session's, whose text is a prompt.
-fn stays_here(lore: &Lore, store: &dyn Tables, history: &[(Space, Event)]) -> Result<bool> {
+/// Whether these events of one entry must not be synced. By default sessions are not: they hold prompts.
+fn is_local_only(lore: &Lore, store: &dyn Tables, history: &[(Space, Event)]) -> Result<bool> {
     let Some((space @ Space::Private(_), first)) = history.first().filter(|_| !lore.config().sync_sessions)
     else {
         return Ok(false);
@@ -195,7 +201,7 @@ fn stays_here(lore: &Lore, store: &dyn Tables, history: &[(Space, Event)]) -> Re
     Ok(history.iter().any(is_session) || meta.is_some_and(|meta| meta.kind == Some(Kind::Session)))
 }
 
-/// Tombstones for the copies of a purged entry that the machine which purged it had not seen.
+/// Purge events for the copies of a purged entry that the purging machine did not know of.
 fn purges_of_copies(
     lore: &Lore,
     difference: &Difference,
@@ -209,14 +215,8 @@ fn purges_of_copies(
             ["family", "origin"].into_iter().filter_map(|field| Id::parse(event.set.get(field)?.as_str()?));
         named.chain([event.entry]).any(|id| purged.contains(&id))
     };
-    let news = difference.incoming.iter().chain(&difference.outgoing);
-    let copies = news.filter(|(space, event)| *space != Space::Annotations && is_copy(event));
+    let changes = difference.incoming.iter().chain(&difference.outgoing);
+    let copies = changes.filter(|(space, event)| *space != Space::Annotations && is_copy(event));
     let copies = copies.filter(|(space, event)| tombstones.insert((*space, event.entry)));
     copies.map(|(space, event)| (*space, tombstone(lore, event))).collect()
-}
-
-/// The purge of what `event` is about.
-pub fn tombstone(lore: &Lore, event: &Event) -> Clean {
-    let at = system::now().max(event.at.next());
-    lore.gate().event(Event::new(event.entry, Op::Purge, at, lore.author().name()))
 }

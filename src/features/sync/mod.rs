@@ -1,4 +1,4 @@
-//! `sync`: the store's events and the remote's become the same set.
+//! `sync`: exchanges events with a git remote, until the store and the remote have the same set.
 
 mod attachments;
 mod difference;
@@ -11,7 +11,7 @@ use std::time::Duration;
 
 use attachments::{erase_purged_attachments, exchange_files};
 use difference::compare;
-use guard::refuse_a_projects_own;
+use guard::refuse_project_repository;
 use repeats::merge_repeats;
 use rustc_hash::FxHashSet;
 use serde::Serialize;
@@ -25,17 +25,17 @@ use crate::storage::remote::{MirrorCache, RemotePaths, SyncState};
 use crate::storage::store::Change;
 use crate::text::gate::Gate;
 
-/// How often a push is tried while other machines keep getting in first.
-const MOST_RACES: u32 = 20;
-/// How often it is tried when the remote refuses it for another reason.
-const MOST_REFUSALS: u32 = 3;
+/// The most attempts to push while other machines keep pushing first.
+const MAX_ATTEMPTS: u32 = 20;
+/// The most attempts when the remote refuses a push for any other reason.
+const MAX_REFUSALS: u32 = 3;
 
-/// Where a sync goes.
+/// The git repository to sync with.
 pub struct Remote {
     url: String,
-    /// Without any secret.
+    /// The URL with any secret redacted.
     pub shown: String,
-    /// Whether this machine has yet to sync with it.
+    /// Whether it differs from the remote of this machine's last sync.
     pub is_new: bool,
 }
 
@@ -49,24 +49,23 @@ pub struct Synced {
     pub notices: Vec<String>,
 }
 
-/// One sync, across its tries.
-struct Run<'r> {
+/// The state of one sync, kept across its attempts.
+struct SyncRun<'r> {
     lore: &'r Lore,
     remote: &'r Remote,
-    layout: RemotePaths,
+    paths: RemotePaths,
     sent: usize,
     received: FxHashSet<Id>,
     notices: Vec<String>,
-    /// The tip that the last push was refused on, and how many were.
+    /// The remote's latest commit when a push was last refused, and the number of refusals at that commit.
     refusals: (Option<String>, u32),
-    /// Whether the remote has refused to have its history replaced.
+    /// Whether the remote has refused a forced push.
     keeps_history: bool,
 }
 
-/// What one try came to.
-enum Try {
+enum Attempt {
     Done,
-    /// What arrived has changed what is to be sent. A purge also clears the cache, the mirror included.
+    /// The received events changed what must be sent, or a purge cleared the cache and the mirror with it.
     Again,
     Refused(String),
 }
@@ -83,23 +82,22 @@ pub fn remote(lore: &Lore, url: Option<&str>) -> Result<Remote> {
             .with_hint("create an empty private git repository, and run `stacklore sync URL`")
     })?;
     let remote = Remote { is_new: last.as_ref() != Some(&url), shown: Gate::Redact.text(&url), url };
-    refuse_a_projects_own(lore, &remote, last.as_deref()).map(|()| remote)
+    refuse_project_repository(lore, &remote, last.as_deref()).map(|()| remote)
 }
 
 pub fn run(lore: &Lore, remote: &Remote) -> Result<Synced> {
     if remote.is_new && lore.is_agent() {
-        return Err(Error::new(
-            "only a person can choose where the store is uploaded, and this call came from an agent",
-        )
-        .with_hint("ask the user to run it in their own terminal"));
+        let refusal =
+            "only a person can choose where the store is uploaded, and this call came from an agent";
+        return Err(Error::new(refusal).with_hint("ask the user to run it in their own terminal"));
     }
-    let link = lore.home().link();
-    let (_alone, pairing) = (link.lock()?, link.state()?);
-    link.save(&pairing)?;
-    let mut run = Run {
-        lore: lore,
+    let folder = lore.home().link();
+    let (_lock, state) = (folder.lock()?, folder.state()?);
+    folder.save(&state)?;
+    let mut run = SyncRun {
+        lore,
         remote,
-        layout: RemotePaths(pairing.machine),
+        paths: RemotePaths(state.machine),
         sent: 0,
         received: FxHashSet::default(),
         notices: Vec::new(),
@@ -108,74 +106,74 @@ pub fn run(lore: &Lore, remote: &Remote) -> Result<Synced> {
     };
     run.until_done()?;
     if remote.shown == remote.url {
-        link.save(&SyncState { url: Some(remote.url.clone()), ..pairing })?;
+        folder.save(&SyncState { url: Some(remote.url.clone()), ..state })?;
     } else {
-        lore.warn(["the URL holds a secret, so it is not remembered; give that to git's credential helper"
-            .to_owned()]);
+        let warning = "the URL contains a secret, so it was not saved; use git's credential helper instead";
+        lore.warn([warning.to_owned()]);
     }
-    let Run { sent, received, notices, .. } = run;
+    let SyncRun { sent, received, notices, .. } = run;
     Ok(Synced { remote: remote.shown.clone(), sent, received: received.len(), notices })
 }
 
-impl Run<'_> {
+impl SyncRun<'_> {
     fn until_done(&mut self) -> Result<()> {
         let mut last = "other machines kept changing it".to_owned();
-        for tries in 1..=MOST_RACES {
+        for tries in 1..=MAX_ATTEMPTS {
             match self.try_once()? {
-                Try::Done => return Ok(()),
-                Try::Again => continue,
-                Try::Refused(why) => last = why,
+                Attempt::Done => return Ok(()),
+                Attempt::Again => continue,
+                Attempt::Refused(why) => last = why,
             }
-            if self.refusals.1 >= MOST_REFUSALS {
+            if self.refusals.1 >= MAX_REFUSALS {
                 break;
             }
-            // At random, so that two machines do not keep meeting.
+            // The pause is random, so that two machines do not keep colliding.
             let pause = u64::from(system::random_id()?.as_bytes()[0]) * u64::from(tries);
             std::thread::sleep(Duration::from_millis(pause));
         }
         Err(Error::new(format!("{} refused the push: {last}", self.remote.shown))
-            .with_hint("nothing is lost; see that you may write to it, and run `stacklore sync` again"))
+            .with_hint("nothing is lost; check that you have write access, and run `stacklore sync` again"))
     }
 
-    fn try_once(&mut self) -> Result<Try> {
+    fn try_once(&mut self) -> Result<Attempt> {
         let (lore, url) = (self.lore, &self.remote.url);
-        let mut ledger = MirrorCache::open(lore.home().cache(), lore.home().mirrors())?;
-        let tip = match ledger.mirror.fetch(url)? {
+        let mut cache = MirrorCache::open(lore.home().cache(), lore.home().mirrors())?;
+        let tip = match cache.mirror.fetch(url)? {
             Ok(tip) => tip,
             Err(why) => {
-                ledger.close();
+                cache.close();
                 return Err(Error::new(format!("cannot reach {}: {why}", self.remote.shown)).with_hint(
                     "nothing is lost; check the URL, the network and git's credentials, and run it again",
                 ));
             }
         };
-        let blobs = tip.as_deref().map(|tip| ledger.mirror.files(tip)).transpose()?;
-        let mut difference = compare(lore, &mut ledger, blobs, self.layout)?;
+        let blobs = tip.as_deref().map(|tip| cache.mirror.files(tip)).transpose()?;
+        let mut difference = compare(lore, &mut cache, blobs, self.paths)?;
 
         let mut events = std::mem::take(&mut difference.incoming);
         self.received.extend(events.iter().map(|(_, event)| event.entry));
         let lessons = repeats::may_repeat(&events);
         let purged = lore.write_store(|layers| {
-            events.extend(erase_purged_attachments(lore, layers, &events, &difference.tombstones)?);
-            Ok(Change { events, rows: projects::to_learn(layers, &difference.projects, lore.gate())? })
+            events.extend(erase_purged_attachments(layers, &events, &difference.tombstones)?);
+            Ok(Change { events, rows: projects::to_store(layers, &difference.projects, lore.gate())? })
         })?;
         let merged = merge_repeats(lore, &lessons)?;
-        self.notices.extend((merged > 0).then(|| {
-            format!("Lessons that repeated one from another machine, and were merged into it: {merged}.")
-        }));
+        if merged > 0 {
+            self.notices.push(format!("Duplicate lessons from different machines were merged: {merged}."));
+        }
         if purged {
-            return Ok(Try::Again);
+            return Ok(Attempt::Again);
         }
         if merged > 0 {
-            ledger.close();
-            return Ok(Try::Again);
+            cache.close();
+            return Ok(Attempt::Again);
         }
 
-        let mut upload = difference.upload(self.layout, &projects::to_list(&lore.layers()?)?);
-        exchange_files(lore, &ledger.mirror, &difference, &mut upload)?;
+        let mut upload = difference.upload(self.paths, &projects::to_list(&lore.layers()?)?);
+        exchange_files(lore, &cache.mirror, &difference, &mut upload)?;
         if upload.files.is_empty() {
-            ledger.close();
-            return Ok(Try::Done);
+            cache.close();
+            return Ok(Attempt::Done);
         }
         let erases = !difference.scrubbed.is_empty();
         let ancestry = match tip.as_deref() {
@@ -183,36 +181,37 @@ impl Run<'_> {
             Some(tip) => Ancestry::After(tip),
             None => Ancestry::First,
         };
-        let drafted =
-            ledger.mirror.create_commit(ancestry, &difference.blobs, &upload.files, &upload.dropped)?;
-        upload.note_in(&mut ledger, &drafted);
-        let pushed = ledger.mirror.push(url, ancestry)?;
+        let committed =
+            cache.mirror.create_commit(ancestry, &difference.blobs, &upload.files, &upload.dropped)?;
+        upload.cache_hashes(&mut cache, &committed);
+        let pushed = cache.mirror.push(url, ancestry)?;
         if erases {
-            ledger.discard()?
+            cache.discard()?
         } else {
-            ledger.close()
+            cache.close()
         }
         match pushed {
             Ok(()) => {
                 self.sent = FxHashSet::from_iter(difference.outgoing.iter().map(|it| it.1.entry)).len();
-                self.notices.extend(erases.then(|| self.how_it_was_erased().to_owned()));
-                Ok(Try::Done)
+                self.notices.extend(erases.then(|| self.purge_notice().to_owned()));
+                Ok(Attempt::Done)
             }
             Err(why) => {
                 self.count_refusal(tip, erases);
-                Ok(Try::Refused(why))
+                Ok(Attempt::Refused(why))
             }
         }
     }
 
+    /// After two refusals of a forced push at the same commit, falls back to an ordinary push.
     fn count_refusal(&mut self, tip: Option<String>, erases: bool) {
         let count = if self.refusals.0 == tip { self.refusals.1 + 1 } else { 1 };
-        let gives_way = count > 1 && erases && !self.keeps_history;
-        self.keeps_history |= gives_way;
-        self.refusals = (tip, if gives_way { 0 } else { count });
+        let stops_forcing = count > 1 && erases && !self.keeps_history;
+        self.keeps_history |= stops_forcing;
+        self.refusals = (tip, if stops_forcing { 0 } else { count });
     }
 
-    fn how_it_was_erased(&self) -> &'static str {
+    fn purge_notice(&self) -> &'static str {
         if self.keeps_history {
             "The purged text is gone from the remote's files, but it refuses a forced push, so its git history \
              still holds it. Delete its branch `stacklore` and sync again, and replace any secret."

@@ -10,7 +10,7 @@ use crate::storage::remote::SyncedProject;
 use crate::storage::store::RowChange;
 use crate::text::gate::Gate;
 
-/// The projects that something in the store belongs to.
+/// The projects to list on the remote: those that have anything in the store.
 pub fn to_list(layers: &Layers) -> Result<Vec<SyncedProject>> {
     let (in_use, mut known) = (projects::projects_in_use(layers)?, layers.known_projects()?);
     known.retain(|it| in_use.contains(&it.id));
@@ -23,8 +23,8 @@ pub fn to_list(layers: &Layers) -> Result<Vec<SyncedProject>> {
     Ok(known.into_iter().map(listed).collect())
 }
 
-/// The rows for the `listed` projects that this machine has not worked in, and so has no word of its own on.
-pub fn to_learn(layers: &Layers, listed: &[SyncedProject], gate: Gate) -> Result<Vec<RowChange>> {
+/// The store rows for `listed` projects. A project with a checkout on this machine keeps its own record.
+pub fn to_store(layers: &Layers, listed: &[SyncedProject], gate: Gate) -> Result<Vec<RowChange>> {
     let mut listed: Vec<&SyncedProject> = listed.iter().collect();
     listed.sort_by_key(|it| (it.checked_out, it.origin.is_some()));
     let best: BTreeMap<_, _> = listed.into_iter().map(|it| (it.id, it)).collect();
@@ -32,10 +32,8 @@ pub fn to_learn(layers: &Layers, listed: &[SyncedProject], gate: Gate) -> Result
     for listed in best.into_values() {
         let before = known.iter().find(|it| it.id == listed.id);
         if before.is_none_or(|it| it.root.is_none()) {
-            rows.extend(
-                ProjectRecord::from_other_machine(listed.id, gate.text(&listed.name), listed.origin)
-                    .changes_from(before),
-            );
+            let record = ProjectRecord::from_other_machine(listed.id, gate.text(&listed.name), listed.origin);
+            rows.extend(record.changes_from(before));
         }
     }
     Ok(rows)

@@ -1,4 +1,4 @@
-//! What goes to the remote: the files of one commit, and the account of them before the first.
+//! Builds the files that a sync pushes, and the preview that the user sees before the first sync.
 
 use std::collections::BTreeMap;
 
@@ -13,7 +13,7 @@ use crate::model::{Kind, Result};
 use crate::storage::index::Space;
 use crate::storage::remote::{EventHash, EventLine, MAX_FILE_BYTES, MirrorCache, RemotePaths, SyncedProject};
 
-/// The entries of the store that a remote gets, of any status.
+/// Counts of the entries that a sync would upload, whatever their status.
 #[derive(Debug, Serialize)]
 pub struct Preview {
     pub remote: String,
@@ -22,14 +22,23 @@ pub struct Preview {
     pub proposals: usize,
     /// The names of the projects that the private entries belong to.
     pub projects: Vec<String>,
-    /// How many summaries of sessions are among the private entries.
+    /// How many of the private entries are session summaries.
     pub sessions: usize,
-    /// How many stay on this machine.
+    /// How many session summaries are not uploaded.
     pub sessions_kept: usize,
-    /// How many attachments go, with their names.
+    /// How many attachments are uploaded, with their file names.
     pub attachments: usize,
-    /// How many stay on this machine.
+    /// How many attachments are not uploaded.
     pub attachments_kept: usize,
+}
+
+/// The files to write. There are none when the remote lacks nothing.
+pub struct Upload {
+    pub files: Vec<(String, Vec<u8>)>,
+    /// The paths of attached files to delete from the remote, because no entry refers to them any more.
+    pub dropped: Vec<String>,
+    /// For each path, the hashes of the appended events and the file's previous blob id.
+    added: BTreeMap<String, (Vec<EventHash>, Option<String>)>,
 }
 
 pub fn preview(lore: &Lore, remote: &Remote) -> Result<Preview> {
@@ -38,10 +47,8 @@ pub fn preview(lore: &Lore, remote: &Remote) -> Result<Preview> {
     let (mut private, mut projects, mut sessions) = (0, Vec::new(), 0);
     for known in layers.known_projects()? {
         let metas = layers.index(Space::Private(known.id)).metas_from(b"")?;
-        (private, sessions) = (
-            private + metas.len(),
-            sessions + metas.iter().filter(|it| it.kind == Some(Kind::Session)).count(),
-        );
+        private += metas.len();
+        sessions += metas.iter().filter(|it| it.kind == Some(Kind::Session)).count();
         projects.extend((!metas.is_empty()).then_some(known.name));
     }
     projects.sort();
@@ -62,45 +69,36 @@ pub fn preview(lore: &Lore, remote: &Remote) -> Result<Preview> {
     })
 }
 
-/// The files to write. There are none when the remote lacks nothing.
-pub struct Upload {
-    pub files: Vec<(String, Vec<u8>)>,
-    /// The paths of attached files that nothing on the remote names any more.
-    pub dropped: Vec<String>,
-    /// By path: the marks of a file's new lines, and the file that they were added to.
-    added: BTreeMap<String, (Vec<EventHash>, Option<String>)>,
-}
-
 impl Difference {
-    pub fn upload(&self, layout: RemotePaths, projects: &[SyncedProject]) -> Upload {
+    pub fn upload(&self, paths: RemotePaths, projects: &[SyncedProject]) -> Upload {
         let (mut texts, mut added) = (self.scrubbed.clone(), BTreeMap::new());
-        let mut number = self.blobs.iter().filter_map(|it| layout.number_of(&it.path)).max().unwrap_or(1);
-        let newest = layout.events(number);
+        let mut number = self.blobs.iter().filter_map(|it| paths.number_of(&it.path)).max().unwrap_or(1);
+        let newest = paths.events(number);
         let mut path = newest.clone();
         let mut text = texts.get(&path).or(self.own.get(&path)).cloned().unwrap_or_default();
         text.extend((!text.is_empty() && !text.ends_with('\n')).then_some('\n'));
-        let mut marks = Vec::new();
-        let mut finish = |path: String, text: String, marks: Vec<EventHash>| {
-            if !marks.is_empty() {
+        let mut hashes = Vec::new();
+        let mut finish = |path: String, text: String, hashes: Vec<EventHash>| {
+            if !hashes.is_empty() {
                 let before = self.blobs.iter().find(|it| it.path == path).map(|it| it.id.clone());
-                added.insert(path.clone(), (marks, before));
+                added.insert(path.clone(), (hashes, before));
                 texts.insert(path, text);
             }
         };
         for (space, event) in &self.outgoing {
             if text.len() >= MAX_FILE_BYTES {
                 number += 1;
-                let full = std::mem::replace(&mut path, layout.events(number));
-                finish(full, std::mem::take(&mut text), std::mem::take(&mut marks));
+                let full = std::mem::replace(&mut path, paths.events(number));
+                finish(full, std::mem::take(&mut text), std::mem::take(&mut hashes));
             }
             text += &EventLine::format(*space, event);
-            marks.push(EventLine::hash(*space, event));
+            hashes.push(EventLine::hash(*space, event));
         }
-        finish(path, text, marks);
+        finish(path, text, hashes);
 
         let listed = serde_json::to_string_pretty(projects).unwrap_or_default() + "\n";
-        if self.own.get(&layout.projects()).map_or(!projects.is_empty(), |before| *before != listed) {
-            texts.insert(layout.projects(), listed);
+        if self.own.get(&paths.projects()).map_or(!projects.is_empty(), |before| *before != listed) {
+            texts.insert(paths.projects(), listed);
         }
         let mut files: Vec<_> = texts.into_iter().map(|(path, text)| (path, text.into_bytes())).collect();
         files.extend(self.blobs.is_empty().then(RemotePaths::format));
@@ -109,12 +107,12 @@ impl Difference {
 }
 
 impl Upload {
-    /// Saves the next sync from reading back what this one wrote.
-    pub fn note_in(&self, ledger: &mut MirrorCache, drafted: &[Blob]) {
-        for blob in drafted {
+    /// Caches the event hashes of the new files, so that the next sync need not read them back.
+    pub fn cache_hashes(&self, cache: &mut MirrorCache, committed: &[Blob]) {
+        for blob in committed {
             let Some((added, before)) = self.added.get(&blob.path) else { continue };
-            let before = before.as_ref().and_then(|before| ledger.event_hashes(before)).unwrap_or_default();
-            ledger.set_event_hashes(&blob.id, [before, added].concat());
+            let before = before.as_ref().and_then(|before| cache.event_hashes(before)).unwrap_or_default();
+            cache.set_event_hashes(&blob.id, [before, added].concat());
         }
     }
 }

@@ -1,4 +1,4 @@
-//! `watch`: notes bursts of edits to one file.
+//! `watch`: records bursts of repeated edits to a file.
 
 mod bursts;
 mod folders;

@@ -1,18 +1,18 @@
-//! The plan, the tasks and the bookmarks of one line of work.
+//! The plan, tasks and bookmarks of the current branch and workspace.
 
 use serde::Serialize;
 
-use super::entries::{add_work, find_kind, of_kind, of_kinds, read_found, rewrite};
-use crate::features::change::{self, Done, Written};
+use super::entries::{add_work, find_kind, of_kinds, read_found, rewrite, with_status};
+use crate::features::change::{self, Written};
 use crate::features::curate;
 use crate::features::input::{self, Draft, draft};
 use crate::features::record::{self, Destination};
 use crate::features::view::{self, EntryView, Markup, Overview, part};
 use crate::lore::{Found, Layers, Lore};
-use crate::model::{Content, Error, Fields, Id, Kind, Op, Progress, Result, Status, Time, one_line};
+use crate::model::{Content, Error, Event, Fields, Id, Kind, Op, Progress, Result, Status, Time, one_line};
 use crate::os::system;
 
-/// On a `forget` event, it names the line of work that was cleared, and when.
+/// The field of a `forget` event that says which branch and workspace `work clear` cleared, and when.
 const CLEARED: &str = "cleared";
 
 #[derive(Debug, Serialize)]
@@ -27,11 +27,11 @@ pub struct Board {
     pub bookmarks: Vec<EntryView>,
 }
 
-/// What is `None` stays as it is.
+/// A field that is `None` is left unchanged.
 #[derive(Debug, Default)]
 pub struct PlanChange {
     pub summary: Option<String>,
-    /// One that opens with `[x]` is done.
+    /// A step that starts with `[x]` is done.
     pub steps: Option<Vec<String>>,
     pub progress: Option<Progress>,
 }
@@ -47,24 +47,21 @@ pub fn board(lore: &Lore) -> Result<Board> {
     let layers = lore.layers()?.on_this_branch();
     let work = of_kinds(&layers, &[Kind::Branch, Kind::Plan, Kind::Bookmark, Kind::Task])?;
     let all = |kind| view::of_candidates(&layers, work.iter().filter(|it| it.meta.kind == Some(kind)));
-    let (purpose, plan, bookmarks) =
-        (all(Kind::Branch)?.into_iter().next(), all(Kind::Plan)?.into_iter().next(), all(Kind::Bookmark)?);
+    let (purpose, plan) = (all(Kind::Branch)?.into_iter().next(), all(Kind::Plan)?.into_iter().next());
+    let bookmarks = all(Kind::Bookmark)?;
     let (tasks, workspace) = (in_working_order(all(Kind::Task)?), layers.workspace()?);
     Ok(Board { branch: lore.branch(), workspace, purpose, plan, tasks, bookmarks })
 }
 
-/// Changes this line's plan. A summary begins one, where there is none or it is done.
+/// Changes the current plan. If there is none, or it is done, a summary starts a new plan.
 pub fn update_plan(lore: &Lore, change: &PlanChange) -> Result<Written> {
     let text = change.summary.as_deref().map(draft::text).transpose()?;
-    let body = change
-        .steps
-        .as_ref()
-        .map(|steps| draft::body(&steps.iter().filter_map(|it| step(it)).collect::<String>()));
+    let checklist =
+        |steps: &Vec<String>| steps.iter().filter_map(|it| checklist_line(it)).collect::<String>();
+    let body = change.steps.as_ref().map(|steps| draft::body(&checklist(steps)));
     let done = lore.write_on_this_branch(|batch| {
-        let newest = of_kind(batch.layers(), Kind::Plan)?
-            .first()
-            .map(|it| read_found(batch.layers(), it))
-            .transpose()?;
+        let plans = of_kinds(batch.layers(), &[Kind::Plan])?;
+        let newest = plans.first().map(|it| read_found(batch.layers(), it)).transpose()?;
         let is_over = |it: &Found| it.entry.content.is_done() && text.is_some();
         let plan = newest.filter(|it| !is_over(it));
         let old = plan.as_ref().map(|it| it.entry.content.clone());
@@ -82,28 +79,24 @@ pub fn update_plan(lore: &Lore, change: &PlanChange) -> Result<Written> {
         match plan {
             Some(plan) => rewrite(batch, plan, content),
             None if text.is_none() => {
-                Err(Error::usage("there is no plan here yet").with_hint("begin one with its summary"))
+                Err(Error::usage("there is no plan here yet").with_hint("start one by giving its summary"))
             }
-            None => add_work(lore, batch, system::random_id()?, content),
+            None => add_work(batch, lore.author().name(), system::random_id()?, content),
         }
     })?;
     change::finish(lore, done)
 }
 
 pub fn add_task(lore: &Lore, title: &str, details: Option<&str>) -> Result<Written> {
-    let draft = Draft {
-        kind: Kind::Task,
-        text: title.to_owned(),
-        body: details.map(str::to_owned),
-        ..Draft::default()
-    };
+    let (text, body) = (title.to_owned(), details.map(str::to_owned));
+    let draft = Draft { kind: Kind::Task, text, body, ..Draft::default() };
     record::add(lore, &draft, Destination::Private)
 }
 
 pub fn update_task(lore: &Lore, id: &str, change: &TaskChange) -> Result<Written> {
     let done = lore.write(|batch| {
         let task = find_kind(batch.layers(), id, Kind::Task)?;
-        // A task that was shared is one task, under either id.
+        // A shared task has a private entry and a copy in the overlay, and both must change.
         let copies = batch.layers().family(task.entry.family(), batch.layers().project_indexes())?;
         let copies =
             copies.into_iter().filter(|it| it.entry.status == Status::Active && it.entry.id != task.entry.id);
@@ -125,14 +118,10 @@ pub fn update_task(lore: &Lore, id: &str, change: &TaskChange) -> Result<Written
     change::finish(lore, done)
 }
 
-/// `place` is `file` or `file:line`.
-pub fn add_bookmark(lore: &Lore, place: &str, label: &str) -> Result<Written> {
-    let draft = Draft {
-        kind: Kind::Bookmark,
-        text: label.to_owned(),
-        files: vec![place.to_owned()],
-        ..Draft::default()
-    };
+/// `location` is `file` or `file:line`.
+pub fn add_bookmark(lore: &Lore, location: &str, label: &str) -> Result<Written> {
+    let (text, files) = (label.to_owned(), vec![location.to_owned()]);
+    let draft = Draft { kind: Kind::Bookmark, text, files, ..Draft::default() };
     if input::project_files(lore, &draft.files)?.is_empty() {
         return Err(Error::usage("a bookmark needs a file").with_hint("give it like `src/db.rs:12`"));
     }
@@ -145,36 +134,31 @@ pub fn remove_of_kind(lore: &Lore, id: &str, kind: Kind) -> Result<Written> {
     curate::forget(lore, id.as_str())
 }
 
-/// Forgets an entry of this project, and no other.
+/// Forgets an entry, and refuses one that does not belong to this project.
 pub fn forget_own(lore: &Lore, id: &str) -> Result<Written> {
     let Found { space, entry } = lore.layers()?.find_unpurged(id)?;
     if !space.layer().is_project() {
-        return Err(Error::new(format!(
-            "{} is not this project's own, but {}",
-            entry.id.short(),
-            space.layer()
-        ))
-        .with_hint("if it is wrong, say so with rate_entry"));
+        let (id, layer) = (entry.id.short(), space.layer());
+        return Err(Error::new(format!("{id} is a {layer} lesson, not this project's own"))
+            .with_hint("if it is wrong, say so with rate_entry"));
     }
     curate::forget(lore, entry.id.as_str())
 }
 
-/// Forgets the private plan, tasks, bookmarks and notes that were written on this line of work.
+/// Forgets the private plan, tasks, bookmarks and notes of this branch and workspace.
 pub fn clear_work(lore: &Lore) -> Result<Vec<EntryView>> {
     lore.write_on_this_branch(|batch| {
         let (layers, branch) = (batch.layers(), lore.branch());
         let workspace = layers.workspace()?.unwrap_or_default();
-        let mark = Fields::from_iter([(
-            CLEARED.to_owned(),
-            format!("{} {}", line_id(lore, layers)?, system::now()).into(),
-        )]);
+        let cleared = format!("{} {}", board_id(layers)?, system::now());
+        let fields = Fields::from_iter([(CLEARED.to_owned(), cleared.into())]);
         let mut all = layers.judge_project(&lore.here())?;
         all.retain(|it| {
             let is_own = it.meta.workspace == workspace
                 && (branch.is_none() || Some(it.meta.branch) == branch.as_deref());
             let is_work = match it.meta.kind {
                 Some(Kind::Plan) => true,
-                // One that is only held here was planned by another.
+                // Keep a task from another branch that is shown here only because an agent here holds it.
                 Some(Kind::Task) => {
                     is_own
                         || it.meta.branch.is_empty()
@@ -186,73 +170,45 @@ pub fn clear_work(lore: &Lore) -> Result<Vec<EntryView>> {
             is_work && it.is_shown() && it.space.layer().is_in_store()
         });
         let found: Vec<Found> = all.iter().map(|it| read_found(layers, it)).collect::<Result<_>>()?;
-        found.iter().try_for_each(|it| batch.change(it, Op::Forget, mark.clone()))?;
-        Ok(found
-            .into_iter()
-            .map(|it| EntryView { status: Status::Forgotten, ..EntryView::unjudged(it) })
-            .collect())
+        found.iter().try_for_each(|it| batch.change(it, Op::Forget, fields.clone()))?;
+        Ok(found.into_iter().map(|it| with_status(it, Status::Forgotten)).collect())
     })
 }
 
-/// Brings back what the last clearing of this line of work took.
+/// Restores the entries that the last [`clear_work`] on this branch and workspace forgot.
 pub fn unclear_work(lore: &Lore) -> Result<Vec<EntryView>> {
     lore.write(|batch| {
-        let (line, mut cleared) = (line_id(lore, batch.layers())?, Vec::<(Time, Found)>::new());
+        let (board, mut cleared) = (board_id(batch.layers())?, Vec::<(Time, Found)>::new());
+        let cleared_at =
+            |it: Event| Time::parse(it.set.get(CLEARED)?.as_str()?.strip_prefix(board.as_str())?.trim());
         for index in batch.layers().private_indexes() {
             for meta in index.metas_from(b"")?.iter().filter(|meta| meta.status == Status::Forgotten) {
                 let last = index.events(meta.id)?.into_iter().rfind(|event| event.is(Op::Forget));
-                let Some(at) = last.and_then(|it| {
-                    Time::parse(it.set.get(CLEARED)?.as_str()?.strip_prefix(line.as_str())?.trim())
-                }) else {
-                    continue;
-                };
+                let Some(at) = last.and_then(cleared_at) else { continue };
                 cleared.push((at, Found { space: index.space, entry: index.entry_of(meta)? }));
             }
         }
         let last = cleared.iter().map(|(at, _)| *at).max();
         cleared.retain(|(at, _)| Some(*at) == last);
         cleared.iter().try_for_each(|(_, it)| batch.change(it, Op::Restore, Fields::new()))?;
-        Ok(cleared
-            .into_iter()
-            .map(|(_, it)| EntryView { status: Status::Active, ..EntryView::unjudged(it) })
-            .collect())
+        Ok(cleared.into_iter().map(|(_, it)| with_status(it, Status::Active)).collect())
     })
 }
 
-fn line_id(lore: &Lore, layers: &Layers) -> Result<Id> {
-    Ok(Id::derive(&[&lore.branch().unwrap_or_default(), &layers.workspace()?.unwrap_or_default()]))
-}
-
-pub fn done_with(lore: &Lore, summary: String, task: Id) -> Result<Written> {
-    let found = lore.layers()?.find(task.as_str())?;
-    change::finish(lore, Done::saying(summary, found))
-}
-
-pub fn all_tasks(layers: &Layers) -> Result<Vec<EntryView>> {
-    view::of_candidates(layers, &of_kind(layers, Kind::Task)?).map(in_working_order)
-}
-
-fn in_working_order(mut tasks: Vec<EntryView>) -> Vec<EntryView> {
+/// Sorts tasks oldest first, with the finished ones last.
+pub fn in_working_order(mut tasks: Vec<EntryView>) -> Vec<EntryView> {
     tasks.sort_by_key(|it| (it.is_done(), it.created, it.id));
     tasks
 }
 
-/// A step as a line of a checklist.
-fn step(typed: &str) -> Option<String> {
-    let typed = one_line(typed);
-    let typed = typed.strip_prefix("- ").unwrap_or(&typed);
-    let done = typed.strip_prefix("[x]").or(typed.strip_prefix("[X]"));
-    let text = done.or(typed.strip_prefix("[ ]")).unwrap_or(typed).trim();
-    (!text.is_empty()).then(|| format!("[{}] {text}\n", if done.is_some() { 'x' } else { ' ' }))
-}
-
 impl Overview for Board {
     fn text(&self, markup: Markup, limit: usize) -> String {
-        let place = [("branch", &self.branch), ("workspace", &self.workspace)];
-        let place =
-            place.iter().filter_map(|(what, name)| Some(format!("{what} {}", markup.text(name.as_ref()?))));
-        let place = place.collect::<Vec<_>>().join(", ");
-        let mut text = if place.is_empty() { "# Work\n".to_owned() } else { format!("# Work on {place}\n") };
+        let heading = [("branch", &self.branch), ("workspace", &self.workspace)];
+        let heading =
+            heading.iter().filter_map(|(what, name)| Some(format!("{what} {}", markup.text(name.as_ref()?))));
+        let heading = heading.collect::<Vec<_>>().join(", ");
+        let mut text =
+            if heading.is_empty() { "# Work\n".to_owned() } else { format!("# Work on {heading}\n") };
         let with_body = |row: String, entry: &EntryView| {
             let lines =
                 entry.body.iter().flat_map(|body| body.lines()).filter(|line| !line.trim().is_empty());
@@ -266,15 +222,26 @@ impl Overview for Board {
                 |it: &&EntryView| if is_done { markup.task(it) } else { with_body(markup.task(it), it) };
             text += &part(title, tasks.iter().take(limit).map(row), tasks.len());
         }
-        text += &part(
-            "Bookmarks",
-            self.bookmarks.iter().take(limit).map(|it| markup.entry(it)),
-            self.bookmarks.len(),
-        );
+        let bookmarks = self.bookmarks.iter().take(limit).map(|it| markup.entry(it));
+        text += &part("Bookmarks", bookmarks, self.bookmarks.len());
         if self.entries().next().is_none() { text + "\nNo plan, task or bookmark yet.\n" } else { text }
     }
 
     fn entries(&self) -> impl Iterator<Item = &EntryView> {
         self.purpose.iter().chain(&self.plan).chain(&self.tasks).chain(&self.bookmarks)
     }
+}
+
+/// Identifies the current branch and workspace.
+fn board_id(layers: &Layers) -> Result<Id> {
+    Ok(Id::derive(&[&layers.lore().branch().unwrap_or_default(), &layers.workspace()?.unwrap_or_default()]))
+}
+
+/// A step as a line of a checklist.
+fn checklist_line(typed: &str) -> Option<String> {
+    let typed = one_line(typed);
+    let typed = typed.strip_prefix("- ").unwrap_or(&typed);
+    let done = typed.strip_prefix("[x]").or(typed.strip_prefix("[X]"));
+    let text = done.or(typed.strip_prefix("[ ]")).unwrap_or(typed).trim();
+    (!text.is_empty()).then(|| format!("[{}] {text}\n", if done.is_some() { 'x' } else { ' ' }))
 }

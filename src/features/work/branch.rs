@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use serde::Serialize;
 
-use super::entries::{add_work, of_kind, rewrite};
+use super::entries::{add_work, of_kinds, rewrite, with_status};
 use crate::features::change::{self, Written};
 use crate::features::input::draft;
 use crate::features::view::{self, EntryView, Markup};
@@ -14,7 +14,7 @@ use crate::model::{Content, Error, Fields, Id, Kind, Op, Result, Status, Time, e
 use crate::os::files::Effect;
 use crate::os::system;
 use crate::storage::branches::{BranchStatus, Presence};
-use crate::storage::index::EntryMeta;
+use crate::storage::index::{EntryMeta, Space};
 
 const MAX_LINK_BYTES: usize = 1024;
 
@@ -32,12 +32,12 @@ pub struct BranchNote {
     pub merged: bool,
     pub purpose: Option<String>,
     pub link: Option<String>,
-    /// How many active private entries stay on it.
+    /// How many active private entries belong to it.
     pub entries: usize,
     /// The entry that holds its purpose and its link.
     #[serde(skip)]
     about: Option<Id>,
-    /// Every name that its entries have.
+    /// The branch names that its entries carry. There are several if the branch was renamed.
     #[serde(skip)]
     names: Vec<String>,
     /// `None` for a trunk.
@@ -45,26 +45,189 @@ pub struct BranchNote {
     history: Option<BranchStatus>,
 }
 
-/// What became of the entries of branches that have ended.
+/// What happened to the entries of merged or deleted branches.
 #[derive(Debug, Default, Serialize)]
 pub struct Carried {
-    /// Those that now show on every branch.
+    /// The entries that now show on every branch.
     pub carried: Vec<EntryView>,
     pub forgotten: Vec<EntryView>,
-    /// The branches that were left alone, because this clone has never had them.
+    /// The branches that were skipped, because this clone has never had them.
     pub unknown: Vec<String>,
 }
 
-pub fn no_such_branch(name: &str) -> Error {
+pub fn branch_notes(lore: &Lore) -> Result<BranchNotes> {
+    notes_of(&lore.layers()?).map(|branches| BranchNotes { branches })
+}
+
+/// Sets a branch's purpose, its pull request link, or both. `branch` defaults to the current one.
+pub fn describe_branch(
+    lore: &Lore,
+    branch: Option<&str>,
+    purpose: Option<&str>,
+    link: Option<&str>,
+) -> Result<Written> {
+    let (git, purpose) = (repository_for_branches(lore)?, purpose.map(draft::text).transpose()?);
+    let name = match branch.map(str::trim).filter(|name| Some(*name) != lore.project().branch().as_deref()) {
+        Some(name) if git.has_branch(name) => lore.gate().text(name),
+        Some(name) => return Err(no_such_branch(name)),
+        None => lore
+            .branch()
+            .ok_or_else(|| Error::new("no branch is checked out").with_hint("name the branch"))?,
+    };
+    let link = link.map(str::trim);
+    let is_bad = |it: &&str| it.is_empty() || it.len() > MAX_LINK_BYTES || it.contains(char::is_whitespace);
+    if let Some(bad) = link.filter(is_bad) {
+        return Err(Error::usage(format!("`{}` is not a link to a pull request", excerpt(bad, 80)))
+            .with_hint("give its URL or its number"));
+    }
+    let done = lore.write(|batch| {
+        let about = notes_of(batch.layers())?.into_iter().find(|it| it.name == name).and_then(|it| it.about);
+        let found = about.map(|id| batch.layers().find(id.as_str())).transpose()?;
+        let new = Content { kind: Kind::Branch.into(), branch: Some(name.clone()), ..Content::default() };
+        let old = found.as_ref().map_or(new, |it| it.entry.content.clone());
+        // An entry needs a text, so the link serves as the text until the branch has a purpose.
+        let old_purpose = Some(old.text).filter(|text| !text.is_empty() && old.link.as_ref() != Some(text));
+        let link = link.map(str::to_owned).or(old.link);
+        let content =
+            Content { text: purpose.or(old_purpose).or(link.clone()).unwrap_or_default(), link, ..old };
+        match found {
+            Some(found) => rewrite(batch, found, content),
+            None => add_work(batch, lore.author().name(), system::random_id()?, content),
+        }
+    })?;
+    change::finish(lore, done)
+}
+
+/// Carries over the entries of merged branches, and forgets the other entries of deleted branches.
+/// If `names` is given, it prunes only those branches, even ones that this clone never had.
+pub fn prune_branches(lore: &Lore, names: &[String], effect: Effect) -> Result<Carried> {
+    let prune = |batch: &mut Batch| {
+        let (mut notes, mut done) = (notes_of(batch.layers())?, Carried::default());
+        for name in names {
+            let note = notes.iter().find(|it| it.name == *name).ok_or_else(|| no_such_branch(name))?;
+            if note.presence == Presence::Here {
+                return Err(Error::new(format!("the branch {name} still exists"))
+                    .with_hint("delete it with git first"));
+            }
+        }
+        notes.retain(|it| names.is_empty() || names.contains(&it.name));
+        for note in notes {
+            let is_over = match note.presence {
+                _ if !names.is_empty() => true,
+                Presence::Deleted => {
+                    note.merged
+                        || !lore.branches(repository_for_branches(lore)?).is_in_another_branch(&note.name)
+                }
+                _ => false,
+            };
+            done.unknown.extend((note.presence == Presence::Unknown && !is_over).then(|| note.name.clone()));
+            let created = note.history.as_ref().map(|it| it.created).unwrap_or_default();
+            carry_or_forget(
+                batch,
+                &note,
+                |time| note.had_merged(time),
+                |time| is_over || time < created,
+                &mut done,
+            )?;
+        }
+        Ok(done)
+    };
+    if effect == Effect::Write { lore.write(prune) } else { lore.dry_run(prune) }
+}
+
+/// Treats a branch as merged, for a merge that the git history does not show.
+pub fn carry_branch(lore: &Lore, name: &str) -> Result<Carried> {
+    lore.write(|batch| {
+        let (notes, mut done) = (notes_of(batch.layers())?, Carried::default());
+        let note = notes.iter().find(|it| it.name == name).ok_or_else(|| no_such_branch(name))?;
+        carry_or_forget(batch, note, |_| true, |_| false, &mut done).map(|()| done)
+    })
+}
+
+/// Stores detected merges as events, so that they reach other machines and outlast the branch in git.
+pub fn record_merges(lore: &Lore) -> Result<()> {
+    if lore.project().git.is_none() {
+        return Ok(());
+    }
+    let mut merged = branch_notes(lore)?.branches;
+    merged.retain(|it| it.history.as_ref().is_some_and(|history| !history.merged.is_empty()));
+    merged.iter().try_for_each(|it| {
+        lore.write(|batch| {
+            carry_or_forget(batch, it, |time| it.had_merged(time), |_| false, &mut Carried::default())
+        })
+    })
+}
+
+/// Opens the project as it is on another branch, for reading. Dependency versions remain this checkout's.
+pub fn on_branch(lore: &Lore, branch: &str) -> Result<Lore> {
+    let (git, branch) = (repository_for_branches(lore)?, branch.trim());
+    if lore.project().branch().as_deref() == Some(branch) {
+        return lore.viewing(None);
+    }
+    let folders = ["heads", "remotes/origin", "remotes"];
+    let commit = folders.iter().find_map(|it| git.commit_of(&format!("refs/{it}/{branch}")));
+    if commit.is_none() && branch_notes(lore)?.branches.iter().all(|it| it.name != branch) {
+        return Err(no_such_branch(branch));
+    }
+    lore.viewing(Some(Viewed { branch: branch.to_owned(), commit }))
+}
+
+impl BranchNote {
+    fn had_merged(&self, written: Time) -> bool {
+        self.history.iter().flat_map(|it| &it.merged).any(|times| times.contains(&written))
+    }
+
+    pub fn text(&self) -> String {
+        let labels = [
+            Some(format!("{} private", self.entries)),
+            self.merged.then(|| "merged".to_owned()),
+            (self.presence == Presence::Deleted).then(|| "deleted".to_owned()),
+            (self.presence == Presence::Unknown).then(|| "not in this clone".to_owned()),
+        ];
+        let about: Vec<String> =
+            [&self.purpose, &self.link].into_iter().flatten().map(|it| Markup::Plain.text(it)).collect();
+        let labels = labels.into_iter().flatten().collect::<Vec<_>>().join(", ");
+        let (marker, name) = (if self.current { '*' } else { ' ' }, Markup::Plain.text(&self.name));
+        format!("{marker} {name} ({labels}) {}", about.join(" ")).trim_end().to_owned()
+    }
+}
+
+impl Carried {
+    pub fn text(&self, effect: Effect) -> String {
+        let (carried, forgot) = match effect {
+            Effect::Write => ("Carried over", "Forgot"),
+            Effect::DryRun => ("Would carry over", "Would forget"),
+        };
+        let mut text = String::new();
+        let groups = [(carried, &self.carried), (forgot, &self.forgotten)];
+        for (verb, entries) in groups.into_iter().filter(|(_, entries)| !entries.is_empty()) {
+            text += &format!("{verb} {}:\n", entries.len());
+            text.extend(entries.iter().map(|it| {
+                format!("- {}: {}\n", Markup::Plain.text(&it.kind.to_string()), Markup::Plain.entry(it))
+            }));
+        }
+        if text.is_empty() {
+            text += "No entry belongs to a merged or deleted branch.\n";
+        } else if !self.forgotten.is_empty() && effect == Effect::Write {
+            text += "`stacklore restore ID` brings one back.\n";
+        }
+        if !self.unknown.is_empty() {
+            let names = Markup::Plain.text(&self.unknown.join(", "));
+            text += &format!(
+                "Left alone, since this clone never had them: {names}. `stacklore work branch prune NAME` prunes one.\n"
+            );
+        }
+        text
+    }
+}
+
+fn no_such_branch(name: &str) -> Error {
     Error::new(format!("there is no branch `{}`", excerpt(name, 200)))
         .with_hint("see `git branch --all` and `stacklore work branch list`")
 }
 
-pub fn branch_notes(lore: &Lore) -> Result<BranchNotes> {
-    notes_of(lore, &lore.layers()?).map(|branches| BranchNotes { branches })
-}
-
-fn notes_of(lore: &Lore, layers: &Layers) -> Result<Vec<BranchNote>> {
+fn notes_of(layers: &Layers) -> Result<Vec<BranchNote>> {
+    let lore = layers.lore();
     let (git, current) = (repository_for_branches(lore)?, lore.branch());
     let (mut branches, mut written) = (lore.branches(git), BTreeMap::<&str, usize>::new());
     let metas = on_branches(layers)?;
@@ -77,14 +240,14 @@ fn notes_of(lore: &Lore, layers: &Layers) -> Result<Vec<BranchNote>> {
         names.push(name.to_owned());
         *entries += count;
     }
-    let purposes = view::of_candidates(layers, &of_kind(layers, Kind::Branch)?)?;
+    let purposes = view::of_candidates(layers, &of_kinds(layers, &[Kind::Branch])?)?;
     let note = |(name, (names, entries)): (String, (Vec<String>, usize))| {
         let (is_current, history) =
             (current.as_ref() == Some(&name), (!git.is_trunk(&name)).then(|| branches.status(&name)));
-        let born = history.as_ref().map(|it| it.created).unwrap_or_default();
+        let created = history.as_ref().map(|it| it.created).unwrap_or_default();
         let about = purposes
             .iter()
-            .find(|it| it.changed >= born && it.branch.as_ref().is_some_and(|it| names.contains(it)));
+            .find(|it| it.changed >= created && it.branch.as_ref().is_some_and(|it| names.contains(it)));
         BranchNote {
             current: is_current,
             presence: history.as_ref().filter(|_| !is_current).map_or(Presence::Here, |it| it.presence),
@@ -103,126 +266,15 @@ fn notes_of(lore: &Lore, layers: &Layers) -> Result<Vec<BranchNote>> {
     Ok(notes)
 }
 
-/// Sets what a branch is for, its pull request, or both. With no `branch`, it is this one.
-pub fn describe_branch(
-    lore: &Lore,
-    branch: Option<&str>,
-    purpose: Option<&str>,
-    link: Option<&str>,
-) -> Result<Written> {
-    let (git, purpose) = (repository_for_branches(lore)?, purpose.map(draft::text).transpose()?);
-    let name = match branch.map(str::trim).filter(|name| Some(*name) != lore.project().branch().as_deref()) {
-        Some(name) => {
-            git.has_branch(name).then(|| lore.gate().text(name)).ok_or_else(|| no_such_branch(name))?
-        }
-        None => lore
-            .branch()
-            .ok_or_else(|| Error::new("no branch is checked out").with_hint("name the branch"))?,
-    };
-    let link = link.map(str::trim);
-    if let Some(bad) =
-        link.filter(|it| it.is_empty() || it.len() > MAX_LINK_BYTES || it.contains(char::is_whitespace))
-    {
-        return Err(Error::usage(format!("`{}` is no link to a pull request", excerpt(bad, 80)))
-            .with_hint("give its URL or its number"));
-    }
-    let done = lore.write(|batch| {
-        let about =
-            notes_of(lore, batch.layers())?.into_iter().find(|it| it.name == name).and_then(|it| it.about);
-        let found = about.map(|id| batch.layers().find(id.as_str())).transpose()?;
-        let new = Content { kind: Kind::Branch.into(), branch: Some(name.clone()), ..Content::default() };
-        let old = found.as_ref().map_or(new, |it| it.entry.content.clone());
-        // An entry needs a text, so until there is a purpose the link stands in.
-        let old_purpose = Some(old.text).filter(|text| !text.is_empty() && old.link.as_ref() != Some(text));
-        let link = link.map(str::to_owned).or(old.link);
-        let content =
-            Content { text: purpose.or(old_purpose).or(link.clone()).unwrap_or_default(), link, ..old };
-        match found {
-            Some(found) => rewrite(batch, found, content),
-            None => add_work(lore, batch, system::random_id()?, content),
-        }
-    })?;
-    change::finish(lore, done)
-}
-
-/// Carries over what merged branches leave, and forgets the rest of those that are deleted.
-/// With `names`, only those are pruned, though this clone may never have had them.
-pub fn prune_branches(lore: &Lore, names: &[String], effect: Effect) -> Result<Carried> {
-    let prune = |batch: &mut Batch| {
-        let (mut notes, mut done) = (notes_of(lore, batch.layers())?, Carried::default());
-        for name in names {
-            if notes.iter().find(|it| it.name == *name).ok_or_else(|| no_such_branch(name))?.presence
-                == Presence::Here
-            {
-                return Err(Error::new(format!("the branch {name} still exists"))
-                    .with_hint("delete it with git first"));
-            }
-        }
-        notes.retain(|it| names.is_empty() || names.contains(&it.name));
-        for note in notes {
-            let is_over = match note.presence {
-                _ if !names.is_empty() => true,
-                Presence::Deleted => {
-                    note.merged
-                        || !lore.branches(repository_for_branches(lore)?).is_in_another_branch(&note.name)
-                }
-                _ => false,
-            };
-            done.unknown.extend((note.presence == Presence::Unknown && !is_over).then(|| note.name.clone()));
-            let born = note.history.as_ref().map(|it| it.created).unwrap_or_default();
-            settle(batch, &note, |time| note.had_merged(time), |time| is_over || time < born, &mut done)?;
-        }
-        Ok(done)
-    };
-    if effect == Effect::Write { lore.write(prune) } else { lore.dry_run(prune) }
-}
-
-/// Carries a branch's entries over, for a merge that cannot be told from the history.
-pub fn carry_branch(lore: &Lore, name: &str) -> Result<Carried> {
-    lore.write(|batch| {
-        let (notes, mut done) = (notes_of(lore, batch.layers())?, Carried::default());
-        let note = notes.iter().find(|it| it.name == name).ok_or_else(|| no_such_branch(name))?;
-        settle(batch, note, |_| true, |_| false, &mut done).map(|()| done)
-    })
-}
-
-/// Writes down the merges that have been found, so that they hold on other machines and once git has forgotten.
-pub fn record_merges(lore: &Lore) -> Result<()> {
-    if lore.project().git.is_none() {
-        return Ok(());
-    }
-    let mut merged = branch_notes(lore)?.branches;
-    merged.retain(|it| it.history.as_ref().is_some_and(|history| !history.merged.is_empty()));
-    merged.iter().try_for_each(|it| {
-        lore.write(|batch| settle(batch, it, |time| it.had_merged(time), |_| false, &mut Carried::default()))
-    })
-}
-
-/// The same project as it is on another branch, for reading. The stack stays this checkout's.
-pub fn on_branch(lore: &Lore, branch: &str) -> Result<Lore> {
-    let (git, branch) = (repository_for_branches(lore)?, branch.trim());
-
-    if lore.project().branch().as_deref() == Some(branch) {
-        return lore.viewing(None);
-    }
-    let commit = ["heads", "remotes/origin", "remotes"]
-        .iter()
-        .find_map(|it| git.commit_of(&format!("refs/{it}/{branch}")));
-    if commit.is_none() && branch_notes(lore)?.branches.iter().all(|it| it.name != branch) {
-        return Err(no_such_branch(branch));
-    }
-    lore.viewing(Some(Viewed { branch: branch.to_owned(), commit }))
-}
-
 fn repository_for_branches(lore: &Lore) -> Result<&Repository> {
     lore.project().git.as_ref().ok_or_else(|| {
         Error::new("this project has no git repository, and so no branches")
-            .with_hint("workspaces keep lines of work apart without git")
+            .with_hint("use workspaces to keep work apart without git")
     })
 }
 
-/// Carries over and forgets a branch's entries, by when each was written.
-fn settle(
+/// Carries over or forgets each of a branch's entries. The two tests receive the time of its last change.
+fn carry_or_forget(
     batch: &mut Batch,
     branch: &BranchNote,
     is_merged: impl Fn(Time) -> bool,
@@ -230,85 +282,31 @@ fn settle(
     done: &mut Carried,
 ) -> Result<()> {
     let layers = batch.layers();
-    for (space, meta) in on_branches(layers)?
-        .into_iter()
-        .filter(|(_, meta)| branch.names.iter().any(|name| name == meta.branch))
-    {
+    let mut metas = on_branches(layers)?;
+    metas.retain(|(_, meta)| branch.names.iter().any(|name| name == meta.branch));
+    for (space, meta) in metas {
         let found = Found { space, entry: layers.index(space).entry_of(&meta)? };
         if meta.kind.is_some_and(Kind::carries_over) && is_merged(meta.changed) {
             batch.change(&found, Op::Carry, Fields::new())?;
             done.carried.push(EntryView::unjudged(found));
         } else if is_over(meta.changed) {
-            // Whoever restores it wants to see it, and its branch is gone.
+            // Carry it over too, or a later `restore` would leave it hidden on the deleted branch.
             if !matches!(meta.kind, Some(Kind::Plan | Kind::Branch)) {
                 batch.change(&found, Op::Carry, Fields::new())?;
             }
             batch.change(&found, Op::Forget, Fields::new())?;
-            done.forgotten.push(EntryView { status: Status::Forgotten, ..EntryView::unjudged(found) });
+            done.forgotten.push(with_status(found, Status::Forgotten));
         }
     }
     Ok(())
 }
 
-/// The active private entries that stay on a branch.
-fn on_branches<'l>(layers: &'l Layers) -> Result<Vec<(crate::storage::index::Space, EntryMeta<'l>)>> {
+/// The active private entries that belong to a branch.
+fn on_branches<'l>(layers: &'l Layers) -> Result<Vec<(Space, EntryMeta<'l>)>> {
     let mut metas = Vec::new();
     for index in layers.private_indexes() {
         index.each_meta(|meta| metas.push((index.space, meta)))?;
     }
     metas.retain(|(_, meta)| meta.status == Status::Active && !meta.branch.is_empty());
     Ok(metas)
-}
-
-impl BranchNote {
-    fn had_merged(&self, written: Time) -> bool {
-        self.history.iter().flat_map(|it| &it.merged).any(|times| times.contains(&written))
-    }
-
-    pub fn text(&self) -> String {
-        let marks = [
-            Some(format!("{} private", self.entries)),
-            self.merged.then(|| "merged".to_owned()),
-            (self.presence == Presence::Deleted).then(|| "deleted".to_owned()),
-            (self.presence == Presence::Unknown).then(|| "not in this clone".to_owned()),
-        ];
-        let about: Vec<String> =
-            [&self.purpose, &self.link].into_iter().flatten().map(|it| Markup::Plain.text(it)).collect();
-        let (name, marks) =
-            (Markup::Plain.text(&self.name), marks.into_iter().flatten().collect::<Vec<_>>().join(", "));
-        format!("{} {name} ({marks}) {}", if self.current { '*' } else { ' ' }, about.join(" "))
-            .trim_end()
-            .to_owned()
-    }
-}
-
-impl Carried {
-    pub fn text(&self, effect: Effect) -> String {
-        let [carried, forgot] = if effect == Effect::Write {
-            ["Carried over", "Forgot"]
-        } else {
-            ["Would carry over", "Would forget"]
-        };
-        let mut text = String::new();
-        for (verb, entries) in
-            [(carried, &self.carried), (forgot, &self.forgotten)].into_iter().filter(|it| !it.1.is_empty())
-        {
-            text += &format!("{verb} {}:\n", entries.len());
-            text.extend(entries.iter().map(|it| {
-                format!("- {}: {}\n", Markup::Plain.text(&it.kind.to_string()), Markup::Plain.entry(it))
-            }));
-        }
-        if text.is_empty() {
-            text += "No entry belongs to a branch that has ended.\n";
-        } else if !self.forgotten.is_empty() && effect == Effect::Write {
-            text += "`stacklore restore ID` brings one back.\n";
-        }
-        if !self.unknown.is_empty() {
-            let names = Markup::Plain.text(&self.unknown.join(", "));
-            text += &format!(
-                "Left alone, since this clone never had them: {names}. `stacklore work branch prune NAME` prunes one.\n"
-            );
-        }
-        text
-    }
 }

@@ -4,12 +4,12 @@ use std::cmp::Reverse;
 
 use crate::features::change::Done;
 use crate::features::input::own_output;
-use crate::features::view;
+use crate::features::view::{self, EntryView};
 use crate::lore::{Batch, Found, Layers, Lore};
 use crate::model::{Content, Error, Event, Id, Kind, Op, Result, Status, Time, one_line};
 use crate::retrieval::resolve::Candidate;
 
-/// The gate goes first, because it would not know half a secret.
+/// Splits text after its first line. It redacts first, since a secret split in two would not be recognised.
 pub fn first_line_and_rest(lore: &Lore, typed: &str) -> (String, String) {
     let clean = lore.gate().text(typed.trim());
     let (first, rest) = clean.split_once('\n').unwrap_or((&clean, ""));
@@ -21,25 +21,18 @@ pub fn first_line_and_rest(lore: &Lore, typed: &str) -> (String, String) {
     }
 }
 
-/// Adds a private entry to this line of work.
-pub fn add_work(lore: &Lore, batch: &mut Batch, id: Id, content: Content) -> Result<Done> {
-    add_work_by(lore, lore.author().name(), batch, id, content)
-}
-
-pub fn add_work_by(lore: &Lore, author: &str, batch: &mut Batch, id: Id, content: Content) -> Result<Done> {
+/// Adds a private entry to the current branch and workspace.
+pub fn add_work(batch: &mut Batch, author: &str, id: Id, content: Content) -> Result<Done> {
     own_output::refuse_packet(&content.text)?;
     let workspace = batch.layers().workspace()?.filter(|_| !content.is(Kind::Branch));
-    let content = Content { branch: content.branch.clone().or(lore.branch()), workspace, ..content };
+    let branch = content.branch.clone().or(batch.layers().lore().branch());
+    let content = Content { branch, workspace, ..content };
     let event = batch.event(id, Op::Add, Time::default()).with_fields(content.to_fields());
     let found = batch.add(batch.prepare(batch.layers().private(), Event { by: author.to_owned(), ..event })?);
     Ok(Done::new("Added", found, "to"))
 }
 
-/// The project's shown entries of one kind, newest first.
-pub fn of_kind<'l>(layers: &'l Layers, kind: Kind) -> Result<Vec<Candidate<'l>>> {
-    of_kinds(layers, &[kind])
-}
-
+/// The project's visible entries of these kinds, newest first.
 pub fn of_kinds<'l>(layers: &'l Layers, kinds: &[Kind]) -> Result<Vec<Candidate<'l>>> {
     let mut all = layers.judge_project(&layers.lore().here())?;
     all.retain(|it| it.is_shown() && it.meta.kind.is_some_and(|kind| kinds.contains(&kind)));
@@ -49,6 +42,11 @@ pub fn of_kinds<'l>(layers: &'l Layers, kinds: &[Kind]) -> Result<Vec<Candidate<
 
 pub fn read_found(layers: &Layers, candidate: &Candidate) -> Result<Found> {
     Ok(Found { space: candidate.space, entry: view::examined_entry(layers, candidate)? })
+}
+
+/// An entry as it will be once the batch that changes its status is committed.
+pub fn with_status(found: Found, status: Status) -> EntryView {
+    EntryView { status, ..EntryView::unjudged(found) }
 }
 
 /// The active entry with this id, which must be of `kind`.
@@ -66,7 +64,7 @@ pub fn find_kind(layers: &Layers, id: &str, kind: Kind) -> Result<Found> {
     Ok(found)
 }
 
-/// Gives an entry this content.
+/// Replaces an entry's content, writing only the fields that differ.
 pub fn rewrite(batch: &mut Batch, found: Found, content: Content) -> Result<Done> {
     own_output::refuse_packet(&content.text)?;
     let changes = content.changes_from(&found.entry.content);

@@ -3,8 +3,8 @@
 mod board;
 mod branch;
 mod entries;
+mod git_status;
 mod messages;
-mod opening;
 mod report;
 mod session;
 mod team;
@@ -17,9 +17,9 @@ pub use board::{
 pub use branch::{
     Carried, branch_notes, carry_branch, describe_branch, on_branch, prune_branches, record_merges,
 };
+pub use git_status::{Checkout, checkout, git_news};
 pub use messages::{Inbox, check_messages, send_message, sent_to};
-pub use opening::{Checkout, checkout, git_news};
 pub use report::{Report, report};
-pub use session::{find_session, keep_session, save_session, sessions};
+pub use session::{find_session, save_session, sessions, write_session};
 pub use team::{MEMBER_VARIABLE, assign_task, claim_task, heartbeat, register_agent, roster, with_team};
 pub use workspace::{select_workspace, workspaces};

@@ -1,4 +1,4 @@
-//! What an agent reports as it goes. The more a report is worth, the more is made of it.
+//! `record_context`: stores what an agent reports during a session as a private entry.
 
 use super::entries::first_line_and_rest;
 use crate::features::change::Written;
@@ -9,11 +9,11 @@ use crate::model::{Error, Kind, Result};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Report {
-    /// It is kept quietly, and is in no packet.
+    /// A routine change, which packets leave out.
     Change,
     Design,
     Solution,
-    /// With whether the user has asked for it to be kept.
+    /// `requested` says whether the user asked for it to be recorded.
     Chat {
         requested: bool,
     },

@@ -1,6 +1,6 @@
-//! Sessions: an agent's own summary, and what a hook knows at the end.
+//! Session entries: the summary that an agent saves, or that the hooks save when a session ends.
 
-use super::entries::{add_work_by, find_kind, first_line_and_rest, rewrite};
+use super::entries::{add_work, find_kind, first_line_and_rest, rewrite};
 use crate::features::change::{self, Done, Written};
 use crate::features::find::{self, Filter};
 use crate::features::input::draft;
@@ -18,16 +18,15 @@ pub fn find_session(lore: &Lore, id: &str) -> Result<EntryView> {
     find_kind(&lore.layers()?, id, Kind::Session).map(EntryView::unjudged)
 }
 
-/// Keeps an agent's account of its session, in the place of what the hooks would keep.
+/// Saves an agent's own summary of its session, which replaces the one that the hooks would save.
 pub fn save_session(lore: &Lore, summary: &str, outcome: Option<Outcome>) -> Result<Written> {
     let (first, rest) = first_line_and_rest(lore, summary);
     let (text, body) = (draft::text(&first)?, draft::body(&rest));
     let live = lore.home().sessions().live(&lore.project().root).value;
-    // A client may go by another name than its hooks do.
-    let is_other_agent = crate::agents::Agent::named(lore.author().name()).is_some();
-    let running = live
-        .get(lore.author().name())
-        .or(live.values().max_by_key(|it| it.started).filter(|_| !is_other_agent));
+    // An unknown MCP client may be a known agent under another name, so it gets the newest session.
+    let is_known_agent = crate::agents::Agent::named(lore.author().name()).is_some();
+    let newest = live.values().max_by_key(|it| it.started).filter(|_| !is_known_agent);
+    let running = live.get(lore.author().name()).or(newest);
     let id = match running {
         Some(running) => running.id,
         None if !lore.is_tool_call() => system::random_id()?,
@@ -35,7 +34,7 @@ pub fn save_session(lore: &Lore, summary: &str, outcome: Option<Outcome>) -> Res
     };
     let is_deleted = lore.layers()?.find(id.as_str()).is_ok_and(|it| it.entry.status != Status::Active);
     let id = if is_deleted { system::random_id()? } else { id };
-    keep_session(lore, id, lore.author().name(), running.map(|it| it.started), |old| Content {
+    write_session(lore, id, lore.author().name(), running.map(|it| it.started), |old| Content {
         text,
         body,
         tags: vec![SUMMARY.to_owned()],
@@ -44,8 +43,8 @@ pub fn save_session(lore: &Lore, summary: &str, outcome: Option<Outcome>) -> Res
     })
 }
 
-/// Adds or changes the entry of a session, which has gone on until now.
-pub fn keep_session(
+/// Adds or updates a session's entry. `change` receives its content, with the end time set to now.
+pub fn write_session(
     lore: &Lore,
     id: Id,
     agent: &str,
@@ -60,21 +59,15 @@ pub fn keep_session(
         }
         let old = found.as_ref().map(|it| it.entry.content.clone()).unwrap_or_default();
         let (kind, ended) = (Kind::Session.into(), Some(system::now()));
-        let content = change(Content {
-            kind,
-            started: old.started.or(started),
-            ended,
-            commit,
-            branch: lore.branch(),
-            ..old
-        });
+        let (started, branch) = (old.started.or(started), lore.branch());
+        let content = change(Content { kind, started, ended, commit, branch, ..old });
         match found {
-            // One that the user has deleted is not brought back.
+            // Do not bring back a session that the user has deleted.
             Some(found) if found.entry.status != Status::Active => {
                 Ok(Done::new("Nothing to change in", found, "of"))
             }
             Some(found) => rewrite(batch, found, content),
-            None => add_work_by(lore, agent, batch, id, content),
+            None => add_work(batch, agent, id, content),
         }
     })?;
     change::finish(lore, done)

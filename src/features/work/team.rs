@@ -1,12 +1,12 @@
-//! Several agents in one project: who is there, and who holds which task.
+//! Several agents in one project: who is registered, and who holds which task.
 
 use serde::Serialize;
 
-use super::board::{all_tasks, done_with};
-use super::entries::find_kind;
+use super::board::in_working_order;
+use super::entries::{find_kind, of_kinds};
 use super::messages::{EVERYONE, message};
-use crate::features::change::Written;
-use crate::features::view::{EntryView, Markup, Overview, part};
+use crate::features::change::{self, Done, Written};
+use crate::features::view::{self, EntryView, Markup, Overview, part};
 use crate::lore::{Layers, Lore};
 use crate::model::{Error, Id, Kind, PERSON, Result, Role, Time};
 use crate::os::system;
@@ -14,18 +14,18 @@ use crate::storage::index::Table;
 use crate::storage::store::Change;
 use crate::storage::team::{Member, Team};
 
-/// Names the member that a process speaks for.
+/// The environment variable that says which team member a process acts as.
 pub const MEMBER_VARIABLE: &str = "STACKLORE_AGENT";
 
 #[derive(Debug, Serialize)]
 pub struct Roster {
-    pub agents: Vec<Seat>,
+    pub agents: Vec<RosterAgent>,
     /// The open tasks of every branch.
     pub tasks: Vec<EntryView>,
 }
 
 #[derive(Debug, Serialize)]
-pub struct Seat {
+pub struct RosterAgent {
     pub name: String,
     pub role: Role,
     pub agent: String,
@@ -35,7 +35,7 @@ pub struct Seat {
     pub seen: Time,
 }
 
-/// What stores the team as `act` leaves it.
+/// Runs `act` on the team, and returns the change that stores the result.
 pub fn with_team(layers: &Layers, act: impl FnOnce(&mut Team) -> Result<()>) -> Result<Change> {
     let (key, before) = layers.team()?;
     let mut team = before.clone();
@@ -49,30 +49,7 @@ pub fn with_team(layers: &Layers, act: impl FnOnce(&mut Team) -> Result<()>) -> 
     Ok(Change { rows, ..Change::default() })
 }
 
-/// The member that calls: the one `named`, this server's, the environment's, or else a person.
-fn member_name(lore: &Lore, team: &Team, named: Option<&str>) -> Result<String> {
-    let server = Some(system::process_id()?).filter(|_| lore.is_tool_call());
-    let own =
-        team.members.iter().find(|(_, it)| server.is_some() && it.server == server).map(|it| it.0.clone());
-    match named
-        .map(str::to_owned)
-        .or(own)
-        .or_else(|| std::env::var(MEMBER_VARIABLE).ok().filter(|it| !it.is_empty()))
-    {
-        Some(name) => {
-            lore.name_for(&name, "an agent").and_then(|name| team.member(&name).map(drop).map(|()| name))
-        }
-        None if !lore.is_agent() => Ok(PERSON.to_owned()),
-        None if !lore.is_tool_call() => Err(Error::usage("this call speaks for no agent of the team")
-            .with_hint("give `--as NAME`, after `stacklore work team register NAME`")),
-        None => {
-            Err(Error::usage("you are not registered in this project, or another agent has taken your name")
-                .with_hint("call register_agent"))
-        }
-    }
-}
-
-/// Runs `act` as the calling member, for whom it counts as a heartbeat.
+/// Runs `act` as the calling member, and records that member's heartbeat.
 pub fn as_member<T>(
     lore: &Lore,
     named: Option<&str>,
@@ -89,7 +66,7 @@ pub fn as_member<T>(
     result.ok_or_else(|| Error::new("the team was not changed"))
 }
 
-/// Notes that this server's agent is still at work. It waits for no writer, and never fails.
+/// Records a heartbeat for this MCP server's agent. It is skipped if the store is busy, and never fails.
 pub fn heartbeat(lore: &Lore) {
     if lore.home().team_sign(lore.project().main_root()).is_recent() {
         let beat =
@@ -101,9 +78,7 @@ pub fn heartbeat(lore: &Lore) {
 pub fn register_agent(lore: &Lore, name: &str, role: Role) -> Result<Roster> {
     let name = lore.name_for(name, "an agent")?;
     if [EVERYONE, PERSON].contains(&name.as_str()) {
-        return Err(
-            Error::usage(format!("`{name}` has a meaning of its own")).with_hint("choose another name")
-        );
+        return Err(Error::usage(format!("`{name}` is a reserved name")).with_hint("choose another name"));
     }
     let server = Some(system::process_id()?).filter(|_| lore.is_tool_call());
     let member = Member {
@@ -121,20 +96,14 @@ pub fn register_agent(lore: &Lore, name: &str, role: Role) -> Result<Roster> {
 
 pub fn roster(lore: &Lore) -> Result<Roster> {
     let (layers, now) = (lore.layers()?, system::now());
-    let seat = |(name, member): (String, Member)| {
+    let row = |(name, member): (String, Member)| {
         let active = member.is_active(now);
-        Seat {
-            name,
-            active,
-            role: member.role,
-            agent: member.agent,
-            branch: member.branch,
-            seen: member.seen,
-        }
+        let Member { role, agent, branch, seen, .. } = member;
+        RosterAgent { name, role, agent, branch, active, seen }
     };
-    let mut tasks = all_tasks(&layers)?;
+    let mut tasks = in_working_order(view::of_candidates(&layers, &of_kinds(&layers, &[Kind::Task])?)?);
     tasks.retain(|task| !task.is_done());
-    Ok(Roster { agents: layers.team()?.1.members.into_iter().map(seat).collect(), tasks })
+    Ok(Roster { agents: layers.team()?.1.members.into_iter().map(row).collect(), tasks })
 }
 
 pub fn claim_task(lore: &Lore, named: Option<&str>, id: &str) -> Result<Written> {
@@ -151,15 +120,14 @@ pub fn claim_task(lore: &Lore, named: Option<&str>, id: &str) -> Result<Written>
     done_with(lore, format!("{me} holds task {}.", task.short()), task)
 }
 
-/// Hands a task to the agent `to`, or with none frees it. Only a lead or a person takes it from another.
+/// Assigns a task to `to`, or with `None` frees it. Only a lead or a person can take it from another agent.
 pub fn assign_task(lore: &Lore, named: Option<&str>, id: &str, to: Option<&str>) -> Result<Written> {
     let to = to.map(str::trim);
     let task = as_member(lore, named, |layers, team, me| {
         let (task, family) = open_task(layers, id)?;
         let is_lead = team.member(me).map_or(true, |it| it.role == Role::Lead);
-        if let Some(holder) =
-            team.holder(family).filter(|holder| *holder != me && Some(*holder) != to && !is_lead)
-        {
+        let other_holder = team.holder(family).filter(|holder| *holder != me && Some(*holder) != to);
+        if let Some(holder) = other_holder.filter(|_| !is_lead) {
             return Err(taken(task, holder));
         }
         if let Some(to) = to.filter(|to| *to != me) {
@@ -167,12 +135,9 @@ pub fn assign_task(lore: &Lore, named: Option<&str>, id: &str, to: Option<&str>)
                 return Err(Error::new(format!("{to} has lapsed"))
                     .with_hint("choose an active agent, or leave the task to be claimed"));
             }
-            // Its title stays out, so that a purge of the task leaves no copy.
-            team.send(message(
-                me,
-                Some(to),
-                format!("Task {} is assigned to you; get_plan shows it.", task.short()),
-            )?)?;
+            // The message omits the title, so that purging the task leaves no copy of its text.
+            let text = format!("Task {} is assigned to you; get_plan shows it.", task.short());
+            team.send(message(me, Some(to), text)?)?;
         }
         team.assign(family, to);
         Ok(task)
@@ -180,7 +145,45 @@ pub fn assign_task(lore: &Lore, named: Option<&str>, id: &str, to: Option<&str>)
     done_with(lore, format!("{} holds task {}.", to.unwrap_or("Nobody"), task.short()), task)
 }
 
-/// The id and the family of a task that is not finished, under any of its copies.
+impl Overview for Roster {
+    fn text(&self, markup: Markup, limit: usize) -> String {
+        let row = |it: &RosterAgent| {
+            let branch = it.branch.as_ref().map(|branch| format!(", on {branch}")).unwrap_or_default();
+            let state = if it.active { "active" } else { "lapsed" };
+            markup.text(&format!("{}: {}, {state}{branch}", it.name, it.role))
+        };
+        let agents = part("Agents", self.agents.iter().take(limit).map(row), self.agents.len());
+        let tasks =
+            part("Open tasks", self.tasks.iter().take(limit).map(|it| markup.task(it)), self.tasks.len());
+        format!("# Team\n{}{tasks}", if agents.is_empty() { "\nNo agent is registered.\n" } else { &agents })
+    }
+
+    fn entries(&self) -> impl Iterator<Item = &EntryView> {
+        self.tasks.iter()
+    }
+}
+
+/// The calling member: `named`, or the one this MCP server registered, or `MEMBER_VARIABLE`, or a person.
+fn member_name(lore: &Lore, team: &Team, named: Option<&str>) -> Result<String> {
+    let server = Some(system::process_id()?).filter(|_| lore.is_tool_call());
+    let own =
+        team.members.iter().find(|(_, it)| server.is_some() && it.server == server).map(|it| it.0.clone());
+    let from_environment = || std::env::var(MEMBER_VARIABLE).ok().filter(|it| !it.is_empty());
+    match named.map(str::to_owned).or(own).or_else(from_environment) {
+        Some(name) => {
+            lore.name_for(&name, "an agent").and_then(|name| team.member(&name).map(drop).map(|()| name))
+        }
+        None if !lore.is_agent() => Ok(PERSON.to_owned()),
+        None if !lore.is_tool_call() => Err(Error::usage("you are not registered with the team")
+            .with_hint("run `stacklore work team register NAME` first, then give `--as NAME`")),
+        None => {
+            Err(Error::usage("you are not registered in this project, or another agent has taken your name")
+                .with_hint("call register_agent"))
+        }
+    }
+}
+
+/// The id and family of a task. Fails if the task's most recently changed copy is done.
 fn open_task(layers: &Layers, id: &str) -> Result<(Id, Id)> {
     let task = find_kind(layers, id, Kind::Task)?.entry;
     let copies = layers.family(task.family(), layers.project_indexes())?;
@@ -190,29 +193,12 @@ fn open_task(layers: &Layers, id: &str) -> Result<(Id, Id)> {
     Ok((task.id, task.family()))
 }
 
+fn done_with(lore: &Lore, summary: String, task: Id) -> Result<Written> {
+    let found = lore.layers()?.find(task.as_str())?;
+    change::finish(lore, Done::saying(summary, found))
+}
+
 fn taken(task: Id, holder: &str) -> Error {
     Error::new(format!("task {} is taken by {holder}", task.short()))
         .with_hint("choose another, or ask the lead")
-}
-
-impl Overview for Roster {
-    fn text(&self, markup: Markup, limit: usize) -> String {
-        let seat = |it: &Seat| {
-            let branch = it.branch.as_ref().map(|branch| format!(", on {branch}")).unwrap_or_default();
-            markup.text(&format!(
-                "{}: {}, {}{branch}",
-                it.name,
-                it.role,
-                if it.active { "active" } else { "lapsed" }
-            ))
-        };
-        let agents = part("Agents", self.agents.iter().take(limit).map(seat), self.agents.len());
-        let tasks =
-            part("Open tasks", self.tasks.iter().take(limit).map(|it| markup.task(it)), self.tasks.len());
-        format!("# Team\n{}{tasks}", if agents.is_empty() { "\nNo agent is registered.\n" } else { &agents })
-    }
-
-    fn entries(&self) -> impl Iterator<Item = &EntryView> {
-        self.tasks.iter()
-    }
 }

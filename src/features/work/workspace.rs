@@ -1,4 +1,4 @@
-//! Workspaces: named lines of work within a project. Each checkout has one selected.
+//! Workspaces: named areas for separate work within one project. Each checkout has one selected.
 
 use std::collections::BTreeMap;
 
@@ -42,16 +42,15 @@ pub fn workspaces(lore: &Lore) -> Result<Workspaces> {
     Ok(Workspaces { selected, workspaces })
 }
 
-/// A name that is new makes a workspace.
+/// Selects a workspace for this checkout. A new name creates one.
 pub fn select_workspace(lore: &Lore, name: &str) -> Result<Workspaces> {
     let name = lore.name_for(name, "a workspace")?;
     let value = Some(name).filter(|name| name != DEFAULT_WORKSPACE).map(String::into_bytes);
     lore.write_store(|_| {
         Ok(Change { rows: vec![(Table::State, lore.workspace_key(), value)], ..Change::default() })
     })?;
-    lore.warn(
-        std::env::var_os(WORKSPACE_VARIABLE)
-            .map(|_| format!("{WORKSPACE_VARIABLE} is set, and overrides the selection")),
-    );
+    if std::env::var_os(WORKSPACE_VARIABLE).is_some() {
+        lore.warn([format!("{WORKSPACE_VARIABLE} is set, and overrides the selection")]);
+    }
     workspaces(lore)
 }

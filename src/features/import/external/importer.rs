@@ -1,4 +1,4 @@
-//! One project's records into its layers, each once, with the links between them.
+//! Writes one project's imported records to its layers, skipping duplicates and keeping their links.
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
@@ -11,18 +11,18 @@ use crate::model::{Aim, Content, Event, Fate, Id, LEARN, Layer, Op, Result, Scop
 use crate::os::system;
 use crate::storage::index::Space;
 
-/// A record that knows its project.
+/// A record that has been assigned to a project, and is waiting to be written.
 pub struct Pending {
-    /// The place of its account in the report.
+    /// The index of its line in the report.
     pub at: usize,
     pub record: Record,
-    /// It becomes one entry for each.
+    /// The record becomes one entry for each scope.
     pub scopes: Vec<Scope>,
 }
 
-/// The entry that stands for a record.
+/// The entry that a record became, or that it duplicates.
 #[derive(Clone, Copy)]
-struct Held {
+struct StoredEntry {
     space: Space,
     id: Id,
     status: Status,
@@ -35,9 +35,9 @@ pub struct Importer<'s, 'b> {
     destination: Destination,
     now: Time,
     origin: Option<String>,
-    /// What this import has met: records by key, lessons by fingerprint, and what is superseded.
-    records: FxHashMap<String, Held>,
-    lessons: FxHashMap<(bool, Id), Vec<(Held, Content)>>,
+    /// What this import has seen so far: records by key, lessons by fingerprint, and superseded entries.
+    records: FxHashMap<String, StoredEntry>,
+    lessons: FxHashMap<(bool, Id), Vec<(StoredEntry, Content)>>,
     superseded: FxHashSet<Id>,
 }
 
@@ -48,41 +48,38 @@ impl<'s, 'b> Importer<'s, 'b> {
         Self { lore, batch, tool, destination, now: system::now(), origin, records, lessons, superseded }
     }
 
-    pub fn import(
-        &mut self,
-        Pending { record, scopes, .. }: &Pending,
-        account: &mut RecordReport,
-    ) -> Result<()> {
-        let mut content = match content_of_record(self.lore, record, &mut account.remarks) {
+    pub fn import(&mut self, pending: &Pending, report: &mut RecordReport) -> Result<()> {
+        let Pending { record, scopes, .. } = pending;
+        let mut content = match content_of_record(self.lore, record, &mut report.remarks) {
             Ok(content) => content,
             Err(error) => {
-                account.reason = Some(self.lore.gate().text(error.message()));
+                report.reason = Some(self.lore.gate().text(error.message()));
                 return Ok(());
             }
         };
         let mut link = |key: &Option<String>, what: &str| {
-            let held = self.records.get(key.as_ref()?).copied();
-            account.remarks.extend(held.is_none().then(|| format!("{what} is not in the source")));
-            held
+            let existing = self.records.get(key.as_ref()?).copied();
+            report.remarks.extend(existing.is_none().then(|| format!("{what} is not in the source")));
+            existing
         };
         let (issue, old) = (link(&record.issue, "its issue"), link(&record.supersedes, "what it supersedes"));
         (content.issue, content.supersedes) = (issue.map(|it| it.id), old.map(|it| it.id));
         content.family = record.family.as_ref().map(|name| Id::derive(&["import", self.tool.name(), name]));
         self.superseded.extend(content.supersedes);
-        // The team cannot see a private entry, so what names one stays with it.
-        let names_private = issue.iter().chain(&old).any(|held| held.space != Space::Repo);
+        // Teammates cannot see a private entry, so a record that refers to one is private too.
+        let names_private = issue.iter().chain(&old).any(|existing| existing.space != Space::Repo);
         let route = self.route(record, &content, names_private)?;
 
         if scopes.is_empty() {
-            return self.entry(record, &record.key, content, &route, account);
+            return self.entry(record, &record.key, content, &route, report);
         }
         for scope in scopes {
             let key =
                 if record.library.is_some() { record.key.clone() } else { format!("{} {scope}", record.key) };
             let content = Content { scopes: vec![scope.to_string()], ..content.clone() };
-            // Where several of its stacks apply, it shows once.
+            // The entries share a family, so the lesson shows once in a project where several scopes match.
             let family = content.family.unwrap_or_else(|| self.id_at("review", &record.key));
-            self.entry(record, &key, Content { family: Some(family), ..content }, &route, account)?;
+            self.entry(record, &key, Content { family: Some(family), ..content }, &route, report)?;
         }
         Ok(())
     }
@@ -102,12 +99,8 @@ impl<'s, 'b> Importer<'s, 'b> {
         }
         let is_private =
             names_private || record.audience != Audience::Team || self.destination == Destination::Private;
-        record::choose_route(
-            self.lore,
-            self.batch.layers(),
-            content,
-            if is_private { Destination::Private } else { Destination::Project },
-        )
+        let destination = if is_private { Destination::Private } else { Destination::Project };
+        record::choose_route(self.lore, self.batch.layers(), content, destination)
     }
 
     fn entry(
@@ -116,7 +109,7 @@ impl<'s, 'b> Importer<'s, 'b> {
         key: &str,
         content: Content,
         route: &Route,
-        account: &mut RecordReport,
+        report: &mut RecordReport,
     ) -> Result<()> {
         let by = if record.audience == Audience::FromGit { LEARN } else { self.tool.name() };
         let (id, at) =
@@ -126,7 +119,7 @@ impl<'s, 'b> Importer<'s, 'b> {
         let prepared = match prepared {
             Ok(prepared) => prepared,
             Err(error) => {
-                account.reason = Some(error.message().to_owned());
+                report.reason = Some(error.message().to_owned());
                 return Ok(());
             }
         };
@@ -134,51 +127,49 @@ impl<'s, 'b> Importer<'s, 'b> {
         let lesson = (is_global, prepared.entry.content.fingerprint());
         let stored = prepared.entry.content.clone();
         let known = match self.imported(record, key, is_global)? {
-            Some(held) => Some((held, "it was imported before")),
-            None => self.repeated(&stored, lesson)?.map(|held| (held, "it repeats a lesson")),
+            Some(existing) => Some((existing, "it was imported before")),
+            None => self.repeated(&stored, lesson)?.map(|existing| (existing, "it repeats a lesson")),
         };
-        let (held, result, reason) = match known {
-            Some((held, why)) => match held.status {
-                Status::Forgotten => (held, Verdict::Skipped, Some("it was forgotten here")),
-                Status::Rejected => (held, Verdict::Skipped, Some("it was rejected here")),
-                _ => (held, Verdict::Known, Some(why)),
+        let (existing, result, reason) = match known {
+            Some((existing, why)) => match existing.status {
+                Status::Forgotten => (existing, Verdict::Skipped, Some("it was forgotten here")),
+                Status::Rejected => (existing, Verdict::Skipped, Some("it was rejected here")),
+                _ => (existing, Verdict::Known, Some(why)),
             },
             None => {
-                let held = Held { space: route.space, id, status: prepared.entry.status };
+                let existing = StoredEntry { space: route.space, id, status: prepared.entry.status };
                 if route.space != Space::Review {
                     self.batch.add(prepared);
                 }
                 if let Some(aim) = route.aim {
                     let project = (!is_global).then(|| self.batch.layers().identity().id());
                     let set = Content { aim: Some(aim.into()), ..content.clone() }.to_fields();
-                    self.batch.push(
-                        Space::Review,
-                        Event { op: Op::Propose.into(), project, ..event }.with_fields(set),
-                    )?;
+                    let proposal = Event { op: Op::Propose.into(), project, ..event }.with_fields(set);
+                    self.batch.push(Space::Review, proposal)?;
                 }
-                (held, if route.op == Op::Propose { Verdict::Proposed } else { Verdict::Added }, None)
+                (existing, if route.op == Op::Propose { Verdict::Proposed } else { Verdict::Added }, None)
             }
         };
-        self.records.insert(key.to_owned(), held);
+        self.records.insert(key.to_owned(), existing);
         if content.is_lesson() {
-            self.lessons.entry(lesson).or_default().push((held, stored));
+            self.lessons.entry(lesson).or_default().push((existing, stored));
         }
-        // Of several entries for one record, a new one speaks for it.
-        if account.ids.is_empty() || reason.is_none() {
-            (account.result, account.reason) = (result, reason.map(str::to_owned));
-            account.layer =
-                Some(if held.space == Space::Review { Layer::Global } else { held.space.layer() });
+        // If a record became several entries, report a new one in preference to a known one.
+        if report.ids.is_empty() || reason.is_none() {
+            (report.result, report.reason) = (result, reason.map(str::to_owned));
+            report.layer =
+                Some(if existing.space == Space::Review { Layer::Global } else { existing.space.layer() });
         }
-        account.ids.push(held.id);
+        report.ids.push(existing.id);
         Ok(())
     }
 
-    /// The id that a record gets in `space`, and then those that it may have got there before.
-    /// It is the same on every machine and for every teammate, so two imports of one log merge.
+    /// The id that a record gets in `space`, followed by the ids that earlier imports may have given it.
+    /// The first is the same on every machine and for every teammate, so two imports of one log merge.
     fn ids_in(&self, space: Space, record: &Record, key: &str) -> Vec<Id> {
-        let places = match space {
-            // A project's id differs between machines. A record's time, or else the remote, tells
-            // it from another project's record with the same key.
+        let namespaces = match space {
+            // A project's id differs between machines, so it is the last resort. The record's time, or
+            // else the git remote, tells it apart from another project's record with the same key.
             Space::Private(project) => {
                 let time =
                     record.created.filter(|_| !record.is_undated).map(|time| format!("private {time}"));
@@ -187,14 +178,14 @@ impl<'s, 'b> Importer<'s, 'b> {
             Space::Review => vec!["review".to_owned()],
             _ => vec![space.layer().to_string()],
         };
-        places.iter().map(|place| self.id_at(place, key)).collect()
+        namespaces.iter().map(|namespace| self.id_at(namespace, key)).collect()
     }
 
-    fn id_at(&self, place: &str, key: &str) -> Id {
-        Id::derive(&["import", self.tool.name(), place, key])
+    fn id_at(&self, namespace: &str, key: &str) -> Id {
+        Id::derive(&["import", self.tool.name(), namespace, key])
     }
 
-    /// Where a record may have gone before, under other flags or before `init`.
+    /// The spaces that an earlier import may have written to, with other flags or before `init`.
     fn spaces(&self, is_global: bool) -> Vec<Space> {
         if is_global {
             return vec![Space::Global, Space::Review];
@@ -202,34 +193,37 @@ impl<'s, 'b> Importer<'s, 'b> {
         self.batch.layers().project_indexes().map(|index| index.space).collect()
     }
 
-    fn imported(&self, record: &Record, key: &str, is_global: bool) -> Result<Option<Held>> {
-        if let Some(held) = self.records.get(key) {
-            return Ok(Some(*held));
+    fn imported(&self, record: &Record, key: &str, is_global: bool) -> Result<Option<StoredEntry>> {
+        if let Some(existing) = self.records.get(key) {
+            return Ok(Some(*existing));
         }
         for space in self.spaces(is_global) {
             for id in self.ids_in(space, record, key) {
                 if let Some(meta) = self.batch.layers().index(space).meta(id)? {
-                    return Ok(Some(Held { space, id, status: meta.status }));
+                    return Ok(Some(StoredEntry { space, id, status: meta.status }));
                 }
             }
         }
         Ok(None)
     }
 
-    /// Going back to what was superseded is a new entry, and so is what supersedes another.
-    fn repeated(&self, content: &Content, lesson: (bool, Id)) -> Result<Option<Held>> {
+    /// The lesson that `content` duplicates. A record that supersedes another, or restates a superseded
+    /// lesson, is a duplicate only if the user forgot or rejected that lesson.
+    fn repeated(&self, content: &Content, lesson: (bool, Id)) -> Result<Option<StoredEntry>> {
         let layers = self.batch.layers();
         let stored =
             layers.repeats(content, self.spaces(lesson.0).into_iter().map(|space| layers.index(space)))?;
         let is_same = |other: &Content| !content.has_other_body_than(other);
         let stored =
             stored.into_iter().filter(|it| it.entry.fate != Fate::Withdrawn && is_same(&it.entry.content));
-        let met = self.lessons.get(&lesson).into_iter().flatten().rev().filter(|it| is_same(&it.1));
-        let stored = stored.map(|it| Held { space: it.space, id: it.entry.id, status: it.entry.status });
-        let is_refused = |held: &Held| matches!(held.status, Status::Forgotten | Status::Rejected);
-        let counts = |held: &Held| {
-            is_refused(held) || (content.supersedes.is_none() && !self.superseded.contains(&held.id))
+        let seen = self.lessons.get(&lesson).into_iter().flatten().rev().filter(|it| is_same(&it.1));
+        let stored =
+            stored.map(|it| StoredEntry { space: it.space, id: it.entry.id, status: it.entry.status });
+        let is_refused =
+            |existing: &StoredEntry| matches!(existing.status, Status::Forgotten | Status::Rejected);
+        let counts = |existing: &StoredEntry| {
+            is_refused(existing) || (content.supersedes.is_none() && !self.superseded.contains(&existing.id))
         };
-        Ok(stored.chain(met.map(|it| it.0)).filter(counts).min_by_key(is_refused))
+        Ok(stored.chain(seen.map(|it| it.0)).filter(counts).min_by_key(is_refused))
     }
 }

@@ -1,4 +1,4 @@
-//! `import --from`: another tool's records, each sent to the project or the layer that it belongs to.
+//! `import --from`: reads another tool's records, and sends each to the right project and layer.
 
 mod content;
 mod importer;
@@ -10,7 +10,7 @@ use std::path::{Path, PathBuf};
 
 use importer::{Importer, Pending};
 pub use report::{ImportReport, RecordReport, Verdict};
-use scopes::Scoper;
+use scopes::ScopeFinder;
 
 use super::formats::{self, Audience, DataFile, Owner, Record, Tool};
 use crate::detect::Walk;
@@ -20,18 +20,17 @@ use crate::lore::{Batch, Lore};
 use crate::model::Result;
 use crate::os::files::{self, Effect};
 
-/// What to import.
 #[derive(Debug, Clone, Copy)]
 pub struct ImportRequest<'a> {
     pub tool: Tool,
     pub path: Option<&'a Path>,
-    /// A folder whose records are this project's.
+    /// A former folder of this project. Records that name it are imported here.
     pub was: Option<&'a Path>,
     pub destination: Destination,
     pub effect: Effect,
 }
 
-/// Each project's records are written together, and an import that is cut short can be run again.
+/// Writes each project's records together. An interrupted import can safely be run again.
 pub fn external(lore: &Lore, request: ImportRequest) -> Result<ImportReport> {
     let (here, root) = (lore.project().working_folder(), &lore.project().root);
     if request.destination == Destination::Repo {
@@ -45,32 +44,32 @@ pub fn external(lore: &Lore, request: ImportRequest) -> Result<ImportReport> {
         (sources.iter().map(|it| it.path.clone()).collect(), import_notices(lore, request, &sources));
     let was = request.was.map(|folder| real(&here.join(folder)));
 
-    let (mut accounts, mut groups) = (Vec::new(), BTreeMap::<PathBuf, Vec<Pending>>::new());
-    let mut scoper = Scoper::new(lore);
+    let (mut reports, mut groups) = (Vec::new(), BTreeMap::<PathBuf, Vec<Pending>>::new());
+    let mut scope_finder = ScopeFinder::new(lore);
     for DataFile { path, folder, projects, items } in sources {
-        let (holder, mut targets) = (repository_holding(lore, &path), BTreeMap::new());
+        let (repository, mut targets) = (repository_holding(lore, &path), BTreeMap::new());
         let shown = path.strip_prefix(root).unwrap_or(&path).display().to_string();
         for item in items {
-            let account = RecordReport::of(lore.gate(), &shown, &item);
+            let report = RecordReport::of(lore.gate(), &shown, &item);
             let sent = item.record.and_then(|mut record| {
-                let scopes = scoper.scopes(&mut record, &projects)?;
-                keep_out_of_global(&mut record, holder.as_deref(), request.destination);
+                let scopes = scope_finder.scopes(&mut record, &projects)?;
+                keep_out_of_global(&mut record, repository.as_deref(), request.destination);
                 let own = match &record.owner {
                     Owner::Folder(folder) => Some(folder.clone()),
                     Owner::Source => folder.clone(),
                     Owner::User => None,
                 };
                 let target = targets.entry(own.clone()).or_insert_with(|| {
-                    target_folder(lore, own.as_deref(), was.as_deref(), holder.as_deref())
+                    target_folder(lore, own.as_deref(), was.as_deref(), repository.as_deref())
                 });
-                Ok((target.clone()?, Pending { at: accounts.len(), record, scopes }))
+                Ok((target.clone()?, Pending { at: reports.len(), record, scopes }))
             });
             match sent {
                 Ok((target, pending)) => {
                     groups.entry(target).or_default().push(pending);
-                    accounts.push(account);
+                    reports.push(report);
                 }
-                Err(why) => accounts.push(RecordReport { reason: Some(lore.gate().text(&why)), ..account }),
+                Err(why) => reports.push(RecordReport { reason: Some(lore.gate().text(&why)), ..report }),
             }
         }
     }
@@ -78,25 +77,25 @@ pub fn external(lore: &Lore, request: ImportRequest) -> Result<ImportReport> {
         let lore = lore.in_folder(&folder)?;
         let is_here = lore.project().root == *root;
         let destination = if is_here { request.destination } else { Destination::Private };
-        let shelve = |batch: &mut Batch| {
+        let write_records = |batch: &mut Batch| {
             let mut importer = Importer::new(&lore, batch, request.tool, destination);
             for pending in &pending {
-                let account = &mut accounts[pending.at];
-                account.project = (!is_here).then(|| lore.project().root.clone());
-                importer.import(pending, account)?;
+                let report = &mut reports[pending.at];
+                report.project = (!is_here).then(|| lore.project().root.clone());
+                importer.import(pending, report)?;
             }
             Ok(())
         };
         match request.effect {
-            Effect::Write => lore.write(shelve)?,
-            Effect::DryRun => lore.dry_run(shelve)?,
+            Effect::Write => lore.write(write_records)?,
+            Effect::DryRun => lore.dry_run(write_records)?,
         }
         lore.warn(lore.take_warnings());
     }
-    Ok(ImportReport::new(request, paths, accounts, notices))
+    Ok(ImportReport::new(request, paths, reports, notices))
 }
 
-/// What `init` says of another tool's memory in this project.
+/// The hint that `init` prints if this project has another tool's memory.
 pub fn import_offer(lore: &Lore) -> Option<String> {
     formats::projectmem_log(&lore.project().root).map(|_| {
         "This project has projectmem's memory. To bring it in: `stacklore import --from projectmem`.".into()
@@ -116,12 +115,12 @@ fn repository_holding(lore: &Lore, file: &Path) -> Option<PathBuf> {
     })
 }
 
-/// The folder from which the records of the project in `own` are written, or why there is none.
+/// The folder of the project that gets the records written for `own`, or the reason that they are skipped.
 fn target_folder(
     lore: &Lore,
     own: Option<&Path>,
     was: Option<&Path>,
-    holder: Option<&Path>,
+    repository: Option<&Path>,
 ) -> Result<PathBuf, String> {
     let Some(own) = own.filter(|own| was != Some(&real(own))) else {
         return Ok(lore.project().root.clone());
@@ -134,7 +133,8 @@ fn target_folder(
             "its project's folder, {shown}, is not here; import again in that project with `--was {quoted}`"
         ));
     };
-    if holder.is_some_and(|holder| project.root != holder && project.root != lore.project().root) {
+    if repository.is_some_and(|repository| project.root != repository && project.root != lore.project().root)
+    {
         return Err(format!(
             "it belongs to {shown}, and its file is in another repository; import again there"
         ));
@@ -166,10 +166,10 @@ fn import_notices(lore: &Lore, request: ImportRequest, sources: &[DataFile]) -> 
     notices
 }
 
-/// A file that came with a repository never reaches the global layer, and nothing does under `--private`.
-fn keep_out_of_global(record: &mut Record, holder: Option<&Path>, destination: Destination) {
-    if record.owner == Owner::User && (holder.is_some() || destination == Destination::Private) {
-        record.owner = holder.map_or(Owner::Source, |root| Owner::Folder(root.to_owned()));
+/// Keeps a record out of the global layer if its file came with a repository, or under `--private`.
+fn keep_out_of_global(record: &mut Record, repository: Option<&Path>, destination: Destination) {
+    if record.owner == Owner::User && (repository.is_some() || destination == Destination::Private) {
+        record.owner = repository.map_or(Owner::Source, |root| Owner::Folder(root.to_owned()));
         if record.audience == Audience::Team {
             record.audience = Audience::Private;
         }

@@ -1,4 +1,4 @@
-//! What became of each record.
+//! The report of an import, which says what happened to each record.
 
 use std::path::PathBuf;
 
@@ -46,19 +46,19 @@ pub struct RecordReport {
     /// The entries that it became: several for a lesson of several stacks.
     pub ids: Vec<Id>,
     pub layer: Option<Layer>,
-    /// The project that it went to, unless that is this one.
+    /// The project that it went to, or `None` for the current project.
     pub project: Option<PathBuf>,
-    /// What of it could not be kept.
+    /// The parts of it that were left out.
     pub remarks: Vec<String>,
 }
 
 impl RecordReport {
-    /// It counts as skipped until it is shelved.
+    /// The result is `Skipped` until the importer writes the record.
     pub fn of(gate: Gate, file: &str, item: &Item) -> Self {
         let record = item.record.as_ref().ok();
-        let place = excerpt(&one_line(&gate.text(&item.position)), 60);
+        let position = excerpt(&one_line(&gate.text(&item.position)), 60);
         Self {
-            source: if place.is_empty() { file.to_owned() } else { format!("{file}:{place}") },
+            source: if position.is_empty() { file.to_owned() } else { format!("{file}:{position}") },
             kind: record.map(|record| record.kind),
             text: record.map(|record| excerpt(&one_line(&gate.text(&record.text)), 80)),
             result: Verdict::Skipped,
@@ -78,7 +78,7 @@ impl ImportReport {
         records: Vec<RecordReport>,
         notices: Vec<String>,
     ) -> Self {
-        let count = |verdict| records.iter().filter(|account| account.result == verdict).count();
+        let count = |verdict| records.iter().filter(|report| report.result == verdict).count();
         Self {
             from: request.tool,
             dry_run: request.effect == Effect::DryRun,

@@ -1,4 +1,4 @@
-//! Scopes for lessons that name a library or a stack with no ecosystem.
+//! Finds scopes for imported lessons, which name a library or a stack but not its ecosystem.
 
 use std::path::PathBuf;
 
@@ -9,7 +9,7 @@ use crate::features::input::is_mere_word_in;
 use crate::lore::Lore;
 use crate::model::{Range, Scope, Subject};
 
-/// Tags that mean a stack of another name.
+/// Other tools' tags, each with our name for that stack.
 const STACK_TAGS: [(&str, &str); 5] = [
     ("javascript", "node"),
     ("js", "node"),
@@ -18,19 +18,19 @@ const STACK_TAGS: [(&str, &str); 5] = [
     ("tailwindcss", "tailwind"),
 ];
 
-pub struct Scoper<'l> {
+pub struct ScopeFinder<'l> {
     lore: &'l Lore,
     /// The projects where lessons were learned, by name.
     projects: FxHashMap<String, Vec<Lore>>,
     subjects: FxHashMap<(String, Option<String>), Option<Subject>>,
 }
 
-impl<'l> Scoper<'l> {
+impl<'l> ScopeFinder<'l> {
     pub fn new(lore: &'l Lore) -> Self {
         Self { lore, projects: FxHashMap::default(), subjects: FxHashMap::default() }
     }
 
-    /// The scopes of which any one is enough, or why the record has to wait. A doubtful one goes to review.
+    /// The record's scopes, or the reason that it is skipped. If the scope is doubtful, it is sent to review.
     pub fn scopes(&mut self, record: &mut Record, folders: &[PathBuf]) -> Result<Vec<Scope>, String> {
         let Some(library) = &record.library else {
             let subjects =
@@ -45,22 +45,20 @@ impl<'l> Scoper<'l> {
             return Err("it names no library; add it with `stacklore add --scope`".to_owned());
         }
         let subject = self.subject(library, folders).ok_or_else(|| unknown(&library.name))?;
-        let range = library.range.as_ref().map(|typed| {
-            Range::parse(typed).filter(|range| !range.is_empty()).ok_or_else(|| {
-                format!(
-                    "`{typed}` is not a version range; add it with `stacklore add --scope {subject}@RANGE`"
-                )
-            })
-        });
-        let range = range.transpose()?.filter(|range| !range.is_any());
-        // projectmem files "a second time" under the `time` crate. A range shows that somebody meant it.
+        let parse = |typed: &String| {
+            let hint = format!("add it with `stacklore add --scope {subject}@RANGE`");
+            let range = Range::parse(typed).filter(|range| !range.is_empty());
+            range.ok_or_else(|| format!("`{typed}` is not a version range; {hint}"))
+        };
+        let range = library.range.as_ref().map(parse).transpose()?.filter(|range| !range.is_any());
+        // projectmem files "a second time" under the `time` crate. A range shows that the library was meant.
         if range.is_none() && is_mere_word_in(&record.text, &library.name) {
             record.audience = Audience::Review;
         }
         Ok(vec![Scope { subject, range }])
     }
 
-    /// What the name means where the lesson was learned, else here, else in the catalog.
+    /// Looks the name up in the project where the lesson was learned, then in this one, then in the catalog.
     fn subject(&mut self, library: &UnresolvedPackage, folders: &[PathBuf]) -> Option<Subject> {
         let key = (library.name.clone(), library.learned_in.clone());
         if let Some(subject) = self.subjects.get(&key) {
