@@ -160,3 +160,12 @@ fn a_bullet_arrives_whole_and_one_lead_with_two_bodies_is_two_lessons() {
     assert_eq!(repo.texts(&["list"]).len(), 7);
     assert_eq!(counts(&repo.json(&["import", "--from", "markdown"])), [0, 0, 8, 0]);
 }
+
+#[test]
+fn an_import_warns_of_a_bad_line_in_the_overlay() {
+    let repo = Sandbox::new().repo("api");
+    repo.write("AGENTS.md", "- Use `just`, never make\n").ok(&["init"]);
+    repo.write(".stacklore/events/2026-01/merged.jsonl", "<<<<<<< HEAD\n");
+    let run = repo.run(&["import", "--from", "markdown"]);
+    assert!(run.code == Some(0) && run.stderr.contains("merged.jsonl:1"), "{run:?}");
+}

@@ -74,23 +74,23 @@ pub fn external(lore: &Lore, request: ImportRequest) -> Result<ImportReport> {
         }
     }
     for (folder, pending) in groups {
-        let lore = lore.in_folder(&folder)?;
-        let is_here = lore.project().root == *root;
+        let target = lore.in_folder(&folder)?;
+        let is_here = target.project().root == *root;
         let destination = if is_here { request.destination } else { Destination::Private };
         let write_records = |batch: &mut Batch| {
-            let mut importer = Importer::new(&lore, batch, request.tool, destination);
+            let mut importer = Importer::new(&target, batch, request.tool, destination);
             for pending in &pending {
                 let report = &mut reports[pending.at];
-                report.project = (!is_here).then(|| lore.project().root.clone());
+                report.project = (!is_here).then(|| target.project().root.clone());
                 importer.import(pending, report)?;
             }
             Ok(())
         };
         match request.effect {
-            Effect::Write => lore.write(write_records)?,
-            Effect::DryRun => lore.dry_run(write_records)?,
+            Effect::Write => target.write(write_records)?,
+            Effect::DryRun => target.dry_run(write_records)?,
         }
-        lore.warn(lore.take_warnings());
+        lore.warn(target.take_warnings());
     }
     Ok(ImportReport::new(request, paths, reports, notices))
 }
