@@ -8,8 +8,8 @@ use crate::features::record::{self, Destination};
 use crate::lore::{Author, Home, Lore};
 use crate::model::Result;
 
-/// One user's lessons. Each call opens the store for itself, so it is safe beside other
-/// threads, the command line and running agents.
+/// One user's lessons. Each call opens the store again, so it is safe to use while other
+/// threads, the command line and agents use the same store.
 #[derive(Debug, Clone)]
 pub struct Stacklore {
     home: Home,
@@ -19,13 +19,13 @@ pub struct Stacklore {
 #[derive(Debug, Clone)]
 #[non_exhaustive]
 pub struct Packet {
-    /// Empty when there is nothing to say.
+    /// Empty if no entry applies or fits.
     pub text: String,
     /// The size of `text` in `o200k_base` tokens.
     pub tokens: usize,
     /// How many entries apply and did not fit.
     pub omitted: usize,
-    /// What was wrong with a manifest, the overlay or a config file.
+    /// Problems found in a manifest, the overlay or a config file.
     pub warnings: Vec<String>,
 }
 
@@ -35,9 +35,9 @@ pub struct Packet {
 pub struct Withheld {
     /// The entry's id.
     pub id: String,
-    /// The entry's one line.
+    /// The entry's one-line text.
     pub text: String,
-    /// Why, in words.
+    /// Why the entry was left out.
     pub reason: String,
 }
 
@@ -47,14 +47,14 @@ impl Stacklore {
         Home::find().map(|home| Self { home })
     }
 
-    /// A store of its own in `folder`, which the first write creates.
+    /// A separate store in `folder`, which the first write creates.
     pub fn at(folder: impl AsRef<Path>) -> Result<Self> {
         Home::at(folder.as_ref()).map(|home| Self { home })
     }
 
     /// Records a gotcha that was learned in `folder`, and returns its id. With scopes, such as
     /// `cargo:axum@>=0.8`, it is global; with none it stays in that project. The caller counts
-    /// as a person, so nothing waits for approval.
+    /// as a person, not an agent, so the gotcha needs no approval.
     pub fn add(&self, folder: impl AsRef<Path>, text: &str, scopes: &[&str]) -> Result<String> {
         let draft = Draft {
             text: text.to_owned(),
@@ -67,14 +67,9 @@ impl Stacklore {
     /// The packet for `folder`, within a budget of `tokens`.
     pub fn context(&self, folder: impl AsRef<Path>, tokens: usize) -> Result<Packet> {
         let lore = self.lore(folder.as_ref())?;
-        let packet =
-            context::packet(&lore, &ContextRequest { tokens: Some(tokens), ..ContextRequest::default() })?;
-        Ok(Packet {
-            text: packet.text,
-            tokens: packet.tokens,
-            omitted: packet.omitted,
-            warnings: lore.take_warnings(),
-        })
+        let request = ContextRequest { tokens: Some(tokens), ..ContextRequest::default() };
+        let context::Packet { text, tokens, omitted, .. } = context::packet(&lore, &request)?;
+        Ok(Packet { text, tokens, omitted, warnings: lore.take_warnings() })
     }
 
     /// The entries that [`Self::context`] leaves out, each with its reason.

@@ -1,4 +1,4 @@
-//! The properties that the targets in `fuzz/` check. Only a build with `--cfg fuzzing` has this.
+//! The properties that the targets in `fuzz/` check. Built only with `--cfg fuzzing`.
 
 pub use crate::agents::instructions::fuzz_block as managed_block;
 use crate::detect;
@@ -12,7 +12,7 @@ use crate::text::redact::redact;
 use crate::text::shell::CommandLine;
 use crate::text::{output, signature};
 
-/// A scope's plain form reads back as itself, and holds the same versions.
+/// A printed scope parses back to the same scope, which matches the same versions.
 pub fn scopes(bytes: &[u8]) {
     let text = String::from_utf8_lossy(bytes);
     let (typed, version) = text.split_once('\n').unwrap_or((&text, "1.0.0"));
@@ -23,13 +23,13 @@ pub fn scopes(bytes: &[u8]) {
         }
     }
     let Ok(scope) = typed.parse::<Scope>() else { return };
-    let again: Scope = scope.to_string().parse().expect("the plain form parses");
+    let again: Scope = scope.to_string().parse().expect("a printed scope parses");
     assert_eq!(again.to_string(), scope.to_string());
-    let holds = |scope: &Scope| Some(scope.range.as_ref()?.contains(version.as_ref()?));
-    assert_eq!(holds(&again), holds(&scope));
+    let matches = |scope: &Scope| Some(scope.range.as_ref()?.contains(version.as_ref()?));
+    assert_eq!(matches(&again), matches(&scope));
 }
 
-/// An event reads back from its line, and the fold ignores order and repeats.
+/// An event survives being written and parsed again, and the fold ignores order and duplicates.
 pub fn event_lines(bytes: &[u8]) {
     let text = files::decode(bytes.to_vec());
     text.lines().for_each(import::fuzz_line);
@@ -46,18 +46,18 @@ pub fn event_lines(bytes: &[u8]) {
     assert_eq!(fold(shuffled), fold(events));
 }
 
-/// Stored output is printable, and the lines picked as its error are at most 8 and come from it.
+/// Stored output is printable, and has at most 8 error lines, each taken from the output.
 pub fn error_output(bytes: &[u8]) {
     let text = output::read(bytes).expect("a slice can be read");
     let kept = output::to_keep(&text, Gate::KeepSecrets);
     assert_eq!(printable(&kept), kept);
-    let (telling, whole) = (output::error_line_texts(&text), printable(&text));
-    assert!(telling.len() <= 8 && telling.iter().all(|line| whole.contains(line)));
+    let (error_lines, whole) = (output::error_line_texts(&text), printable(&text));
+    assert!(error_lines.len() <= 8 && error_lines.iter().all(|line| whole.contains(line)));
     assert!(output::without_packets(&text).len() <= text.len() + 1);
     let _ = (output::shows_failure(&text), signature::cause(&text));
 }
 
-/// Redacting twice changes nothing more, and a key on a line of its own never survives.
+/// Redacting twice changes nothing more, and a secret on its own line is always redacted.
 pub fn redaction(bytes: &[u8]) {
     let text = String::from_utf8_lossy(bytes);
     let once = redact(&text);
@@ -66,7 +66,7 @@ pub fn redaction(bytes: &[u8]) {
     assert!(!Gate::Redact.text(&format!("{text}\n{key}\n")).contains(&key));
 }
 
-/// The packages and the task of a command line are words of that line.
+/// The package names and the task found in a command line all occur in that line.
 pub fn command_lines(bytes: &[u8]) {
     let text = String::from_utf8_lossy(bytes);
     let line = CommandLine::parse(&text);

@@ -1,6 +1,6 @@
 //! Version-aware memory for AI coding agents.
 //!
-//! A lesson is recorded once, with the packages and versions that it holds for, and shows in
+//! A lesson is recorded once, with the packages and versions that it applies to, and appears in
 //! every project whose lockfile matches. [`Stacklore`] is the whole API; the `stacklore`
 //! command does the rest.
 //!
@@ -38,7 +38,7 @@ pub use api::{Packet, Stacklore, Withheld};
 pub use model::{Error, Result};
 use storage::store;
 
-/// Runs the `stacklore` command with this process's arguments. It is no part of the API.
+/// Runs the `stacklore` command with this process's arguments. It is not part of the API.
 #[doc(hidden)]
 pub fn run_command_line() -> std::process::ExitCode {
     match hook::Invocation::parse(std::env::args_os().skip(1)) {

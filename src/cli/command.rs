@@ -1,11 +1,11 @@
-//! Every command, with the line that `--help` gives it.
+//! Every command, with its description in `--help`.
 
 use std::path::PathBuf;
 
 use clap::{Parser, Subcommand};
 use clap_complete::Shell;
 
-use super::options::{Many, One};
+use super::options::{IdArg, IdArgs};
 use super::{
     attach, code, context, curate, detect, export, impact, import, init, learn, list, mcp, overview,
     precheck, projects, record, review, score, search, semantic, setup, sync, visualize, watch, work,
@@ -31,43 +31,44 @@ pub struct Cli {
     pub command: Command,
 }
 
-// Only the chosen command's arguments are built. A doc comment on their struct would replace its help.
+// `defer` builds only the chosen command's arguments. A doc comment on an arguments struct would replace
+// the command's description below, so those structs have `//` comments.
 #[derive(Subcommand)]
 #[command(defer = true)]
 pub enum Command {
     /// Print the packet of lessons that apply here
     Context(context::Context),
-    /// Start an agent that knows the packet
+    /// Start an agent with the packet in its context
     Wrap(context::Wrap),
-    /// Bring the managed block in the instruction files up to date
+    /// Update stacklore's block of lessons in the agents' instruction files
     Inject(init::Inject),
     /// Warn of failed attempts and open issues on the staged files
     Precheck(precheck::Precheck),
 
-    /// Record a lesson; with a scope it reaches every project on that version
+    /// Record a lesson; with a scope, it applies in every project on that version
     Add(record::Add),
     /// Record a problem in this project
     #[command(visible_alias = "log")]
-    Issue(record::Plain),
-    /// Record something that was tried against an issue
+    Issue(record::ProjectEntry),
+    /// Record an attempt to fix an issue
     Attempt(record::Attempt),
     /// Record what fixed an issue, which closes it
     Fix(record::Fix),
     /// Record a decision in this project
     Decision(record::Decision),
     /// Record a note in this project
-    Note(record::Plain),
+    Note(record::ProjectEntry),
 
     /// List the entries that apply here, newest first
     List(list::List),
-    /// Find entries by words, best first
+    /// Find entries by keywords, best match first
     Search(search::Search),
-    /// Let `search` compare meanings too, with a small local model
+    /// Let `search` also match by meaning, with a small local model
     Semantic(semantic::Semantic),
     /// Find the lesson or the fixed issue for the error output on stdin
     Recall(search::Recall),
-    /// Show an entry with its relatives and its history
-    Show(One),
+    /// Show an entry with its related entries and its history
+    Show(IdArg),
     /// Show this project's packages and stacks
     Detect(detect::Detect),
     /// Show this project's members, entry points and commands, and the notes on its folders
@@ -76,54 +77,54 @@ pub enum Command {
     Summary(overview::Output),
     /// Index this project's source, for `search --code`
     Index(code::Index),
-    /// Grade what the memory was seen to do here
+    /// Grade how much the memory has helped in this project
     Score(score::Score),
     /// Open the dashboard in your browser, or write it as one HTML file
     Visualize(visualize::Visualize),
-    /// Note bursts of edits to one file, for `precheck` to mention
+    /// Record bursts of edits to a file, so that `precheck` can warn of them
     Watch(watch::Watch),
     /// Show the lessons that start and stop applying with an upgrade
-    Impact(impact::OfUpgrade),
+    Impact(impact::ImpactArgs),
 
-    /// Plans, tasks, bookmarks, branches, sessions, workspaces and teams
+    /// Manage plans, tasks, bookmarks, branches, sessions, workspaces and teams
     Work(work::Work),
-    /// Keep a screenshot or a PDF with an entry, for you alone
+    /// Attach a screenshot or a PDF to an entry, privately
     Attach(attach::Attach),
 
     /// Copy a project's lesson, or a fixed issue, into the global layer
     Promote(curate::Promote),
-    /// Forget a global lesson, and keep it in this project alone
-    Demote(One),
+    /// Move a global lesson into this project only
+    Demote(IdArg),
     /// Copy private entries into the repo's overlay
-    Share(Many),
-    /// Go through agents' proposals, and the lessons that need a look
+    Share(IdArgs),
+    /// Review agents' proposals, and stale or duplicate lessons
     Review,
-    /// Let proposals reach your other projects
+    /// Approve proposals, so that they apply in your other projects
     Approve(review::Approve),
-    /// Turn proposals down
-    Reject(Many),
-    /// Make one entry of two that say the same
+    /// Reject proposals
+    Reject(IdArgs),
+    /// Merge two duplicate entries into one
     Merge(review::Merge),
-    /// Change an entry; with no option, in $EDITOR
+    /// Change an entry; with no option, open it in $EDITOR
     Edit(curate::EditEntry),
     /// Forget an entry
     Forget(curate::Forget),
     /// Bring back a forgotten entry
-    Restore(One),
-    /// Hide an entry from yourself in this project
-    Mute(One),
+    Restore(IdArg),
+    /// Hide an entry in this project, for you only
+    Mute(IdArg),
     /// Show a muted entry again
-    Unmute(One),
-    /// Say that a lesson holds here, on this version
-    Confirm(One),
-    /// Say that a lesson looks wrong
-    Dispute(One),
+    Unmute(IdArg),
+    /// Confirm that a lesson is correct for this project's version
+    Confirm(IdArg),
+    /// Mark a lesson as probably wrong
+    Dispute(IdArg),
 
     /// Create the repo's overlay, and put lessons in its instruction files
     Init(init::Init),
     /// Register the MCP server and the hooks with your agents
     Setup(setup::Setup),
-    /// Take stacklore out of your agents' settings, or out of this project
+    /// Remove stacklore from your agents' settings, or from this project
     Uninstall(setup::Uninstall),
     /// Check the store, this project and each agent's hooks and server
     Doctor(setup::Doctor),
@@ -134,7 +135,7 @@ pub enum Command {
     Import(import::Import),
     /// Write entries as JSONL, JSON, CSV or a Markdown handoff
     Export(export::Export),
-    /// Carry your entries between machines, through a git remote
+    /// Sync your entries between machines, through a git remote
     Sync(sync::Sync),
     /// List, link and prune the known projects
     Projects(projects::Projects),
@@ -149,11 +150,11 @@ pub enum Command {
 
     /// Serve the lessons to an agent over MCP, on stdin and stdout
     Mcp(mcp::Mcp),
-    /// Answer an agent's event, given as its own JSON on stdin; `setup` registers this
+    /// Handle an agent's hook event, read as JSON from stdin; `setup` registers this
     Hook {
         /// claude, codex, gemini, cursor, cline or copilot
         agent: String,
-        /// The event, for an agent whose JSON does not name it
+        /// The event's name, for an agent whose JSON does not include it
         #[arg(long, value_name = "NAME")]
         event: Option<String>,
     },

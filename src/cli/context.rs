@@ -1,11 +1,11 @@
-//! `context` and `wrap`.
+//! The `context` and `wrap` commands.
 
 use std::ffi::OsString;
 use std::process::ExitCode;
 
 use clap::Args;
 
-use super::options::moment;
+use super::options::parse_time;
 use super::page::Page;
 use super::render::{FAINT, HEADING, ID, counted};
 use super::terminal::Terminal;
@@ -16,7 +16,7 @@ use crate::lore::Lore;
 use crate::model::{Result, Time, excerpt, one_line};
 use crate::storage::tally::Trigger;
 
-/// How many withheld entries `--explain` words. JSON has them all.
+/// How many withheld entries `--explain` prints as text. JSON has them all.
 const MAX_EXPLAINED: usize = 100;
 
 #[derive(Args)]
@@ -24,14 +24,14 @@ pub struct Context {
     /// The budget, in o200k_base tokens [default: `tokens` in config.toml, or 2000]
     #[arg(short, long, value_name = "N")]
     tokens: Option<usize>,
-    /// Put entries on this file or folder first, and use only its member's stack
+    /// Put entries about this file or folder first, and use only the stack of its workspace member
     #[arg(long, value_name = "PATH")]
     focus: Vec<String>,
     /// Put entries that match these words first
     #[arg(long, value_name = "WORDS")]
     query: Option<String>,
-    /// Leave out older issues, attempts, fixes and notes, like 3d; lessons stay
-    #[arg(long, value_name = "WHEN", value_parser = moment)]
+    /// Leave out issues, attempts, fixes and notes older than WHEN, like 3d; lessons stay
+    #[arg(long, value_name = "WHEN", value_parser = parse_time)]
     recent: Option<Time>,
     /// Also say what was withheld, and why
     #[arg(long)]
@@ -47,10 +47,9 @@ impl Context {
     pub fn run(self, lore: &Lore, terminal: &Terminal) -> Result<()> {
         let packet = context::packet(lore, &self.request(None))?;
         score::printed(lore, Trigger::Start, &packet.entries);
-        if packet.text.is_empty() && packet.omitted > 0 && !terminal.json {
-            let entries = counted(packet.omitted, "entry applies", "entries apply");
-            terminal.say([format!("{entries} here, and none fits in {} tokens.", packet.budget)]);
-        }
+        let entries = counted(packet.omitted, "entry applies", "entries apply");
+        let none_fits = format!("{entries} here, and none fits in {} tokens.", packet.budget);
+        terminal.notice_if(packet.text.is_empty() && packet.omitted > 0, none_fits);
         terminal.result(&packet, |page, packet| explanation(page.plain(&packet.text), packet))
     }
 }
@@ -62,7 +61,7 @@ fn explanation(page: &mut Page, packet: &Packet) {
     page.line(format!("The packet has {entries}, in {} of {} tokens.", packet.tokens, packet.budget));
     let (foreign, relevant): (Vec<_>, Vec<_>) = withheld.iter().partition(|entry| entry.is_foreign);
     if !relevant.is_empty() {
-        page.styled(HEADING, "Withheld:").plain("\n");
+        page.styled_line(HEADING, "Withheld:");
     }
     for entry in relevant.iter().take(MAX_EXPLAINED) {
         page.plain("  ").styled(ID, entry.id.short()).plain("  ").line(excerpt(&one_line(&entry.text), 100));
@@ -74,8 +73,7 @@ fn explanation(page: &mut Page, packet: &Packet) {
         (!foreign.is_empty()).then(|| format!("{} for stacks that this project does not use", foreign.len())),
     );
     if !rest.is_empty() {
-        page.styled(FAINT, format!("Also withheld: {}. `--json` lists them.", rest.join(", and ")))
-            .plain("\n");
+        page.styled_line(FAINT, format!("Also withheld: {}. `--json` lists them.", rest.join(", and ")));
     }
 }
 
@@ -88,7 +86,7 @@ pub struct Wrap {
     /// Print the packet and the command, and start nothing
     #[arg(long)]
     preview: bool,
-    /// Passed on to the agent
+    /// Arguments to pass on to the agent
     #[arg(last = true)]
     args: Vec<OsString>,
 }
@@ -98,23 +96,23 @@ impl Wrap {
         let packet = context::packet(lore, &self.context.request(launch::max_packet_bytes(&self.agent)))?;
         let (packets, folder) = (lore.home().packets(), lore.project().working_folder());
         let launch = launch::prepare(&self.agent, &self.args, &packet.text, &packets, &folder)?;
-        // The agent takes this process over, so nothing can be said afterwards.
+        // The agent replaces this process, so warnings must be printed before it starts.
         terminal.warn(lore.take_warnings());
-        terminal.say(launch.notices());
+        terminal.notices(launch.notices());
         if self.preview {
             let mut preview = serde_json::json!(packet);
             preview["command"] = launch.command_line().into();
             terminal.result(&preview, |page, _| explanation(page.plain(&packet.text), &packet))?;
-            terminal.say((!terminal.json).then(|| format!("Would run: {}", launch.command_line())));
+            terminal.notices((!terminal.json).then(|| format!("Would run: {}", launch.command_line())));
             return Ok(ExitCode::SUCCESS);
         }
         let mut explained = Page::default();
         explanation(&mut explained, &packet);
-        terminal.aside(&explained);
+        terminal.eprint(&explained);
         score::delivered(lore, Trigger::Start, &packet.entries, packet.tokens);
         let code = launch.run()?;
         if self.agent == "clipboard" && !packet.text.is_empty() {
-            terminal.say([format!("Copied {} tokens to the clipboard.", packet.tokens)]);
+            terminal.notices([format!("Copied {} tokens to the clipboard.", packet.tokens)]);
         }
         Ok(code)
     }

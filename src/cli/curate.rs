@@ -1,4 +1,4 @@
-//! The arguments of the commands that act on an entry by its id.
+//! The `promote`, `forget` and `edit` commands.
 
 use std::io::{self, IsTerminal, Write};
 use std::path::PathBuf;
@@ -6,35 +6,34 @@ use std::process::Command;
 
 use clap::Args;
 
-use super::options::{One, OutcomeFlags, Where};
-use super::terminal::read_input;
+use super::options::{IdArg, OutcomeFlags, ScopeArgs};
+use super::terminal::read_output;
 use crate::features::change::Written;
 use crate::features::curate::{self, Edit};
 use crate::features::find;
 use crate::lore::Lore;
 use crate::model::{Error, Kind, Result};
 use crate::os::files::{self, MIB};
-use crate::text::output;
 
 #[derive(Args)]
 pub struct Promote {
     #[command(flatten)]
-    entry: One,
+    entry: IdArg,
     #[command(flatten)]
-    holds: Where,
+    scopes: ScopeArgs,
 }
 
 impl Promote {
     pub fn run(self, lore: &Lore) -> Result<Written> {
-        curate::promote(lore, &self.entry.id, &self.holds.promotion())
+        curate::promote(lore, &self.entry.id, &self.scopes.promotion())
     }
 }
 
 #[derive(Args)]
 pub struct Forget {
     #[command(flatten)]
-    entry: One,
-    /// Erase its text for good, copies included
+    entry: IdArg,
+    /// Erase its text permanently, in its copies too
     #[arg(long)]
     purge: bool,
 }
@@ -49,26 +48,26 @@ impl Forget {
 #[command(after_help = "Each option replaces its field, and an empty value clears it.")]
 pub struct EditEntry {
     #[command(flatten)]
-    entry: One,
-    /// Its one line
+    entry: IdArg,
+    /// The new one-line text
     #[arg(long, allow_hyphen_values = true)]
     text: Option<String>,
-    /// Its detail
+    /// The new details
     #[arg(long, value_name = "TEXT", allow_hyphen_values = true)]
     body: Option<String>,
-    /// Its kind
+    /// The new kind
     #[arg(long)]
     kind: Option<Kind>,
-    /// Where it holds
+    /// The packages and versions that it applies to
     #[arg(long = "scope", value_name = "SCOPE")]
     scopes: Option<Vec<String>>,
-    /// The raw error that it explains; - for stdin
+    /// A file with the error output that it explains; - for stdin
     #[arg(long, value_name = "FILE")]
     error_file: Option<PathBuf>,
     /// The files that it is about
     #[arg(long = "file", visible_alias = "at", value_name = "PATH[:LINE]")]
     files: Option<Vec<String>>,
-    /// The words to find it by
+    /// The keywords to find it by
     #[arg(long = "tag", value_name = "TAG")]
     tags: Option<Vec<String>>,
     #[command(flatten)]
@@ -77,24 +76,21 @@ pub struct EditEntry {
 
 impl EditEntry {
     pub fn run(self, lore: &Lore) -> Result<Written> {
-        let Self { entry: One { id }, text, body, kind, scopes, error_file, files, tags, outcome } = self;
-        let error =
-            error_file.map(|path| read_input(lore, &path, |source| output::read(source))).transpose()?;
+        let Self { entry: IdArg { id }, text, body, kind, scopes, error_file, files, tags, outcome } = self;
+        let error = error_file.map(|path| read_output(lore, &path)).transpose()?;
         let edit = Edit { kind, text, body, scopes, files, tags, error, outcome: outcome.outcome() };
         if edit == Edit::default() { in_editor(lore, &id) } else { curate::edit(lore, &id, &edit) }
     }
 }
 
-/// Edits the text and the body as git does a commit message: a line, a blank line, and the rest.
+/// Opens the entry in the user's editor, laid out like a commit message: its text, a blank line, its body.
 pub fn in_editor(lore: &Lore, id: &str) -> Result<Written> {
     let entry = find::show(lore, id)?.entry;
-    let chosen = ["VISUAL", "EDITOR"]
-        .into_iter()
-        .filter_map(|name| std::env::var(name).ok())
-        .find(|it| !it.is_empty());
+    let variable = |name| std::env::var(name).ok().filter(|it| !it.is_empty());
+    let chosen = variable("VISUAL").or_else(|| variable("EDITOR"));
     let default = io::stdin().is_terminal().then(|| if cfg!(windows) { "notepad" } else { "vi" }.to_owned());
     let editor = chosen.or(default).ok_or_else(|| {
-        Error::usage("nothing to change, and no editor to ask in")
+        Error::usage("no change was given, and no editor is set")
             .with_hint("pass `--text` or another option, or set EDITOR")
     })?;
     let failed = |cause| {

@@ -1,4 +1,4 @@
-//! `detect`.
+//! The `detect` command.
 
 use clap::Args;
 use serde::Serialize;
@@ -21,9 +21,8 @@ impl Detect {
     pub fn run(self, lore: &Lore, terminal: &Terminal) -> Result<()> {
         lore.check_own_stacks();
         let detected = Detected::of(lore.stack(DependencyDepth::Transitive));
-        if detected.packages.is_empty() && detected.stacks.is_empty() && !terminal.json {
-            terminal.say(["No manifest or known tool was found here."]);
-        }
+        let is_empty = detected.packages.is_empty() && detected.stacks.is_empty();
+        terminal.notice_if(is_empty, "No manifest or known tool was found here.");
         terminal.result(&detected, |page, detected| {
             detected.render(page, &Catalog::without_lessons(lore.own_stacks()), self.all)
         })
@@ -31,7 +30,7 @@ impl Detect {
 }
 
 #[derive(Serialize)]
-pub struct Detected<'s> {
+struct Detected<'s> {
     packages: Vec<Row<'s>>,
     stacks: Vec<Row<'s>>,
 }
@@ -40,16 +39,15 @@ impl<'s> Detected<'s> {
     fn of(stack: &'s Stack) -> Self {
         let mut rows = Vec::new();
         for component in &stack.components {
-            rows.extend(component.declared_in.iter().filter_map(|member| stack.members.get(member)).map(
-                |dir| Row {
-                    ecosystem: component.subject.ecosystem(),
-                    name: component.subject.name(),
-                    version: component.version.as_deref(),
-                    requirement: component.requirement.as_deref(),
-                    direct: component.depth == DependencyDepth::Direct,
-                    dir,
-                },
-            ));
+            let dirs = component.declared_in.iter().filter_map(|member| stack.members.get(member));
+            rows.extend(dirs.map(|dir| Row {
+                ecosystem: component.subject.ecosystem(),
+                name: component.subject.name(),
+                version: component.version.as_deref(),
+                requirement: component.requirement.as_deref(),
+                direct: component.depth == DependencyDepth::Direct,
+                dir,
+            }));
         }
         rows.sort_by_key(|row| (row.dir != ".", row.dir, !row.direct));
         let (packages, stacks) = rows.into_iter().partition(|row| row.ecosystem.is_some());
@@ -63,7 +61,7 @@ impl<'s> Detected<'s> {
         let subject = |row: &Row| format!("{}:{}", row.ecosystem.map_or("stack", Ecosystem::name), row.name);
         let width = rows.iter().map(|row| subject(row).len()).max().unwrap_or(0).min(48);
         for member in rows.chunk_by(|a, b| a.dir == b.dir) {
-            page.styled(HEADING, member[0].dir).plain("\n");
+            page.styled_line(HEADING, member[0].dir);
             for row in member {
                 let version =
                     row.version.map(str::to_owned).or(row.requirement.map(|it| format!("{it} (not locked)")));
@@ -73,20 +71,19 @@ impl<'s> Detected<'s> {
                 let remark = stack.map(|file| &*file.title).or((!row.direct).then_some("transitive"));
                 let remark =
                     remark.filter(|remark| !remark.is_empty() && !remark.eq_ignore_ascii_case(row.name));
-                page.styled(FAINT, remark.map(|remark| format!("  ({remark})")).unwrap_or_default())
-                    .plain("\n");
+                page.styled_line(FAINT, remark.map(|remark| format!("  ({remark})")).unwrap_or_default());
             }
         }
         let hidden = self.packages.len() + self.stacks.len() - rows.len();
         if hidden > 0 {
             let hidden = counted(hidden, "transitive package", "transitive packages");
-            page.styled(FAINT, format!("And {hidden}: `--all` lists them.")).plain("\n");
+            page.styled_line(FAINT, format!("And {hidden}: `--all` lists them."));
         }
     }
 }
 
 #[derive(Serialize)]
-pub struct Row<'s> {
+struct Row<'s> {
     #[serde(skip_serializing_if = "Option::is_none")]
     ecosystem: Option<Ecosystem>,
     name: &'s str,

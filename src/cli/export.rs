@@ -1,4 +1,4 @@
-//! `export`.
+//! The `export` command.
 
 use clap::{Args, ValueEnum};
 
@@ -21,13 +21,13 @@ pub struct Export {
 
 #[derive(Clone, Copy, PartialEq, ValueEnum)]
 enum Format {
-    /// Entries of every status with their history, which `import` reads back
+    /// Entries of every status with their history; `import` can read this
     Jsonl,
     /// Active entries, as `list --json` gives them
     Json,
     /// Active entries, for a spreadsheet
     Csv,
-    /// What applies to this project or one --branch, for a handoff
+    /// The entries that apply to this project or to one --branch, for a handoff
     #[value(alias = "md")]
     Markdown,
 }
@@ -35,7 +35,8 @@ enum Format {
 impl Export {
     pub fn run(self, lore: &Lore, terminal: &Terminal) -> Result<()> {
         let format = self.format.unwrap_or(if terminal.json { Format::Json } else { Format::Jsonl });
-        let filter = self.filters.or(0, if format == Format::Jsonl { Wanted::Any } else { Wanted::Shown });
+        let filter =
+            self.filters.with_defaults(0, if format == Format::Jsonl { Wanted::Any } else { Wanted::Shown });
         let filter = Filter { all: filter.all || format != Format::Markdown, ..filter };
         match format {
             Format::Jsonl => terminal.raw(&export::jsonl(lore, &filter)?),
@@ -46,7 +47,8 @@ impl Export {
                 if handoff.private > 0 {
                     let count =
                         counted(handoff.private, "private or global entry", "private or global entries");
-                    terminal.say([format!("It holds {count}; `--layer repo` gives only what the team has.")]);
+                    terminal
+                        .notices([format!("The export has {count}; `--layer repo` gives only shared ones.")]);
                 }
                 terminal.raw(&handoff.text)
             }

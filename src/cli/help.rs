@@ -6,14 +6,14 @@ use clap::{Command, CommandFactory};
 
 use super::command::Cli;
 
-/// A row is a command, with its own description, or several that share the one after the colon.
+/// A row is either one command, shown with its own description, or `a, b: a shared description`.
 #[rustfmt::skip]
 const GROUPS: &[(&str, &[&str])] = &[
     ("Set up", &["setup", "init", "doctor", "uninstall"]),
     ("Deliver", &["context", "wrap", "inject", "precheck"]),
     ("Record", &[
         "add",
-        "issue, attempt, fix: Record a problem in this project, a try at it, and what fixed it",
+        "issue, attempt, fix: Record a problem in this project, an attempt to fix it, or the fix",
         "decision, note: Record a decision or a note in this project",
         "work",
         "attach",
@@ -25,22 +25,22 @@ const GROUPS: &[(&str, &[&str])] = &[
         "recall",
         "detect, map: Show this project's stack, or its members, entry points and commands",
         "impact",
-        "index, semantic: Let `search` read the source, or compare meanings",
+        "index, semantic: Let `search` find source code, or match by meaning",
     ]),
     ("Curate", &[
         "review",
-        "approve, reject: Let proposals reach your other projects, or turn them down",
-        "promote, demote: Take a lesson to every project on its version, or back",
+        "approve, reject: Approve proposals for your other projects, or reject them",
+        "promote, demote: Make a project's lesson global, or move a global one into this project",
         "share",
-        "edit, merge: Change an entry, or make one of two",
+        "edit, merge: Change an entry, or merge two duplicates",
         "forget, restore: Forget an entry, or bring it back",
-        "mute, unmute: Hide an entry from yourself here, or show it again",
-        "confirm, dispute: Say that a lesson holds here, or looks wrong",
+        "mute, unmute: Hide an entry in this project, or show it again",
+        "confirm, dispute: Mark a lesson as correct here, or as probably wrong",
     ]),
     ("Observe", &["visualize", "summary, score: Show the state of this project's memory, or grade its use", "watch"]),
     ("Exchange", &["sync", "import, export: Read entries from a file or another tool, or write them out", "projects"]),
     ("For programs", &[
-        "mcp, hook: Serve an agent over MCP, or answer its event; `setup` registers both",
+        "mcp, hook: Serve an agent over MCP, or handle a hook event; `setup` registers both",
         "completions, man: Print a shell's completion script, or the man page",
     ]),
 ];
@@ -52,15 +52,8 @@ pub fn grouped() -> Command {
     for (title, rows) in GROUPS {
         let _ = writeln!(groups, "{header}{title}:{header:#}");
         for row in *rows {
-            let own = || {
-                cli.find_subcommand(row)
-                    .and_then(Command::get_about)
-                    .map(ToString::to_string)
-                    .unwrap_or_default()
-            };
-            let (names, about) = row
-                .split_once(": ")
-                .map_or_else(|| (*row, own()), |(names, about)| (names, about.to_owned()));
+            let own = cli.find_subcommand(row).and_then(Command::get_about).map(ToString::to_string);
+            let (names, about) = row.split_once(": ").unwrap_or((row, own.as_deref().unwrap_or_default()));
             let _ = writeln!(groups, "  {literal}{names:<21}{literal:#}{about}");
         }
     }

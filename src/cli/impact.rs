@@ -1,4 +1,4 @@
-//! `impact`.
+//! The `impact` command.
 
 use clap::Args;
 
@@ -10,12 +10,12 @@ use crate::lore::Lore;
 use crate::model::Result;
 
 #[derive(Args)]
-pub struct OfUpgrade {
+pub struct ImpactArgs {
     /// The new version, like npm:express@5 [default: the uncommitted changes to manifests and lockfiles]
     scope: Option<String>,
 }
 
-impl OfUpgrade {
+impl ImpactArgs {
     pub fn run(self, lore: &Lore, terminal: &Terminal) -> Result<()> {
         terminal.result(&impact::run(lore, self.scope.as_deref())?, report)
     }
@@ -26,15 +26,15 @@ fn report(page: &mut Page, impact: &Impact) {
         page.line("No direct dependency changes.");
         return;
     }
-    for bump in &impact.changes {
-        let [from, to] = [&bump.from, &bump.to].map(|version| version.as_deref().unwrap_or("not used"));
-        page.line(format!("{}: {from} -> {to}{}", bump.subject, place(&bump.members)));
+    for change in &impact.changes {
+        let [from, to] = [&change.from, &change.to].map(|version| version.as_deref().unwrap_or("not used"));
+        page.line(format!("{}: {from} -> {to}{}", change.subject, in_members(&change.members)));
     }
     for (heading, entries) in [("Start to apply", &impact.starts), ("Stop applying", &impact.stops)] {
         let mut shifts = Vec::from_iter(entries);
         shifts.sort_by_key(|shift| &shift.members);
         for shifts in shifts.chunk_by(|a, b| a.members == b.members) {
-            page.plain("\n").styled(HEADING, heading.to_owned() + &place(&shifts[0].members)).plain("\n");
+            page.plain("\n").styled_line(HEADING, heading.to_owned() + &in_members(&shifts[0].members));
             shifts.iter().for_each(|shift| render::row(page.plain("  "), &shift.entry));
         }
     }
@@ -43,6 +43,6 @@ fn report(page: &mut Page, impact: &Impact) {
     }
 }
 
-fn place(members: &[String]) -> String {
+fn in_members(members: &[String]) -> String {
     if members.is_empty() { String::new() } else { format!(" in {}", members.join(", ")) }
 }

@@ -1,4 +1,4 @@
-//! `import`.
+//! The `import` command.
 
 use std::io::{self, IsTerminal, Read};
 use std::path::PathBuf;
@@ -6,7 +6,7 @@ use std::path::PathBuf;
 use clap::Args;
 
 use super::import_report;
-use super::options::AnyLayer;
+use super::options::LayerFlags;
 use super::render::counted;
 use super::terminal::{Terminal, read_input};
 use crate::features::import::{self, ImportRequest, Tool};
@@ -14,57 +14,46 @@ use crate::lore::Lore;
 use crate::model::{Error, MAX_LINE, Result};
 use crate::os::files::{self, Effect, MIB};
 
-const MAX_IMPORT: u64 = 1024 * MIB;
+const MAX_IMPORT_BYTES: u64 = 1024 * MIB;
 
 #[derive(Args)]
 pub struct Import {
-    /// What `export` wrote, or one entry a line as {"text": "…", "scopes": […]}; - or nothing for stdin.
+    /// A file that `export` wrote, or one entry per line as {"text": "…", "scopes": […]}; - or nothing for stdin.
     /// With --from: that tool's file or folder, or nothing to look where it keeps its data
     path: Option<PathBuf>,
     /// Read another tool's memory (forgemind is unverified), or the bullets of a Markdown file
     #[arg(long, value_enum, value_name = "TOOL", conflicts_with = "global")]
     from: Option<Tool>,
-    /// Take the records of the project that was in this folder as this project's
+    /// This project's former folder; import the records for that folder into this project
     #[arg(long, value_name = "FOLDER", requires = "from")]
     was: Option<PathBuf>,
     /// Say what --from would import, and write nothing
     #[arg(long, requires = "from")]
     dry_run: bool,
     #[command(flatten)]
-    layer: AnyLayer,
+    layer: LayerFlags,
 }
 
 impl Import {
     pub fn run(self, lore: &Lore, terminal: &Terminal) -> Result<()> {
+        let destination = self.layer.destination();
         if let Some(tool) = self.from {
-            let done = import::external(
-                lore,
-                ImportRequest {
-                    tool,
-                    path: self.path.as_deref(),
-                    was: self.was.as_deref(),
-                    destination: self.layer.destination(),
-                    effect: if self.dry_run { Effect::DryRun } else { Effect::Write },
-                },
-            )?;
+            let (path, was) = (self.path.as_deref(), self.was.as_deref());
+            let effect = if self.dry_run { Effect::DryRun } else { Effect::Write };
+            let done = import::external(lore, ImportRequest { tool, path, was, destination, effect })?;
             terminal.result(&done, import_report::report)?;
-            terminal.say(&done.notices);
+            terminal.notices(&done.notices);
             return Ok(());
         }
         let piped = || (!io::stdin().is_terminal()).then(|| "-".into());
-        let path = self
-            .path
-            .or_else(piped)
-            .ok_or_else(|| Error::usage("nothing to import").with_hint("name a file"))?;
+        let no_input = || Error::usage("nothing to import").with_hint("name a file");
+        let path = self.path.or_else(piped).ok_or_else(no_input)?;
         let text = read_input(lore, &path, read_lines)?;
         let name = if path.as_os_str() == "-" { "stdin".into() } else { path.to_string_lossy() };
-        terminal.result(&import::jsonl(lore, &text, &name, self.layer.destination())?, |page, done| {
+        terminal.result(&import::jsonl(lore, &text, &name, destination)?, |page, done| {
             let parts = |counts: &[(usize, &str)]| {
-                let parts = counts
-                    .iter()
-                    .filter(|(count, _)| *count > 0)
-                    .map(|(count, what)| format!("{count} {what}"));
-                parts.collect::<Vec<_>>().join(", ")
+                let nonzero = counts.iter().filter(|(count, _)| *count > 0);
+                nonzero.map(|(count, what)| format!("{count} {what}")).collect::<Vec<_>>().join(", ")
             };
             let layers =
                 parts(&[(done.global, "global"), (done.private, "private"), (done.repo, "in the overlay")]);
@@ -80,9 +69,9 @@ impl Import {
     }
 }
 
-/// Gives up early on a line that never ends, as in a file that is no JSONL at all.
+/// Reads JSONL text. It fails early on an overlong line, so a huge file of another format is not read in full.
 fn read_lines(source: &mut dyn Read) -> io::Result<String> {
-    // More than the longest line takes in UTF-16.
+    // More bytes than the longest allowed line takes in UTF-16.
     const STEP: usize = 2 * MAX_LINE + 4;
     let mut bytes = Vec::new();
     while (&mut *source).take(STEP as u64).read_to_end(&mut bytes)? == STEP {
@@ -90,7 +79,7 @@ fn read_lines(source: &mut dyn Read) -> io::Result<String> {
             let line = memchr::memchr_iter(b'\n', &bytes).count() + 1;
             return Err(io::Error::other(format!("line {line} is longer than the limit of 1 MiB")));
         }
-        if bytes.len() as u64 > MAX_IMPORT {
+        if bytes.len() as u64 > MAX_IMPORT_BYTES {
             return Err(io::Error::other("it is larger than the limit of 1 GiB"));
         }
     }

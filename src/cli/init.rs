@@ -1,10 +1,10 @@
-//! `init` and `inject`.
+//! The `init` and `inject` commands.
 
 use std::process::ExitCode;
 
 use clap::Args;
 
-use super::options::{DryRun, agent};
+use super::options::{DryRun, parse_agent};
 use super::page::Page;
 use super::render::{self, counted};
 use super::terminal::Terminal;
@@ -21,7 +21,7 @@ use crate::os::files::Effect;
 #[derive(Args)]
 pub struct Init {
     /// Also write this agent's instruction file: claude, codex, gemini, cursor, windsurf, cline or copilot
-    #[arg(long = "agent", value_name = "AGENT", value_parser = agent, value_delimiter = ',')]
+    #[arg(long = "agent", value_name = "AGENT", value_parser = parse_agent, value_delimiter = ',')]
     agents: Vec<Agent>,
     /// Install the git hooks only: create no overlay and change no tracked file
     #[arg(long)]
@@ -40,11 +40,13 @@ impl Init {
             report(page, &done.injected, self.dry_run);
             git_hooks(page, done, self.dry_run);
         })?;
-        terminal.say(&done.injected.notices);
-        let has_news =
+        terminal.notices(&done.injected.notices);
+        let has_changes =
             self.dry_run.effect() == Effect::Write && done.injected.changed_files().next().is_some();
-        terminal.say(has_news.then_some("Commit .stacklore/ and these files to share them with your team."));
-        terminal.say(&done.import_offer);
+        terminal.notices(
+            has_changes.then_some("Commit .stacklore/ and these files to share them with your team."),
+        );
+        terminal.notices(&done.import_offer);
         Ok(())
     }
 
@@ -57,19 +59,16 @@ impl Init {
             page.line("No tracked file changes. Without an overlay, this project's entries stay private.");
             page.line(format!("{entries} here; `stacklore wrap AGENT` starts an agent with them."));
         })?;
-        terminal.say(&done.import_offer);
+        terminal.notices(&done.import_offer);
         Ok(())
     }
 }
 
 fn git_hooks(page: &mut Page, done: &Initialised, dry_run: DryRun) {
     for HookChange { hook, path, changed } in &done.git_hooks {
+        let installed = dry_run.verb("Installed", "Would install");
         page.line(if *changed {
-            format!(
-                "{} the git {hook} hook in {}.",
-                dry_run.verb("Installed", "Would install"),
-                path.display()
-            )
+            format!("{installed} the git {hook} hook in {}.", path.display())
         } else {
             format!("The git {hook} hook is up to date.")
         });
@@ -78,7 +77,7 @@ fn git_hooks(page: &mut Page, done: &Initialised, dry_run: DryRun) {
 
 #[derive(Args)]
 pub struct Inject {
-    /// The block's budget, which is saved in .stacklore/config.toml
+    /// The block's budget in tokens, which is saved in .stacklore/config.toml
     #[arg(short, long, value_name = "N")]
     tokens: Option<usize>,
     /// Change nothing, and fail if a block is out of date; for CI
@@ -96,7 +95,7 @@ impl Inject {
                 report(page, done, DryRun::default());
             }
         })?;
-        terminal.say(&done.notices);
+        terminal.notices(&done.notices);
         if stale.is_empty() {
             return Ok(ExitCode::SUCCESS);
         }

@@ -1,4 +1,4 @@
-//! `learn`.
+//! The `learn` command.
 
 use clap::Args;
 
@@ -48,10 +48,8 @@ impl Learn {
         if learned.attempts + learned.fixes > 0 {
             let verb = self.dry_run.verb("Recorded", "Would record");
             let attempts = counted(learned.attempts, "failed attempt", "failed attempts");
-            page.line(format!(
-                "{verb} {attempts} and {}, privately.",
-                counted(learned.fixes, "fix", "fixes")
-            ));
+            let fixes = counted(learned.fixes, "fix", "fixes");
+            page.line(format!("{verb} {attempts} and {fixes}, privately."));
         } else if learned.conventions.is_empty() && learned.updated == 0 {
             page.line("Nothing new to learn.");
         }

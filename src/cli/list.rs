@@ -1,4 +1,4 @@
-//! `list`.
+//! The `list` command.
 
 use clap::Args;
 
@@ -17,15 +17,9 @@ pub struct List {
 
 impl List {
     pub fn run(self, lore: &Lore, terminal: &Terminal) -> Result<()> {
-        let filter = self.filters.or_limit(50);
+        let filter = self.filters.with_default_limit(50);
         let listing = find::list(lore, &filter)?;
-        if listing.entries.is_empty() && !terminal.json {
-            terminal.say([if filter.all {
-                "No entries."
-            } else {
-                "No entries here. `--all` includes other stacks."
-            }]);
-        }
+        terminal.notice_if(listing.entries.is_empty(), render::none_found("No entries", filter.all));
         terminal.result(&listing, render::listing)
     }
 }

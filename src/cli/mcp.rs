@@ -1,4 +1,4 @@
-//! `mcp`.
+//! The `mcp` command.
 
 use std::path::PathBuf;
 
@@ -26,7 +26,7 @@ impl Mcp {
         if !self.tools.is_empty() {
             return mcp::serve(folder, &self.tools);
         }
-        // A broken file is for each call to report, where a model can pass it on.
+        // Start even if the config file is broken. Each tool call then reports it, and the model can tell the user.
         let config = Home::find().and_then(|home| home.config()).unwrap_or_default().0;
         config.check_tools()?;
         let sets = config.tools.unwrap_or_else(|| mcp::DEFAULT_SETS.map(str::to_owned).into());

@@ -1,4 +1,4 @@
-//! The command line: parse, call one use case, print.
+//! The command line. Each command parses its arguments, calls one use case and prints the result.
 
 mod attach;
 mod code;
@@ -47,7 +47,7 @@ use crate::lore::{Author, Home, Lore};
 use crate::model::{Fault, Kind, Result};
 
 pub fn main() -> ExitCode {
-    // The groups are made only if there is help or an error to print.
+    // The grouped help is built only if there is help or an error to print.
     let cli = Cli::try_parse()
         .unwrap_or_else(|error| help::grouped().try_get_matches().err().unwrap_or(error).exit());
     let terminal = Terminal::new(cli.json);
@@ -60,7 +60,7 @@ pub fn main() -> ExitCode {
 
 fn start(command: Command, folder: PathBuf, terminal: &Terminal) -> Result<ExitCode> {
     let open = match &command {
-        // The server opens a project for each call, and none to start.
+        // The MCP server opens a project for each tool call, so it needs none at startup.
         Command::Mcp(mcp) => return mcp.run(folder).map(|()| ExitCode::SUCCESS),
         Command::Completions { shell } => {
             return reference::completions(*shell, terminal).map(|()| ExitCode::SUCCESS);
@@ -70,9 +70,9 @@ fn start(command: Command, folder: PathBuf, terminal: &Terminal) -> Result<ExitC
         _ => Lore::open,
     };
     let lore = open(Home::find()?, &folder, Author::of_this_process())?;
-    let ran = run(command, &lore, terminal);
+    let result = run(command, &lore, terminal);
     terminal.warn(lore.take_warnings());
-    ran
+    result
 }
 
 fn run(command: Command, lore: &Lore, terminal: &Terminal) -> Result<ExitCode> {
@@ -110,7 +110,7 @@ fn run(command: Command, lore: &Lore, terminal: &Terminal) -> Result<ExitCode> {
         Command::Review => review::run(lore, terminal),
         Command::Approve(approve) => approve.run(lore, terminal),
         Command::Reject(many) => terminal.written_all(&features::review::reject(lore, &many.ids)?),
-        // A hook is answered before these arguments are parsed, and the others in `start`.
+        // `run_command_line` handles hooks before clap runs, and `start` handles the other three.
         Command::Hook { .. } | Command::Mcp(_) | Command::Completions { .. } | Command::Man => Ok(()),
         Command::Edit(edit) => written(edit.run(lore)?),
         Command::Forget(forget) => written(forget.run(lore)?),

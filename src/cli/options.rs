@@ -10,18 +10,18 @@ use crate::model::{Error, Kind, Layer, Outcome, Result, Time};
 use crate::os::files::Effect;
 use crate::os::system;
 
-// The layer that a write may be sent to.
-#[derive(clap::Args)]
-pub struct InProject {
+// Chooses which of the project's two layers a write goes to.
+#[derive(Args)]
+pub struct ProjectLayerFlags {
     /// Put it in the repo's overlay, which the team shares
     #[arg(long, conflicts_with = "private")]
     repo: bool,
-    /// Keep it in this project, for you alone
+    /// Put it in this project's private layer, which only you see
     #[arg(long)]
     private: bool,
 }
 
-impl InProject {
+impl ProjectLayerFlags {
     pub fn or(&self, otherwise: Destination) -> Destination {
         match self {
             Self { repo: true, .. } => Destination::Repo,
@@ -31,16 +31,16 @@ impl InProject {
     }
 }
 
-#[derive(clap::Args)]
-pub struct AnyLayer {
+#[derive(Args)]
+pub struct LayerFlags {
     /// Put it in the global layer, even with no scope
     #[arg(long, conflicts_with_all = ["repo", "private"])]
     global: bool,
     #[command(flatten)]
-    in_project: InProject,
+    in_project: ProjectLayerFlags,
 }
 
-impl AnyLayer {
+impl LayerFlags {
     pub fn destination(&self) -> Destination {
         self.in_project.or(if self.global { Destination::Global } else { Destination::ByScope })
     }
@@ -63,14 +63,14 @@ impl DryRun {
     }
 }
 
-pub fn agent(name: &str) -> Result<Agent> {
+pub fn parse_agent(name: &str) -> Result<Agent> {
     let names = || Agent::ALL.map(Agent::name).join(", ");
     Agent::named(name)
         .ok_or_else(|| Error::usage("no such agent").with_hint(format!("choose from {}", names())))
 }
 
-/// A span back from now, or a date.
-pub fn moment(text: &str) -> Result<Time> {
+/// Parses a date, or a duration before now such as `7d`.
+pub fn parse_time(text: &str) -> Result<Time> {
     system::now().parse_relative(text)
 }
 
@@ -95,62 +95,62 @@ pub struct Filters {
     #[arg(long, value_name = "NAME")]
     branch: Option<String>,
     /// Only entries changed since then, like 7d or 2026-01-31
-    #[arg(long, value_name = "WHEN", value_parser = moment)]
+    #[arg(long, value_name = "WHEN", value_parser = parse_time)]
     since: Option<Time>,
-    /// The most entries to give; 0 for no limit
+    /// The maximum number of entries; 0 for no limit
     #[arg(long, value_name = "N")]
     limit: Option<usize>,
-    /// Also those for other stacks and versions
+    /// Include entries for other stacks and versions
     #[arg(long)]
     all: bool,
 }
 
 impl Filters {
-    pub fn or_limit(self, default: usize) -> Filter {
-        self.or(default, Wanted::Shown)
+    pub fn with_default_limit(self, default: usize) -> Filter {
+        self.with_defaults(default, Wanted::Shown)
     }
 
-    /// With these defaults for the limit and the status.
-    pub fn or(self, default: usize, wanted: Wanted) -> Filter {
+    pub fn with_defaults(self, default_limit: usize, default_status: Wanted) -> Filter {
         let Self { layer, kind, status, scope, tag, branch, since, limit, all } = self;
+        let limit = Some(limit.unwrap_or(default_limit)).filter(|&it| it > 0);
         Filter {
             layer,
             kind,
-            status: status.unwrap_or(wanted),
+            status: status.unwrap_or(default_status),
             branch,
             scope,
             tag,
             since,
             all,
-            limit: Some(limit.unwrap_or(default)).filter(|&it| it > 0),
+            limit,
         }
     }
 }
 
 #[derive(Args)]
-pub struct One {
-    /// An entry's id, whole or short
+pub struct IdArg {
+    /// An entry's full or short id
     pub id: String,
 }
 
 #[derive(Args)]
-pub struct Many {
-    /// Entries' ids, whole or short
+pub struct IdArgs {
+    /// The entries' full or short ids
     #[arg(required = true, value_name = "ID")]
     pub ids: Vec<String>,
 }
 
 #[derive(Args)]
-pub struct Where {
-    /// Where it holds [default: its own scopes, else those that its text suggests]
+pub struct ScopeArgs {
+    /// The packages and versions that it applies to [default: its own scopes, else those that its text suggests]
     #[arg(long = "scope", value_name = "SCOPE")]
     scopes: Vec<String>,
-    /// With no --scope: it holds in every project
+    /// Without --scope, make it apply in every project
     #[arg(long)]
     global: bool,
 }
 
-impl Where {
+impl ScopeArgs {
     pub fn promotion(self) -> Promotion {
         match (self.scopes.is_empty(), self.global) {
             (false, _) => Promotion::Under(self.scopes),
@@ -169,7 +169,7 @@ pub struct OutcomeFlags {
     /// It worked
     #[arg(long)]
     worked: bool,
-    /// It helped, and was not enough
+    /// It helped, but was not enough
     #[arg(long)]
     partial: bool,
 }

@@ -1,4 +1,4 @@
-//! `map` and `summary`.
+//! The `map` and `summary` commands.
 
 use std::path::PathBuf;
 
@@ -25,7 +25,7 @@ impl Output {
             return terminal.result(overview, |page, it| _ = page.plain(it.text(markup, usize::MAX)));
         };
         let saved = overview::save(lore, overview, &path)?;
-        terminal.result(&saved, |page, saved| _ = page.line(format!("Wrote {}.", saved.path)))?;
+        terminal.result_line(&saved, format!("Wrote {}.", saved.path))?;
         if saved.private > 0 {
             let count = counted(saved.private, "private or global entry", "private or global entries");
             terminal.warn(vec![format!("{} holds {count}; read it before you commit it", saved.path)]);

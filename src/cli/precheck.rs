@@ -1,4 +1,4 @@
-//! `precheck`.
+//! The `precheck` command.
 
 use std::process::ExitCode;
 
@@ -27,7 +27,7 @@ impl Precheck {
         score::printed(lore, Trigger::Warning, &check.entries);
         terminal.result(&check, |page, check| {
             if !check.entries.is_empty() || !check.churn.is_empty() {
-                page.styled(HEADING, "stacklore knows of trouble in these files:").plain("\n");
+                page.styled_line(HEADING, "stacklore knows of trouble in these files:");
             }
             page.plain(check.text());
         })?;

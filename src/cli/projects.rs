@@ -1,4 +1,4 @@
-//! `projects`.
+//! The `projects` command.
 
 use clap::{Args, Subcommand};
 
@@ -32,27 +32,25 @@ enum Action {
 struct Pair {
     /// A project's name, id or folder
     project: String,
-    /// The other one; by default, this project
+    /// The other project; by default, this project
     other: Option<String>,
 }
 
 impl Projects {
     pub fn run(self, lore: &Lore, terminal: &Terminal) -> Result<()> {
-        let tie = |pair: Pair, tie| projects::link(lore, &pair.project, pair.other.as_deref(), tie);
+        let link = |pair: Pair, tie| projects::link(lore, &pair.project, pair.other.as_deref(), tie);
         let (heading, profiles) = match self.action.unwrap_or(Action::List) {
             Action::List => (None, projects::list(lore)?),
-            Action::Link(pair) => (Some("They are now one project.".to_owned()), tie(pair, Tie::Link)?),
-            Action::Unlink(pair) => (Some("The link is undone.".to_owned()), tie(pair, Tie::Unlink)?),
+            Action::Link(pair) => (Some("They are now one project.".to_owned()), link(pair, Tie::Link)?),
+            Action::Unlink(pair) => (Some("The link is undone.".to_owned()), link(pair, Tie::Unlink)?),
             Action::Prune(dry_run) => {
                 let pruned = projects::prune(lore, dry_run.effect())?;
                 let count = counted(pruned.projects.len(), "empty project", "empty projects");
                 (Some(format!("{} {count}.", dry_run.verb("Pruned", "Would prune"))), pruned)
             }
         };
-        if heading.is_none() && profiles.projects.is_empty() && !terminal.json {
-            terminal
-                .say(["No project is known yet. One becomes known with its first entry, or with `init`."]);
-        }
+        let none_yet = "No project is known yet. One becomes known with its first entry, or with `init`.";
+        terminal.notice_if(heading.is_none() && profiles.projects.is_empty(), none_yet);
         terminal.result(&profiles, |page, profiles| {
             heading.iter().for_each(|heading| _ = page.line(heading));
             render(page, profiles);
@@ -65,7 +63,7 @@ fn render(page: &mut Page, Profiles { projects }: &Profiles) {
         page.styled(ID, project.id.short()).plain("  ").styled(HEADING, &project.name);
         let folder =
             project.root.as_ref().map_or("no folder on this machine".into(), |it| it.to_string_lossy());
-        page.styled(FAINT, format!("  {folder}{}", if project.current { " (here)" } else { "" })).plain("\n");
+        page.styled_line(FAINT, format!("  {folder}{}", if project.current { " (here)" } else { "" }));
         let linked: Vec<&str> = project.linked.iter().map(|id| id.short()).collect();
         let facts = [
             Some(format!("{} private, {} in the overlay", project.private, project.repo)),

@@ -1,36 +1,35 @@
-//! `add`, `issue`, `attempt`, `fix`, `decision` and `note`.
+//! The `add`, `issue`, `attempt`, `fix`, `decision` and `note` commands.
 
 use std::path::PathBuf;
 
 use clap::Args;
 
-use super::options::{AnyLayer, InProject, OutcomeFlags};
-use super::terminal::read_input;
+use super::options::{LayerFlags, OutcomeFlags, ProjectLayerFlags};
+use super::terminal::read_output;
 use crate::features::change::Written;
 use crate::features::input::Draft;
 use crate::features::record::{self, Destination};
 use crate::lore::Lore;
-use crate::model::{Kind, Outcome, Result};
-use crate::text::output;
+use crate::model::{Kind, Result};
 
-// What every kind of entry takes.
+// The arguments that every kind of entry takes.
 #[derive(Args)]
 struct Fields {
-    /// One line
+    /// The entry's text, in one line
     text: String,
-    /// Where it holds, like 'cargo:axum@>=0.8'; with several, all must match
+    /// The package and versions that it applies to, like 'cargo:axum@>=0.8'; with several, all must match
     #[arg(long = "scope", value_name = "SCOPE")]
     scopes: Vec<String>,
-    /// More detail, which a packet has when there is room
+    /// More detail, which a packet includes when there is room
     #[arg(long, value_name = "TEXT", allow_hyphen_values = true)]
     body: Option<String>,
-    /// The raw error that it explains; - for stdin
+    /// A file with the error output that it explains; - for stdin
     #[arg(long, value_name = "FILE")]
     error_file: Option<PathBuf>,
     /// A file that it is about
     #[arg(long = "file", visible_alias = "at", value_name = "PATH[:LINE]")]
     files: Vec<String>,
-    /// A word to find it by
+    /// A keyword to find it by
     #[arg(long = "tag", value_name = "TAG")]
     tags: Vec<String>,
     /// The entry that this one replaces
@@ -41,8 +40,7 @@ struct Fields {
 impl Fields {
     fn draft(self, lore: &Lore, kind: Kind) -> Result<Draft> {
         let Self { text, scopes, body, error_file, files, tags, supersedes } = self;
-        let error =
-            error_file.map(|path| read_input(lore, &path, |source| output::read(source))).transpose()?;
+        let error = error_file.map(|path| read_output(lore, &path)).transpose()?;
         Ok(Draft { kind, text, body, scopes, files, tags, error, supersedes, ..Draft::default() })
     }
 }
@@ -55,7 +53,7 @@ pub struct Add {
     #[command(flatten)]
     fields: Fields,
     #[command(flatten)]
-    layer: AnyLayer,
+    layer: LayerFlags,
 }
 
 impl Add {
@@ -66,62 +64,55 @@ impl Add {
 
 // An entry that stays in its project.
 #[derive(Args)]
-pub struct Plain {
+pub struct ProjectEntry {
     #[command(flatten)]
     fields: Fields,
     #[command(flatten)]
-    layer: InProject,
+    layer: ProjectLayerFlags,
 }
 
-impl Plain {
+impl ProjectEntry {
     pub fn run(self, lore: &Lore, kind: Kind) -> Result<Written> {
-        self.record(lore, kind, None, None)
+        self.record(lore, kind, |draft| draft)
     }
 
-    fn record(
-        self,
-        lore: &Lore,
-        kind: Kind,
-        issue: Option<String>,
-        outcome: Option<Outcome>,
-    ) -> Result<Written> {
-        let draft = Draft { issue, outcome, ..self.fields.draft(lore, kind)? };
-        record::add(lore, &draft, self.layer.or(Destination::Project))
+    /// `complete` adds the fields that only this kind has.
+    fn record(self, lore: &Lore, kind: Kind, complete: impl FnOnce(Draft) -> Draft) -> Result<Written> {
+        record::add(lore, &complete(self.fields.draft(lore, kind)?), self.layer.or(Destination::Project))
     }
 }
 
 #[derive(Args)]
 pub struct Decision {
-    /// Why it was taken
+    /// Why the decision was made
     #[arg(long, value_name = "TEXT")]
     reason: Option<String>,
     /// An option that was turned down
     #[arg(long = "alternative", value_name = "TEXT")]
     alternatives: Vec<String>,
     #[command(flatten)]
-    entry: Plain,
+    entry: ProjectEntry,
 }
 
 impl Decision {
     pub fn run(self, lore: &Lore) -> Result<Written> {
         let Self { reason, alternatives, entry } = self;
-        let draft = Draft { reason, alternatives, ..entry.fields.draft(lore, Kind::Decision)? };
-        record::add(lore, &draft, entry.layer.or(Destination::Project))
+        entry.record(lore, Kind::Decision, |draft| Draft { reason, alternatives, ..draft })
     }
 }
 
 #[derive(Args)]
 pub struct Fix {
-    /// Its issue [default: this branch's newest open one]
+    /// The issue's id [default: this branch's newest open issue]
     #[arg(long, value_name = "ID")]
     issue: Option<String>,
     #[command(flatten)]
-    entry: Plain,
+    entry: ProjectEntry,
 }
 
 impl Fix {
     pub fn run(self, lore: &Lore) -> Result<Written> {
-        self.entry.record(lore, Kind::Fix, self.issue, None)
+        self.entry.record(lore, Kind::Fix, |draft| Draft { issue: self.issue, ..draft })
     }
 }
 
@@ -135,6 +126,7 @@ pub struct Attempt {
 
 impl Attempt {
     pub fn run(self, lore: &Lore) -> Result<Written> {
-        self.step.entry.record(lore, Kind::Attempt, self.step.issue, self.outcome.outcome())
+        let (Fix { issue, entry }, outcome) = (self.step, self.outcome.outcome());
+        entry.record(lore, Kind::Attempt, |draft| Draft { issue, outcome, ..draft })
     }
 }

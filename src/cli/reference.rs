@@ -1,4 +1,4 @@
-//! `completions` and `man`, made from the same declarations as `--help`.
+//! The The `completions` and `man` commands, generated from the same declarations as `--help` commands.
 
 use std::io;
 
@@ -17,7 +17,7 @@ pub fn completions(shell: Shell, terminal: &Terminal) -> Result<()> {
     terminal.raw(&String::from_utf8_lossy(&script))
 }
 
-/// Prints one page that holds every command, where `clap_mangen` alone makes a page for each.
+/// Prints one page for all commands. By default, `clap_mangen` makes a page for each.
 pub fn man(terminal: &Terminal) -> Result<()> {
     let page = man_page().map_err(|cause| Error::new(format!("cannot make the man page: {cause}")))?;
     terminal.raw(&page)
@@ -53,7 +53,7 @@ fn man_page() -> io::Result<String> {
 }
 
 fn subsection(command: &Command) -> io::Result<String> {
-    // What every command takes is listed once, at the top.
+    // The options that every command takes are listed once, at the top.
     let own = command.clone().mut_args(|arg| {
         let is_common = arg.is_global_set() || arg.get_id() == "help";
         if is_common { arg.hide(true) } else { arg }
@@ -73,7 +73,7 @@ fn subsection(command: &Command) -> io::Result<String> {
     ))
 }
 
-/// The synopsis is that of `--help`, since `clap_mangen`'s own leaves out the options' values.
+/// Takes the synopsis from `--help`, since `clap_mangen`'s own leaves out the options' values.
 fn manual(mut command: Command) -> Man {
     let usage = command.render_usage().to_string();
     Man::new(command.override_usage(usage.trim_start_matches("Usage: ").to_owned()))

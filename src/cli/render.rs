@@ -1,4 +1,4 @@
-//! Entries as people read them.
+//! Formats entries for the terminal.
 
 use anstyle::{AnsiColor, Style};
 
@@ -19,47 +19,57 @@ pub fn counted(count: usize, one: &str, many: &str) -> String {
     format!("{count} {}", if count == 1 { one } else { many })
 }
 
+/// The lines of `text`, if there is any, each after `indent`.
+pub fn indented(page: &mut Page, indent: &str, text: Option<&str>) {
+    text.unwrap_or_default().lines().for_each(|line| _ = page.plain(indent).line(line));
+}
+
 /// An entry as one row of a list.
 pub fn row(page: &mut Page, entry: &EntryView) {
     page.styled(ID, entry.id.short()).styled(FAINT, format!("  {:<10} {:<7}  ", entry.kind, entry.layer));
-    words(page, entry);
+    summary_line(page, entry);
 }
 
-/// An entry's scopes, files, text and marks.
-fn words(page: &mut Page, entry: &EntryView) {
+/// An entry's scopes, files and text, then remarks such as "muted".
+fn summary_line(page: &mut Page, entry: &EntryView) {
     let files = entry.files.iter().filter(|_| entry.layer.is_project()).cloned();
     let labels: Vec<String> = entry.scopes.iter().map(|scope| scope_label(scope)).chain(files).collect();
     if !labels.is_empty() {
         page.styled(LABEL, one_line(&labels.join(", "))).plain(": ");
     }
     page.plain(if entry.purged { "(purged)".to_owned() } else { one_line(&entry.text) });
-    let marks = [entry.muted.then(|| "muted".to_owned()), entry.stale.map(|why| format!("stale: {why}"))];
-    let marks: Vec<String> = entry.labels().chain(marks.into_iter().flatten()).collect();
-    if !marks.is_empty() {
-        page.styled(FAINT, format!(" ({})", marks.join(", ")));
+    let remarks = [entry.muted.then(|| "muted".to_owned()), entry.stale.map(|why| format!("stale: {why}"))];
+    let remarks: Vec<String> = entry.labels().chain(remarks.into_iter().flatten()).collect();
+    if !remarks.is_empty() {
+        page.styled(FAINT, format!(" ({})", remarks.join(", ")));
     }
     page.plain("\n");
 }
 
-pub fn listing(page: &mut Page, listing: &Listing) {
-    listing.entries.iter().for_each(|entry| row(page, entry));
-    more(page, listing.omitted);
+/// The notice for an empty result. `all` is whether `--all` was given.
+pub fn none_found(what: &str, all: bool) -> String {
+    if all { format!("{what}.") } else { format!("{what} here. `--all` includes other stacks.") }
 }
 
-pub fn more(page: &mut Page, omitted: usize) {
+pub fn listing(page: &mut Page, listing: &Listing) {
+    listing.entries.iter().for_each(|entry| row(page, entry));
+    omitted_line(page, listing.omitted);
+}
+
+pub fn omitted_line(page: &mut Page, omitted: usize) {
     if omitted > 0 {
-        page.styled(FAINT, format!("{omitted} more: `--limit 0` shows all.")).plain("\n");
+        page.styled_line(FAINT, format!("{omitted} more: `--limit 0` shows all."));
     }
 }
 
 pub fn written(page: &mut Page, written: &Written) {
     page.line(&written.summary).plain("  ");
-    words(page, &written.entry);
+    summary_line(page, &written.entry);
 }
 
 pub fn details(page: &mut Page, Details { entry, withheld, related, attachments, history }: &Details) {
     page.styled(ID, entry.id.as_str()).line(format!("  {}, {}, {}", entry.kind, entry.layer, entry.status));
-    page.styled(HEADING, if entry.purged { "(purged)" } else { &entry.text }).plain("\n");
+    page.styled_line(HEADING, if entry.purged { "(purged)" } else { &entry.text });
     if let Some(body) = &entry.body {
         page.plain("\n").line(body);
     }
@@ -95,19 +105,19 @@ pub fn details(page: &mut Page, Details { entry, withheld, related, attachments,
         page.styled(FAINT, format!("{name:<11}")).line(value);
     }
     if let Some(error) = &entry.error {
-        page.plain("\n").styled(HEADING, "Error").plain("\n");
-        error.lines().for_each(|line| _ = page.plain("  ").line(line));
+        page.plain("\n").styled_line(HEADING, "Error");
+        indented(page, "  ", Some(error));
     }
     if !attachments.is_empty() {
-        page.plain("\n").styled(HEADING, "Attachments").plain("\n");
+        page.plain("\n").styled_line(HEADING, "Attachments");
         attachments.iter().for_each(|attached| _ = page.plain("  ").line(attached.text()));
     }
     if !related.is_empty() {
-        page.plain("\n").styled(HEADING, "Related").plain("\n");
+        page.plain("\n").styled_line(HEADING, "Related");
         related.iter().for_each(|entry| row(page.plain("  "), entry));
     }
     if history.len() > 1 {
-        page.plain("\n").styled(HEADING, "History").plain("\n");
+        page.plain("\n").styled_line(HEADING, "History");
         for event in history {
             let text = event.set.get("text").and_then(|text| text.as_str());
             let text = text.map(|text| format!(": {}", excerpt(text, 200))).unwrap_or_default();

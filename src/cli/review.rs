@@ -1,4 +1,4 @@
-//! `review`, `approve` and `reject`.
+//! The `review`, `approve` and `merge` commands.
 
 use std::io::{self, IsTerminal};
 
@@ -6,7 +6,7 @@ use clap::Args;
 use console::{Key, Term};
 
 use super::curate::in_editor;
-use super::options::{Many, Where};
+use super::options::{IdArgs, ScopeArgs};
 use super::page::Page;
 use super::render::{self, FAINT, counted};
 use super::terminal::Terminal;
@@ -43,33 +43,30 @@ impl Merge {
 #[derive(Args)]
 pub struct Approve {
     #[command(flatten)]
-    entries: Many,
+    entries: IdArgs,
     #[command(flatten)]
-    holds: Where,
+    scopes: ScopeArgs,
 }
 
 impl Approve {
     pub fn run(self, lore: &Lore, terminal: &Terminal) -> Result<()> {
-        terminal.written_all(&review::approve(lore, &self.entries.ids, &self.holds.promotion())?)
+        terminal.written_all(&review::approve(lore, &self.entries.ids, &self.scopes.promotion())?)
     }
 }
 
 pub fn run(lore: &Lore, terminal: &Terminal) -> Result<()> {
     let review = review::list(lore)?;
     if review.entries.is_empty() && !terminal.json {
-        terminal.say(["Nothing is waiting for review."]);
+        terminal.notices(["Nothing is waiting for review."]);
         return Ok(());
     }
     if terminal.json || !io::stdin().is_terminal() || !io::stdout().is_terminal() {
-        terminal
-            .result(&review, |page, review| review.entries.iter().for_each(|item| describe(page, item)))?;
-        terminal.say(
-            (!terminal.json)
-                .then_some("Answer with `stacklore approve ID`, `reject`, `confirm`, `forget` or `merge`."),
-        );
+        terminal.result(&review, |page, it| it.entries.iter().for_each(|item| describe(page, item)))?;
+        let how = "Answer with `stacklore approve ID`, `reject`, `confirm`, `forget` or `merge`.";
+        terminal.notices((!terminal.json).then_some(how));
         return Ok(());
     }
-    terminal.say([format!("{} to review.", counted(review.entries.len(), "entry", "entries"))]);
+    terminal.notices([format!("{} to review.", counted(review.entries.len(), "entry", "entries"))]);
     for item in &review.entries {
         terminal.result(item, |page, item| describe(page.plain("\n"), item))?;
         if !ask_about(item, lore, terminal)? {
@@ -81,18 +78,16 @@ pub fn run(lore: &Lore, terminal: &Terminal) -> Result<()> {
 
 fn describe(page: &mut Page, item: &Reviewed) {
     render::row(page, &item.entry);
-    for line in item.entry.body.iter().flat_map(|body| body.lines()) {
-        page.plain("          ").line(line);
-    }
+    render::indented(page, "          ", item.entry.body.as_deref());
     let needs = if item.needs_scope { "; it needs a scope" } else { "" };
-    page.styled(FAINT, format!("          {}{needs}", item.reason)).plain("\n");
+    page.styled_line(FAINT, format!("          {}{needs}", item.reason));
 }
 
-/// Acts on one key. Returns whether to go on to the next entry.
+/// Asks what to do with one entry, and does it. Returns whether to go on to the next entry.
 fn ask_about(item: &Reviewed, lore: &Lore, terminal: &Terminal) -> Result<bool> {
     let ids = [item.entry.id.to_string()];
     loop {
-        terminal.say([keys(item.concern)]);
+        terminal.notices([keys(item.concern)]);
         let done = match Term::stdout().read_key_raw().map_err(unreadable)? {
             Key::Char(key) if key.is_alphabetic() && !keys(item.concern).contains(&format!("[{key}]")) => {
                 continue;
@@ -100,7 +95,7 @@ fn ask_about(item: &Reviewed, lore: &Lore, terminal: &Terminal) -> Result<bool> 
             Key::Char('c') => curate::vote(lore, &ids[0], Vote::Confirm).map(|written| vec![written]),
             Key::Char('f') => curate::forget(lore, &ids[0]).map(|written| vec![written]),
             Key::Char('u') => terminal
-                .ask("What holds now? ")
+                .ask("What is correct now? ")
                 .and_then(|text| record::supersede(lore, &item.entry, &text))
                 .map(|written| vec![written]),
             Key::Char('m') => {
@@ -132,7 +127,7 @@ fn promotion(item: &Reviewed, terminal: &Terminal) -> Result<Promotion> {
     if !item.needs_scope {
         return Ok(Promotion::AsItIs);
     }
-    Ok(match terminal.ask("Where does it hold? A scope, or * for every project: ")?.trim() {
+    Ok(match terminal.ask("Where does it apply? A scope, or * for every project: ")?.trim() {
         "" => Promotion::AsItIs,
         "*" => Promotion::Everywhere,
         scope => Promotion::Under(vec![scope.to_owned()]),

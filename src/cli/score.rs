@@ -1,8 +1,8 @@
-//! `score`.
+//! The `score` command.
 
 use clap::{Args, ValueEnum};
 
-use super::options::moment;
+use super::options::parse_time;
 use super::terminal::Terminal;
 use crate::features::score;
 use crate::lore::Lore;
@@ -13,8 +13,8 @@ pub struct Score {
     /// How to print it
     #[arg(long, value_enum, default_value_t = Format::Text)]
     format: Format,
-    /// Count from then on, like 7d or 2026-01-31 [default: 30d]
-    #[arg(long, value_name = "WHEN", value_parser = moment)]
+    /// Count from this time on, like 7d or 2026-01-31 [default: 30d]
+    #[arg(long, value_name = "WHEN", value_parser = parse_time)]
     since: Option<Time>,
 }
 
@@ -28,11 +28,9 @@ enum Format {
 
 impl Score {
     pub fn run(self, lore: &Lore, terminal: &Terminal) -> Result<()> {
-        Terminal::new(terminal.json || self.format == Format::Json).result(
-            &score::run(lore, self.since)?,
-            |page, score| {
-                page.plain(if self.format == Format::Badge { score.badge() } else { score.text() });
-            },
-        )
+        let terminal = Terminal::new(terminal.json || self.format == Format::Json);
+        terminal.result(&score::run(lore, self.since)?, |page, score| {
+            page.plain(if self.format == Format::Badge { score.badge() } else { score.text() });
+        })
     }
 }

@@ -1,4 +1,4 @@
-//! `semantic`.
+//! The `semantic` command.
 
 use clap::{Args, Subcommand};
 
@@ -9,8 +9,8 @@ use crate::lore::Lore;
 use crate::model::Result;
 use crate::retrieval::semantic::{DownloadProgress, ENGLISH, MULTILINGUAL};
 
-/// Fewer texts than this are embedded before anyone wonders.
-const MANY: usize = 32;
+/// Embedding fewer texts than this is too quick to need a progress line.
+const MIN_TEXTS_FOR_PROGRESS: usize = 32;
 const MB: u64 = 1_000_000;
 
 #[derive(Args)]
@@ -21,22 +21,22 @@ pub struct Semantic {
 
 #[derive(Subcommand)]
 enum Action {
-    /// Download a model, or take one from a folder, and search with it
+    /// Download a model, or use one from a folder, and turn semantic search on
     Enable {
         /// A BERT sentence encoder: its name on Hugging Face, or its folder
         #[arg(default_value = ENGLISH)]
         model: String,
-        /// Take a model for many languages (480 MB), and not the English one (91 MB)
+        /// Use a multilingual model (480 MB) instead of the English one (91 MB)
         #[arg(long, conflicts_with = "model")]
         multilingual: bool,
     },
-    /// Search by keywords alone
+    /// Turn semantic search off, and search by keywords only
     Disable {
         /// Also delete the downloaded models and the vectors
         #[arg(long)]
         delete: bool,
     },
-    /// Say whether it is on, and whether its model loads
+    /// Say whether semantic search is on, and whether its model loads
     Status,
 }
 
@@ -47,7 +47,7 @@ impl Semantic {
                 let model = if multilingual { MULTILINGUAL } else { &model };
                 let is_announced = std::cell::Cell::new(false);
                 let enabled = semantic::enable(lore, model, &|download| {
-                    terminal.say((!is_announced.replace(true)).then(|| format!("Downloading {model}.")));
+                    terminal.notices((!is_announced.replace(true)).then(|| format!("Downloading {model}.")));
                     show_download(terminal, download);
                 });
                 terminal.progress("");
@@ -65,14 +65,11 @@ fn show_download(terminal: &Terminal, DownloadProgress { file, bytes, total }: D
     terminal.progress(&format!("{file}: {}{total} MB", bytes.div_ceil(MB)));
 }
 
-/// The progress of a search that has many texts to embed. The last call clears it.
+/// Shows the progress of a search that has many texts to embed. The last call clears the line.
 pub fn show_embedding(terminal: &Terminal, done: usize, total: usize) {
-    if total >= MANY {
-        terminal.progress(&if done < total {
-            format!("Embedding: {done} of {total}")
-        } else {
-            String::new()
-        });
+    if total >= MIN_TEXTS_FOR_PROGRESS {
+        let line = format!("Embedding: {done} of {total}");
+        terminal.progress(if done < total { &line } else { "" });
     }
 }
 

@@ -1,11 +1,11 @@
-//! `setup`, `uninstall` and `doctor`.
+//! The `setup`, `uninstall` and `doctor` commands.
 
 use std::process::ExitCode;
 
 use anstyle::AnsiColor;
 use clap::Args;
 
-use super::options::{DryRun, agent};
+use super::options::{DryRun, parse_agent};
 use super::page::Page;
 use super::render::FAINT;
 use super::terminal::Terminal;
@@ -19,10 +19,10 @@ use crate::model::{Error, Result};
 #[derive(Args)]
 pub struct Setup {
     /// claude, codex, gemini, cursor, windsurf, cline, opencode, copilot, claude-desktop or antigravity;
-    /// those installed here if none is given. Any other name prints a config to copy
+    /// by default, those that are installed. Any other name prints a config to copy
     #[arg(value_name = "AGENT", value_delimiter = ',')]
     agents: Vec<String>,
-    /// Every known agent, installed or not
+    /// Set up every known agent, installed or not
     #[arg(long, conflicts_with = "agents")]
     all: bool,
     #[command(flatten)]
@@ -42,10 +42,10 @@ impl Setup {
 
 #[derive(Args)]
 pub struct Uninstall {
-    /// The agents to take stacklore out of; all of them if none is given and there is no --project
-    #[arg(value_name = "AGENT", value_parser = agent, value_delimiter = ',')]
+    /// The agents to remove stacklore from [default: all of them, or none with --project]
+    #[arg(value_name = "AGENT", value_parser = parse_agent, value_delimiter = ',')]
     agents: Vec<Agent>,
-    /// Take the block and the git hooks out of this project; the overlay stays
+    /// Remove the managed block and the git hooks from this project; the overlay stays
     #[arg(long)]
     project: bool,
     #[command(flatten)]
@@ -61,19 +61,19 @@ impl Uninstall {
             agents => setup::uninstall(agents, effect),
         }?;
         let changes = done.settings.len() + done.files.len() + done.git_hooks.len() + done.failures.len();
-        terminal.say((changes == 0).then_some("There was nothing to take out."));
+        terminal.notices((changes == 0).then_some("There was nothing to take out."));
         finish(&done, self.dry_run, terminal)
     }
 }
 
 fn finish(done: &Wiring, dry_run: DryRun, terminal: &Terminal) -> Result<ExitCode> {
-    terminal.result(done, |page, done| wiring(page, done, dry_run))?;
-    terminal.say(&done.notices);
+    terminal.result(done, |page, done| report(page, done, dry_run))?;
+    terminal.notices(&done.notices);
     done.failures.iter().for_each(|failure| terminal.error(&Error::new(failure)));
     Ok(if done.failures.is_empty() { ExitCode::SUCCESS } else { ExitCode::FAILURE })
 }
 
-fn wiring(page: &mut Page, done: &Wiring, dry_run: DryRun) {
+fn report(page: &mut Page, done: &Wiring, dry_run: DryRun) {
     let took = dry_run.verb("Took", "Would take");
     for change in &done.settings {
         let (part, path) = (change.part, change.path.display());
@@ -88,7 +88,7 @@ fn wiring(page: &mut Page, done: &Wiring, dry_run: DryRun) {
         page.line(format!("{took} the block out of {}.", file.path));
     }
     for change in &done.git_hooks {
-        page.line(format!("{took} our {} hook out of {}.", change.hook, change.path.display()));
+        page.line(format!("{took} stacklore's {} hook out of {}.", change.hook, change.path.display()));
     }
     if let Some(config) = &done.config {
         page.line(format!("{config:#}"));
@@ -97,10 +97,10 @@ fn wiring(page: &mut Page, done: &Wiring, dry_run: DryRun) {
 
 #[derive(Args)]
 pub struct Doctor {
-    /// Rebuild the store from its backups, clear the cache, and register again whatever points to an old path
+    /// Rebuild the store from its backups, clear the cache, and update registrations that point to an old path
     #[arg(long)]
     repair: bool,
-    /// How `--repair` reads the store in a process of its own. It is no part of the interface.
+    /// Internal: `--repair` passes this to read the store in a child process, which may crash safely.
     #[arg(long, hide = true, value_parser = ["verify", "salvage"])]
     probe: Option<String>,
 }
@@ -128,7 +128,7 @@ fn diagnosis(page: &mut Page, found: &Diagnosis) {
         page.styled(colour.on_default(), format!("{word:<9}"));
         page.line(format!("{}: {}", finding.check, finding.detail));
         if let Some(hint) = &finding.hint {
-            page.styled(FAINT, format!("{:<9}{hint}", "")).plain("\n");
+            page.styled_line(FAINT, format!("{:<9}{hint}", ""));
         }
     }
 }

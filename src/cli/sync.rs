@@ -1,4 +1,4 @@
-//! `sync`.
+//! The `sync` command.
 
 use std::io::{self, IsTerminal};
 
@@ -13,9 +13,9 @@ use crate::model::{Error, Result};
 
 #[derive(Args)]
 pub struct Sync {
-    /// A private git repository; it is remembered
+    /// The URL of a private git repository; stacklore remembers it for later syncs
     url: Option<String>,
-    /// Say what the remote would hold, and do nothing
+    /// Say what would be uploaded, and do nothing
     #[arg(long)]
     dry_run: bool,
     /// Do not ask before the first upload
@@ -32,7 +32,7 @@ impl Sync {
         if remote.is_new {
             let mut page = Page::default();
             describe(&mut page, &sync::preview(lore, &remote)?);
-            terminal.aside(&page);
+            terminal.eprint(&page);
             let asks = !self.yes && io::stdin().is_terminal();
             if asks && !terminal.ask("Go on? [y/N] ")?.trim().to_lowercase().starts_with('y') {
                 return Err(Error::new("nothing was uploaded").with_hint("answer `y` to go on"));
@@ -47,7 +47,7 @@ impl Sync {
                 }
             });
         })?;
-        terminal.say(&synced.notices);
+        terminal.notices(&synced.notices);
         Ok(())
     }
 }
@@ -59,22 +59,14 @@ fn entries(count: usize, kind: &str) -> String {
 fn describe(page: &mut Page, preview: &Preview) {
     page.line(format!("This will be uploaded to {}, unencrypted, so keep it private:", preview.remote));
     page.line(format!("  {}", entries(preview.global, "global ")));
-    let of = if preview.projects.is_empty() {
-        String::new()
-    } else {
-        format!(" of {}", preview.projects.join(", "))
-    };
-    page.line(format!("  {}{of}", entries(preview.private, "private ")));
+    let of = if preview.projects.is_empty() { "" } else { " of " };
+    page.line(format!("  {}{of}{}", entries(preview.private, "private "), preview.projects.join(", ")));
     if preview.sessions > 0 {
-        page.line(format!(
-            "  among them {}, with prompts",
-            counted(preview.sessions, "session summary", "session summaries")
-        ));
+        let sessions = counted(preview.sessions, "session summary", "session summaries");
+        page.line(format!("  among them {sessions}, with prompts"));
     }
-    page.line(format!(
-        "  {}, your mutes and votes, and every entry's history",
-        counted(preview.proposals, "proposal", "proposals")
-    ));
+    let proposals = counted(preview.proposals, "proposal", "proposals");
+    page.line(format!("  {proposals}, your mutes and votes, and every entry's history"));
     if preview.attachments > 0 {
         page.line(format!("  {}, not redacted", counted(preview.attachments, "attachment", "attachments")));
     } else if preview.attachments_kept > 0 {

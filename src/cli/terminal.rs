@@ -14,6 +14,7 @@ use crate::features::view::{Markup, Overview};
 use crate::lore::Lore;
 use crate::model::{Error, Result};
 use crate::text::gate::printable_json;
+use crate::text::output;
 
 pub struct Terminal {
     pub json: bool,
@@ -24,7 +25,7 @@ impl Terminal {
         Self { json }
     }
 
-    /// Prints `value` as JSON, or as `render` words it.
+    /// Prints `value` as JSON under `--json`, and otherwise as the text that `render` writes.
     pub fn result<T: Serialize>(&self, value: &T, render: impl FnOnce(&mut Page, &T)) -> Result<()> {
         if self.json {
             let json = serde_json::to_string(value)
@@ -36,7 +37,12 @@ impl Terminal {
         self.raw(&page.for_stream(&io::stdout()))
     }
 
-    /// A reader that has gone away wants no more, which is no failure.
+    /// Prints `value` as JSON under `--json`, and otherwise `line`.
+    pub fn result_line(&self, value: &impl Serialize, line: impl AsRef<str>) -> Result<()> {
+        self.result(value, |page, _| _ = page.line(line))
+    }
+
+    /// Writes `text` to stdout unchanged. A closed pipe, as after `| head`, is not an error.
     pub fn raw(&self, text: &str) -> Result<()> {
         let mut stdout = io::stdout().lock();
         match stdout.write_all(text.as_bytes()).and_then(|()| stdout.flush()) {
@@ -53,7 +59,7 @@ impl Terminal {
 
     pub fn written(&self, written: &Written) -> Result<()> {
         self.result(&written.entry, |page, _| render::written(page, written))?;
-        self.say(&written.notices);
+        self.notices(&written.notices);
         Ok(())
     }
 
@@ -61,25 +67,31 @@ impl Terminal {
         let entries: Vec<_> = all.iter().map(|written| &written.entry).collect();
         let json = serde_json::json!({"entries": entries});
         self.result(&json, |page, _| all.iter().for_each(|written| render::written(page, written)))?;
-        self.say(all.iter().flat_map(|written| &written.notices));
+        self.notices(all.iter().flat_map(|written| &written.notices));
         Ok(())
     }
 
-    pub fn say(&self, notices: impl IntoIterator<Item = impl AsRef<str>>) {
-        notices.into_iter().for_each(|notice| self.aside(Page::default().line(notice)));
+    /// Prints each notice as a line on stderr.
+    pub fn notices(&self, notices: impl IntoIterator<Item = impl AsRef<str>>) {
+        notices.into_iter().for_each(|notice| self.eprint(Page::default().line(notice)));
     }
 
-    /// Writes over the line before, on a terminal only.
+    /// Prints `notice` on stderr if `condition` is true, except under `--json`.
+    pub fn notice_if(&self, condition: bool, notice: impl AsRef<str>) {
+        self.notices((condition && !self.json).then_some(notice));
+    }
+
+    /// Overwrites the previous progress line. Prints nothing unless stderr is a terminal.
     pub fn progress(&self, line: &str) {
         if io::stderr().is_terminal() {
             let _ = write!(io::stderr(), "\r{line:<48}\r");
         }
     }
 
-    /// Only for when stdin is a terminal.
+    /// Prompts for one line. The caller must check that stdin is a terminal.
     pub fn ask(&self, question: &str) -> Result<String> {
         let mut typed = String::new();
-        self.aside(Page::default().plain(question));
+        self.eprint(Page::default().plain(question));
         io::stdin()
             .read_line(&mut typed)
             .map_err(|cause| Error::io("read", "the terminal".as_ref(), &cause))?;
@@ -87,10 +99,9 @@ impl Terminal {
     }
 
     pub fn warn(&self, warnings: Vec<String>) {
+        let style = AnsiColor::Yellow.on_default().bold();
         for warning in warnings {
-            self.aside(
-                Page::default().styled(AnsiColor::Yellow.on_default().bold(), "warning: ").line(warning),
-            );
+            self.eprint(Page::default().styled(style, "warning: ").line(warning));
         }
     }
 
@@ -100,16 +111,21 @@ impl Terminal {
         if let Some(hint) = error.hint() {
             page.styled(AnsiColor::Cyan.on_default().bold(), " hint: ").line(hint);
         }
-        self.aside(&page);
+        self.eprint(&page);
     }
 
-    pub fn aside(&self, page: &Page) {
-        // With stderr gone there is nobody to tell.
+    pub fn eprint(&self, page: &Page) {
+        // A failure to write to stderr cannot be reported anywhere.
         let _ = io::stderr().write_all(page.for_stream(&io::stderr()).as_bytes());
     }
 }
 
-/// Reads a file named on the command line, from the working folder, or stdin for `-`.
+/// Reads a command's output from a file or stdin, keeping only its start and end if it is huge.
+pub fn read_output(lore: &Lore, path: &Path) -> Result<String> {
+    read_input(lore, path, |source| output::read(source))
+}
+
+/// Reads a file named on the command line, relative to the working folder, or stdin for `-`.
 pub fn read_input<T>(
     lore: &Lore,
     path: &Path,

@@ -1,4 +1,4 @@
-//! `visualize`.
+//! The `visualize` command.
 
 use std::collections::HashSet;
 use std::path::{Path, PathBuf};
@@ -7,6 +7,7 @@ use std::sync::{Mutex, PoisonError};
 use clap::Args;
 use serde_json::json;
 
+use super::page::is_env_set;
 use super::render::counted;
 use super::terminal::Terminal;
 use crate::dashboard::{Server, Snapshot};
@@ -16,7 +17,7 @@ use crate::os::files;
 
 #[derive(Args)]
 pub struct Visualize {
-    /// Write one read-only HTML file, and serve nothing
+    /// Write one read-only HTML file, instead of starting a server
     #[arg(long, value_name = "FILE", conflicts_with = "port")]
     out: Option<PathBuf>,
     /// The port on 127.0.0.1 [default: a free one]
@@ -32,15 +33,16 @@ impl Visualize {
         if let Some(out) = &self.out {
             return write(out, lore, terminal);
         }
-        let said = Mutex::new(HashSet::new());
+        let printed = Mutex::new(HashSet::new());
         let server = Server::start(lore, self.port.unwrap_or(0), move |mut warnings| {
-            let mut said = said.lock().unwrap_or_else(PoisonError::into_inner);
-            warnings.retain(|warning| said.insert(warning.clone()));
+            let mut printed = printed.lock().unwrap_or_else(PoisonError::into_inner);
+            warnings.retain(|warning| printed.insert(warning.clone()));
             Terminal::new(false).warn(warnings);
         })?;
         let address = json!({"url": server.url, "port": server.port});
-        terminal.result(&address, |page, _| _ = page.line(&server.url))?;
-        terminal.say((!terminal.json).then_some("The dashboard is at that address until you press Ctrl-C."));
+        terminal.result_line(&address, &server.url)?;
+        let how_to_stop = "The dashboard is at that address until you press Ctrl-C.";
+        terminal.notices((!terminal.json).then_some(how_to_stop));
         if !self.no_open && has_desktop() {
             open::that_in_background(&server.url);
         }
@@ -48,11 +50,10 @@ impl Visualize {
     }
 }
 
-/// Without one, `xdg-open` would start a text browser, which cannot show the page.
+/// Without a desktop, `xdg-open` would start a text browser, which cannot show the page.
 fn has_desktop() -> bool {
-    let is_set = |name| std::env::var_os(name).is_some_and(|value| !value.is_empty());
     cfg!(any(windows, target_os = "macos"))
-        || ["DISPLAY", "WAYLAND_DISPLAY", "WSL_DISTRO_NAME", "BROWSER"].into_iter().any(is_set)
+        || ["DISPLAY", "WAYLAND_DISPLAY", "WSL_DISTRO_NAME", "BROWSER"].into_iter().any(is_env_set)
 }
 
 fn write(out: &Path, lore: &Lore, terminal: &Terminal) -> Result<()> {
@@ -60,13 +61,13 @@ fn write(out: &Path, lore: &Lore, terminal: &Terminal) -> Result<()> {
     files::replace(&lore.project().working_folder().join(out), html.as_bytes())?;
     let file = out.to_string_lossy();
     let written = json!({"file": file, "private": private, "other_projects": other_projects});
-    terminal.result(&written, |page, _| _ = page.line(format!("Wrote {file}.")))?;
+    terminal.result_line(&written, format!("Wrote {file}."))?;
     let holds = [
         (private > 0).then(|| counted(private, "private or global entry", "private or global entries")),
         (!other_projects.is_empty())
             .then(|| format!("the names and package versions of {}", other_projects.join(", "))),
     ];
     let holds = Vec::from_iter(holds.into_iter().flatten()).join(", and ");
-    terminal.say((!holds.is_empty()).then(|| format!("Before you share it: it holds {holds}.")));
+    terminal.notices((!holds.is_empty()).then(|| format!("Before you share it: it holds {holds}.")));
     Ok(())
 }

@@ -1,4 +1,4 @@
-//! `watch`.
+//! The `watch` command.
 
 use clap::Args;
 
@@ -17,7 +17,7 @@ pub struct Watch {
     /// Watch in the background
     #[arg(long)]
     detach: bool,
-    /// Say whether this project is watched, and show the last day's churn
+    /// Say whether this project is watched, and show the last day's bursts of edits
     #[arg(long)]
     status: bool,
     /// Stop this project's watcher
@@ -32,8 +32,8 @@ impl Watch {
             Self { status: true, .. } => terminal.result(&watch::status(lore), status),
             Self { stop: true, .. } => {
                 let stopped = watch::stop(lore)?;
-                let words = if stopped { "Stopped watching." } else { NOT_WATCHED };
-                terminal.result(&serde_json::json!({"stopped": stopped}), |page, _| _ = page.line(words))
+                let message = if stopped { "Stopped watching." } else { NOT_WATCHED };
+                terminal.result_line(&serde_json::json!({"stopped": stopped}), message)
             }
             _ => watch::run(lore, |it| terminal.result(&it, event)),
         }
@@ -61,15 +61,10 @@ fn event(page: &mut Page, event: &WatchEvent) {
 }
 
 fn watching(WatcherInfo { pid, since, folders, missed }: &WatcherInfo) -> String {
-    let folders = counted(*folders, "folder", "folders");
-    let text = format!(
-        "Watching {folders} since {} (process {pid}); `stacklore watch --stop` ends it.",
-        since.date()
-    );
-    match missed {
-        0 => text,
-        _ => {
-            format!("{text}\n{missed} more could not be watched; ignore large folders, or check permissions.")
-        }
+    let (folders, since) = (counted(*folders, "folder", "folders"), since.date());
+    let text = format!("Watching {folders} since {since} (process {pid}); `stacklore watch --stop` ends it.");
+    if *missed == 0 {
+        return text;
     }
+    format!("{text}\n{missed} more could not be watched; ignore large folders, or check permissions.")
 }

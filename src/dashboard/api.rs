@@ -1,4 +1,4 @@
-//! What the page may ask for and do. Each is one use case.
+//! The requests that the page can send. Each one calls one use case.
 
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
@@ -10,19 +10,29 @@ use crate::features::{dashboard_data, review, score};
 use crate::lore::Lore;
 use crate::model::{Error, Result};
 
-const MOST_FOUND: usize = 100;
+const MAX_SEARCH_RESULTS: usize = 100;
 
 #[derive(Debug, Deserialize)]
 #[serde(tag = "ask", rename_all = "lowercase")]
-pub enum Question {
+pub enum Query {
+    /// The entries that the page lists.
     Survey,
+    /// The matrix of which lessons apply in which projects.
     Reach,
     Review,
     Folders,
     Score,
-    Packet { tokens: String, focus: Option<String>, query: Option<String> },
-    Search { words: String },
-    Entry { id: String },
+    Packet {
+        tokens: String,
+        focus: Option<String>,
+        query: Option<String>,
+    },
+    Search {
+        words: String,
+    },
+    Entry {
+        id: String,
+    },
 }
 
 #[derive(Debug, Deserialize)]
@@ -35,8 +45,8 @@ pub struct Change {
 #[derive(Debug, Deserialize)]
 #[serde(tag = "action", rename_all = "lowercase")]
 enum Action {
-    Approve(Holds),
-    Promote(Holds),
+    Approve(PromotionScopes),
+    Promote(PromotionScopes),
     Reject,
     Keep,
     Demote,
@@ -48,12 +58,12 @@ enum Action {
 
 #[derive(Debug, Default, Deserialize)]
 #[serde(default)]
-struct Holds {
+struct PromotionScopes {
     scopes: Vec<String>,
     everywhere: bool,
 }
 
-impl Holds {
+impl PromotionScopes {
     fn promotion(self) -> Promotion {
         match self {
             Self { everywhere: true, .. } => Promotion::Everywhere,
@@ -63,9 +73,8 @@ impl Holds {
     }
 }
 
-impl Question {
-    /// The answer as JSON.
-    pub fn answer(self, lore: &Lore) -> Result<String> {
+impl Query {
+    pub fn answer_json(self, lore: &Lore) -> Result<String> {
         match self {
             Self::Survey => to_json(&dashboard_data::entries(lore)?),
             Self::Reach => to_json(&dashboard_data::matrix(lore)?),
@@ -75,13 +84,11 @@ impl Question {
             Self::Packet { tokens, focus, query } => {
                 let bad = |_| Error::usage("the budget is not a whole number").with_hint("try 2000");
                 let (tokens, focus) = (Some(tokens.parse().map_err(bad)?), Vec::from_iter(focus));
-                to_json(&dashboard_data::preview_packet(
-                    lore,
-                    ContextRequest { tokens, focus, query, ..Default::default() },
-                )?)
+                let request = ContextRequest { tokens, focus, query, ..Default::default() };
+                to_json(&dashboard_data::preview_packet(lore, request)?)
             }
             Self::Search { words } => {
-                let filter = Filter { all: true, limit: Some(MOST_FOUND), ..Filter::default() };
+                let filter = Filter { all: true, limit: Some(MAX_SEARCH_RESULTS), ..Filter::default() };
                 to_json(&find::search(lore, &words, &filter, &|_, _| {})?)
             }
             Self::Entry { id } => to_json(&find::show(lore, &id)?),
@@ -90,11 +97,11 @@ impl Question {
 }
 
 impl Change {
-    pub fn make(self, lore: &Lore) -> Result<Value> {
+    pub fn apply(self, lore: &Lore) -> Result<Value> {
         let (id, ids) = (&self.id, std::slice::from_ref(&self.id));
         let written = match self.action {
-            Action::Approve(holds) => review::approve(lore, ids, &holds.promotion())?,
-            Action::Promote(holds) => vec![curate::promote(lore, id, &holds.promotion())?],
+            Action::Approve(scopes) => review::approve(lore, ids, &scopes.promotion())?,
+            Action::Promote(scopes) => vec![curate::promote(lore, id, &scopes.promotion())?],
             Action::Reject => review::reject(lore, ids)?,
             Action::Keep => vec![review::keep_in_project(lore, id)?],
             Action::Demote => vec![curate::demote(lore, id)?],
@@ -105,8 +112,8 @@ impl Change {
                 vec![curate::edit(lore, id, &Edit { text, body, scopes, ..Edit::default() })?]
             }
         };
-        let said = written.iter().flat_map(|it| std::iter::once(&it.summary).chain(&it.notices));
-        Ok(json!({"said": Vec::from_iter(said), "id": written.first().map(|it| it.entry.id)}))
+        let messages = written.iter().flat_map(|it| std::iter::once(&it.summary).chain(&it.notices));
+        Ok(json!({"said": Vec::from_iter(messages), "id": written.first().map(|it| it.entry.id)}))
     }
 }
 

@@ -1,4 +1,4 @@
-//! The page: the files of `web/` as one document, which loads nothing else.
+//! Joins the files of `web/` into one HTML document that loads no other script or style.
 
 use serde_json::Value;
 
@@ -9,7 +9,7 @@ macro_rules! web {
     ($($name:literal),*) => { [$(include_str!(concat!("web/", $name))),*] };
 }
 
-/// Each comes after those that it imports. They share one scope, so no two declare the same name.
+/// Each script comes after those that it imports. They share one scope, so no two may declare the same name.
 #[rustfmt::skip]
 const SCRIPTS: &[&str] = &web![
     "dom.js", "words.js", "source.js", "heat.js", "actions.js", "entry.js", "forms.js", "detail.js",
@@ -24,12 +24,12 @@ const STYLES: &[&str] = &web![
 
 pub struct Page {
     pub html: String,
-    /// Its content security policy, which it also holds itself.
+    /// The content security policy, which `html` also has in a `<meta>` element.
     pub policy: String,
 }
 
 impl Page {
-    /// With `data` it is read-only, and may make no request at all.
+    /// With `data`, the page is a read-only snapshot, and its policy forbids all requests.
     pub fn new(data: Option<&Value>) -> Result<Self> {
         let nonce = format!("{}{}", system::random_id()?, system::random_id()?);
         let (own, connect) = if data.is_some() { ("", "'none'") } else { (" 'self'", "'self'") };
@@ -37,7 +37,7 @@ impl Page {
             "default-src 'none'; script-src 'nonce-{nonce}'; style-src 'nonce-{nonce}'; img-src data:{own}; \
              connect-src {connect}; base-uri 'none'; form-action 'none'; require-trusted-types-for 'script'"
         );
-        // In JSON `<` occurs only within strings, and without it nothing can end the element.
+        // In JSON `<` occurs only within strings, so escaping it is safe and keeps `</script>` out of the data.
         let data = data.unwrap_or(&Value::Null).to_string().replace('<', "\\u003c");
         let script: String = SCRIPTS.iter().map(|module| without_imports(module)).collect();
         let html = format!(

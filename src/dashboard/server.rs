@@ -1,4 +1,5 @@
-//! The server and its guards: loopback, the Host, the run's token, and writes by POST alone.
+//! The dashboard's HTTP server. It listens on loopback only, checks each request's Host, Origin and
+//! secret token, and accepts changes only by POST.
 
 use std::io::{self, Read};
 use std::net::{Ipv4Addr, TcpListener};
@@ -10,7 +11,7 @@ use oxhttp::model::header::{self, HeaderName};
 use oxhttp::model::{Body, HeaderValue, Method, Request, Response, StatusCode};
 use serde_json::{Value, json};
 
-use super::api::{Change, Question};
+use super::api::{Change, Query};
 use super::page::Page;
 use crate::features::attach;
 use crate::lore::{Author, Home, Lore};
@@ -22,7 +23,7 @@ const JSON: &str = "application/json";
 const HTML: &str = "text/html; charset=utf-8";
 
 pub struct Server {
-    /// The page's address, which holds the token.
+    /// The page's address, which includes the token.
     pub url: String,
     pub port: u16,
     listening: ListeningServer,
@@ -34,8 +35,8 @@ struct Site {
     port: u16,
     token: String,
     page: Page,
-    /// A process can have the store open only once, so requests take turns.
-    turn: Mutex<()>,
+    /// A process can have the store open only once, so requests run one at a time.
+    store_lock: Mutex<()>,
     warn: Box<dyn Fn(Vec<String>) + Send + Sync>,
 }
 
@@ -46,7 +47,7 @@ impl Server {
             Error::new(format!("cannot listen on 127.0.0.1:{port}: {cause}"))
                 .with_hint("choose another `--port`, or write a file with `--out`")
         };
-        // The library does not tell which port it was given, so a free one is found first.
+        // oxhttp does not report which port it bound, so find a free port first.
         let free = TcpListener::bind((Ipv4Addr::LOCALHOST, port)).and_then(|it| it.local_addr());
         let address = free.map_err(refused)?;
         let token = format!("{}{}", system::random_id()?, system::random_id()?);
@@ -55,7 +56,7 @@ impl Server {
             home: lore.home().clone(),
             folder: lore.project().working_folder(),
             page: Page::new(None)?,
-            turn: Mutex::new(()),
+            store_lock: Mutex::new(()),
             warn: Box::new(warn),
             port,
             token,
@@ -78,7 +79,7 @@ impl Site {
         };
         let mut response = Response::new(Body::from(body));
         *response.status_mut() = status;
-        // The policy holds the page's nonce, which nothing else may give away or run under.
+        // The page's policy contains its nonce. No other response may reveal that nonce or run scripts with it.
         let policy = if kind == HTML { &self.page.policy } else { "default-src 'none'" };
         for (name, value) in [
             (header::CONTENT_TYPE, kind),
@@ -95,7 +96,7 @@ impl Site {
     fn route(&self, request: &mut Request<Body>) -> Result<(&'static str, Vec<u8>), (StatusCode, Error)> {
         let path = request.uri().path().to_owned();
         let (token, route) = path.trim_start_matches('/').split_once('/').unwrap_or_default();
-        if !self.is_from_here(request) || !self.is_token(token) {
+        if !self.is_same_origin(request) || !self.is_token(token) {
             let error = Error::new("this is not the dashboard's address")
                 .with_hint("open the one that `stacklore visualize` printed; it changes with each run");
             return Err((StatusCode::FORBIDDEN, error));
@@ -103,27 +104,30 @@ impl Site {
         let answer = match (route, request.method()) {
             ("", &Method::GET) => return Ok((HTML, self.page.html.clone().into())),
             ("ask", &Method::GET) => {
-                question(request).and_then(|question| self.with_lore(|lore| question.answer(lore)))
+                parse_query(request).and_then(|it| self.with_lore(|lore| it.answer_json(lore)))
             }
             ("change", &Method::POST) => {
-                change(request).and_then(|change| self.with_lore(|lore| Ok(change.make(lore)?.to_string())))
+                parse_change(request).and_then(|it| self.with_lore(|lore| Ok(it.apply(lore)?.to_string())))
             }
             ("file", &Method::GET) => {
-                let file = self
-                    .with_lore(|lore| attach::attached_file(lore, request.uri().query().unwrap_or_default()));
+                let query = request.uri().query().unwrap_or_default();
+                let file = self.with_lore(|lore| attach::attached_file(lore, query));
                 let (file, bytes) = file.map_err(|error| (StatusCode::NOT_FOUND, error))?;
                 return Ok((file.format.media_type(), bytes));
             }
             ("" | "ask" | "change" | "file", _) => {
-                return Err((StatusCode::METHOD_NOT_ALLOWED, Error::new("read by GET, and write by POST")));
+                return Err((
+                    StatusCode::METHOD_NOT_ALLOWED,
+                    Error::new("use GET to read and POST to change"),
+                ));
             }
             _ => return Err((StatusCode::NOT_FOUND, Error::new("the dashboard has no such page"))),
         };
         answer.map(|json| (JSON, json.into())).map_err(|error| (StatusCode::BAD_REQUEST, error))
     }
 
-    /// Another name for this address, or another site's page, is refused.
-    fn is_from_here(&self, request: &Request<Body>) -> bool {
+    /// Refuses any other host name (DNS rebinding), and requests from another site's page.
+    fn is_same_origin(&self, request: &Request<Body>) -> bool {
         let value = |name: HeaderName| request.headers().get(name).map(|it| it.to_str().unwrap_or_default());
         let is_ours = |host: &str| {
             let (name, port) = host.split_once(':').unwrap_or((host, "80"));
@@ -133,14 +137,14 @@ impl Site {
             && value(header::ORIGIN).is_none_or(|origin| origin.strip_prefix("http://").is_some_and(is_ours))
     }
 
-    /// It takes as long wherever the first difference is.
+    /// Compares in constant time, so that timing does not reveal the token.
     fn is_token(&self, given: &str) -> bool {
         given.len() == self.token.len()
             && given.bytes().zip(self.token.bytes()).fold(0, |differs, (a, b)| differs | (a ^ b)) == 0
     }
 
     fn with_lore<T>(&self, use_case: impl FnOnce(&Lore) -> Result<T>) -> Result<T> {
-        let _turn = self.turn.lock().unwrap_or_else(PoisonError::into_inner);
+        let _guard = self.store_lock.lock().unwrap_or_else(PoisonError::into_inner);
         let lore = Lore::open(self.home.clone(), &self.folder, Author::of_this_process())?;
         let answer = use_case(&lore);
         (self.warn)(lore.take_warnings());
@@ -148,12 +152,12 @@ impl Site {
     }
 }
 
-fn question(request: &Request<Body>) -> Result<Question> {
+fn parse_query(request: &Request<Body>) -> Result<Query> {
     let pairs = form_urlencoded::parse(request.uri().query().unwrap_or_default().as_bytes());
     serde_json::from_value(Value::from_iter(pairs.filter(|(_, value)| !value.is_empty()))).map_err(unreadable)
 }
 
-fn change(request: &mut Request<Body>) -> Result<Change> {
+fn parse_change(request: &mut Request<Body>) -> Result<Change> {
     serde_json::from_reader(io::BufReader::new(request.body_mut().take(MIB))).map_err(unreadable)
 }
 

@@ -1,4 +1,4 @@
-//! The dashboard as one read-only file, with the answers in it.
+//! The dashboard as one read-only file, with its data embedded.
 
 use serde_json::json;
 
@@ -13,40 +13,38 @@ const BUDGETS: [usize; 4] = [500, 1000, 2000, 4000];
 
 pub struct Snapshot {
     pub html: String,
-    /// How many of its entries are not in the repo, and so are new to a teammate.
+    /// How many of its entries are private or global, which a teammate would not otherwise see.
     pub private: usize,
     pub other_projects: Vec<String>,
 }
 
 impl Snapshot {
     pub fn of(lore: &Lore) -> Result<Self> {
-        let (survey, reach, review) =
+        let (listed, matrix, review) =
             (dashboard_data::entries(lore)?, dashboard_data::matrix(lore)?, review::list(lore)?);
-        let mut budgets = [&BUDGETS[..], &[survey.budget]].concat();
+        let mut budgets = [&BUDGETS[..], &[listed.budget]].concat();
         budgets.sort_unstable();
         budgets.dedup();
         let packet = |tokens| {
-            dashboard_data::preview_packet(
-                lore,
-                ContextRequest { tokens: Some(tokens), ..Default::default() },
-            )
+            let request = ContextRequest { tokens: Some(tokens), ..Default::default() };
+            dashboard_data::preview_packet(lore, request)
         };
         let data = json!({
             "written": system::now(),
-            "survey": survey,
-            "reach": reach,
+            "survey": listed,
+            "reach": matrix,
             "review": review,
             "folders": dashboard_data::folders(lore)?,
             "score": score::run(lore, None)?,
             "packets": budgets.into_iter().map(packet).collect::<Result<Vec<_>>>()?,
         });
         let entries =
-            survey.entries.iter().map(|it| &it.entry).chain(review.entries.iter().map(|it| &it.entry));
+            listed.entries.iter().map(|it| &it.entry).chain(review.entries.iter().map(|it| &it.entry));
         let private = entries.filter(|it| it.layer.is_in_store());
         let others = projects::list(lore)?.projects.into_iter().filter(|it| !it.current).map(|it| it.name);
-        // The review queue can name a project that has no folder here, and so no column.
+        // The review queue can name a project that has no folder on this machine, and so is not in the matrix.
         let is_named = |name: &String| {
-            reach.projects[1..].contains(name) || review.entries.iter().any(|it| it.reason.contains(name))
+            matrix.projects[1..].contains(name) || review.entries.iter().any(|it| it.reason.contains(name))
         };
         Ok(Self {
             html: Page::new(Some(&data))?.html,

@@ -1,4 +1,4 @@
-//! Reading a hook's payload from a stdin that may be slow, empty or never closed.
+//! Reads a hook's payload from a stdin that may be slow, empty or never closed.
 
 use std::io::{self, Read};
 use std::sync::atomic::{AtomicBool, Ordering};
@@ -9,33 +9,33 @@ use serde_json::Value;
 use super::payload::Payload;
 
 /// How long the payload may take to arrive.
-const TO_HEAR: Duration = Duration::from_millis(800);
-/// How much longer the work may take. It is enough to fill a cold cache, and less than any agent's timeout.
-const TO_ANSWER: Duration = Duration::from_millis(2000);
-/// Counted without the middle of huge strings.
-const MAX_PAYLOAD: usize = 64 << 20;
+const READ_TIMEOUT: Duration = Duration::from_millis(800);
+/// The extra time allowed once the payload is here: enough to fill a cold cache, and below any agent's timeout.
+const WORK_TIMEOUT: Duration = Duration::from_millis(2000);
+/// Measured after [`Payload`] has dropped the middle of any huge string.
+const MAX_PAYLOAD_BYTES: usize = 64 << 20;
 
-static HEARD: AtomicBool = AtomicBool::new(false);
+static HAS_PAYLOAD: AtomicBool = AtomicBool::new(false);
 
-/// The JSON object on stdin. From now on the process ends by itself, with exit 0, if it is late.
+/// Reads the JSON object on stdin, and starts a thread that ends the process with exit 0 on a timeout.
 pub fn read() -> Option<Value> {
-    let watch = || {
-        std::thread::sleep(TO_HEAR);
-        if HEARD.load(Ordering::Relaxed) {
-            std::thread::sleep(TO_ANSWER);
+    let watchdog = || {
+        std::thread::sleep(READ_TIMEOUT);
+        if HAS_PAYLOAD.load(Ordering::Relaxed) {
+            std::thread::sleep(WORK_TIMEOUT);
         }
         std::process::exit(0)
     };
-    std::thread::Builder::new().stack_size(64 << 10).spawn(watch).ok()?;
+    std::thread::Builder::new().stack_size(64 << 10).spawn(watchdog).ok()?;
     let payload = first_object(&mut io::stdin().lock());
-    HEARD.store(true, Ordering::Relaxed);
+    HAS_PAYLOAD.store(true, Ordering::Relaxed);
     payload.filter(Value::is_object)
 }
 
-/// Returns as soon as the object is whole, without waiting for the end of the input.
+/// Returns as soon as the object is complete, without waiting for the end of the input.
 fn first_object(source: &mut impl Read) -> Option<Value> {
     let (mut payload, mut chunk) = (Payload::default(), vec![0; 64 << 10]);
-    while payload.bytes().len() < MAX_PAYLOAD {
+    while payload.bytes().len() < MAX_PAYLOAD_BYTES {
         match source.read(&mut chunk) {
             Ok(0) => break,
             Ok(len) => payload.push(&chunk[..len]),
@@ -43,9 +43,9 @@ fn first_object(source: &mut impl Read) -> Option<Value> {
             Err(_) => break,
         }
         // An agent that has sent this much is not stuck, and the rest may take a while.
-        HEARD.fetch_or(payload.bytes().len() > 1 << 20, Ordering::Relaxed);
-        if let Some(whole) = payload.may_be_whole().then(|| parse(payload.bytes())).flatten() {
-            return Some(whole);
+        HAS_PAYLOAD.fetch_or(payload.bytes().len() > 1 << 20, Ordering::Relaxed);
+        if let Some(object) = payload.may_be_complete().then(|| parse(payload.bytes())).flatten() {
+            return Some(object);
         }
     }
     parse(payload.bytes())
@@ -56,23 +56,23 @@ fn parse(bytes: &[u8]) -> Option<Value> {
     match serde_json::from_str(&text) {
         Ok(value) => Some(value),
         Err(cause) if cause.is_eof() => None,
-        // An agent that cuts output short can leave half a character behind.
+        // An agent that truncates output can leave half of a surrogate pair, which serde_json refuses.
         Err(_) => serde_json::from_str(&without_surrogates(&text)).ok(),
     }
 }
 
 fn without_surrogates(json: &str) -> String {
     let mut pieces = json.split("\\u");
-    let mut mended = pieces.next().unwrap_or_default().to_owned();
+    let mut repaired = pieces.next().unwrap_or_default().to_owned();
     for piece in pieces {
-        let is_escape = mended.bytes().rev().take_while(|&byte| byte == b'\\').count() % 2 == 0;
+        let is_escape = repaired.bytes().rev().take_while(|&byte| byte == b'\\').count() % 2 == 0;
         let unit = piece.get(..4).and_then(|hex| u16::from_str_radix(hex, 16).ok()).filter(|_| is_escape);
         match unit {
-            Some(0xD800..=0xDFFF) => mended.extend(["\\ufffd", &piece[4..]]),
-            _ => mended.extend(["\\u", piece]),
+            Some(0xD800..=0xDFFF) => repaired.extend(["\\ufffd", &piece[4..]]),
+            _ => repaired.extend(["\\u", piece]),
         }
     }
-    mended
+    repaired
 }
 
 #[cfg(test)]
@@ -80,7 +80,7 @@ mod tests {
     use super::*;
 
     #[test]
-    fn half_a_character_does_not_cost_the_payload() {
+    fn a_payload_with_half_a_character_is_still_read() {
         let payload = first_object(&mut &b"{\"error\": \"cut \\ud83e \xff \\\\ud83e\"}"[..]).unwrap();
         assert_eq!(payload["error"], "cut \u{fffd} \u{fffd} \\ud83e");
     }

@@ -1,7 +1,7 @@
-//! `stacklore hook AGENT`: an agent's event on stdin, and perhaps a few lines for it on stdout.
+//! `stacklore hook AGENT`: reads an agent's event on stdin, and may print context for the agent on stdout.
 //!
-//! Whatever happens, it ends soon and with exit 0, since to an agent a failure can mean "block
-//! this action". It parses its own arguments for the same reason.
+//! A hook always ends quickly and with exit 0, because an agent can take a failure to mean "block this
+//! action". So it parses its own arguments: clap would exit with 2 on a wrong one.
 
 mod input;
 mod payload;
@@ -18,21 +18,21 @@ use crate::features::hooks;
 use crate::lore::{Author, Home, Lore};
 use crate::model::Result;
 
-/// The event with which `doctor` finds out that a registered command leads here.
+/// The event that `doctor` sends to check that a registered hook command runs stacklore.
 const PROBE: &str = "StackloreDoctor";
 
 /// The arguments of a hook's command line.
 pub struct Invocation {
     agent: Option<Agent>,
-    /// For an agent whose payload does not name its event.
+    /// The event's name, for an agent whose payload does not include it.
     event: Option<String>,
     folder: Option<PathBuf>,
 }
 
 impl Invocation {
     /// `None` if these are the arguments of another command, or ask for help.
-    pub fn parse(args: impl Iterator<Item = std::ffi::OsString>) -> Option<Self> {
-        let (mut args, mut words) = (args, Vec::new());
+    pub fn parse(mut args: impl Iterator<Item = std::ffi::OsString>) -> Option<Self> {
+        let mut words = Vec::new();
         let mut invocation = Self { agent: None, event: None, folder: None };
         while let Some(arg) = args.next() {
             match &*arg.to_string_lossy() {
@@ -52,14 +52,14 @@ impl Invocation {
     }
 
     pub fn run(self) {
-        let is_loud = is_set("STACKLORE_DEBUG");
-        if !is_loud {
+        let is_debug = is_set("STACKLORE_DEBUG");
+        if !is_debug {
             std::panic::set_hook(Box::new(|_| std::process::exit(0)));
         }
         let answer = std::panic::catch_unwind(|| input::read().map(|payload| self.answer(&payload)));
         match answer.ok().flatten() {
             Some(Ok(Some(answer))) => _ = writeln!(std::io::stdout(), "{answer}"),
-            Some(Err(error)) if is_loud => _ = writeln!(std::io::stderr(), "stacklore: {error}"),
+            Some(Err(error)) if is_debug => _ = writeln!(std::io::stderr(), "stacklore: {error}"),
             _ => {}
         }
     }
@@ -70,13 +70,11 @@ impl Invocation {
             return Ok(Some(json!({"stacklore": env!("CARGO_PKG_VERSION")})));
         }
         let dialect = Dialect::of(agent, payload).filter(|_| !is_off());
-        let Some(heard) = dialect.and_then(|dialect| dialect.hear(agent, payload, self.event.as_deref()))
-        else {
-            return Ok(None);
-        };
-        let folder = self.folder.clone().or(heard.folder.clone()).unwrap_or_else(|| ".".into());
+        let event = dialect.and_then(|dialect| dialect.parse(agent, payload, self.event.as_deref()));
+        let Some(event) = event else { return Ok(None) };
+        let folder = self.folder.clone().or(event.folder.clone()).unwrap_or_else(|| ".".into());
         let lore = Lore::open(Home::find()?, &folder, Author::Agent(agent.name().to_owned()))?;
-        Ok(heard.answer(hooks::answer(&lore, &heard.call)?))
+        Ok(event.response(hooks::answer(&lore, &event.call)?))
     }
 }
 
@@ -84,7 +82,7 @@ fn is_set(variable: &str) -> bool {
     std::env::var_os(variable).is_some_and(|value| !value.is_empty() && value != "0")
 }
 
-/// Whether the user has turned the hooks off for this command.
+/// Whether the user has turned the hooks off for this process.
 pub fn is_off() -> bool {
     is_set("STACKLORE_OFF")
 }

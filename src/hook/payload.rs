@@ -1,17 +1,17 @@
-//! Collects a hook's JSON as it arrives, without the middle of any huge string in it.
+//! Collects a hook's JSON as it arrives, and drops the middle of any huge string in it.
 
 use crate::os::files::Encoding;
 
-/// How much of the start of a string is kept, and again of its end. It is more than is ever
-/// examined, even where each character is an escape.
-const KEPT: usize = 1 << 20;
-/// The longest escape, `\uXXXX`, with room for JSON inside a string.
-const ESCAPE: usize = 8;
+/// How many bytes are kept at each end of a huge string. A hook examines less than this, even if every
+/// character is escaped.
+const KEPT_BYTES: usize = 1 << 20;
+/// The length of the longest escape, `\uXXXX`, plus room for extra backslashes in JSON nested in a string.
+const MAX_ESCAPE_BYTES: usize = 8;
 
 #[derive(Default)]
 pub struct Payload {
     bytes: Vec<u8>,
-    /// How far `bytes` has been searched for quotes. One past the end after a backslash.
+    /// How far `bytes` has been searched for quotes. After a final backslash, this is one past the end.
     scanned: usize,
     /// Where the string that is still open starts.
     open_string: Option<usize>,
@@ -20,7 +20,7 @@ pub struct Payload {
 impl Payload {
     pub fn push(&mut self, chunk: &[u8]) {
         self.bytes.extend_from_slice(chunk);
-        // UTF-16 is kept whole.
+        // The scan works on UTF-8 bytes, so a UTF-16 payload is never shortened.
         if Encoding::sniff(&self.bytes).0 == Encoding::Utf8 {
             self.scan();
             self.shorten();
@@ -31,8 +31,8 @@ impl Payload {
         &self.bytes
     }
 
-    /// Whether it is worth parsing what has come so far.
-    pub fn may_be_whole(&self) -> bool {
+    /// Whether it is worth parsing the bytes received so far.
+    pub fn may_be_complete(&self) -> bool {
         self.open_string.is_none() && self.bytes.trim_ascii_end().ends_with(b"}")
     }
 
@@ -49,23 +49,25 @@ impl Payload {
     }
 
     fn shorten(&mut self) {
-        let Some(start) = self.open_string.filter(|start| self.bytes.len() - start > 4 * KEPT) else {
+        let Some(start) = self.open_string.filter(|start| self.bytes.len() - start > 4 * KEPT_BYTES) else {
             return;
         };
-        if let (Some(from), Some(to)) = (self.seam(start + KEPT), self.seam(self.bytes.len() - KEPT)) {
+        if let (Some(from), Some(to)) =
+            (self.cut_point(start + KEPT_BYTES), self.cut_point(self.bytes.len() - KEPT_BYTES))
+        {
             self.bytes.drain(from..to);
             self.scanned -= to - from;
         }
     }
 
-    /// A place soon after `from` that is inside neither an escape nor a character.
-    fn seam(&self, from: usize) -> Option<usize> {
-        let is_seam = |&at: &usize| match self.bytes[at] {
+    /// An offset soon after `from` that splits neither an escape nor a UTF-8 character.
+    fn cut_point(&self, from: usize) -> Option<usize> {
+        let is_safe = |&at: &usize| match self.bytes[at] {
             0x80..=0xBF => false,
             b'\\' => self.bytes[at - 1] != b'\\',
-            _ => !self.bytes[at - ESCAPE..at].contains(&b'\\'),
+            _ => !self.bytes[at - MAX_ESCAPE_BYTES..at].contains(&b'\\'),
         };
-        (from..from + KEPT / 2).find(is_seam)
+        (from..from + KEPT_BYTES / 2).find(is_safe)
     }
 }
 
@@ -76,11 +78,11 @@ mod tests {
     #[test]
     fn a_huge_string_keeps_its_ends_and_stays_json() {
         for filler in ["\"}\\\n\u{1b}", "路由", "{\"a\": \"b\"} and more "] {
-            let output = format!("start{}end", filler.repeat(5 * KEPT / filler.len()));
+            let output = format!("start{}end", filler.repeat(5 * KEPT_BYTES / filler.len()));
             let json = serde_json::json!({"output": output, "next": 1}).to_string();
             let mut payload = Payload::default();
             json.as_bytes().chunks(65_521).for_each(|chunk| payload.push(chunk));
-            assert!(payload.may_be_whole() && payload.bytes().len() < 4 * KEPT + 100);
+            assert!(payload.may_be_complete() && payload.bytes().len() < 4 * KEPT_BYTES + 100);
             let value: serde_json::Value = serde_json::from_slice(payload.bytes()).unwrap();
             let kept = value["output"].as_str().unwrap();
             assert!(kept.starts_with("start") && kept.ends_with("end") && value["next"] == 1);

@@ -1,5 +1,6 @@
-//! What each agent sends and expects. Nothing past this file knows a payload's shape.
+//! The JSON that each agent sends to a hook and expects back. No other file knows these formats.
 
+use std::borrow::Cow;
 use std::fs::File;
 use std::io::{Read, Seek, SeekFrom};
 use std::path::PathBuf;
@@ -9,10 +10,10 @@ use serde_json::{Map, Value, json};
 use crate::agents::Agent;
 use crate::features::hooks::{Access, Call, Ending, Moment, Opening, Reply};
 
-/// Claude Code, Codex, Cursor and Copilot cut or drop what is past 10,000 characters or bytes.
-const SMALL_CAP: usize = 9_500;
-/// Cline allows 50 KB. Gemini CLI allows more, and lengthens what it escapes.
-const LARGE_CAP: usize = 20_000;
+/// Claude Code, Codex, Cursor and Copilot truncate or drop a reply of over 10,000 characters or bytes.
+const MAX_REPLY_BYTES: usize = 9_500;
+/// Cline allows 50 KB. Gemini CLI allows more, but its escaping makes the text longer.
+const MAX_LARGE_REPLY_BYTES: usize = 20_000;
 
 const SHELL_TOOLS: [&str; 7] = [
     "bash",
@@ -39,7 +40,7 @@ const EDIT_TOOLS: [&str; 12] = [
     "replace_string_in_file",
 ];
 
-/// A family of payloads and answers.
+/// A format of payloads and responses. Several agents can share one.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Dialect {
     Claude,
@@ -50,32 +51,32 @@ pub enum Dialect {
     Copilot,
 }
 
-/// An event that we may have something to say to.
-pub struct Heard {
+/// An agent's event of a kind that stacklore handles.
+pub struct HookEvent {
     pub call: Call,
     pub folder: Option<PathBuf>,
     dialect: Dialect,
-    event: String,
+    name: String,
 }
 
 impl Dialect {
     pub fn of(agent: Agent, payload: &Value) -> Option<Self> {
         match agent.name() {
             "cursor" => Some(Self::Cursor),
-            // Cursor also runs Claude Code's hooks, and would hear everything twice.
+            // Cursor also runs Claude Code's hooks, and would get every reply twice.
             _ if payload.get("cursor_version").is_some() => None,
             "codex" => Some(Self::Codex),
             "gemini" => Some(Self::Gemini),
             "cline" => Some(Self::Cline),
-            // In VS Code, Copilot speaks as Claude Code does.
+            // In VS Code, Copilot uses Claude Code's format.
             "copilot" if payload.get("hook_event_name").is_none() => Some(Self::Copilot),
             "claude" | "copilot" => Some(Self::Claude),
             _ => None,
         }
     }
 
-    pub fn hear(self, agent: Agent, payload: &Value, named: Option<&str>) -> Option<Heard> {
-        let event = text(payload, &["/hook_event_name", "/hookName"]).or(named)?;
+    pub fn parse(self, agent: Agent, payload: &Value, event_flag: Option<&str>) -> Option<HookEvent> {
+        let event = text(payload, &["/hook_event_name", "/hookName"]).or(event_flag)?;
         let moment = match event.to_ascii_lowercase().as_str() {
             "sessionstart" | "taskstart" => Moment::Start(match text(payload, &["/source"]) {
                 Some("resume") => Opening::Resumed,
@@ -83,13 +84,13 @@ impl Dialect {
                 _ => Opening::Fresh,
             }),
             "taskresume" => Moment::Start(Opening::Resumed),
-            // Gemini CLI sends an automatic one on every turn, whether or not it then compresses.
+            // Gemini CLI sends this event with an automatic trigger on every turn, whether or not it then compresses.
             "precompress" if payload["trigger"] == "manual" => Moment::Compacting,
             "precompact" if self != Self::Claude && self != Self::Codex => Moment::Compacting,
             "userpromptsubmit" | "beforeagent" | "beforesubmitprompt" => Moment::Prompt(
                 without_hook_context(text(payload, &["/prompt", "/userPromptSubmit/prompt"])?).to_owned(),
             ),
-            // Before a tool, only these two pass context on to the model.
+            // Only these two agents pass context on to the model before a tool runs.
             "pretooluse" if matches!(self, Self::Claude | Self::Codex) => self.tool(payload, None)?,
             "posttooluse" | "aftertool" => self.tool(payload, Some(Ending::Unknown))?,
             "posttoolusefailure" if payload["is_interrupt"] != true => {
@@ -100,27 +101,22 @@ impl Dialect {
         };
         let session =
             text(payload, &["/conversation_id", "/session_id", "/sessionId", "/taskId"]).map(str::to_owned);
-        let bytes = if matches!(self, Self::Gemini | Self::Cline) { LARGE_CAP } else { SMALL_CAP };
+        let bytes =
+            if matches!(self, Self::Gemini | Self::Cline) { MAX_LARGE_REPLY_BYTES } else { MAX_REPLY_BYTES };
         let folder = text(payload, &["/cwd", "/workspace_roots/0", "/workspaceRoots/0"]).map(PathBuf::from);
-        let call = Call { agent, session, moment, bytes, can_tell_person: self.can_tell_person() };
-        Some(Heard { call, folder, dialect: self, event: event.to_owned() })
-    }
-
-    fn can_tell_person(self) -> bool {
-        matches!(self, Self::Claude | Self::Codex | Self::Gemini)
+        let can_tell_person = matches!(self, Self::Claude | Self::Codex | Self::Gemini);
+        let call = Call { agent, session, moment, bytes, can_tell_person };
+        Some(HookEvent { call, folder, dialect: self, name: event.to_owned() })
     }
 
     /// `ending` is `None` before the tool has run.
     fn tool(self, payload: &Value, ending: Option<Ending>) -> Option<Moment> {
         let name = text(payload, &["/tool_name", "/toolName", "/postToolUse/toolName"])?.to_ascii_lowercase();
-        let input = unwrapped(
-            ["/tool_input", "/toolArgs", "/postToolUse/parameters"]
-                .iter()
-                .find_map(|at| payload.pointer(at))?,
-        );
+        let pointers = ["/tool_input", "/toolArgs", "/postToolUse/parameters"];
+        let input = parse_nested(pointers.iter().find_map(|at| payload.pointer(at))?);
         if SHELL_TOOLS.contains(&name.as_str()) {
-            let (output, told) = self.outcome(payload);
-            let ending = ending.map(|ending| if ending == Ending::Failed { ending } else { told })?;
+            let (output, reported) = self.outcome(payload);
+            let ending = ending.map(|ending| if ending == Ending::Failed { ending } else { reported })?;
             return Some(Moment::Command { line: text(&input, &["/command"])?.to_owned(), output, ending });
         }
         let access = match name.as_str() {
@@ -128,19 +124,16 @@ impl Dialect {
             name if EDIT_TOOLS.contains(&name) && ending != Some(Ending::Failed) => Access::Edit,
             _ => return None,
         };
-        let written = text(
-            &input,
-            &["/content", "/new_string", "/file_text", "/new_str", "/diff", "/command", "/input"],
-        );
+        let pointers = ["/content", "/new_string", "/file_text", "/new_str", "/diff", "/command", "/input"];
+        let written = text(&input, &pointers).unwrap_or_default();
         let path = text(&input, &["/file_path", "/filePath", "/absolute_path", "/notebook_path", "/path"]);
-        let paths =
-            path.map_or_else(|| patched_files(written.unwrap_or_default()), |path| vec![path.to_owned()]);
-        Some(Moment::Files { paths, access, written: written.unwrap_or_default().to_owned() })
+        let paths = path.map_or_else(|| patched_files(written), |path| vec![path.to_owned()]);
+        Some(Moment::Files { paths, access, written: written.to_owned() })
     }
 
-    /// A command's output, and how it ended as far as the payload tells.
+    /// A command's output, and how it ended if the payload says so.
     fn outcome(self, payload: &Value) -> (String, Ending) {
-        let places = [
+        let pointers = [
             "/error",
             "/error_message",
             "/tool_response",
@@ -149,12 +142,11 @@ impl Dialect {
             "/tool_result",
             "/postToolUse/result",
         ];
-        let result = places
+        let result = pointers
             .iter()
             .find_map(|at| payload.pointer(at).filter(|it| !it.is_null()))
             .unwrap_or(&Value::Null);
-        let result =
-            if self == Self::Cursor { unwrapped(result) } else { std::borrow::Cow::Borrowed(result) };
+        let result = if self == Self::Cursor { parse_nested(result) } else { Cow::Borrowed(result) };
         let fields =
             ["", "/llmContent", "/textResultForLlm", "/text_result_for_llm", "/output", "/stdout", "/stderr"];
         let output =
@@ -170,15 +162,14 @@ impl Dialect {
             },
             Self::Codex => (output, codex_exit_code(payload).map_or(Ending::Unknown, by_code)),
             Self::Gemini => {
-                let ours =
+                let wrapper_lines =
                     ["<untrusted_context>", "</untrusted_context>", "Exit Code: ", "Process Group PGID: "];
-                let code = output
+                let mut last_lines = output.lines().rev().take(4);
+                let code = last_lines.find_map(|line| line.strip_prefix("Exit Code: ")?.parse().ok());
+                let lines: Vec<&str> = output
                     .lines()
-                    .rev()
-                    .take(4)
-                    .find_map(|line| line.strip_prefix("Exit Code: ")?.parse().ok());
-                let lines: Vec<&str> =
-                    output.lines().filter(|line| !ours.iter().any(|it| line.starts_with(it))).collect();
+                    .filter(|line| !wrapper_lines.iter().any(|it| line.starts_with(it)))
+                    .collect();
                 (lines.join("\n").trim_start_matches("Output: ").to_owned(), by_code(code.unwrap_or(0)))
             }
             _ if payload.pointer("/postToolUse/success") == Some(&Value::Bool(false)) => {
@@ -189,9 +180,9 @@ impl Dialect {
     }
 }
 
-impl Heard {
-    /// `None` when there is nothing to say.
-    pub fn answer(&self, Reply { for_model, for_person }: Reply) -> Option<Value> {
+impl HookEvent {
+    /// The JSON to print for the agent, or `None` if the reply is empty.
+    pub fn response(&self, Reply { for_model, for_person }: Reply) -> Option<Value> {
         let mut answer = Map::new();
         if !for_model.is_empty() {
             let (key, value) = match self.dialect {
@@ -200,7 +191,7 @@ impl Heard {
                 Dialect::Cline => ("contextModification", for_model.into()),
                 _ => (
                     "hookSpecificOutput",
-                    json!({"hookEventName": self.event, "additionalContext": for_model}),
+                    json!({"hookEventName": self.name, "additionalContext": for_model}),
                 ),
             };
             answer.extend((self.dialect == Dialect::Cline).then(|| ("cancel".to_owned(), false.into())));
@@ -211,18 +202,18 @@ impl Heard {
     }
 }
 
-/// The first of these places in `value` that holds any text.
-fn text<'v>(value: &'v Value, places: &[&str]) -> Option<&'v str> {
-    places.iter().find_map(|place| value.pointer(place)?.as_str().filter(|text| !text.is_empty()))
+/// The first non-empty string at one of these JSON pointers.
+fn text<'v>(value: &'v Value, pointers: &[&str]) -> Option<&'v str> {
+    pointers.iter().find_map(|pointer| value.pointer(pointer)?.as_str().filter(|text| !text.is_empty()))
 }
 
 /// Some agents send an object as a string of JSON.
-fn unwrapped(value: &Value) -> std::borrow::Cow<'_, Value> {
+fn parse_nested(value: &Value) -> Cow<'_, Value> {
     let inner = value.as_str().and_then(|text| serde_json::from_str(text).ok()).filter(Value::is_object);
-    inner.map_or(std::borrow::Cow::Borrowed(value), std::borrow::Cow::Owned)
+    inner.map_or(Cow::Borrowed(value), Cow::Owned)
 }
 
-/// Headless, Gemini CLI puts what the start hooks said in front of the prompt.
+/// In headless mode, Gemini CLI puts the output of the session-start hooks in front of the prompt.
 fn without_hook_context(prompt: &str) -> &str {
     let after = prompt
         .trim_start()
@@ -233,27 +224,24 @@ fn without_hook_context(prompt: &str) -> &str {
 
 fn patched_files(patch: &str) -> Vec<String> {
     let headers = ["*** Update File: ", "*** Add File: ", "*** Delete File: ", "*** Move to: "];
-    patch
-        .lines()
-        .filter_map(|line| headers.iter().find_map(|it| line.strip_prefix(it)))
-        .map(str::to_owned)
-        .collect()
+    let paths = patch.lines().filter_map(|line| headers.iter().find_map(|it| line.strip_prefix(it)));
+    paths.map(str::to_owned).collect()
 }
 
-/// Codex leaves the status out of the payload. It is near the end of its transcript by now.
+/// Codex's payload has no exit code, so this reads it from the end of the session's transcript.
 fn codex_exit_code(payload: &Value) -> Option<i64> {
     let (path, call) = (payload["transcript_path"].as_str()?, payload["tool_use_id"].as_str()?);
     let len = std::fs::metadata(path).ok().filter(|metadata| metadata.is_file())?.len();
     let (mut transcript, mut tail) = (File::open(path).ok()?, Vec::new());
-    // The line repeats the output several times.
+    // The transcript's line for a command contains its output several times.
     let wanted = (32 << 10) + 4 * payload["tool_response"].as_str()?.len().min(64 << 10) as u64;
     transcript
         .seek(SeekFrom::Start(len.saturating_sub(wanted)))
         .and_then(|_| transcript.take(wanted).read_to_end(&mut tail))
         .ok()?;
-    let is_ours = |line: &&[u8]| {
+    let is_this_call = |line: &&[u8]| {
         ["CommandExecution", call].iter().all(|it| memchr::memmem::find(line, it.as_bytes()).is_some())
     };
-    let line: Value = serde_json::from_slice(tail.rsplit(|&byte| byte == b'\n').find(is_ours)?).ok()?;
+    let line: Value = serde_json::from_slice(tail.rsplit(|&byte| byte == b'\n').find(is_this_call)?).ok()?;
     line.pointer("/payload/item").filter(|item| item["id"] == call)?["exit_code"].as_i64()
 }

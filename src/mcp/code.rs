@@ -3,7 +3,7 @@
 use serde_json::{Value, json};
 
 use super::parameter::{Parameter, Shape};
-use super::reply::{self, Reply, framed, line, quoted};
+use super::reply::{Reply, framed, line, quoted};
 use super::tool::{Effect, Tool};
 use crate::features::code::{self, CodeHit, Reading};
 use crate::features::export;
@@ -13,9 +13,9 @@ use crate::model::{excerpt, path_of};
 
 pub const TOOLS: &[Tool] = &[INDEX_CODEBASE, DELETE_CODEBASE_INDEX, SEARCH_CODE, EXPORT_MEMORY_GRAPH];
 
-const TOKENS: usize = 4000;
-const SHOWN_LINES: usize = 16;
-const GRAPH_ENTRIES: usize = 200;
+const MAX_TOKENS: usize = 4000;
+const MAX_PASSAGE_LINES: usize = 16;
+const MAX_GRAPH_ENTRIES: usize = 200;
 
 const INDEX_CODEBASE: Tool = Tool {
     name: "index_codebase",
@@ -24,17 +24,17 @@ const INDEX_CODEBASE: Tool = Tool {
     effect: Effect::Writes,
     run: |lore, arguments| {
         let reading = if arguments.flag("force") { Reading::All } else { Reading::Changed };
-        Ok(Reply::saying(code::index(lore, reading, &|_, _, _| {})?.text()))
+        Ok(Reply::new(code::index(lore, reading, &|_, _, _| {})?.text()))
     },
 };
 
 const DELETE_CODEBASE_INDEX: Tool = Tool {
     name: "delete_codebase_index",
-    description: "Delete the index of this project's source. Its memory stays.",
+    description: "Delete the index of this project's source. Its entries stay.",
     parameters: &[],
     effect: Effect::Writes,
     run: |lore, _| {
-        Ok(Reply::saying(if code::delete_index(lore)? { "Deleted the index." } else { "There is no index." }))
+        Ok(Reply::new(if code::delete_index(lore)? { "Deleted the index." } else { "There is no index." }))
     },
 };
 
@@ -43,28 +43,21 @@ const SEARCH_CODE: Tool = Tool {
     description: "Find passages of this project's source, each with its file:line. Needs index_codebase once.",
     parameters: &[
         Parameter::required("query", Shape::Text, "Plain words or identifiers"),
-        Parameter::optional("limit", Shape::Between(1, 50), "Default 8"),
+        Parameter::optional("limit", Shape::Integer(1, 50), "Default 8"),
     ],
     effect: Effect::Reads,
     run: |lore, arguments| {
         lore.require_project()?;
-        let hits = code::search(
-            lore,
-            arguments.required("query"),
-            arguments.number("limit").or(Some(8)),
-            &|_, _| {},
-        )?;
+        let limit = arguments.number("limit").or(Some(8));
+        let hits = code::search(lore, arguments.required("query"), limit, &|_, _| {})?;
         if hits.passages.is_empty() {
-            return Ok(Reply::saying("No passage matches. Try fewer or other words."));
+            return Ok(Reply::new("No passage matches. Try fewer or other words."));
         }
         let rows: Vec<String> = hits.passages.iter().map(passage).collect();
-        Ok(Reply::most_of(rows.len(), TOKENS, |count| {
+        Ok(Reply::fitting(rows.len(), MAX_TOKENS, |count| {
             let more = hits.omitted + rows.len() - count;
-            framed(&format!(
-                "{}{}",
-                rows[..count].concat(),
-                if more > 0 { format!("{more} more.") } else { String::new() }
-            ))
+            let more = if more > 0 { format!("{more} more.") } else { String::new() };
+            framed(&(rows[..count].concat() + &more))
         }))
     },
 };
@@ -72,15 +65,17 @@ const SEARCH_CODE: Tool = Tool {
 const EXPORT_MEMORY_GRAPH: Tool = Tool {
     name: "export_memory_graph",
     description: "The newest entries here as JSON nodes, with edges to their issues, files, scopes and what they supersede.",
-    parameters: &[Parameter::optional("limit", Shape::Between(1, GRAPH_ENTRIES as u64), "The most entries")],
+    parameters: &[Parameter::optional(
+        "limit",
+        Shape::Integer(1, MAX_GRAPH_ENTRIES as u64),
+        "Maximum entries",
+    )],
     effect: Effect::Reads,
     run: |lore, arguments| {
         lore.require_project()?;
-        let found = export::entries(
-            lore,
-            &Filter { limit: arguments.number("limit").or(Some(GRAPH_ENTRIES)), ..Filter::default() },
-        )?;
-        Ok(Reply::most_of(found.entries.len(), TOKENS, |count| {
+        let limit = arguments.number("limit").or(Some(MAX_GRAPH_ENTRIES));
+        let found = export::entries(lore, &Filter { limit, ..Filter::default() })?;
+        Ok(Reply::fitting(found.entries.len(), MAX_TOKENS, |count| {
             let left_out = found.entries.len() - count;
             graph(&found.entries[left_out..], found.omitted + left_out).to_string()
         }))
@@ -88,8 +83,10 @@ const EXPORT_MEMORY_GRAPH: Tool = Tool {
 };
 
 fn passage(hit: &CodeHit) -> String {
-    let lines: String =
-        hit.lines(SHOWN_LINES).map(|(number, text)| format!("{number} {}\n", excerpt(text, 200))).collect();
+    let lines: String = hit
+        .lines(MAX_PASSAGE_LINES)
+        .map(|(number, text)| format!("{number} {}\n", excerpt(text, 200)))
+        .collect();
     format!("{}\n{}", line(&hit.location), quoted(&lines))
 }
 
@@ -97,12 +94,12 @@ fn graph(entries: &[EntryView], omitted: usize) -> Value {
     let (mut nodes, mut edges) = (Vec::new(), Vec::new());
     for entry in entries {
         let id = entry.id.short();
-        nodes.push(json!({"id": id, "kind": entry.kind, "label": reply::line(&excerpt(&entry.text, 100))}));
+        nodes.push(json!({"id": id, "kind": entry.kind, "label": line(&excerpt(&entry.text, 100))}));
         for (relation, target) in [("issue", entry.issue), ("supersedes", entry.supersedes)] {
             let target = target.filter(|&target| entries.iter().any(|it| it.id == target));
             edges.extend(target.map(|target| json!({"from": id, "to": target.short(), "kind": relation})));
         }
-        // A global lesson's files are those of the project that it came from.
+        // A global lesson's files belong to the project that it came from, so leave them out.
         let files =
             entry.files.iter().filter(|_| entry.layer.is_project()).take(8).map(|it| ("file", path_of(it)));
         for (kind, name) in files.chain(entry.scopes.iter().map(|scope| ("scope", scope.as_str()))) {

@@ -1,6 +1,6 @@
-//! Entries as a model reads them.
+//! Formats entries for a model.
 
-use super::reply::{self, Reply, TOKENS, framed, line, quoted};
+use super::reply::{self, MAX_TOKENS, Reply, framed, line, quoted};
 use crate::features::attach::{self, Attached};
 use crate::features::change::Written;
 use crate::features::find::{self, Details};
@@ -9,36 +9,36 @@ use crate::lore::Lore;
 use crate::model::{Layer, Result, excerpt};
 use crate::os::files::MIB;
 
-/// A row has this much of an entry's text, and `get_entry` the rest.
-const ROW_CHARS: usize = 600;
+/// A row truncates an entry's text to this length. `get_entry` gives the full text.
+const MAX_ROW_CHARS: usize = 600;
 const MAX_FILES: usize = 4;
 /// A full listing leaves room for a warning, such as that the search was partial.
-const LISTING_TOKENS: usize = TOKENS - 120;
-const DETAILS_TOKENS: usize = 4000;
-/// The images of one reply, and their bytes together.
+const MAX_LISTING_TOKENS: usize = MAX_TOKENS - 120;
+const MAX_DETAILS_TOKENS: usize = 4000;
+/// Limits on the number and the total size of the images in one reply.
 const MAX_IMAGES: usize = 4;
-const IMAGE_BYTES: u64 = MIB;
+const MAX_IMAGE_BYTES: u64 = MIB;
 
 /// `- gotcha, cargo:axum@>=0.8: The text. (disputed) [k3f9x2ab]`
 fn row(entry: &EntryView) -> String {
-    // A global lesson's files are those of the project that it came from.
+    // A global lesson's files belong to the project that it came from, so leave them out.
     let files = entry.files.iter().filter(|_| entry.layer.is_project()).take(MAX_FILES);
     let label: Vec<String> =
         std::iter::once(entry.kind.to_string()).chain(entry.scopes.iter().chain(files).cloned()).collect();
-    let marks = [
+    let remarks = [
         (entry.disputes > 0).then(|| "disputed".to_owned()),
         (entry.layer == Layer::Repo).then(|| "from the repo".to_owned()),
     ];
-    let marks: Vec<String> = entry.labels().chain(marks.into_iter().flatten()).collect();
-    let marks = if marks.is_empty() { String::new() } else { format!(" ({})", marks.join(", ")) };
-    let (label, text) = (excerpt(&label.join(", "), ROW_CHARS / 2), excerpt(&entry.text, ROW_CHARS));
-    format!("- {} [{}]\n", line(&format!("{label}: {text}{marks}")), entry.id.short())
+    let remarks: Vec<String> = entry.labels().chain(remarks.into_iter().flatten()).collect();
+    let remarks = if remarks.is_empty() { String::new() } else { format!(" ({})", remarks.join(", ")) };
+    let (label, text) = (excerpt(&label.join(", "), MAX_ROW_CHARS / 2), excerpt(&entry.text, MAX_ROW_CHARS));
+    format!("- {} [{}]\n", line(&format!("{label}: {text}{remarks}")), entry.id.short())
 }
 
-/// The entries under `heading`, in their order: as many rows as fit, and then their bodies.
+/// Lists the entries under `heading`, in order. It adds as many rows as fit, and then the bodies that fit.
 pub fn listing(heading: &str, listing: &Listing, if_empty: &str) -> Reply {
     if listing.entries.is_empty() {
-        return Reply::saying(if_empty);
+        return Reply::new(if_empty);
     }
     let page = |rows: &[String]| {
         let more = match listing.omitted + listing.entries.len() - rows.len() {
@@ -49,31 +49,32 @@ pub fn listing(heading: &str, listing: &Listing, if_empty: &str) -> Reply {
     };
     let all: Vec<String> = listing.entries.iter().map(row).collect();
     let counts: Vec<usize> = (1..=all.len()).collect();
-    let mut rows =
-        all[..counts.partition_point(|&count| reply::fits(&page(&all[..count]), LISTING_TOKENS))].to_vec();
+    let mut rows = all
+        [..counts.partition_point(|&count| reply::fits(&page(&all[..count]), MAX_LISTING_TOKENS))]
+        .to_vec();
     for (at, entry) in listing.entries.iter().enumerate().take(rows.len()) {
         let Some(body) = &entry.body else { continue };
         rows[at] += &quoted(body);
-        if !reply::fits(&page(&rows), LISTING_TOKENS) {
+        if !reply::fits(&page(&rows), MAX_LISTING_TOKENS) {
             rows[at].clone_from(&all[at]);
         }
     }
-    Reply::saying(page(&rows))
+    Reply::new(page(&rows))
 }
 
 pub fn written(Written { entry, summary, notices }: &Written) -> Reply {
     let notices: String = notices.iter().map(|notice| line(notice) + "\n").collect();
-    Reply::saying(format!("{}\n{}{notices}", line(summary), row(entry)))
+    Reply::new(format!("{}\n{}{notices}", line(summary), row(entry)))
 }
 
-/// All of an entry. Each long part has its own share of the cap, so that none hides the others.
+/// An entry in full. Each part gets a share of the token limit, so that a long one cannot crowd out the rest.
 pub fn details(lore: &Lore, id: &str) -> Result<Reply> {
     let Details { entry, withheld, related, attachments, .. } = &find::show(lore, id)?;
-    let images = attach::small_images(lore, attachments, MAX_IMAGES, IMAGE_BYTES);
+    let images = attach::small_images(lore, attachments, MAX_IMAGES, MAX_IMAGE_BYTES);
     let attached = |it: &Attached| {
-        let place = images.iter().position(|(image, _)| image.file == it.file);
-        let place = place.map(|at| format!(" (image {} below)", at + 1)).unwrap_or_default();
-        format!("- {}{place}\n", line(&it.text()))
+        let position = images.iter().position(|(image, _)| image.file == it.file);
+        let position = position.map(|at| format!(" (image {} below)", at + 1)).unwrap_or_default();
+        format!("- {}{position}\n", line(&it.text()))
     };
     let list = |items: &[String]| (!items.is_empty()).then(|| items.join(", "));
     let versions: Vec<String> =
@@ -105,17 +106,17 @@ pub fn details(lore: &Lore, id: &str) -> Result<Reply> {
         part("Attachments, not redacted", attachments.iter().map(attached).collect()),
         part("Related, oldest first", related.iter().map(row).collect()),
     ];
-    share_out(&mut parts, DETAILS_TOKENS - 20);
+    truncate_evenly(&mut parts, MAX_DETAILS_TOKENS - 20);
     let images = images.into_iter().map(|(it, bytes)| (it.file.format, bytes)).collect();
-    Ok(Reply::within(DETAILS_TOKENS, framed(&parts.concat())).showing(images))
+    Ok(Reply::within(MAX_DETAILS_TOKENS, framed(&parts.concat())).with_images(images))
 }
 
-/// Cuts `parts` to `tokens` in all. What a short one leaves of its share goes to the longer ones.
-fn share_out(parts: &mut [String], mut tokens: usize) {
+/// Truncates `parts` to `tokens` in total. The share that a short part does not use goes to the longer ones.
+fn truncate_evenly(parts: &mut [String], mut tokens: usize) {
     let mut by_length: Vec<&mut String> = parts.iter_mut().collect();
     by_length.sort_by_key(|part| std::cmp::Reverse(part.len()));
     while let Some(part) = by_length.pop() {
-        *part = reply::cut(std::mem::take(part), tokens / (by_length.len() + 1));
+        *part = reply::truncate(std::mem::take(part), tokens / (by_length.len() + 1));
         tokens = tokens.saturating_sub(crate::text::tokens::count(part));
     }
 }

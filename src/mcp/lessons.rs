@@ -1,4 +1,4 @@
-//! The `lessons` set: what holds for this stack, in any project.
+//! The `lessons` set: tools for the lessons that apply to this stack, in any project.
 
 use super::entries;
 use super::parameter::{Parameter, Shape};
@@ -25,10 +25,11 @@ pub const TOOLS: &[Tool] = &[
 ];
 
 pub const LINE: Shape = Shape::Line(MAX_TEXT_CHARS);
-pub const ERROR: Parameter = Parameter::optional("error", Shape::Text, "Raw error output, to recall it by");
+pub const ERROR: Parameter =
+    Parameter::optional("error", Shape::Text, "Raw error output, for later matching");
 
 pub const BUDGET: Parameter =
-    Parameter::optional("tokens", Shape::Between(50, 20_000), "Budget; default 2000");
+    Parameter::optional("tokens", Shape::Integer(50, 20_000), "Budget; default 2000");
 pub const ID: Parameter = Parameter::required("id", Shape::Text, "The entry's id");
 const LESSON_KINDS: Shape = Shape::OneOf(&["gotcha", "pattern", "convention", "decision"]);
 const DEFAULT_LIMIT: usize = 10;
@@ -50,24 +51,26 @@ const GET_CONTEXT: Tool = Tool {
         }
         let packet = context::packet(lore, &request)?;
         Ok(match (packet.entries.len(), packet.omitted) {
-            (0, 0) if !lore.is_in_project() => Reply::saying("This folder is no project. Pass `project`."),
-            (0, 0) => Reply::saying("Nothing is recorded for this project or its stack yet."),
-            (0, _) => Reply::saying("No entry fits the budget. Raise `tokens`."),
-            _ => Reply::within(packet.budget, packet.text).delivering(lore, Trigger::Start, &packet.entries),
+            (0, 0) if !lore.is_in_project() => Reply::new("This folder is not a project. Pass `project`."),
+            (0, 0) => Reply::new("Nothing is recorded for this project or its stack yet."),
+            (0, _) => Reply::new("No entry fits the budget. Raise `tokens`."),
+            _ => {
+                Reply::within(packet.budget, packet.text).log_delivery(lore, Trigger::Start, &packet.entries)
+            }
         })
     },
 };
 
 const GET_GLOBAL_GOTCHAS: Tool = Tool {
     name: "get_global_gotchas",
-    description: "Lessons from all projects, less those for other versions than this one's. \
+    description: "Lessons from all projects, except those for versions not used here. \
                   Call before adding or using a library.",
     parameters: &[Parameter::optional("library", Shape::Text, "Part of a package name; default: this stack")],
     effect: Effect::Reads,
     run: |lore, arguments| {
         let found = find::library_lessons(lore, arguments.text("library"), MAX_LIMIT)?;
         Ok(entries::listing("Lessons from earlier work.", &found, "No lesson is known for that here.")
-            .delivering(lore, Trigger::Search, &found.entries))
+            .log_delivery(lore, Trigger::Search, &found.entries))
     },
 };
 
@@ -81,16 +84,13 @@ const RECALL_ERROR: Tool = Tool {
             find::recall(lore, arguments.required("output"), !lore.is_in_project())?;
         let mut found = Listing { entries: Vec::new(), omitted };
         for entry in entries {
-            // An issue says what went wrong, and its fixes say what to do.
+            // Only an issue has a state. It says what went wrong, so add its fixes, which say what to do.
             let remedies = entry.state.map(|_| find::remedies(lore, entry.id)).transpose()?;
             found.entries.extend(std::iter::once(entry).chain(remedies.into_iter().flatten()));
         }
         let unknown = "This error is not known. Once you find its cause, call add_gotcha with the `error`.";
-        Ok(entries::listing("This error was met before.", &found, unknown).delivering(
-            lore,
-            Trigger::Error,
-            &found.entries,
-        ))
+        let reply = entries::listing("This error was seen before.", &found, unknown);
+        Ok(reply.log_delivery(lore, Trigger::Error, &found.entries))
     },
 };
 
@@ -115,7 +115,7 @@ const ADD_GOTCHA: Tool = Tool {
     effect: Effect::Writes,
     run: |lore, arguments| {
         let draft = Draft {
-            kind: arguments.word("kind")?.unwrap_or_default(),
+            kind: arguments.parsed("kind")?.unwrap_or_default(),
             text: arguments.required("summary").to_owned(),
             scopes: arguments.list("scopes").unwrap_or_default(),
             body: arguments.owned("body"),
@@ -131,7 +131,7 @@ const SEARCH_EVENTS: Tool = Tool {
     description: "Search lessons, issues, attempts, fixes, decisions and notes. Best match first.",
     parameters: &[
         Parameter::required("query", Shape::Text, "Plain words or identifiers"),
-        Parameter::optional("limit", Shape::Between(1, MAX_LIMIT as u64), "Default 10"),
+        Parameter::optional("limit", Shape::Integer(1, MAX_LIMIT as u64), "Default 10"),
     ],
     effect: Effect::Reads,
     run: |lore, arguments| {
@@ -139,13 +139,13 @@ const SEARCH_EVENTS: Tool = Tool {
         let filter = Filter { limit, all: !lore.is_in_project(), ..Filter::default() };
         let found = find::search(lore, arguments.required("query"), &filter, &|_, _| ())?;
         Ok(entries::listing("Entries that match.", &found, "Nothing matches. Try fewer or other words.")
-            .delivering(lore, Trigger::Search, &found.entries))
+            .log_delivery(lore, Trigger::Search, &found.entries))
     },
 };
 
 const GET_ENTRY: Tool = Tool {
     name: "get_entry",
-    description: "Read one entry whole: its body, error and related entries.",
+    description: "Read one full entry: its body, error and related entries.",
     parameters: &[ID],
     effect: Effect::Reads,
     run: |lore, arguments| entries::details(lore, arguments.required("id")),
@@ -156,7 +156,7 @@ const UPDATE_ENTRY: Tool = Tool {
     description: "Correct an entry. A change to a global lesson waits for the user's approval.",
     parameters: &[
         ID,
-        Parameter::optional("summary", LINE, "New line"),
+        Parameter::optional("summary", LINE, "New summary"),
         Parameter::optional("scopes", Shape::List, "New scopes"),
         Parameter::optional("body", Shape::Text, "New detail"),
         ERROR,
@@ -176,7 +176,7 @@ const UPDATE_ENTRY: Tool = Tool {
 
 const RATE_ENTRY: Tool = Tool {
     name: "rate_entry",
-    description: "Say how an entry held up. This changes its rank.",
+    description: "Say whether an entry helped. This changes its rank.",
     parameters: &[
         ID,
         Parameter::required("verdict", Shape::OneOf(&["helped", "wrong", "outdated"]), "What you found"),
@@ -185,9 +185,10 @@ const RATE_ENTRY: Tool = Tool {
     run: |lore, arguments| {
         let (vote, next) = match arguments.required("verdict") {
             "helped" => (Vote::Confirm, None),
-            "outdated" => {
-                (Vote::Dispute, Some("If it held for older versions, narrow its scopes with update_entry."))
-            }
+            "outdated" => (
+                Vote::Dispute,
+                Some("If it was right for older versions, narrow its scopes with update_entry."),
+            ),
             _ => (Vote::Dispute, Some("If you know what is right, correct it with update_entry.")),
         };
         let mut written = curate::vote(lore, arguments.required("id"), vote)?;

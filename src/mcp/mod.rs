@@ -1,4 +1,4 @@
-//! The MCP server: parse a tool call, call one use case, word the reply.
+//! The MCP server. Each tool checks its arguments, calls one use case and formats the reply.
 
 mod code;
 mod entries;

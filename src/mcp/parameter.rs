@@ -1,6 +1,6 @@
-//! A tool's parameters. One declaration gives both the schema and the check of a call.
+//! A tool's parameters. One declaration gives both the JSON schema and the validation of a call.
 //!
-//! The schemas are written here because derived ones hold `$ref`, `anyOf` and nullable type arrays,
+//! The schemas are written here because derived ones contain `$ref`, `anyOf` and nullable type arrays,
 //! which strict clients refuse.
 
 use std::str::FromStr;
@@ -23,8 +23,8 @@ pub enum Shape {
     /// Text of at most this many characters.
     Line(usize),
     OneOf(&'static [&'static str]),
-    /// A whole number from the first to the second.
-    Between(u64, u64),
+    /// An integer from a minimum to a maximum, inclusive.
+    Integer(u64, u64),
     List,
     Flag,
 }
@@ -41,9 +41,9 @@ impl Parameter {
     fn schema(&self) -> Value {
         let mut schema = match self.shape {
             Shape::Text => json!({"type": "string"}),
-            Shape::Line(most) => json!({"type": "string", "maxLength": most}),
+            Shape::Line(max) => json!({"type": "string", "maxLength": max}),
             Shape::OneOf(words) => json!({"type": "string", "enum": words}),
-            Shape::Between(least, most) => json!({"type": "integer", "minimum": least, "maximum": most}),
+            Shape::Integer(min, max) => json!({"type": "integer", "minimum": min, "maximum": max}),
             Shape::Flag => json!({"type": "boolean"}),
             Shape::List => json!({"type": "array", "items": {"type": "string"}}),
         };
@@ -53,20 +53,20 @@ impl Parameter {
 }
 
 impl Shape {
-    /// `value` in this shape. Models quote numbers and leave out brackets, and the meaning is plain.
-    fn fit(self, value: &Value) -> Option<Value> {
+    /// Converts `value` to this shape. Models often quote a number, or send one string in place of a list.
+    fn coerce(self, value: &Value) -> Option<Value> {
         let text =
             || value.as_str().map(str::to_owned).or_else(|| value.as_number().map(ToString::to_string));
         match (self, value) {
             (Self::Text, _) => text().map(Value::from),
-            (Self::Line(most), _) => text().filter(|text| text.chars().count() <= most).map(Value::from),
+            (Self::Line(max), _) => text().filter(|text| text.chars().count() <= max).map(Value::from),
             (Self::OneOf(words), _) => {
                 let word = text()?.trim().to_lowercase();
                 words.contains(&word.as_str()).then(|| word.into())
             }
-            (Self::Between(least, most), _) => {
+            (Self::Integer(min, max), _) => {
                 let number: u64 = text()?.trim().trim_end_matches(".0").parse().ok()?;
-                (least..=most).contains(&number).then(|| number.into())
+                (min..=max).contains(&number).then(|| number.into())
             }
             (Self::Flag, _) => value.as_bool().or_else(|| text()?.trim().parse().ok()).map(Value::from),
             (Self::List, Value::Array(items)) => items.iter().all(Value::is_string).then(|| value.clone()),
@@ -77,12 +77,12 @@ impl Shape {
         }
     }
 
-    fn wanted(self) -> String {
+    fn expected(self) -> String {
         match self {
             Self::Text => "a string".to_owned(),
-            Self::Line(most) => format!("a string of at most {most} characters"),
+            Self::Line(max) => format!("a string of at most {max} characters"),
             Self::OneOf(words) => format!("one of {}", words.join(", ")),
-            Self::Between(least, most) => format!("a whole number from {least} to {most}"),
+            Self::Integer(min, max) => format!("a whole number from {min} to {max}"),
             Self::Flag => "true or false".to_owned(),
             Self::List => "a list of strings".to_owned(),
         }
@@ -97,7 +97,7 @@ pub fn schema(parameters: &[&Parameter]) -> JsonObject {
     fields.map(|(name, value)| (name.to_owned(), value)).collect()
 }
 
-/// The arguments of one call, each in its declared shape. A blank one counts as left out.
+/// The arguments of one call, each in its declared shape. A blank argument counts as missing.
 pub struct Arguments(JsonObject);
 
 impl Arguments {
@@ -113,13 +113,13 @@ impl Arguments {
         for &&Parameter { name, shape, description, is_required } in parameters {
             let bad = |how: String| {
                 Error::usage(format!("`{name}` {how}"))
-                    .with_hint(format!("give {} ({description})", shape.wanted()))
+                    .with_hint(format!("give {} ({description})", shape.expected()))
             };
             let is_blank = |value: &Value| value.as_str().is_some_and(|text| text.trim().is_empty());
             match given.get(name).filter(|value| !is_blank(value)) {
                 Some(value) => {
-                    let misfit = || bad(format!("cannot be {}", excerpt(&value.to_string(), 60)));
-                    checked.insert(name.to_owned(), shape.fit(value).ok_or_else(misfit)?);
+                    let invalid = || bad(format!("cannot be {}", excerpt(&value.to_string(), 60)));
+                    checked.insert(name.to_owned(), shape.coerce(value).ok_or_else(invalid)?);
                 }
                 None if is_required => return Err(bad("is missing or empty".to_owned())),
                 None => {}
@@ -128,7 +128,7 @@ impl Arguments {
         Ok(Self(checked))
     }
 
-    /// A required text, which the check has seen.
+    /// A required string argument. [`Self::check`] has made sure that it is present.
     pub fn required(&self, name: &str) -> &str {
         self.text(name).unwrap_or_default()
     }
@@ -141,7 +141,7 @@ impl Arguments {
         self.text(name).map(str::to_owned)
     }
 
-    pub fn word<T: FromStr<Err = Error>>(&self, name: &str) -> Result<Option<T>> {
+    pub fn parsed<T: FromStr<Err = Error>>(&self, name: &str) -> Result<Option<T>> {
         self.text(name).map(str::parse).transpose()
     }
 

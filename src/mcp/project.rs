@@ -1,4 +1,4 @@
-//! The `project` set: what happened in this project. Names and arguments are projectmem's.
+//! The `project` set: tools for this project's history. Their names and arguments match projectmem's.
 
 use super::entries;
 use super::instructions::INSTRUCTIONS;
@@ -35,7 +35,7 @@ const GET_INSTRUCTIONS: Tool = Tool {
     description: "When to search this memory and when to record in it.",
     parameters: &[],
     effect: Effect::Reads,
-    run: |_, _| Ok(Reply::saying(INSTRUCTIONS)),
+    run: |_, _| Ok(Reply::new(INSTRUCTIONS)),
 };
 
 const GET_SUMMARY: Tool = Tool {
@@ -59,10 +59,10 @@ const GET_PROJECT_MAP: Tool = Tool {
 
 const GET_SCORE: Tool = Tool {
     name: "get_score",
-    description: "What this memory was seen to do here, its grade, and what would raise it.",
+    description: "How this memory has helped here, its grade, and what would raise it.",
     parameters: &[],
     effect: Effect::Reads,
-    run: |lore, _| Ok(Reply::saying(score::run(lore, None)?.text())),
+    run: |lore, _| Ok(Reply::new(score::run(lore, None)?.text())),
 };
 
 const GET_ISSUE: Tool = Tool {
@@ -85,7 +85,7 @@ const PRECHECK_FILE: Tool = Tool {
         let clear = "No warnings: this file has no failed attempt and no open issue.";
         let heading = format!("Earlier trouble with this file.\n{churn}");
         Ok(entries::listing(heading.trim_end(), &found, if churn.is_empty() { clear } else { &heading })
-            .delivering(lore, Trigger::Warning, &found.entries))
+            .log_delivery(lore, Trigger::Warning, &found.entries))
     },
 };
 
@@ -99,7 +99,7 @@ const LOG_ISSUE: Tool = Tool {
 
 const RECORD_ATTEMPT: Tool = Tool {
     name: "record_attempt",
-    description: "Record a try at an issue, so that a dead end is not repeated.",
+    description: "Record an attempted fix, so that a dead end is not repeated.",
     parameters: &[
         Parameter::required("summary", LINE, "One line: what you tried and what happened"),
         Parameter::optional("outcome", Shape::OneOf(&["failed", "worked", "partial"]), "Default failed"),
@@ -125,7 +125,7 @@ const ADD_DECISION: Tool = Tool {
         Parameter::required("summary", LINE, "One line: the choice and why"),
         LOCATION,
         Parameter::optional("supersedes", Shape::Text, "Id of the decision it replaces"),
-        Parameter::optional("reason", Shape::Text, "Why, at more length"),
+        Parameter::optional("reason", Shape::Text, "Why, in more detail"),
         Parameter::optional("alternatives", Shape::List, "Options turned down"),
     ],
     effect: Effect::Writes,
@@ -140,21 +140,21 @@ const ADD_NOTE: Tool = Tool {
     run: |lore, arguments| record(lore, Kind::Note, arguments),
 };
 
-/// As many items of each part as fit, so that no part hides the others.
+/// Limits every section to the same number of items, the largest that fits, so that all sections appear.
 pub fn overview(overview: &impl Overview) -> Reply {
     // No item takes fewer than ten tokens.
-    Reply::most_of(reply::TOKENS / 10, reply::TOKENS, |limit| {
+    Reply::fitting(reply::MAX_TOKENS / 10, reply::MAX_TOKENS, |limit| {
         reply::framed(&overview.text(Markup::Plain, limit))
     })
 }
 
-/// Each tool declares its share of these arguments, and the check has refused the rest.
+/// Each tool declares only some of these arguments. `Arguments::check` has refused any others.
 fn record(lore: &Lore, kind: Kind, arguments: &Arguments) -> Result<Reply> {
     let draft = Draft {
         kind,
         text: arguments.required("summary").to_owned(),
         error: arguments.owned("error"),
-        outcome: arguments.word("outcome")?,
+        outcome: arguments.parsed("outcome")?,
         issue: arguments.owned("issue_id"),
         supersedes: arguments.owned("supersedes"),
         reason: arguments.owned("reason"),

@@ -1,4 +1,4 @@
-//! A tool's reply: text within a cap, in which no entry can pass for our own words.
+//! A tool's reply: text within a token limit, with stored text escaped so that it cannot pose as stacklore's.
 
 use crate::features::score;
 use crate::features::view::EntryView;
@@ -9,10 +9,10 @@ use crate::storage::attachments::Format;
 use crate::storage::tally::Trigger;
 use crate::text::gate::printable;
 
-/// Gemini CLI cuts a result at 40,000 characters, and the others a little later.
+/// Gemini CLI truncates a result at 40,000 characters, and other clients allow a little more.
 pub const MAX_BYTES: usize = 39_000;
-/// The cap of a reply that names no other.
-pub const TOKENS: usize = 2000;
+/// The default token limit of a reply.
+pub const MAX_TOKENS: usize = 2000;
 
 const MAX_WARNINGS: usize = 3;
 
@@ -24,33 +24,33 @@ pub struct Reply {
 }
 
 impl Reply {
-    /// `text`, less what does not fit in `tokens`.
+    /// A reply of `text`, truncated to `tokens`.
     pub fn within(tokens: usize, text: impl Into<String>) -> Self {
-        Self { text: cut(text.into(), tokens), tokens, warnings: Vec::new(), images: Vec::new() }
+        Self { text: truncate(text.into(), tokens), tokens, warnings: Vec::new(), images: Vec::new() }
     }
 
-    /// The `page` with as many of `count` items as fit in `tokens`.
-    pub fn most_of(count: usize, tokens: usize, page: impl Fn(usize) -> String) -> Self {
+    /// A reply of `page(n)`, for the largest `n` up to `count` that fits in `tokens`.
+    pub fn fitting(count: usize, tokens: usize, page: impl Fn(usize) -> String) -> Self {
         let counts: Vec<usize> = (1..=count).collect();
         Self::within(tokens, page(counts.partition_point(|&count| fits(&page(count), tokens))))
     }
 
-    pub fn saying(text: impl Into<String>) -> Self {
-        Self::within(TOKENS, text)
+    pub fn new(text: impl Into<String>) -> Self {
+        Self::within(MAX_TOKENS, text)
     }
 
-    /// Notes in the tally that it hands over those of `entries` that it has room for.
-    pub fn delivering(self, lore: &Lore, occasion: Trigger, entries: &[EntryView]) -> Self {
+    /// Logs, for `score`, which of `entries` this reply includes.
+    pub fn log_delivery(self, lore: &Lore, trigger: Trigger, entries: &[EntryView]) -> Self {
         let shown = entries.iter().take_while(|entry| self.text.contains(entry.id.short())).count();
-        score::delivered(lore, occasion, &entries[..shown], Size::of(&self.text).tokens);
+        score::delivered(lore, trigger, &entries[..shown], Size::of(&self.text).tokens);
         self
     }
 
-    pub fn showing(self, images: Vec<(Format, Vec<u8>)>) -> Self {
+    pub fn with_images(self, images: Vec<(Format, Vec<u8>)>) -> Self {
         Self { images, ..self }
     }
 
-    pub fn warning_of(self, warnings: Vec<String>) -> Self {
+    pub fn with_warnings(self, warnings: Vec<String>) -> Self {
         Self { warnings, ..self }
     }
 
@@ -58,7 +58,7 @@ impl Reply {
         self.warnings.iter().map(|warning| format!("Warning: {}", line(&excerpt(warning, 400))))
     }
 
-    /// The text, and the first warnings as far as there is room for them.
+    /// The text, followed by those of the first warnings that fit.
     pub fn into_text(self) -> String {
         let mut text = self.text.clone();
         for warning in self.warnings().take(MAX_WARNINGS) {
@@ -72,24 +72,17 @@ impl Reply {
 }
 
 pub fn failure(error: &Error) -> String {
-    // The use cases word their hints for the command line.
-    cut(
-        line(
-            &error
-                .to_string()
-                .replace("`-C DIR`", "`project`")
-                .replace("with `stacklore index`", "with index_codebase"),
-        ),
-        TOKENS,
-    )
+    // Hints are written for the command line, so name the MCP argument or tool instead.
+    let message = error.to_string().replace("`-C DIR`", "`project`");
+    truncate(line(&message.replace("with `stacklore index`", "with index_codebase")), MAX_TOKENS)
 }
 
-/// Someone else's text as one harmless line.
+/// Untrusted text as one escaped line.
 pub fn line(text: &str) -> String {
     escape_line(&one_line(&printable(text)))
 }
 
-/// Someone else's lines, set off as a packet sets off a body.
+/// Untrusted lines, escaped and quoted like an entry's body in a packet.
 pub fn quoted(text: &str) -> String {
     let text = printable(text);
     let rows = text.lines().map(str::trim_end).filter(|row| !row.is_empty());
@@ -104,8 +97,8 @@ pub fn fits(text: &str, tokens: usize) -> bool {
     text.len() <= MAX_BYTES && Size::of(text).tokens <= tokens
 }
 
-/// `text`, or the start of it with a mark of the cut.
-pub fn cut(text: String, tokens: usize) -> String {
+/// `text` if it fits in `tokens`, or else its start followed by "(cut)".
+pub fn truncate(text: String, tokens: usize) -> String {
     if fits(&text, tokens) {
         return text;
     }

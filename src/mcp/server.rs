@@ -1,4 +1,4 @@
-//! The protocol, on standard input and output. Nothing past this file knows the transport.
+//! Speaks the MCP protocol on stdin and stdout. No other file knows the transport.
 
 use std::io::{self, Write};
 use std::path::PathBuf;
@@ -28,7 +28,7 @@ pub fn serve(folder: PathBuf, sets: &[String]) -> Result<()> {
     let runtime = tokio::runtime::Builder::new_current_thread().enable_time().build();
     let runtime = runtime.map_err(|cause| Error::new(format!("cannot start the MCP server: {cause}")))?;
     let served = runtime.block_on(Server { folder, tools: tools_in(sets) }.run());
-    // A read of stdin cannot be cancelled, and waiting for it would outlive the client.
+    // A read of stdin cannot be cancelled, so waiting for it would keep the server alive after the client.
     runtime.shutdown_background();
     served
 }
@@ -63,7 +63,8 @@ impl ServerHandler for Server {
         Ok(ListToolsResult::with_all_items(self.tools.iter().map(|tool| tool.listed()).collect()))
     }
 
-    /// A call takes milliseconds, or seconds if it embeds, so it runs in place, and calls take effect in the order they came.
+    /// Blocks the runtime, so that calls take effect in the order they arrive. A call takes milliseconds,
+    /// or seconds if it computes embeddings.
     async fn call_tool(
         &self,
         request: CallToolRequestParams,
@@ -79,7 +80,7 @@ impl ServerHandler for Server {
         let caller = Caller { folder: &self.folder, author: Author::of_client(&client) };
         let result = match tool.call(caller, request.arguments.unwrap_or_default()) {
             Ok(mut reply) => {
-                // A client keeps stderr as its log. With that gone there is nobody to tell.
+                // A client keeps stderr as its log. A failure to write there cannot be reported anywhere.
                 reply.warnings().for_each(|warning| _ = writeln!(io::stderr(), "{warning}"));
                 let images = std::mem::take(&mut reply.images).into_iter().map(|(format, bytes)| {
                     ContentBlock::image(BASE64_STANDARD.encode(bytes), format.media_type())

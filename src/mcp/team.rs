@@ -13,29 +13,26 @@ use crate::model::Role;
 pub const TOOLS: &[Tool] =
     &[REGISTER_AGENT, LIST_AGENTS, SEND_MESSAGE, CHECK_MESSAGES, ASSIGN_TASK, CLAIM_TASK];
 
-/// Room for the longest message in any script, since one that is cut has still been read.
-const INBOX_TOKENS: usize = 20_000;
+/// Room for the longest message in any script, because a truncated message would still be marked as read.
+const MAX_INBOX_TOKENS: usize = 20_000;
 
 const REGISTER_AGENT: Tool = Tool {
     name: "register_agent",
-    description: "Join this project's team. After ten minutes without a tool call you lapse, and your tasks are freed.",
+    description: "Join this project's team. After ten minutes without a tool call you are removed and your tasks freed.",
     parameters: &[
         Parameter::required("name", Shape::Line(60), "A name that no other agent here has"),
         Parameter::required("role", Shape::OneOf(&["lead", "worker"]), "A lead may reassign tasks"),
     ],
     effect: Effect::Writes,
     run: |lore, arguments| {
-        Ok(overview(&work::register_agent(
-            lore,
-            arguments.required("name"),
-            arguments.word("role")?.unwrap_or(Role::Worker),
-        )?))
+        let role = arguments.parsed("role")?.unwrap_or(Role::Worker);
+        Ok(overview(&work::register_agent(lore, arguments.required("name"), role)?))
     },
 };
 
 const LIST_AGENTS: Tool = Tool {
     name: "list_agents",
-    description: "The agents of this project, and the open tasks of every branch with who holds them.",
+    description: "The agents of this project, and the open tasks of every branch with their assignees.",
     parameters: &[],
     effect: Effect::Reads,
     run: |lore, _| Ok(overview(&work::roster(lore)?)),
@@ -50,12 +47,8 @@ const SEND_MESSAGE: Tool = Tool {
     ],
     effect: Effect::Writes,
     run: |lore, arguments| {
-        Ok(Reply::saying(line(&sent_to(&work::send_message(
-            lore,
-            None,
-            arguments.text("to"),
-            arguments.required("message"),
-        )?))))
+        let readers = work::send_message(lore, None, arguments.text("to"), arguments.required("message"))?;
+        Ok(Reply::new(line(&sent_to(&readers))))
     },
 };
 
@@ -67,25 +60,21 @@ const CHECK_MESSAGES: Tool = Tool {
     run: |lore, _| {
         let inbox = work::check_messages(lore, None)?;
         Ok(if inbox.messages.is_empty() {
-            Reply::saying("No unread messages.")
+            Reply::new("No unread messages.")
         } else {
-            Reply::within(INBOX_TOKENS, framed(&inbox.text()))
+            Reply::within(MAX_INBOX_TOKENS, framed(&inbox.text()))
         })
     },
 };
 
 const ASSIGN_TASK: Tool = Tool {
     name: "assign_task",
-    description: "Hand a task to an agent, who is told.",
+    description: "Assign a task to an agent and notify it.",
     parameters: &[TASK, Parameter::optional("agent", Shape::Text, "Its name; leave out to free the task")],
     effect: Effect::Writes,
     run: |lore, arguments| {
-        Ok(entries::written(&work::assign_task(
-            lore,
-            None,
-            arguments.required("task_id"),
-            arguments.text("agent"),
-        )?))
+        let (task, agent) = (arguments.required("task_id"), arguments.text("agent"));
+        Ok(entries::written(&work::assign_task(lore, None, task, agent)?))
     },
 };
 

@@ -1,4 +1,4 @@
-//! What a tool is, and how a call reaches it.
+//! A tool's declaration, and the steps that every tool call goes through.
 
 use std::panic::{self, AssertUnwindSafe};
 use std::path::Path;
@@ -11,7 +11,7 @@ use crate::features::work;
 use crate::lore::{Author, Home, Lore};
 use crate::model::{Error, Result};
 
-/// Every tool takes it.
+/// Every tool takes this parameter.
 const PROJECT: Parameter = Parameter::optional("project", Shape::Text, "Path or name; default: current");
 
 pub struct Tool {
@@ -25,11 +25,11 @@ pub struct Tool {
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Effect {
     Reads,
-    /// It adds events, so nothing is ever lost. It needs a project.
+    /// The tool needs a project. It only adds events, so clients are told that it is not destructive.
     Writes,
 }
 
-/// Who calls, and where the server was started.
+/// The calling agent, and the folder in which the server was started.
 pub struct Caller<'c> {
     pub folder: &'c Path,
     pub author: Author,
@@ -40,7 +40,7 @@ impl Tool {
         self.parameters.iter().chain([&PROJECT]).collect()
     }
 
-    /// The tool as a client's list has it.
+    /// The tool's entry in the response to `tools/list`.
     pub fn listed(&self) -> rmcp::model::Tool {
         let annotations = match self.effect {
             Effect::Reads => ToolAnnotations::new().read_only(true),
@@ -51,7 +51,7 @@ impl Tool {
     }
 
     pub fn call(&self, caller: Caller, given: JsonObject) -> Result<Reply> {
-        without_panic(self.name, || {
+        catch_panic(self.name, || {
             let arguments = Arguments::check(&self.all_parameters(), given)?;
             let lore =
                 Lore::for_tool(Home::find()?, caller.folder, arguments.text(PROJECT.name), caller.author)?;
@@ -59,13 +59,13 @@ impl Tool {
                 lore.require_project()?;
             }
             work::heartbeat(&lore);
-            Ok((self.run)(&lore, &arguments)?.warning_of(lore.take_warnings()))
+            Ok((self.run)(&lore, &arguments)?.with_warnings(lore.take_warnings()))
         })
     }
 }
 
 /// rmcp never answers a call that panics. No state outlives a call, so the server can go on.
-fn without_panic<T>(tool: &str, call: impl FnOnce() -> Result<T>) -> Result<T> {
+fn catch_panic<T>(tool: &str, call: impl FnOnce() -> Result<T>) -> Result<T> {
     panic::catch_unwind(AssertUnwindSafe(call)).unwrap_or_else(|_| {
         Err(Error::new(format!("{tool} stopped on a bug in stacklore"))
             .with_hint("go on without it, and tell the user; the server's log has the details"))
@@ -78,7 +78,7 @@ mod tests {
 
     #[test]
     fn a_panic_becomes_an_error_that_names_the_tool() {
-        let error = without_panic::<()>("get_entry", || panic!("a bug")).unwrap_err();
+        let error = catch_panic::<()>("get_entry", || panic!("a bug")).unwrap_err();
         assert!(error.message().starts_with("get_entry stopped"));
     }
 }

@@ -1,4 +1,4 @@
-//! `work plan`, `work task` and `work bookmark`.
+//! The `work plan`, `work task` and `work bookmark` commands.
 
 use clap::Subcommand;
 use serde_json::json;
@@ -15,12 +15,12 @@ pub enum Plan {
     /// Show the plan with the tasks and bookmarks
     #[default]
     Show,
-    /// Begin the plan, or change it
+    /// Create or change the plan
     #[command(arg_required_else_help = true)]
     Set {
-        /// One line
+        /// The plan's goal, in one line
         summary: Option<String>,
-        /// A step, in place of those that it has; one that opens with [x] is done
+        /// A step; the steps given replace the old ones, and one that starts with `[x]` is done
         #[arg(long = "step", value_name = "TEXT")]
         steps: Vec<String>,
     },
@@ -49,7 +49,7 @@ pub enum Task {
     /// Add a task
     Add {
         title: String,
-        /// More than fits in the title
+        /// A longer description
         #[arg(long, value_name = "TEXT")]
         details: Option<String>,
     },
@@ -75,7 +75,7 @@ impl Task {
         terminal.written(&match self {
             Self::List => {
                 let tasks = work::board(lore)?.tasks;
-                terminal.say((tasks.is_empty() && !terminal.json).then_some("No tasks on this branch."));
+                terminal.notice_if(tasks.is_empty(), "No tasks on this branch.");
                 return terminal.result(&json!({"entries": tasks, "omitted": 0}), |page, _| {
                     tasks.iter().for_each(|task| _ = page.line(Markup::Plain.task(task)));
                 });
@@ -84,11 +84,10 @@ impl Task {
             Self::Update { id, status, title, details } => {
                 work::update_task(lore, &id, &TaskChange { title, details, progress: status })?
             }
-            Self::Done { id } => work::update_task(
-                lore,
-                &id,
-                &TaskChange { progress: Some(Progress::Done), ..TaskChange::default() },
-            )?,
+            Self::Done { id } => {
+                let change = TaskChange { progress: Some(Progress::Done), ..TaskChange::default() };
+                work::update_task(lore, &id, &change)?
+            }
         })
     }
 }
@@ -113,7 +112,7 @@ impl Bookmark {
         match self {
             Self::List => {
                 let entries = work::board(lore)?.bookmarks;
-                terminal.say((entries.is_empty() && !terminal.json).then_some("No bookmarks here."));
+                terminal.notice_if(entries.is_empty(), "No bookmarks here.");
                 terminal.result(&Listing { entries, omitted: 0 }, render::listing)
             }
             Self::Add { place, label } => terminal.written(&work::add_bookmark(lore, &place, &label)?),

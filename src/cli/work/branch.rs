@@ -1,4 +1,4 @@
-//! `work branch`.
+//! The `work branch` command.
 
 use clap::Subcommand;
 
@@ -15,7 +15,7 @@ pub enum Branch {
     /// List the branches that have private entries
     #[default]
     List,
-    /// Print a branch's packet, without a checkout
+    /// Print a branch's packet, without checking it out
     Show {
         name: String,
         /// The budget, in tokens
@@ -25,23 +25,23 @@ pub enum Branch {
     /// Say what a branch is for
     Purpose {
         text: String,
-        /// Another branch than this one
+        /// The branch [default: the current one]
         #[arg(long, value_name = "NAME")]
         branch: Option<String>,
     },
     /// Link a branch to its pull request
     Link {
-        /// Its URL or its number
+        /// The pull request's URL or number
         url: String,
-        /// Another branch than this one
+        /// The branch [default: the current one]
         #[arg(long, value_name = "NAME")]
         branch: Option<String>,
     },
-    /// Carry a branch's decisions, notes and errors over, where its merge was not noticed
+    /// Carry over a branch's decisions, notes and errors, if stacklore did not detect its merge
     Carry { name: String },
-    /// Forget what belonged to deleted branches, less what a merge has carried over
+    /// Forget the private entries of deleted branches, except those that a merge carried over
     Prune {
-        /// Only these, though this clone may never have had them
+        /// Prune only these branches, even if this clone never had them
         names: Vec<String>,
         #[command(flatten)]
         dry_run: DryRun,
@@ -50,7 +50,7 @@ pub enum Branch {
 
 impl Branch {
     pub fn run(self, lore: &Lore, terminal: &Terminal) -> Result<()> {
-        let settled =
+        let report =
             |done: Carried, effect| terminal.result(&done, |page, it| _ = page.plain(it.text(effect)));
         match self {
             Self::List => terminal.result(&work::branch_notes(lore)?, |page, notes| {
@@ -59,10 +59,7 @@ impl Branch {
             Self::Show { name, tokens } => {
                 let request = ContextRequest { tokens, ..ContextRequest::default() };
                 let packet = context::packet(&work::on_branch(lore, &name)?, &request)?;
-                terminal.say(
-                    (packet.text.is_empty() && !terminal.json)
-                        .then_some("Nothing is recorded for that branch."),
-                );
+                terminal.notice_if(packet.text.is_empty(), "Nothing is recorded for that branch.");
                 terminal.result(&packet, |page, packet| _ = page.plain(&packet.text))
             }
             Self::Purpose { text, branch } => {
@@ -71,9 +68,9 @@ impl Branch {
             Self::Link { url, branch } => {
                 terminal.written(&work::describe_branch(lore, branch.as_deref(), None, Some(&url))?)
             }
-            Self::Carry { name } => settled(work::carry_branch(lore, &name)?, Effect::Write),
+            Self::Carry { name } => report(work::carry_branch(lore, &name)?, Effect::Write),
             Self::Prune { names, dry_run } => {
-                settled(work::prune_branches(lore, &names, dry_run.effect())?, dry_run.effect())
+                report(work::prune_branches(lore, &names, dry_run.effect())?, dry_run.effect())
             }
         }
     }

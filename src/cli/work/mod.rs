@@ -1,4 +1,4 @@
-//! `work`.
+//! The `work` command.
 
 mod board;
 mod branch;
@@ -25,13 +25,13 @@ enum Topic {
     Plan(Action<board::Plan>),
     /// List, add and update tasks
     Task(Action<board::Task>),
-    /// Mark places in files
+    /// List, add and remove bookmarks in files
     Bookmark(Action<board::Bookmark>),
-    /// Describe branches, read another's context, and prune the deleted ones
+    /// Describe a branch, print its packet, or prune deleted branches
     Branch(Action<branch::Branch>),
     /// List, show, save and delete agents' sessions
     Session(Action<session::Session>),
-    /// Keep lines of work apart within a project
+    /// List and select workspaces, each with its own plan, tasks and notes
     Workspace(Action<Workspace>),
     /// Register agents, pass messages, and assign and claim tasks
     Team(team::Team),
@@ -43,7 +43,7 @@ enum Topic {
     },
 }
 
-// With no action, a topic shows what it has.
+// The action is optional. Without one, the topic's entries are shown.
 #[derive(Args)]
 struct Action<T: Subcommand> {
     #[command(subcommand)]
@@ -54,7 +54,7 @@ struct Action<T: Subcommand> {
 enum Workspace {
     /// List the workspaces with their numbers of entries
     List,
-    /// Use this one in this checkout; a new name makes one, and `default` goes back
+    /// Use a workspace in this checkout; a new name creates one, and `default` is the initial one
     Select { name: String },
 }
 
@@ -82,10 +82,8 @@ impl Work {
                     page.line(format!("{} {count}.", if undo { "Restored" } else { "Cleared" }));
                     entries.iter().for_each(|entry| render::row(page.plain("  "), entry));
                 })?;
-                terminal.say(
-                    (!undo && !entries.is_empty())
-                        .then_some("`stacklore work clear --undo` brings them back."),
-                );
+                let can_undo = !undo && !entries.is_empty();
+                terminal.notices(can_undo.then_some("`stacklore work clear --undo` brings them back."));
                 Ok(())
             }
         }

@@ -1,4 +1,4 @@
-//! `work session`.
+//! The `work session` command.
 
 use clap::Subcommand;
 
@@ -10,19 +10,19 @@ use crate::features::{curate, find, work};
 use crate::lore::Lore;
 use crate::model::{Kind, Result};
 
-const LISTED: usize = 20;
+const DEFAULT_LIMIT: usize = 20;
 
 #[derive(Subcommand)]
 pub enum Session {
     /// List the sessions, newest first
     List {
-        /// The most to give; 0 for no limit
-        #[arg(long, value_name = "N", default_value_t = LISTED)]
+        /// The maximum number of sessions; 0 for no limit
+        #[arg(long, value_name = "N", default_value_t = DEFAULT_LIMIT)]
         limit: usize,
     },
     /// Show a session with its changed files
     Show { id: String },
-    /// Keep this summary of the running session, in place of its first prompt
+    /// Save a summary of the running session, to be shown instead of its first prompt
     Save {
         /// What was done and what is next; lines after the first are its body
         summary: String,
@@ -32,7 +32,7 @@ pub enum Session {
     /// Forget a session
     Delete {
         id: String,
-        /// Erase its text for good
+        /// Erase its text permanently
         #[arg(long)]
         purge: bool,
     },
@@ -40,7 +40,7 @@ pub enum Session {
 
 impl Default for Session {
     fn default() -> Self {
-        Self::List { limit: LISTED }
+        Self::List { limit: DEFAULT_LIMIT }
     }
 }
 
@@ -49,13 +49,11 @@ impl Session {
         match self {
             Self::List { limit } => {
                 let sessions = work::sessions(lore, Some(limit).filter(|&limit| limit > 0))?;
-                terminal.say(
-                    (sessions.entries.is_empty() && !terminal.json)
-                        .then_some("No sessions yet. The hooks of `stacklore setup` record them."),
-                );
+                let none_yet = "No sessions yet. The hooks of `stacklore setup` record them.";
+                terminal.notice_if(sessions.entries.is_empty(), none_yet);
                 terminal.result(&sessions, |page, sessions| {
                     sessions.entries.iter().for_each(|it| _ = page.line(Markup::Plain.session(it)));
-                    render::more(page, sessions.omitted);
+                    render::omitted_line(page, sessions.omitted);
                 })
             }
             Self::Show { id } => terminal

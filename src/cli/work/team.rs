@@ -1,4 +1,4 @@
-//! `work team`.
+//! The `work team` command.
 
 use clap::{Args, Subcommand};
 use serde_json::json;
@@ -10,7 +10,7 @@ use crate::model::{Result, Role};
 
 #[derive(Args)]
 pub struct Team {
-    /// The agent to speak for [default: $STACKLORE_AGENT]
+    /// The registered agent to act as [default: $STACKLORE_AGENT]
     #[arg(long = "as", value_name = "NAME", global = true)]
     me: Option<String>,
     #[command(subcommand)]
@@ -31,15 +31,15 @@ enum Action {
     /// Send a message
     Send {
         message: String,
-        /// One agent, and not all
+        /// The agent to send it to [default: all agents]
         #[arg(long, value_name = "NAME")]
         to: Option<String>,
     },
     /// Read the unread messages
     Inbox,
-    /// Hand a task to an agent; with none, free it
+    /// Assign a task to an agent; with no agent, unassign it
     Assign { id: String, agent: Option<String> },
-    /// Take a task that nobody holds
+    /// Claim an unassigned task
     Claim { id: String },
 }
 
@@ -51,14 +51,11 @@ impl Team {
             Action::Register { name, role } => terminal.overview(&work::register_agent(lore, &name, role)?),
             Action::Send { message, to } => {
                 let readers = work::send_message(lore, me, to.as_deref(), &message)?;
-                terminal.result(&json!({"to": readers}), |page, _| _ = page.line(sent_to(&readers)))
+                terminal.result_line(&json!({"to": readers}), sent_to(&readers))
             }
             Action::Inbox => terminal.result(&work::check_messages(lore, me)?, |page, inbox| {
-                page.plain(if inbox.messages.is_empty() {
-                    "No unread messages.\n".to_owned()
-                } else {
-                    inbox.text()
-                });
+                let text = inbox.text();
+                page.plain(if inbox.messages.is_empty() { "No unread messages.\n" } else { &text });
             }),
             Action::Assign { id, agent } => {
                 terminal.written(&work::assign_task(lore, me, &id, agent.as_deref())?)

@@ -1,4 +1,4 @@
-//! The plan, tasks and bookmarks.
+//! The tools for the plan, tasks and bookmarks.
 
 use crate::features::work::{self, PlanChange, TaskChange};
 use crate::mcp::entries;
@@ -7,12 +7,12 @@ use crate::mcp::parameter::{Parameter, Shape};
 use crate::mcp::project::overview;
 use crate::mcp::reply::Reply;
 use crate::mcp::tool::{Effect, Tool};
-use crate::model::Kind;
+use crate::model::{Kind, path_of};
 
 pub const TASK: Parameter = Parameter::required("task_id", Shape::Text, "The task's id");
 const STATUS: Parameter =
-    Parameter::optional("status", Shape::OneOf(&["todo", "in_progress", "blocked", "done"]), "How far it is");
-const DETAILS: Parameter = Parameter::optional("details", Shape::Text, "More than fits in the title");
+    Parameter::optional("status", Shape::OneOf(&["todo", "in_progress", "blocked", "done"]), "Its progress");
+const DETAILS: Parameter = Parameter::optional("details", Shape::Text, "A longer description");
 
 pub const GET_PLAN: Tool = Tool {
     name: "get_plan",
@@ -24,10 +24,10 @@ pub const GET_PLAN: Tool = Tool {
 
 pub const UPDATE_PLAN: Tool = Tool {
     name: "update_plan",
-    description: "Begin or change this branch's plan. The next session, in any agent, opens with it.",
+    description: "Create or change this branch's plan. The next session, in any agent, starts with it.",
     parameters: &[
         Parameter::optional("summary", LINE, "One line: the goal. A new plan needs it"),
-        Parameter::optional("steps", Shape::List, "All steps, in order; open a finished one with [x]"),
+        Parameter::optional("steps", Shape::List, "All steps, in order; start a finished one with [x]"),
         STATUS,
     ],
     effect: Effect::Writes,
@@ -35,7 +35,7 @@ pub const UPDATE_PLAN: Tool = Tool {
         let change = PlanChange {
             summary: arguments.owned("summary"),
             steps: arguments.list("steps"),
-            progress: arguments.word("status")?,
+            progress: arguments.parsed("status")?,
         };
         Ok(entries::written(&work::update_plan(lore, &change)?))
     },
@@ -54,13 +54,13 @@ pub const ADD_TASK: Tool = Tool {
 pub const UPDATE_TASK: Tool = Tool {
     name: "update_task",
     description: "Change a task's status, title or details.",
-    parameters: &[TASK, STATUS, Parameter::optional("title", LINE, "New line"), DETAILS],
+    parameters: &[TASK, STATUS, Parameter::optional("title", LINE, "New title"), DETAILS],
     effect: Effect::Writes,
     run: |lore, arguments| {
         let change = TaskChange {
             title: arguments.owned("title"),
             details: arguments.owned("details"),
-            progress: arguments.word("status")?,
+            progress: arguments.parsed("status")?,
         };
         Ok(entries::written(&work::update_task(lore, arguments.required("task_id"), &change)?))
     },
@@ -72,14 +72,13 @@ pub const ADD_BOOKMARK: Tool = Tool {
     parameters: &[
         Parameter::required("file", Shape::Text, "Path, or path:line"),
         Parameter::required("label", LINE, "What is there"),
-        Parameter::optional("line", Shape::Between(1, u32::MAX as u64), "Line number"),
+        Parameter::optional("line", Shape::Integer(1, u32::MAX as u64), "Line number"),
     ],
     effect: Effect::Writes,
     run: |lore, arguments| {
         let file = arguments.required("file");
-        let place = arguments
-            .number("line")
-            .map_or(file.to_owned(), |line| format!("{}:{line}", crate::model::path_of(file)));
+        let with_line = |line| format!("{}:{line}", path_of(file));
+        let place = arguments.number("line").map_or(file.to_owned(), with_line);
         Ok(entries::written(&work::add_bookmark(lore, &place, arguments.required("label"))?))
     },
 };
@@ -100,13 +99,11 @@ pub const CLEAR_CONTEXT: Tool = Tool {
     parameters: &[Parameter::optional("restore", Shape::Flag, "Bring back what was cleared last")],
     effect: Effect::Writes,
     run: |lore, arguments| {
-        Ok(Reply::saying(if arguments.flag("restore") {
+        Ok(Reply::new(if arguments.flag("restore") {
             format!("Entries restored: {}.", work::unclear_work(lore)?.len())
         } else {
-            format!(
-                "Entries cleared: {}. Call this with `restore` to bring them back.",
-                work::clear_work(lore)?.len()
-            )
+            let count = work::clear_work(lore)?.len();
+            format!("Entries cleared: {count}. Call this with `restore` to bring them back.")
         }))
     },
 };

@@ -1,4 +1,4 @@
-//! Branches and the checkout.
+//! The tools for branches and the state of the checkout.
 
 use crate::features::context::{self, ContextRequest};
 use crate::features::view::Markup;
@@ -10,7 +10,7 @@ use crate::mcp::reply::{MAX_BYTES, Reply, framed};
 use crate::mcp::tool::{Effect, Tool};
 use crate::os::files;
 
-pub const BRANCH: Parameter = Parameter::optional("branch", Shape::Text, "Default: the current one");
+const BRANCH: Parameter = Parameter::optional("branch", Shape::Text, "Default: the current one");
 
 pub const GET_GIT_STATE: Tool = Tool {
     name: "get_git_state",
@@ -19,7 +19,7 @@ pub const GET_GIT_STATE: Tool = Tool {
     effect: Effect::Reads,
     run: |lore, _| {
         let rows = work::checkout(lore)?.map(|checkout| framed(&checkout.rows(Markup::Plain).join("\n")));
-        Ok(Reply::saying(rows.unwrap_or("This project has no git repository.".to_owned())))
+        Ok(Reply::new(rows.unwrap_or("This project has no git repository.".to_owned())))
     },
 };
 
@@ -29,12 +29,8 @@ pub const SET_BRANCH_PURPOSE: Tool = Tool {
     parameters: &[Parameter::required("purpose", LINE, "One line"), BRANCH],
     effect: Effect::Writes,
     run: |lore, arguments| {
-        Ok(entries::written(&work::describe_branch(
-            lore,
-            arguments.text("branch"),
-            arguments.text("purpose"),
-            None,
-        )?))
+        let (branch, purpose) = (arguments.text("branch"), arguments.text("purpose"));
+        Ok(entries::written(&work::describe_branch(lore, branch, purpose, None)?))
     },
 };
 
@@ -44,12 +40,8 @@ pub const LINK_PR: Tool = Tool {
     parameters: &[Parameter::required("url", Shape::Text, "Its URL or number"), BRANCH],
     effect: Effect::Writes,
     run: |lore, arguments| {
-        Ok(entries::written(&work::describe_branch(
-            lore,
-            arguments.text("branch"),
-            None,
-            arguments.text("url"),
-        )?))
+        let (branch, url) = (arguments.text("branch"), arguments.text("url"));
+        Ok(entries::written(&work::describe_branch(lore, branch, None, url)?))
     },
 };
 
@@ -59,14 +51,11 @@ pub const SWITCH_BRANCH_CONTEXT: Tool = Tool {
     parameters: &[Parameter::required("branch", Shape::Text, "Its name"), BUDGET],
     effect: Effect::Reads,
     run: |lore, arguments| {
-        let request = ContextRequest {
-            tokens: arguments.number("tokens"),
-            bytes: Some(MAX_BYTES),
-            ..ContextRequest::default()
-        };
+        let tokens = arguments.number("tokens");
+        let request = ContextRequest { tokens, bytes: Some(MAX_BYTES), ..ContextRequest::default() };
         let packet = context::packet(&work::on_branch(lore, arguments.required("branch"))?, &request)?;
         Ok(if packet.text.is_empty() {
-            Reply::saying("Nothing is recorded for that branch.")
+            Reply::new("Nothing is recorded for that branch.")
         } else {
             Reply::within(packet.budget, packet.text)
         })
@@ -75,11 +64,11 @@ pub const SWITCH_BRANCH_CONTEXT: Tool = Tool {
 
 pub const PRUNE_BRANCHES: Tool = Tool {
     name: "prune_branches",
-    description: "Forget the private entries of deleted branches, less what a merge carried over. The user can restore them.",
-    parameters: &[Parameter::optional("dry_run", Shape::Flag, "Only say what would go")],
+    description: "Forget the private entries of deleted branches, except what a merge carried over. The user can restore them.",
+    parameters: &[Parameter::optional("dry_run", Shape::Flag, "Preview without forgetting")],
     effect: Effect::Writes,
     run: |lore, arguments| {
         let effect = if arguments.flag("dry_run") { files::Effect::DryRun } else { files::Effect::Write };
-        Ok(Reply::saying(work::prune_branches(lore, &[], effect)?.text(effect)))
+        Ok(Reply::new(work::prune_branches(lore, &[], effect)?.text(effect)))
     },
 };

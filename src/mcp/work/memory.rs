@@ -1,4 +1,4 @@
-//! Workspaces, projects and their entries.
+//! The tools for workspaces, projects and their entries.
 
 use crate::features::find::{self, Filter};
 use crate::features::projects::{self, Profile};
@@ -6,7 +6,7 @@ use crate::features::{attach, work};
 use crate::mcp::entries;
 use crate::mcp::lessons::ID;
 use crate::mcp::parameter::{Parameter, Shape};
-use crate::mcp::reply::{Reply, TOKENS, line};
+use crate::mcp::reply::{MAX_TOKENS, Reply, line};
 use crate::mcp::tool::{Effect, Tool};
 
 #[rustfmt::skip]
@@ -17,20 +17,22 @@ const KINDS: Shape = Shape::OneOf(&[
 
 pub const LIST_WORKSPACES: Tool = Tool {
     name: "list_workspaces",
-    description: "This project's named lines of work, with their numbers of entries. * marks the selected one.",
+    description: "This project's workspaces, with their numbers of entries. * marks the selected one.",
     parameters: &[],
     effect: Effect::Reads,
-    run: |lore, _| Ok(Reply::saying(work::workspaces(lore)?.text())),
+    run: |lore, _| Ok(Reply::new(work::workspaces(lore)?.text())),
 };
 
 pub const SELECT_WORKSPACE: Tool = Tool {
     name: "select_workspace",
-    description: "Switch this checkout to a line of work with its own plan, tasks and notes.",
-    parameters: &[Parameter::required("name", Shape::Line(60), "A new name makes one; `default` goes back")],
+    description: "Switch this checkout to a workspace with its own plan, tasks and notes.",
+    parameters: &[Parameter::required(
+        "name",
+        Shape::Line(60),
+        "A new name creates one; `default` goes back",
+    )],
     effect: Effect::Writes,
-    run: |lore, arguments| {
-        Ok(Reply::saying(work::select_workspace(lore, arguments.required("name"))?.text()))
-    },
+    run: |lore, arguments| Ok(Reply::new(work::select_workspace(lore, arguments.required("name"))?.text())),
 };
 
 pub const LIST_PROJECTS: Tool = Tool {
@@ -41,18 +43,14 @@ pub const LIST_PROJECTS: Tool = Tool {
     run: |lore, _| {
         let row = |it: &Profile| {
             let folder = it.root.as_ref().map_or("not on this machine".into(), |root| root.to_string_lossy());
-            line(&format!(
-                "- {} ({folder}): {} entries. {}",
-                it.name,
-                it.private + it.repo,
-                it.stacks.join(", ")
-            )) + "\n"
+            let (count, stacks) = (it.private + it.repo, it.stacks.join(", "));
+            line(&format!("- {} ({folder}): {count} entries. {stacks}", it.name)) + "\n"
         };
         let rows: Vec<String> = projects::list(lore)?.projects.iter().map(row).collect();
         Ok(if rows.is_empty() {
-            Reply::saying("No project is known yet.")
+            Reply::new("No project is known yet.")
         } else {
-            Reply::most_of(rows.len(), TOKENS, |count| rows[..count].concat())
+            Reply::fitting(rows.len(), MAX_TOKENS, |count| rows[..count].concat())
         })
     },
 };
@@ -66,11 +64,8 @@ pub const CURRENT_PROJECT: Tool = Tool {
         lore.require_project()?;
         let (project, workspace) = (lore.project(), work::workspaces(lore)?.selected);
         let branch = project.branch().map(|branch| format!(", branch {branch}")).unwrap_or_default();
-        Ok(Reply::saying(line(&format!(
-            "{} ({}){branch}, workspace {workspace}",
-            project.name(),
-            project.root.display()
-        ))))
+        let (name, root) = (project.name(), project.root.display());
+        Ok(Reply::new(line(&format!("{name} ({root}){branch}, workspace {workspace}"))))
     },
 };
 
@@ -79,12 +74,12 @@ pub const LIST_ENTRIES: Tool = Tool {
     description: "The entries that apply here, of every branch, newest first.",
     parameters: &[
         Parameter::optional("kind", KINDS, "Only this kind"),
-        Parameter::optional("limit", Shape::Between(1, 100), "Default 20"),
+        Parameter::optional("limit", Shape::Integer(1, 100), "Default 20"),
     ],
     effect: Effect::Reads,
     run: |lore, arguments| {
         let filter = Filter {
-            kind: arguments.word("kind")?,
+            kind: arguments.parsed("kind")?,
             limit: arguments.number("limit").or(Some(20)),
             ..Filter::default()
         };
@@ -102,17 +97,14 @@ pub const FORGET_ENTRY: Tool = Tool {
 
 pub const ATTACH_FILE: Tool = Tool {
     name: "attach_file",
-    description: "Keep a screenshot or a PDF with an entry, privately. It is not redacted. get_entry gives it back.",
+    description: "Attach a screenshot or a PDF to an entry, privately. It is not redacted. get_entry returns it.",
     parameters: &[
         ID,
         Parameter::required("file_path", Shape::Text, "A PNG, JPEG, GIF, WebP or PDF; at most 25 MiB"),
     ],
     effect: Effect::Writes,
     run: |lore, arguments| {
-        Ok(entries::written(&attach::add(
-            lore,
-            arguments.required("id"),
-            arguments.required("file_path").as_ref(),
-        )?))
+        let file = arguments.required("file_path");
+        Ok(entries::written(&attach::add(lore, arguments.required("id"), file.as_ref())?))
     },
 };

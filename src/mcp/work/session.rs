@@ -1,4 +1,4 @@
-//! Sessions, reports and handoffs.
+//! The tools for sessions, reports and handoffs.
 
 use crate::features::export;
 use crate::features::find::Filter;
@@ -6,14 +6,15 @@ use crate::features::view::Markup;
 use crate::features::work::{self, Report};
 use crate::mcp::entries;
 use crate::mcp::parameter::{Parameter, Shape};
-use crate::mcp::reply::{Reply, TOKENS, framed};
+use crate::mcp::reply::{MAX_TOKENS, Reply, framed};
 use crate::mcp::tool::{Effect, Tool};
+use crate::retrieval::packet::escape_tags;
 
-const HANDOFF_TOKENS: usize = 8000;
+const MAX_HANDOFF_TOKENS: usize = 8000;
 
 pub const SAVE_CONTEXT: Tool = Tool {
     name: "save_context",
-    description: "Save your summary of this session, which the next one opens with. Call before you stop.",
+    description: "Save your summary of this session, which the next one starts with. Call before you stop.",
     parameters: &[
         Parameter::required(
             "summary",
@@ -24,11 +25,8 @@ pub const SAVE_CONTEXT: Tool = Tool {
     ],
     effect: Effect::Writes,
     run: |lore, arguments| {
-        Ok(entries::written(&work::save_session(
-            lore,
-            arguments.required("summary"),
-            arguments.word("outcome")?,
-        )?))
+        let outcome = arguments.parsed("outcome")?;
+        Ok(entries::written(&work::save_session(lore, arguments.required("summary"), outcome)?))
     },
 };
 
@@ -53,14 +51,10 @@ pub const RECORD_CONTEXT: Tool = Tool {
             Some("chat") => Report::Chat { requested: arguments.flag("requested") },
             _ => Report::Change,
         };
-        let mut written = work::report(
-            lore,
-            report,
-            arguments.required("content"),
-            arguments.list("files").unwrap_or_default(),
-        )?;
+        let files = arguments.list("files").unwrap_or_default();
+        let mut written = work::report(lore, report, arguments.required("content"), files)?;
         if report == Report::Change {
-            return Ok(Reply::saying(format!("Noted. [{}]", written.entry.id.short())));
+            return Ok(Reply::new(format!("Noted. [{}]", written.entry.id.short())));
         }
         written.notices.push("Tell the user that this was recorded; forget_entry undoes it.".to_owned());
         Ok(entries::written(&written))
@@ -70,36 +64,30 @@ pub const RECORD_CONTEXT: Tool = Tool {
 pub const EXPORT_CONTEXT: Tool = Tool {
     name: "export_context",
     description: "This project's memory, or one branch's, as Markdown for a handoff.",
-    parameters: &[Parameter::optional("branch", Shape::Text, "Only what was written on it")],
+    parameters: &[Parameter::optional("branch", Shape::Text, "Only that branch's entries")],
     effect: Effect::Reads,
     run: |lore, arguments| {
         lore.require_project()?;
-        let handoff =
-            export::handoff(lore, &Filter { branch: arguments.owned("branch"), ..Filter::default() })?;
-        Ok(Reply::within(
-            HANDOFF_TOKENS,
-            handoff
-                .text
-                .lines()
-                .map(|line| crate::retrieval::packet::escape_tags(line) + "\n")
-                .collect::<String>(),
-        ))
+        let filter = Filter { branch: arguments.owned("branch"), ..Filter::default() };
+        let handoff = export::handoff(lore, &filter)?;
+        let text: String = handoff.text.lines().map(|line| escape_tags(line) + "\n").collect();
+        Ok(Reply::within(MAX_HANDOFF_TOKENS, text))
     },
 };
 
 pub const LIST_SESSIONS: Tool = Tool {
     name: "list_sessions",
     description: "Earlier sessions here, newest first: summary, agent, length, outcome and changed files.",
-    parameters: &[Parameter::optional("limit", Shape::Between(1, 100), "Default 10")],
+    parameters: &[Parameter::optional("limit", Shape::Integer(1, 100), "Default 10")],
     effect: Effect::Reads,
     run: |lore, arguments| {
         let sessions = work::sessions(lore, arguments.number("limit").or(Some(10)))?.entries;
         let rows: Vec<String> =
             sessions.iter().map(|it| format!("- {}\n", Markup::Plain.session(it))).collect();
         Ok(if rows.is_empty() {
-            Reply::saying("No session is recorded here.")
+            Reply::new("No session is recorded here.")
         } else {
-            Reply::most_of(rows.len(), TOKENS, |count| framed(&rows[..count].concat()))
+            Reply::fitting(rows.len(), MAX_TOKENS, |count| framed(&rows[..count].concat()))
         })
     },
 };
