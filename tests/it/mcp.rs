@@ -51,7 +51,7 @@ fn sets_choose_the_tools_and_an_unknown_set_is_wrong_usage() {
     user.configure("tools = ['team']");
     assert_eq!(Client::start(&app).tools().len(), count("team"));
     user.configure("tools = ['teams']");
-    assert!(app.fails(&["mcp"]).contains("no set `teams`"));
+    assert!(app.fails(&["mcp"]).contains("unknown tool set `teams`"));
     let run = app.run(&["mcp", "--tools", "lessons,lesons"]);
     assert!(run.code == Some(2) && run.stdout.is_empty() && run.stderr.contains("lesons"), "{run:?}");
 }
