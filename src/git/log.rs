@@ -49,10 +49,10 @@ pub enum HistoryRange {
 
 impl Repository {
     /// Calls `visit` with each commit that is reachable from `HEAD`, newest first.
-    pub fn each_commit(&self, span: HistoryRange, visit: impl FnMut(Commit)) -> Result<()> {
+    pub fn each_commit(&self, range: HistoryRange, visit: impl FnMut(Commit)) -> Result<()> {
         let mut git = self.command(&LOG);
         git.stdout(Stdio::piped());
-        git.args(match span {
+        git.args(match range {
             HistoryRange::All => None,
             // `--date-order` would otherwise walk the whole history first.
             HistoryRange::LastCommit => Some("--no-walk".to_owned()),

@@ -100,12 +100,12 @@ impl Repository {
     /// earlier branch, and gets the default time.
     pub fn branch_created_at(&self, branch: &str) -> Time {
         let log = self.reflog_of(branch);
-        let born = entries(&log).next().and_then(|first| {
+        let created = entries(&log).next().and_then(|first| {
             let from = first.action.strip_prefix("branch: Created from ")?;
             let continues = from.ends_with(&format!("/{branch}")) || first.new.starts_with(from);
             Timestamp::from_second(first.seconds.parse().ok().filter(|_| !continues)?).ok()
         });
-        born.map(Time::from_timestamp).unwrap_or_default()
+        created.map(Time::from_timestamp).unwrap_or_default()
     }
 
     /// Whether `branch` was created at a commit that was made on `parent`.

@@ -82,7 +82,7 @@ fn status_after(op: Op, status: Status, fate: Fate) -> (Status, Fate) {
 }
 
 impl Votes {
-    /// The votes and mutes among `events`, which are [`in_order`].
+    /// The votes and mutes among `events`, which [`sort_events`] has sorted.
     pub fn of(events: &[Event]) -> Self {
         let mut votes = Self::default();
         for event in events {

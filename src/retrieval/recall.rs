@@ -10,12 +10,12 @@ use crate::text::output;
 use crate::text::signature::{self, Word};
 
 /// How many lines of the output are looked up.
-const MOST_LINES: usize = 40;
+const MAX_LINES: usize = 40;
 
 /// The entries, of any kind and status, whose error appears in `output`. The best match is first.
 pub fn matches(indexes: &[LayerIndex], output: &str) -> Result<Vec<Id>> {
     let output = output::readable(output);
-    let lines = output::most_informative(output::lines(&output), MOST_LINES);
+    let lines = output::most_informative(output::lines(&output), MAX_LINES);
     let lines: Vec<Vec<Word>> = lines.iter().map(|line| signature::words(line.text)).collect();
     let mut scores: FxHashMap<Id, u32> = FxHashMap::default();
     for &index in indexes {

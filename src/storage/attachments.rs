@@ -125,9 +125,9 @@ impl Attachment {
     }
 
     /// Every link among the user's annotations, oldest first.
-    pub fn all(marks: LayerIndex) -> Result<Vec<(Event, Self)>> {
-        let events = marks.events_from(ID_PREFIX.as_bytes())?;
-        Ok(events.iter().filter_map(|event| Self::from_event(marks.space, event)).collect())
+    pub fn all(annotations: LayerIndex) -> Result<Vec<(Event, Self)>> {
+        let events = annotations.events_from(ID_PREFIX.as_bytes())?;
+        Ok(events.iter().filter_map(|event| Self::from_event(annotations.space, event)).collect())
     }
 }
 

@@ -54,9 +54,9 @@ impl Tally {
     }
 
     /// Write errors are ignored, because the log is not worth failing a command for.
-    pub fn add(&self, count: &Delivery) {
-        let line = serde_json::to_string(count).unwrap_or_default() + "\n";
-        let path = self.0.join(format!("{}.jsonl", count.at.month()));
+    pub fn add(&self, delivery: &Delivery) {
+        let line = serde_json::to_string(delivery).unwrap_or_default() + "\n";
+        let path = self.0.join(format!("{}.jsonl", delivery.at.month()));
         let file = files::open_private(&path, OpenOptions::new().append(true));
         let _ = file.and_then(|mut file| file.write_all(line.as_bytes()));
     }
@@ -66,12 +66,13 @@ impl Tally {
         let months = fs::read_dir(&self.0).into_iter().flatten().flatten();
         let months = months.filter(|month| *month.file_name().to_string_lossy() >= *since.month());
         let has_id = |line: &&str| [folder].iter().chain(&alias).any(|id| line.contains(id.as_str()));
-        let mut counts: Vec<Delivery> = Vec::new();
+        let mut deliveries: Vec<Delivery> = Vec::new();
         for text in months.filter_map(|month| files::read_text(&month.path(), 1024 * MIB).ok()) {
-            counts.extend(text.lines().filter(has_id).filter_map(|line| serde_json::from_str(line).ok()));
+            deliveries.extend(text.lines().filter(has_id).filter_map(|line| serde_json::from_str(line).ok()));
         }
-        counts.retain(|it| it.at >= since && (it.folder == folder || (alias.is_some() && it.alias == alias)));
-        counts
+        deliveries
+            .retain(|it| it.at >= since && (it.folder == folder || (alias.is_some() && it.alias == alias)));
+        deliveries
     }
 
     pub fn delete_expired(&self) {

@@ -74,27 +74,28 @@ impl Agent {
     /// The agent's settings files on this machine, in which `binary` can be registered.
     pub fn settings_files(self, binary: &str) -> Vec<SettingsFile<'_>> {
         let command = HookCommand { binary, agent: self.name() };
-        let slot =
+        let locate_file =
             |file, format, is_needed| Some(SettingsFile { path: locate(file)?, is_needed, format, command });
         let servers = self.0.settings.servers.iter();
-        let mut slots: Vec<SettingsFile> =
-            servers.filter_map(|it| slot(it.file, Format::Servers(it.shape), it.condition.holds())).collect();
+        let mut files: Vec<SettingsFile> = servers
+            .filter_map(|it| locate_file(it.file, Format::Servers(it.shape), it.condition.holds()))
+            .collect();
         match &self.0.settings.hooks {
-            Some(Hooks::Listed(list)) => slots.extend(slot(list.file, Format::Hooks(list), true)),
+            Some(Hooks::Listed(list)) => files.extend(locate_file(list.file, Format::Hooks(list), true)),
             Some(Hooks::Scripts { folders, events }) => {
-                slots.extend(events.iter().filter_map(|event| script_slot(folders, event, command)));
+                files.extend(events.iter().filter_map(|event| script_file(folders, event, command)));
             }
             None => {}
         }
-        slots
+        files
     }
 }
 
 /// Our existing script for `event`, or else a path that is free for one.
-fn script_slot<'b>(folders: &[Location], event: &str, command: HookCommand<'b>) -> Option<SettingsFile<'b>> {
+fn script_file<'b>(folders: &[Location], event: &str, command: HookCommand<'b>) -> Option<SettingsFile<'b>> {
     let paths = folders.iter().filter_map(|folder| Some(locate(folder)?.join(event)));
-    let slots = paths.map(|path| SettingsFile { path, is_needed: true, format: Format::Script, command });
-    slots.min_by_key(|slot| (!slot.registered().is_ok_and(|ours| !ours.is_empty()), slot.path.exists()))
+    let files = paths.map(|path| SettingsFile { path, is_needed: true, format: Format::Script, command });
+    files.min_by_key(|file| (!file.registered().is_ok_and(|ours| !ours.is_empty()), file.path.exists()))
 }
 
 impl SettingsFile<'_> {

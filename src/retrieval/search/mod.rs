@@ -11,8 +11,8 @@ use crate::storage::index::{Field, LayerIndex};
 use crate::text::terms::{spellings, stem};
 
 /// How many words of a query count, and how many of them may be taken for typos.
-const MOST_WORDS: usize = 256;
-const MOST_TYPOS: usize = 6;
+const MAX_WORDS: usize = 256;
+const MAX_TYPOS: usize = 6;
 /// The weight of a corrected word, where a word that matches as typed has 1.
 const CORRECTED_WEIGHT: f32 = 0.7;
 
@@ -45,15 +45,14 @@ fn weighted(
     words: &str,
     weight: fn(Field) -> f32,
 ) -> Result<(FxHashMap<Id, f32>, f32)> {
-    let mut wanted: Vec<_> =
-        spellings(words).into_iter().take(MOST_WORDS).map(|it| (stem(&it), it)).collect();
+    let mut wanted: Vec<_> = spellings(words).into_iter().take(MAX_WORDS).map(|it| (stem(&it), it)).collect();
     wanted.sort();
     wanted.dedup_by(|a, b| a.0 == b.0);
     let (mut scores, mut typos, mut whole) = (FxHashMap::default(), 0, 0.0);
     for (term, typed) in wanted {
         let mut hits = term_scores(indexes, &term, weight)?;
         whole += rarity(hits.len());
-        if hits.is_empty() && typos < MOST_TYPOS {
+        if hits.is_empty() && typos < MAX_TYPOS {
             typos += 1;
             for meant in typos::corrections(indexes, &typed)? {
                 hits.extend(term_scores(indexes, meant, weight)?);

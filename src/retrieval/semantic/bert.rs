@@ -25,8 +25,8 @@ pub const LENGTH: &str = "sentence_bert_config.json";
 
 pub const LARGEST_FILE: u64 = 2048 * MIB;
 /// Embedding time grows faster than a text's length, and the start of a text says the most.
-const MOST_TOKENS: usize = 256;
-const FEWEST_TOKENS: usize = 16;
+const MAX_TOKENS: usize = 256;
+const MIN_TOKENS: usize = 16;
 
 #[derive(Default, Deserialize)]
 #[serde(default)]
@@ -52,8 +52,8 @@ impl Model {
     pub fn load(folder: &Path) -> Result<Self> {
         let config = read_config(folder)?;
         let takes_first = optional::<Pooling>(&folder.join(POOLING))?.pooling_mode_cls_token;
-        let tokens = optional::<Length>(&folder.join(LENGTH))?.max_seq_length.unwrap_or(MOST_TOKENS);
-        let tokens = tokens.min(config.max_position_embeddings).clamp(FEWEST_TOKENS, MOST_TOKENS);
+        let tokens = optional::<Length>(&folder.join(LENGTH))?.max_seq_length.unwrap_or(MAX_TOKENS);
+        let tokens = tokens.min(config.max_position_embeddings).clamp(MIN_TOKENS, MAX_TOKENS);
         let (tokenizer, bert) = rayon::join(
             || read_tokenizer(&folder.join(TOKENIZER), tokens),
             || read_weights(&folder.join(WEIGHTS), &config),

@@ -3,7 +3,7 @@
 //! Scores are added rather than ranks. With ranks, the best of a few stray word matches would count as much
 //! as the best match by meaning.
 
-/// A query has no results unless some text contains one of its words or is at cutoff this similar to it.
+/// A query has no results unless some text contains one of its words or is at least this similar to it.
 const MIN_RELEVANCE: f32 = 0.25;
 /// A text with none of the query's words needs this fraction of the best score. A clear match is then the
 /// only result, while a vague query gets several.
@@ -49,11 +49,8 @@ mod tests {
     use super::*;
 
     fn order(texts: &[(f32, f32, f32)]) -> Vec<usize> {
-        let signals = |&(similarity, words, standing)| Signals {
-            similarity: Some(similarity),
-            words,
-            quality: standing,
-        };
+        let signals =
+            |&(similarity, words, quality)| Signals { similarity: Some(similarity), words, quality };
         fuse(&Vec::from_iter(texts.iter().map(signals)))
     }
 
@@ -64,7 +61,7 @@ mod tests {
     }
 
     #[test]
-    fn standing_settles_only_a_near_tie() {
+    fn quality_settles_only_a_near_tie() {
         assert_eq!(order(&[(0.51, 0.0, 0.0), (0.5, 0.0, 1.0), (0.6, 0.0, -1.0)]), [2, 1, 0]);
     }
 

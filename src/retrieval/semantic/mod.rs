@@ -75,13 +75,13 @@ impl Embedder {
         collection: &str,
         query: &str,
         texts: &[impl AsRef<str>],
-        effort: EmbedOptions,
+        options: EmbedOptions,
     ) -> Result<Vec<Option<f32>>> {
         let factor = if self.has_unknown_words(truncated(query)) { UNKNOWN_WORDS_FACTOR } else { 1.0 };
         let query = self.model.embed(&[truncated(query)])?.concat();
         let baseline = self.baseline()?;
         let similarity = |vector: &[f32]| factor * (dot(&query, vector) - baseline) / (1.0 - baseline);
-        self.map_vectors(collection, texts, effort, similarity)
+        self.map_vectors(collection, texts, options, similarity)
     }
 
     /// Whether the tokenizer splits `query` into word fragments, as it does nonsense and rare names. The
@@ -93,8 +93,8 @@ impl Embedder {
 
     /// The mean cosine similarity of unrelated texts.
     fn baseline(&self) -> Result<f32> {
-        let effort = EmbedOptions { time: None, progress: &|_, _| () };
-        let all = self.map_vectors("unrelated", &UNRELATED, effort, <[f32]>::to_vec)?;
+        let options = EmbedOptions { time: None, progress: &|_, _| () };
+        let all = self.map_vectors("unrelated", &UNRELATED, options, <[f32]>::to_vec)?;
         let all: Vec<_> = all.into_iter().flatten().collect();
         let pairs = all.iter().enumerate().flat_map(|(at, a)| all[..at].iter().map(|b| dot(a, b)));
         let cosines: Vec<f32> = pairs.collect();
@@ -105,7 +105,7 @@ impl Embedder {
         &self,
         collection: &str,
         texts: &[impl AsRef<str>],
-        effort: EmbedOptions,
+        options: EmbedOptions,
         map: impl Fn(&[f32]) -> T,
     ) -> Result<Vec<Option<T>>> {
         let (started, model) = (Instant::now(), self.model.fingerprint());
@@ -124,8 +124,8 @@ impl Embedder {
             let records: Vec<_> = batch.iter().map(|it| it.0).zip(embedded).collect();
             vectors.append(&records);
             results.extend(records.iter().map(|(key, vector)| (*key, Some(map(vector)))));
-            (effort.progress)(number * BATCH + batch.len(), missing.len());
-            if effort.time.is_some_and(|time| started.elapsed() >= time) {
+            (options.progress)(number * BATCH + batch.len(), missing.len());
+            if options.time.is_some_and(|time| started.elapsed() >= time) {
                 break;
             }
         }

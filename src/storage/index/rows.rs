@@ -64,9 +64,9 @@ fn encoded(value: &impl Serialize) -> Vec<u8> {
 fn signature_rows(space: Space, entry: &Entry) -> BTreeMap<Vec<u8>, Vec<u8>> {
     let (id, signatures) = (entry.id.as_bytes(), signature::signatures(&entry.content));
     let mut rows = BTreeMap::new();
-    for (place, signature) in (0u8..).zip(&signatures) {
+    for (position, signature) in (0u8..).zip(&signatures) {
         let sketch = encoded(&signature.sketch());
-        let key = |anchor: u64| Row::Anchor.key(space, &[&anchor.to_be_bytes(), &[place], id]);
+        let key = |anchor: u64| Row::Anchor.key(space, &[&anchor.to_be_bytes(), &[position], id]);
         rows.extend(signature.anchors().into_iter().map(|anchor| (key(anchor), sketch.clone())));
     }
     if !signatures.is_empty() {

@@ -4,7 +4,7 @@
 //! saves reading, so a sync can be killed at any point.
 
 mod layout;
-mod ledger;
+mod mirror_cache;
 
 use std::fs::{File, OpenOptions};
 use std::path::PathBuf;
@@ -12,7 +12,7 @@ use std::path::PathBuf;
 pub use layout::{
     EventHash, EventLine, FORMAT_FILE, MAX_FILE_BYTES, RemotePaths, SyncedProject, check_format, event_hash,
 };
-pub use ledger::MirrorCache;
+pub use mirror_cache::MirrorCache;
 use serde::{Deserialize, Serialize};
 
 use crate::model::{Error, Id, Result};
@@ -52,10 +52,10 @@ impl SyncFolder {
         saved.map_or_else(|| Ok(SyncState { machine: system::random_id()?, url: None }), Ok)
     }
 
-    pub fn save(&self, pairing: &SyncState) -> Result<()> {
-        if self.state()? == *pairing {
+    pub fn save(&self, state: &SyncState) -> Result<()> {
+        if self.state()? == *state {
             return Ok(());
         }
-        files::replace(&self.file(), format!("{}\n", serde_json::json!(pairing)).as_bytes())
+        files::replace(&self.file(), format!("{}\n", serde_json::json!(state)).as_bytes())
     }
 }

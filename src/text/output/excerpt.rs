@@ -11,7 +11,7 @@ use crate::text::gate::{Gate, printable};
 const EXAMINED: usize = 128 << 10;
 /// How many bytes are stored from each end.
 const STORED: usize = 6 << 10;
-const MOST_ERROR_LINES: usize = 8;
+const MAX_ERROR_LINES: usize = 8;
 
 /// Reads output of any size, keeping its start and its end.
 pub fn read(mut source: impl Read) -> io::Result<String> {
@@ -47,7 +47,7 @@ pub fn to_keep(output: &str, gate: Gate) -> String {
     let start = text[..start].rfind('\n').unwrap_or(start);
     let end = text[end..].find('\n').map_or(end, |at| end + at + 1);
     let between =
-        most_informative(lines(&text[start..end]).filter(|it| it.role > Role::Plain), MOST_ERROR_LINES);
+        most_informative(lines(&text[start..end]).filter(|it| it.role > Role::Plain), MAX_ERROR_LINES);
     let between: Vec<&str> = between.iter().map(|line| line.text).collect();
     format!("{}\n…\n{}\n…\n{}", &text[..start], between.join("\n"), &text[end..])
 }
@@ -79,8 +79,8 @@ pub fn error_lines(output: &str) -> Vec<OutputLine<'_>> {
         rest.retain(|line| line.role != Role::Plain);
     }
     // Log lines get at most half the room, so that they cannot crowd out an unlabelled message.
-    rest.extend(most_informative(logged.into_iter(), MOST_ERROR_LINES / 2));
-    most_informative(rest.into_iter(), MOST_ERROR_LINES)
+    rest.extend(most_informative(logged.into_iter(), MAX_ERROR_LINES / 2));
+    most_informative(rest.into_iter(), MAX_ERROR_LINES)
 }
 
 #[cfg(test)]

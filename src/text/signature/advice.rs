@@ -6,7 +6,7 @@ use super::words::{Word, hash, is_specific, opening, words};
 use crate::text::output::{OutputLine, Role};
 use crate::text::terms::{is_stop_word, terms};
 
-const MOST_ALTERNATIVES: usize = 40;
+const MAX_ALTERNATIVES: usize = 40;
 const NEARBY_WORDS: usize = 2;
 
 /// An entry's text, body and package names.
@@ -34,7 +34,7 @@ impl<'c> Advice<'c> {
     }
 
     pub fn vocabulary(&self) -> Vec<u32> {
-        self.words.iter().take(MOST_ALTERNATIVES).map(|word| hash(word)).collect()
+        self.words.iter().take(MAX_ALTERNATIVES).map(|word| hash(word)).collect()
     }
 
     /// The words that stand close to any of `subjects`, as in "`Markup` and `escape` moved".
@@ -49,7 +49,7 @@ impl<'c> Advice<'c> {
             .flat_map(around)
             .copied()
             .chain(operators(self.prose).map(hash))
-            .take(MOST_ALTERNATIVES)
+            .take(MAX_ALTERNATIVES)
             .collect()
     }
 

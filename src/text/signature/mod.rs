@@ -16,7 +16,7 @@ use crate::model::{Content, Id, Scope};
 
 /// How much of an entry's text and body is read.
 const READ_BYTES: usize = 4 << 10;
-const MOST_QUOTATIONS: usize = 4;
+const MAX_QUOTATIONS: usize = 4;
 
 /// The signatures of an entry's `error` or, without one, of the error messages that its text quotes.
 pub fn signatures(content: &Content) -> Vec<Signature> {
@@ -43,7 +43,7 @@ fn quoted_in(prose: &str) -> Vec<Signature> {
         (role >= least && is_distinctive && message.split(' ').nth(2).is_some())
             .then(|| Signature::exact(&words))
     };
-    quotations.filter_map(signature).take(MOST_QUOTATIONS).collect()
+    quotations.filter_map(signature).take(MAX_QUOTATIONS).collect()
 }
 
 /// A hash of the main error line of `output`. The same error in another project has the same hash.

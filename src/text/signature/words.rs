@@ -4,7 +4,7 @@ use xxhash_rust::xxh3::xxh3_64;
 
 use crate::text::terms::is_unspaced;
 
-const MOST_WORDS: usize = 24;
+const MAX_WORDS: usize = 24;
 /// A signature ends with the first sentence that reaches this length. The rest is mostly varying advice.
 const ENOUGH_WORDS: usize = 6;
 
@@ -83,7 +83,7 @@ pub fn words(message: &str) -> Vec<Word<'_>> {
 pub fn opening(message: &str) -> Vec<Word<'_>> {
     let mut words = words(message.split(" Did you mean").next().unwrap_or(message));
     let end = words.iter().skip(ENOUGH_WORDS - 1).position(|word| word.ends_sentence);
-    words.truncate(end.map_or(MOST_WORDS, |end| MOST_WORDS.min(end + ENOUGH_WORDS)));
+    words.truncate(end.map_or(MAX_WORDS, |end| MAX_WORDS.min(end + ENOUGH_WORDS)));
     words
 }
 

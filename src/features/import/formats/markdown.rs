@@ -86,8 +86,8 @@ fn is_inline(event: &Event) -> bool {
 /// Strips `quotes` levels of `>` from each line but the first, whose range starts after them.
 fn unquoted(part: &str, quotes: usize) -> String {
     let lines = part.lines().enumerate().map(|(at, line)| {
-        let marks = if at == 0 { 0 } else { quotes };
-        (0..marks).fold(line, |line, _| line.trim_start().strip_prefix('>').unwrap_or(line))
+        let depth = if at == 0 { 0 } else { quotes };
+        (0..depth).fold(line, |line, _| line.trim_start().strip_prefix('>').unwrap_or(line))
     });
     lines.collect::<Vec<_>>().join("\n")
 }

@@ -13,8 +13,8 @@ pub struct Item {
 }
 
 impl Item {
-    pub fn skipped(place: impl ToString, why: impl Into<String>) -> Self {
-        Self { position: place.to_string(), record: Err(why.into()) }
+    pub fn skipped(position: impl ToString, why: impl Into<String>) -> Self {
+        Self { position: position.to_string(), record: Err(why.into()) }
     }
 }
 

@@ -30,7 +30,7 @@ struct MirrorState {
     name: String,
     uses: u32,
     /// The hashes of the events in each file, by the file's git blob id.
-    marks: BTreeMap<String, Vec<EventHash>>,
+    event_hashes: BTreeMap<String, Vec<EventHash>>,
 }
 
 impl MirrorCache {
@@ -51,11 +51,11 @@ impl MirrorCache {
     }
 
     pub fn event_hashes(&self, blob: &str) -> Option<&[EventHash]> {
-        self.saved.marks.get(blob).map(Vec::as_slice)
+        self.saved.event_hashes.get(blob).map(Vec::as_slice)
     }
 
-    pub fn set_event_hashes(&mut self, blob: &str, marks: Vec<EventHash>) {
-        self.saved.marks.insert(blob.to_owned(), marks);
+    pub fn set_event_hashes(&mut self, blob: &str, hashes: Vec<EventHash>) {
+        self.saved.event_hashes.insert(blob.to_owned(), hashes);
     }
 
     /// Saves the mirror's state for the next sync.
