@@ -1,4 +1,4 @@
-//! Keeping a screenshot or a PDF with an entry, giving it back, and erasing it.
+//! Attaches a screenshot or a PDF to an entry, reads it back, and erases it.
 
 use std::path::Path;
 
@@ -12,44 +12,31 @@ use crate::os::files;
 use crate::storage::attachments::{Attachment, Fingerprint, MAX_BYTES};
 use crate::storage::index::Space;
 
-const NAME_CHARS: usize = 200;
-/// The start of a hash that names a file.
+const MAX_NAME_CHARS: usize = 200;
+/// The shortest hash prefix that identifies a file.
 const SHORT_HASH: usize = 8;
 
-/// An entry's file.
+/// A file that is attached to an entry.
 #[derive(Debug, Serialize)]
 pub struct Attached {
     pub name: String,
     #[serde(flatten)]
     pub file: Fingerprint,
-    /// `None` if this machine lacks it.
+    /// `None` if the file is not on this machine.
     pub path: Option<String>,
 }
 
 impl Attached {
     /// `login.png (png, 12 KiB): /its/path`
     pub fn text(&self) -> String {
-        let place = self.path.as_deref().unwrap_or("not on this machine");
-        format!(
-            "{} ({}, {} KiB): {place}",
-            one_line(&self.name),
-            self.file.format,
-            self.file.bytes.div_ceil(1024)
-        )
+        let (name, path) = (one_line(&self.name), self.path.as_deref().unwrap_or("not on this machine"));
+        format!("{name} ({}, {} KiB): {path}", self.file.format, self.file.bytes.div_ceil(1024))
     }
 }
 
+/// Every link between an entry and a file, with the event that made it.
 pub fn links(layers: &Layers) -> Result<Vec<(Event, Attachment)>> {
     Attachment::all(layers.index(Space::Annotations))
-}
-
-/// Those of its family, and of the issue that it was distilled from.
-fn links_of(layers: &Layers, entry: &Entry) -> Result<Vec<(Event, Attachment)>> {
-    let mut all = links(layers)?;
-    all.retain(|(_, it)| {
-        it.origin == entry.id || [it.family, distilled_family(it.family)].contains(&entry.family())
-    });
-    Ok(all)
 }
 
 pub fn add(lore: &Lore, id: &str, path: &Path) -> Result<Written> {
@@ -61,86 +48,68 @@ pub fn add(lore: &Lore, id: &str, path: &Path) -> Result<Written> {
     })?;
     let name = name_of(lore, path);
     change::one_entry(lore, id, |batch, found| {
-        refuse_agent_beyond_project(lore, batch.layers(), &found, "attach a file to")?;
+        refuse_agent_beyond_project(batch.layers(), &found, "attach a file to")?;
         batch.check_store_is_writable()?;
-        let (entry, short) = (&found.entry, found.entry.id.short());
+        let (entry, short) = (&found.entry, found.short_id());
         let known = links_of(batch.layers(), entry)?.into_iter().find(|(_, it)| it.file == file);
         lore.home().attachments().save(&file, &bytes)?;
         let summary = if let Some((_, known)) = known {
             format!("{short} has that file already, as {}.", known.name)
         } else {
-            let tie = Attachment { origin: entry.id, family: entry.family(), name: name.clone(), file };
+            let link = Attachment {
+                origin: entry.id,
+                family: entry.family(),
+                name: name.clone(),
+                file: file.clone(),
+            };
             let event = batch.event(Attachment::new_id()?, Op::Attach, Time::default());
-            batch.push(Space::Annotations, event.with_fields(tie.to_fields()))?;
+            batch.push(Space::Annotations, event.with_fields(link.to_fields()))?;
             format!("Attached {name} to {} {short}.", entry.content.kind)
         };
-        let reach =
-            if lore.config().sync_attachments { "`sync` uploads it" } else { "`sync` leaves it here" };
+        let uploads = if lore.config().sync_attachments { "uploads" } else { "does not upload" };
         let notice = format!(
             "The file is not redacted: any secret in it is kept, and an agent can read it. \
-             It never goes into the repo, and {reach}."
+             It never goes into the repo, and `sync` {uploads} it."
         );
         Ok(Done::saying(summary, found).noting([notice]))
     })
 }
 
-/// Takes off the file that has this name, or whose hash starts so.
+/// Removes an attachment from an entry, given the file's name or a prefix of its hash.
 pub fn remove(lore: &Lore, id: &str, named: &Path) -> Result<Written> {
     let name = name_of(lore, named);
-    // The entry may be a tombstone that came with a repo's overlay.
+    // A purged entry is accepted, because its tombstone may have arrived with a repo's overlay.
     let done = lore.write(|batch| {
         let found = batch.layers().find(id)?;
-        refuse_agent_beyond_project(lore, batch.layers(), &found, "take a file off")?;
+        refuse_agent_beyond_project(batch.layers(), &found, "remove a file from")?;
         let all = links_of(batch.layers(), &found.entry)?;
         let is_named = |it: &&Attachment| {
             it.name == name || (name.len() >= SHORT_HASH && it.file.file_name().starts_with(&name))
         };
-        let meant: Vec<&Attachment> = all.iter().map(|(_, it)| it).filter(is_named).collect();
-        let (short, first) = (found.entry.id.short(), meant.first());
-        let Some(first) = first.filter(|first| meant.iter().all(|it| it.file == first.file)) else {
+        let matches: Vec<&Attachment> = all.iter().map(|(_, it)| it).filter(is_named).collect();
+        let (short, first) = (found.short_id(), matches.first());
+        let Some(first) = first.filter(|first| matches.iter().all(|it| it.file == first.file)) else {
             let label =
                 |(_, it): &(Event, Attachment)| format!("{} ({})", &it.file.sha256()[..SHORT_HASH], it.name);
-            let how_many = if meant.is_empty() { "no attachment" } else { "several attachments" };
+            let how_many = if matches.is_empty() { "no attachment" } else { "several attachments" };
             let hint = match Vec::from_iter(all.iter().map(label)).join(", ") {
-                none if none.is_empty() => "it has none at all".to_owned(),
+                none if none.is_empty() => "it has no attachments".to_owned(),
                 choices => format!("give one of these hashes: {choices}"),
             };
             return Err(Error::new(format!("{short} has {how_many} named `{name}`")).with_hint(hint));
         };
-        let ties = all.iter().filter(|(_, it)| it.file == first.file).map(|(event, _)| event.entry);
-        let ties = Vec::from_iter(ties);
-        let (_, erased) = purge_attachments(lore, batch, |tie, _| ties.contains(&tie))?;
-        let fate = if erased > 0 { "and erased the file" } else { "but another entry still has the file" };
-        let summary = format!("Took {} off {short}, {fate}.", first.name);
-        let notice = change::purge_awaits_sync(lore).filter(|_| lore.config().sync_attachments);
+        let is_removed = |link| all.iter().any(|(event, it)| event.entry == link && it.file == first.file);
+        let (_, erased) = purge_attachments(batch, |link, _| is_removed(link))?;
+        let result = if erased > 0 { "and erased the file" } else { "but another entry still has the file" };
+        let summary = format!("Removed {} from {short}, {result}.", first.name);
+        let notice = change::purge_sync_notice(lore).filter(|_| lore.config().sync_attachments);
         Ok(Done::saying(summary, found).noting(notice))
     })?;
     change::finish(lore, done)
 }
 
-fn name_of(lore: &Lore, path: &Path) -> String {
-    let name = path.file_name().unwrap_or_default().to_string_lossy();
-    excerpt(&one_line(&lore.gate().text(&name)), NAME_CHARS)
-}
-
-/// A file follows its entry's copies, so it would reach other projects with no one's approval.
-fn refuse_agent_beyond_project(lore: &Lore, layers: &Layers, found: &Found, act: &str) -> Result<()> {
-    if !lore.only_proposes() {
-        return Ok(());
-    }
-    for family in [found.entry.family(), distilled_family(found.entry.family())] {
-        let copies = layers.family(family, [Space::Global, Space::Starter].map(|it| layers.index(it)))?;
-        if let Some(copy) = copies.iter().find(|it| it.entry.status == Status::Active) {
-            return Err(only_a_person(act, copy)
-                .with_hint("it reaches other projects, so ask the user to run `stacklore attach`"));
-        }
-    }
-    Ok(())
-}
-
-/// Returns how many ties it purged, and how many files it erased.
+/// Purges the links that `is_gone` selects. Returns how many links it purged, and how many files it erased.
 pub fn purge_attachments(
-    lore: &Lore,
     batch: &mut Batch,
     is_gone: impl Fn(Id, &Attachment) -> bool,
 ) -> Result<(usize, usize)> {
@@ -150,26 +119,26 @@ pub fn purge_attachments(
         batch.check_store_is_writable()?;
         batch.push(Space::Annotations, batch.event(event.entry, Op::Purge, event.at))?;
     }
-    Ok((gone.len(), erase_files(lore, &gone, &kept)?))
+    Ok((gone.len(), erase_files(batch.lore(), &gone, &kept)?))
 }
 
-/// Erases the files that only `gone` ties have. This comes before the commit, which takes away
-/// the last word of them: cut short, it is finished by running it again.
+/// Erases the files that have a link in `gone` and none in `kept`. Call it before the commit removes the
+/// links, so that running an interrupted command again still finds the files.
 pub fn erase_files(lore: &Lore, gone: &[(Event, Attachment)], kept: &[(Event, Attachment)]) -> Result<usize> {
     let mut files: FxHashSet<&Fingerprint> = gone.iter().map(|(_, it)| &it.file).collect();
     kept.iter().for_each(|(_, it)| _ = files.remove(&it.file));
     files.iter().try_for_each(|file| lore.home().attachments().erase(file)).map(|()| files.len())
 }
 
-pub fn attached_to(lore: &Lore, layers: &Layers, entry: &Entry) -> Result<Vec<Attached>> {
-    let (folder, mut seen) = (lore.home().attachments(), FxHashSet::default());
-    let ties = links_of(layers, entry)?.into_iter().filter(|(_, it)| seen.insert(it.file.clone()));
+pub fn attached_to(layers: &Layers, entry: &Entry) -> Result<Vec<Attached>> {
+    let (folder, mut seen) = (layers.lore().home().attachments(), FxHashSet::default());
+    let unique = links_of(layers, entry)?.into_iter().filter(|(_, it)| seen.insert(it.file.clone()));
     let attached = |(_, Attachment { name, file, .. })| Attached {
         path: folder.path(&file).map(|path| path.to_string_lossy().into_owned()),
         name,
         file,
     };
-    Ok(ties.map(attached).collect())
+    Ok(unique.map(attached).collect())
 }
 
 /// The attached file with this hash, and its bytes.
@@ -180,16 +149,16 @@ pub fn attached_file(lore: &Lore, sha256: &str) -> Result<(Fingerprint, Vec<u8>)
     lore.home().attachments().read(&file).map(|bytes| (file, bytes))
 }
 
-/// The first `most` images that fit in `bytes` together. One that cannot be read is a warning.
+/// Reads up to `max_images` images that together fit in `bytes`. An unreadable image gives a warning.
 pub fn small_images<'a>(
     lore: &Lore,
     all: &'a [Attached],
-    most: usize,
+    max_images: usize,
     mut bytes: u64,
 ) -> Vec<(&'a Attached, Vec<u8>)> {
     let mut images = Vec::new();
     for attached in all.iter().filter(|it| it.path.is_some() && it.file.format.is_image()) {
-        let Some(left) = bytes.checked_sub(attached.file.bytes).filter(|_| images.len() < most) else {
+        let Some(left) = bytes.checked_sub(attached.file.bytes).filter(|_| images.len() < max_images) else {
             continue;
         };
         match lore.home().attachments().read(&attached.file) {
@@ -199,4 +168,32 @@ pub fn small_images<'a>(
         bytes = left;
     }
     images
+}
+
+/// The links of `entry`, of its original and copies, and of the issue that it was made from.
+fn links_of(layers: &Layers, entry: &Entry) -> Result<Vec<(Event, Attachment)>> {
+    let mut all = links(layers)?;
+    let is_related = |family| [family, distilled_family(family)].contains(&entry.family());
+    all.retain(|(_, it)| it.origin == entry.id || is_related(it.family));
+    Ok(all)
+}
+
+fn name_of(lore: &Lore, path: &Path) -> String {
+    let name = path.file_name().unwrap_or_default().to_string_lossy();
+    excerpt(&one_line(&lore.gate().text(&name)), MAX_NAME_CHARS)
+}
+
+/// An entry's copies share its files, so an agent's file could reach other projects without approval.
+fn refuse_agent_beyond_project(layers: &Layers, found: &Found, action: &str) -> Result<()> {
+    if !layers.lore().only_proposes() {
+        return Ok(());
+    }
+    for family in [found.entry.family(), distilled_family(found.entry.family())] {
+        let copies = layers.family(family, [Space::Global, Space::Starter].map(|it| layers.index(it)))?;
+        if let Some(copy) = copies.iter().find(|it| it.entry.status == Status::Active) {
+            return Err(only_a_person(action, copy)
+                .with_hint("other projects see this entry, so ask the user to run `stacklore attach`"));
+        }
+    }
+    Ok(())
 }

@@ -1,11 +1,21 @@
-//! The steps that the use cases which write entries share, and how they report a write.
+//! Steps shared by the use cases that write entries, and the report of a write.
 
 use super::view::{self, EntryView};
 use crate::lore::{Batch, Found, Lore};
-use crate::model::{Aim, Content, Entry, Error, Event, Id, Layer, Op, Result, Status};
+use crate::model::{Aim, Content, Entry, Error, Id, Layer, Op, Result, Status, Time};
 use crate::storage::index::Space;
 
-/// What a use case did, before the entry is read again.
+/// The result of a write.
+#[derive(Debug)]
+pub struct Written {
+    pub entry: EntryView,
+    /// One sentence that says what was done and where.
+    pub summary: String,
+    /// What else the caller should know, or might do next.
+    pub notices: Vec<String>,
+}
+
+/// What a use case did. After the commit, [`finish`] reads the entry again and makes it a [`Written`].
 pub struct Done {
     pub found: Found,
     pub summary: String,
@@ -13,12 +23,11 @@ pub struct Done {
 }
 
 impl Done {
-    /// `Forgot gotcha k3f9x2ab in the global layer.`
+    /// With a summary such as `Forgot gotcha k3f9x2ab in the global layer.`
     pub fn new(verb: &str, found: Found, preposition: &str) -> Self {
-        let (kind, id) = (&found.entry.content.kind, found.entry.id.short());
-        let place =
-            if found.space == Space::Review { "the review queue" } else { place_name(found.space.layer()) };
-        Self::saying(format!("{verb} {kind} {id} {preposition} {place}."), found)
+        let (kind, id) = (&found.entry.content.kind, found.short_id());
+        let layer = if found.space == Space::Review { "the review queue" } else { layer_name(found.space) };
+        Self::saying(format!("{verb} {kind} {id} {preposition} {layer}."), found)
     }
 
     pub fn saying(summary: String, found: Found) -> Self {
@@ -31,16 +40,12 @@ impl Done {
     }
 }
 
-/// Runs a use case on the entry with this id.
-pub fn one_entry(
-    lore: &Lore,
-    id: &str,
-    act: impl FnOnce(&mut Batch, Found) -> Result<Done>,
-) -> Result<Written> {
-    lore.write(|batch| act(batch, batch.layers().find_unpurged(id)?)).and_then(|done| finish(lore, done))
+/// Runs `act` on the entry with this id, and commits its events.
+pub fn one_entry(lore: &Lore, id: &str, act: impl Fn(&mut Batch, Found) -> Result<Done>) -> Result<Written> {
+    finish(lore, lore.write(|batch| act(batch, batch.layers().find_unpurged(id)?))?)
 }
 
-/// Runs a use case on each of these entries, and commits all of them or none.
+/// Runs `act` on each of these entries, and commits the events for all of them or for none.
 pub fn all_entries(
     lore: &Lore,
     ids: &[String],
@@ -60,12 +65,12 @@ pub fn finish(lore: &Lore, Done { found, summary, notices }: Done) -> Result<Wri
     Ok(Written { entry: view::after_write(lore, found)?, summary, notices })
 }
 
-/// A vote stays with an entry in the store, and in the marks for any other.
-pub fn vote_on(lore: &Lore, batch: &mut Batch, found: &Found, op: Op) -> Result<()> {
-    let Found { space, entry } = found;
+/// Records a vote: on the entry if it is in the user's store, and otherwise in the user's annotations.
+pub fn vote_on(batch: &mut Batch, Found { space, entry }: &Found, op: Op) -> Result<()> {
+    let lore = batch.lore();
     let sketches = view::sketches(lore, if space.layer().is_project() { &entry.content.files } else { &[] });
-    let mut set = Content { versions: lore.versions(&entry.content.scopes), sketches, ..Content::default() }
-        .to_fields();
+    let versions = lore.versions(&entry.content.scopes);
+    let mut set = Content { versions, sketches, ..Content::default() }.to_fields();
     set.retain(|name, _| name == "versions" || name == "sketches");
     if !space.layer().is_in_store() {
         return batch.annotate(entry.id, op, set);
@@ -74,16 +79,13 @@ pub fn vote_on(lore: &Lore, batch: &mut Batch, found: &Found, op: Op) -> Result<
 }
 
 pub fn refuse_agent_on_global(lore: &Lore, found: &Found, command: &str) -> Result<()> {
-    if found.space == Space::Global && !lore.changes_global() {
-        Err(only_a_person(command, found))
-    } else {
-        Ok(())
-    }
+    let is_allowed = found.space != Space::Global || lore.changes_global();
+    if is_allowed { Ok(()) } else { Err(only_a_person(command, found)) }
 }
 
-/// A repeat may bring what the entry lacked, such as its error.
-pub fn fill_in(lore: &Lore, batch: &mut Batch, found: &Found, new: Content) -> Result<()> {
-    let old = &found.entry.content;
+/// Adds the details of `new`, a duplicate, to `found`: its body, error, files and tags.
+pub fn merge_details(batch: &mut Batch, found: &Found, new: Content) -> Result<()> {
+    let (lore, old) = (batch.lore(), &found.entry.content);
     let merged = |old: &[String], new: Vec<String>| {
         old.iter().cloned().chain(new.into_iter().filter(|item| !old.contains(item))).collect()
     };
@@ -105,57 +107,45 @@ pub fn fill_in(lore: &Lore, batch: &mut Batch, found: &Found, new: Content) -> R
     batch.change(found, Op::Edit, changes)
 }
 
-/// Puts `content` up for review under the id of its original.
+/// Adds `content` to the review queue, under `id`, the id of the entry that it came from.
 pub fn propose(batch: &mut Batch, id: Id, content: &Content, aim: Aim) -> Result<()> {
     batch.check_store_is_writable()?;
     let earlier = batch.layers().index(Space::Review).entry(id)?;
     let content = Content { aim: Some(aim.into()), ..content.clone() };
-    let set = earlier
-        .as_ref()
-        .map_or_else(|| content.to_fields(), |earlier| content.changes_from(&earlier.content));
-    let event: Event = batch.event_here(id, Op::Propose, earlier.map(|it| it.latest).unwrap_or_default());
-    batch.push(Space::Review, event.with_fields(set))
+    let (set, seen) = match earlier {
+        Some(earlier) => (content.changes_from(&earlier.content), earlier.latest),
+        None => (content.to_fields(), Time::default()),
+    };
+    batch.push(Space::Review, batch.event_here(id, Op::Propose, seen).with_fields(set))
 }
 
-/// What to tell whoever has purged an entry of the store.
-pub fn purge_awaits_sync(lore: &Lore) -> Option<String> {
-    lore.home().link().state().ok()?.url.map(|_| {
-        "The sync remote's git history and your other machines hold it until each has run `stacklore sync`.".to_owned()
-    })
+/// The notice after a purge, if the user syncs.
+pub fn purge_sync_notice(lore: &Lore) -> Option<String> {
+    let notice = "The sync remote's git history and your other machines keep a copy until you run \
+                  `stacklore sync` on each machine.";
+    lore.home().link().state().ok()?.url.map(|_| notice.to_owned())
 }
 
 pub fn only_a_person(command: &str, found: &Found) -> Error {
-    let id = found.entry.id.short();
-    Error::new(format!("only a person can {command} {id}, and this call came from an agent")).with_hint(
-        format!(
-            "ask the user to run it in their own terminal; `stacklore dispute {id}` flags a wrong lesson"
-        ),
-    )
+    let id = found.short_id();
+    let hint = format!(
+        "ask the user to run it in their own terminal; `stacklore dispute {id}` flags a wrong lesson"
+    );
+    Error::new(format!("only a person can {command} {id}, and this call came from an agent")).with_hint(hint)
 }
 
 pub fn refuse_read_only(found: &Found, done_to: &str) -> Result<()> {
-    if found.space.layer().is_writable() {
+    let (layer, id) = (found.space.layer(), found.short_id());
+    if layer.is_writable() {
         return Ok(());
     }
-    let id = found.entry.id.short();
-    Err(Error::new(format!("{id} is a {} lesson, which cannot be {done_to}", found.space.layer())).with_hint(
-        format!("hide it here with `stacklore mute {id}`, or add your own with `--supersedes {id}`"),
-    ))
+    let hint = format!("hide it here with `stacklore mute {id}`, or add your own with `--supersedes {id}`");
+    Err(Error::new(format!("{id} is a {layer} lesson, which cannot be {done_to}")).with_hint(hint))
 }
 
-/// The result of a write.
-#[derive(Debug)]
-pub struct Written {
-    pub entry: EntryView,
-    /// What was done and where, as a sentence.
-    pub summary: String,
-    /// What else the caller should know, or might do next.
-    pub notices: Vec<String>,
-}
-
-/// A layer, as the place that something went to.
-pub fn place_name(layer: Layer) -> &'static str {
-    match layer {
+/// The layer of `space`, as messages name it.
+pub fn layer_name(space: Space) -> &'static str {
+    match space.layer() {
         Layer::Starter => "the starter layer",
         Layer::Global => "the global layer",
         Layer::Private => "this project's private layer",
@@ -163,7 +153,6 @@ pub fn place_name(layer: Layer) -> &'static str {
     }
 }
 
-/// The proposal for `found` that waits, if there is one.
-pub fn waiting(batch: &Batch, found: &Found) -> Result<Option<Entry>> {
+pub fn pending_proposal(batch: &Batch, found: &Found) -> Result<Option<Entry>> {
     Ok(batch.layers().index(Space::Review).entry(found.entry.id)?.filter(|it| it.status == Status::Proposed))
 }

@@ -1,4 +1,4 @@
-//! The context packet, and the reasons for what is not in it.
+//! Builds the context packet, and explains why other entries are not in it.
 
 use std::fs;
 
@@ -14,19 +14,19 @@ use crate::retrieval::packet::{self, Frame, Packed, Packer, Section, Size};
 use crate::retrieval::resolve::{Candidate, Focus, Misfit, StackView, Withheld};
 use crate::retrieval::search;
 
-/// How many files are looked at to see whether they have changed.
+/// How many files are checked for changes.
 const MAX_CHANGED_CHECKS: usize = 64;
 
 #[derive(Debug, Clone, Default)]
 pub struct ContextRequest {
-    /// The user's configured budget if `None`.
+    /// `None` for the budget in `config.toml`.
     pub tokens: Option<usize>,
-    /// The most that the host can take.
+    /// The largest packet that the agent accepts.
     pub bytes: Option<usize>,
-    /// Files or folders, in the caller's spelling.
+    /// Files or folders, as the caller typed them.
     pub focus: Vec<String>,
     pub query: Option<String>,
-    /// Leaves out what is older, but never a lesson.
+    /// Leaves out older entries, except lessons.
     pub since: Option<Time>,
     pub explain: bool,
 }
@@ -40,25 +40,23 @@ pub struct Packet {
     /// How many entries apply and did not fit.
     pub omitted: usize,
     #[serde(skip_serializing_if = "Option::is_none")]
-    pub withheld: Option<Vec<Withholding>>,
+    pub withheld: Option<Vec<WithheldEntry>>,
 }
 
 /// An entry that is not in the packet, and why.
 #[derive(Debug, Serialize)]
-pub struct Withholding {
+pub struct WithheldEntry {
     pub id: Id,
     pub reason: String,
     pub text: String,
-    /// Whether it is for something that this project does not use at all.
+    /// Whether it is about a package or tool that this project does not use at all.
     #[serde(skip)]
     pub is_foreign: bool,
 }
 
 pub fn packet(lore: &Lore, request: &ContextRequest) -> Result<Packet> {
-    let paths = input::project_files(lore, &request.focus)?
-        .iter()
-        .map(|file| path_of(file).to_owned())
-        .collect::<Vec<_>>();
+    let files = input::project_files(lore, &request.focus)?;
+    let paths = Vec::from_iter(files.iter().map(|file| path_of(file).to_owned()));
     let mut here = lore.here();
     if !paths.is_empty() {
         here.members =
@@ -71,32 +69,21 @@ pub fn packet(lore: &Lore, request: &ContextRequest) -> Result<Packet> {
         None => FxHashMap::default(),
     };
     let focus = Focus { paths, words, changed: changed_files(lore, &all) };
-    let is_recent = |candidate: &Candidate| {
-        candidate.meta.is_lesson() || request.since.is_none_or(|it| candidate.meta.changed >= it)
-    };
+    let is_recent =
+        |it: &Candidate| it.meta.is_lesson() || request.since.is_none_or(|since| it.meta.changed >= since);
 
     let budget = request.tokens.unwrap_or(lore.config().tokens);
     let limit = Size { tokens: budget, bytes: request.bytes.unwrap_or(usize::MAX) };
     let packed = assemble(&layers, &here, all.iter().filter(|it| is_recent(it)), &focus, limit, |_| false)?;
-    let withheld =
-        request.explain.then(|| explain(lore, &layers, &all, &packed.ids().collect(), &here, is_recent));
-    let annotations = layers.annotations()?;
-    Ok(Packet {
-        entries: packed
-            .entries
-            .into_iter()
-            .map(|(candidate, entry)| EntryView::of_candidate(candidate, entry, &annotations))
-            .collect(),
-        withheld: withheld.transpose()?,
-        text: packed.text,
-        tokens: packed.tokens,
-        omitted: packed.omitted,
-        budget,
-    })
+    let withheld = request.explain.then(|| explain(&layers, &all, &packed.ids().collect(), &here, is_recent));
+    let (withheld, annotations) = (withheld.transpose()?, layers.annotations()?);
+    let Packed { text, tokens, omitted, entries, .. } = packed;
+    let entries = entries.into_iter().map(|(it, entry)| EntryView::of_candidate(it, entry, &annotations));
+    Ok(Packet { text, tokens, budget, entries: entries.collect(), omitted, withheld })
 }
 
-/// The files of the project's entries that were written since the last commit or checkout.
-/// Asking git would cost several times as much as the whole packet.
+/// The files named by the project's entries that were modified since the last commit or checkout. It compares
+/// file times, because running git would take several times as long as building the packet.
 pub fn changed_files<'t>(lore: &Lore, all: &[Candidate<'t>]) -> FxHashSet<&'t str> {
     let own = all.iter().filter(|candidate| candidate.is_shown() && candidate.space.layer().is_project());
     let mut latest: FxHashMap<&str, Time> = FxHashMap::default();
@@ -117,41 +104,8 @@ pub fn changed_files<'t>(lore: &Lore, all: &[Candidate<'t>]) -> FxHashSet<&'t st
     files.into_iter().rev().take(MAX_CHANGED_CHECKS).map(|(_, file)| file).filter(is_changed).collect()
 }
 
-fn explain(
-    lore: &Lore,
-    layers: &Layers,
-    all: &[Candidate],
-    packed: &FxHashSet<Id>,
-    here: &StackView,
-    is_recent: impl Fn(&Candidate) -> bool,
-) -> Result<Vec<Withholding>> {
-    let mut left_out: Vec<&Candidate> =
-        all.iter().filter(|candidate| !packed.contains(&candidate.meta.id)).collect();
-    left_out.sort_by_key(|candidate| {
-        (candidate.is_shown(), std::cmp::Reverse(candidate.meta.changed), candidate.meta.id)
-    });
-    let withholding = |candidate: &Candidate| {
-        let otherwise = match (is_recent(candidate), candidate.meta.learned) {
-            (false, _) => "it is older than `--recent`",
-            _ if packet::has_expired(candidate, system::now()) => "it was finished over 30 days ago",
-            _ if candidate.meta.kind == Some(Kind::Session) => "it is not the last session, or does not fit",
-            (true, true) => "there is room for only a few entries from the git history",
-            (true, false) => "it does not fit the budget",
-        };
-        let is_unused =
-            |at: u8| scope_at(candidate, at).is_none_or(|it| here.stack.uses(it.subject.as_str()).is_empty());
-        Ok(Withholding {
-            id: candidate.meta.id,
-            reason: view::why_withheld(lore, candidate, here).unwrap_or_else(|| otherwise.to_owned()),
-            text: layers.entry(candidate)?.content.text,
-            is_foreign: matches!(candidate.withheld, Some(Withheld::Misfit(Misfit::NotUsed(at))) if is_unused(at)),
-        })
-    };
-    left_out.into_iter().map(withholding).collect()
-}
-
-/// Ranks `candidates` and packs the best. Those that the reader `has_already` use up their room, and are
-/// then taken out: filling the gap would give the reader twice the budget.
+/// Ranks `candidates` and packs the best. Entries that the agent `has_already` count against the budget and
+/// are then removed, because filling their space would give the agent twice the budget in total.
 pub fn assemble<'j, 't>(
     layers: &Layers,
     here: &StackView,
@@ -161,8 +115,8 @@ pub fn assemble<'j, 't>(
     has_already: impl Fn(&Candidate) -> bool,
 ) -> Result<Packed<'j, 't>> {
     let ranked = packet::rank_candidates(candidates, focus, system::now());
-    let news = work::git_news(layers.lore(), layers, &ranked)?;
-    let packer = Packer { frame: Frame::PACKET, limit, here, ranked: &ranked, git_activity: &news };
+    let activity = work::git_news(layers.lore(), layers, &ranked)?;
+    let packer = Packer { frame: Frame::PACKET, limit, here, ranked: &ranked, git_activity: &activity };
     let packed = packer.pack(|it| view::examined_entry(layers, it))?;
     if !packed.entries.iter().any(|(it, _)| has_already(it)) {
         return Ok(packed);
@@ -170,4 +124,33 @@ pub fn assemble<'j, 't>(
     let rest = packed.entries.iter().map(|(it, _)| *it).filter(|it| !has_already(it));
     let rest: Vec<_> = rest.filter_map(|it| Some((it, Section::of(it)?, focus.rank(it)))).collect();
     Packer { ranked: &rest, ..packer }.pack(|it| view::examined_entry(layers, it))
+}
+
+fn explain(
+    layers: &Layers,
+    all: &[Candidate],
+    packed: &FxHashSet<Id>,
+    here: &StackView,
+    is_recent: impl Fn(&Candidate) -> bool,
+) -> Result<Vec<WithheldEntry>> {
+    let mut left_out = Vec::from_iter(all.iter().filter(|it| !packed.contains(&it.meta.id)));
+    left_out.sort_by_key(|it| (it.is_shown(), std::cmp::Reverse(it.meta.changed), it.meta.id));
+    let explained = |candidate: &Candidate| {
+        let otherwise = match (is_recent(candidate), candidate.meta.learned) {
+            (false, _) => "it is older than `--recent`",
+            _ if packet::has_expired(candidate, system::now()) => "it was finished over 30 days ago",
+            _ if candidate.meta.kind == Some(Kind::Session) => "it is not the last session, or does not fit",
+            (true, true) => "there is room for only a few entries from the git history",
+            (true, false) => "it does not fit the budget",
+        };
+        let is_unused =
+            |at: u8| scope_at(candidate, at).is_none_or(|it| here.stack.uses(it.subject.as_str()).is_empty());
+        Ok(WithheldEntry {
+            id: candidate.meta.id,
+            reason: view::why_withheld(layers.lore(), candidate, here).unwrap_or(otherwise.to_owned()),
+            text: layers.entry(candidate)?.content.text,
+            is_foreign: matches!(candidate.withheld, Some(Withheld::Misfit(Misfit::NotUsed(at))) if is_unused(at)),
+        })
+    };
+    left_out.into_iter().map(explained).collect()
 }

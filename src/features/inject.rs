@@ -1,4 +1,4 @@
-//! `init` and `inject`: the overlay's copies of matching lessons, and the managed block made from it.
+//! `init` and `inject`: copies matching lessons into the overlay, and writes the managed block from it.
 
 use serde::Serialize;
 
@@ -13,7 +13,7 @@ use crate::retrieval::resolve::{Candidate, Focus, StackView, Withheld};
 use crate::storage::index::Space;
 use crate::storage::overlay::{Overlay, SETTINGS_FILE};
 
-/// The block's budget where the overlay's settings give none. It is the same for every teammate.
+/// The block's budget if the overlay sets none. It is not the user's setting, so all teammates get the same.
 const DEFAULT_TOKENS: usize = 2000;
 
 const MARKERS: &str = "<!-- stacklore:begin -->\n<!-- stacklore:end -->\n";
@@ -30,21 +30,21 @@ const BLOCK: Frame = Frame {
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum InjectMode {
-    /// Brings the overlay's copies up to date, and then the block.
+    /// Updates the overlay's copies, and then the block.
     Write,
     /// Says what [`Self::Write`] would do.
     DryRun,
-    /// Compares the block with the overlay, and reads no user's store.
+    /// Compares the block with the overlay, without reading the user's store.
     Check,
-    /// Rewrites the blocks that exist from the overlay as it is.
+    /// Rewrites the existing blocks, without changing the overlay.
     BlockOnly,
 }
 
-/// What was put where.
+/// The report of an `init` or an `inject`.
 #[derive(Debug, Default, Serialize)]
 pub struct Injected {
     pub created_overlay: bool,
-    /// Lessons copied into the overlay, or brought up to date there.
+    /// The lessons that were copied into the overlay, or updated there.
     pub copied: Vec<EntryView>,
     /// Copies whose origin is no longer active.
     pub withdrawn: Vec<EntryView>,
@@ -68,16 +68,18 @@ impl Injected {
     }
 }
 
-/// Creates the overlay if need be, and injects into the files that exist and those of `agents`.
+/// Creates the overlay if it is missing, and writes the block to existing instruction files and those of
+/// `agents`.
 pub fn start_overlay(lore: &Lore, agents: &[Agent], mode: InjectMode) -> Result<Injected> {
+    let root = &lore.project().root;
     if lore.project().walk == Walk::TopOnly {
         return Err(Error::new(format!(
-            "{} holds your projects, and is not one",
-            lore.project().root.display()
+            "{} is a folder that contains projects, not a project",
+            root.display()
         ))
         .with_hint("run `stacklore init` inside a project"));
     }
-    let settings = Overlay::of(&lore.project().root).settings()?;
+    let settings = Overlay::of(root).settings()?;
     let tokens = settings.tokens.is_none().then_some(lore.config().tokens);
     Ok(Injected { created_overlay: lore.overlay().is_none(), ..inject_into(lore, agents, tokens, mode)? })
 }
@@ -96,7 +98,7 @@ fn inject_into(lore: &Lore, agents: &[Agent], tokens: Option<usize>, mode: Injec
         InjectMode::BlockOnly => instructions::plan_refresh(root, body),
         _ => instructions::plan(root, agents, body),
     };
-    // A damaged marker must stop this before anything is written.
+    // Fail on a damaged block marker before anything is written.
     plan("")?;
     if mode == InjectMode::Write && tokens.is_some() && tokens != stored {
         overlay.set_budget(done.budget)?;
@@ -112,7 +114,7 @@ fn inject_into(lore: &Lore, agents: &[Agent], tokens: Option<usize>, mode: Injec
     }
     let mut body = block_text(lore, &here, &mut done)?;
     if mode == InjectMode::DryRun {
-        // The copies were not made, so the block that they would change cannot be either.
+        // A dry run made no copies, so add their ids to make the block count as changed.
         body.extend(done.copied.iter().chain(&done.withdrawn).map(|entry| entry.id.as_str()));
     }
     let changes = plan(&body)?;
@@ -126,7 +128,7 @@ fn inject_into(lore: &Lore, agents: &[Agent], tokens: Option<usize>, mode: Injec
     Ok(done)
 }
 
-/// The block's text: a function of the overlay, the lockfiles and the budget.
+/// The block's text, which depends only on the overlay, the lockfiles and the budget.
 fn block_text(lore: &Lore, here: &StackView, done: &mut Injected) -> Result<String> {
     let layers = lore.overlay_alone()?;
     let all = layers.judge_for(here)?;
@@ -142,12 +144,11 @@ fn block_text(lore: &Lore, here: &StackView, done: &mut Injected) -> Result<Stri
 fn update_copies(batch: &mut Batch, here: &StackView, done: &mut Injected) -> Result<()> {
     let layers = batch.layers();
     let all = layers.judge_for(here)?;
-    for candidate in all.iter().filter(|it| it.space == Space::Repo && it.meta.status == Status::Active) {
-        if let Some(origin) = candidate.meta.follows {
-            follow(batch, view::examined_entry(layers, candidate)?, origin, &all, done)?;
-        }
+    let copies = all.iter().filter(|it| it.space == Space::Repo && it.meta.follows.is_some());
+    for copy in copies.filter(|it| it.meta.status == Status::Active) {
+        update_copy(batch, view::examined_entry(layers, copy)?, &all, done)?;
     }
-    // The choice ignores the copies that the user's own lessons stand in for, so a second run makes the same one.
+    // An existing copy is withheld in favor of its origin, so a second run chooses the same lessons.
     let mut wanted = Vec::new();
     for candidate in all.iter().filter(|it| it.is_shown()) {
         let is_scoped_lesson = !candidate.space.layer().is_project() && !candidate.meta.scopes.is_empty();
@@ -155,11 +156,11 @@ fn update_copies(batch: &mut Batch, here: &StackView, done: &mut Injected) -> Re
             wanted.push(candidate);
         }
     }
-    let under_copys_id = |candidate: &Candidate| {
+    let with_copy_id = |candidate: &Candidate| {
         let entry = layers.entry(candidate)?;
         Ok(if candidate.space == Space::Repo { entry } else { Entry { id: copy_id(entry.id), ..entry } })
     };
-    for (candidate, _) in pack_block(wanted.into_iter(), here, done.budget, under_copys_id)?.entries {
+    for (candidate, _) in pack_block(wanted.into_iter(), here, done.budget, with_copy_id)?.entries {
         let copies = layers.family(candidate.meta.family(), [layers.index(Space::Repo)])?;
         if copies.iter().all(|copy| copy.entry.fate == Fate::Withdrawn) {
             let origin = layers.entry(candidate)?;
@@ -171,13 +172,14 @@ fn update_copies(batch: &mut Batch, here: &StackView, done: &mut Injected) -> Re
     Ok(())
 }
 
-/// Brings a copy in line with its origin, if the user holds that.
-fn follow(batch: &mut Batch, copy: Entry, origin: Id, all: &[Candidate], done: &mut Injected) -> Result<()> {
-    let Some((space, meta)) = batch.layers().origin(origin)? else { return Ok(()) };
-    let replaced = |newer: Id| all.iter().any(|it| it.meta.id == newer && it.space == Space::Global);
-    let is_superseded =
-        |it: &Candidate| matches!(it.withheld, Some(Withheld::Superseded(newer)) if replaced(newer));
-    let is_superseded = all.iter().any(|it| it.meta.id == origin && is_superseded(it));
+/// Updates or withdraws `copy` to match its origin, if this user has the origin.
+fn update_copy(batch: &mut Batch, copy: Entry, all: &[Candidate], done: &mut Injected) -> Result<()> {
+    let origin = copy.follows.map(|origin| batch.layers().origin(origin)).transpose()?;
+    let Some((space, meta)) = origin.flatten() else { return Ok(()) };
+    let is_global = |id: Id| all.iter().any(|it| it.meta.id == id && it.space == Space::Global);
+    let is_superseded = all.iter().any(|it| {
+        it.meta.id == meta.id && matches!(it.withheld, Some(Withheld::Superseded(newer)) if is_global(newer))
+    });
     if meta.status == Status::Active && !meta.scopes.is_empty() && !is_superseded {
         return copy_into_overlay(batch, &batch.layers().index(space).entry_of(&meta)?, Some(&copy), done);
     }
@@ -187,7 +189,7 @@ fn follow(batch: &mut Batch, copy: Entry, origin: Id, all: &[Candidate], done: &
     Ok(())
 }
 
-/// Copies `origin` into the overlay, unless `earlier` is that copy already.
+/// Copies `origin` into the overlay, or updates the `earlier` copy if that differs.
 fn copy_into_overlay(
     batch: &mut Batch,
     origin: &Entry,
@@ -198,8 +200,10 @@ fn copy_into_overlay(
     let words = [&[content.text.clone()][..], content.body.as_slice(), &content.tags].concat().join("\n");
     if let Some(name) = batch.mask()?.project_named_in(&batch.mask()?.mask_prose(&words)) {
         let id = origin.id.short();
-        done.notices
-            .push(format!("{id} names your project {name}, so it was not copied; `stacklore edit {id}`."));
+        let notice = format!(
+            "{id} names your project {name}, so it was not copied; reword it: `stacklore edit {id}`."
+        );
+        done.notices.push(notice);
         return Ok(());
     }
     let (id, seen) =
@@ -219,7 +223,7 @@ fn copy_into_overlay(
     Ok(())
 }
 
-/// Teammates who inject one lesson on two branches make one entry.
+/// A copy's id is derived, so that teammates who inject the same lesson on two branches get one entry.
 fn copy_id(origin: Id) -> Id {
     Id::derive(&["copy", origin.as_str()])
 }
@@ -231,16 +235,14 @@ fn is_forgotten_here(layers: &Layers, lesson: &Candidate) -> Result<bool> {
 
 /// Only lessons go into the block, so that a note or an attempt never makes it stale.
 fn pack_block<'j, 't>(
-    candidate: impl Iterator<Item = &'j Candidate<'t>>,
+    candidates: impl Iterator<Item = &'j Candidate<'t>>,
     here: &StackView,
     budget: usize,
     read: impl Fn(&Candidate<'t>) -> Result<Entry>,
 ) -> Result<Packed<'j, 't>> {
-    let lessons = candidate.filter(|candidate| candidate.is_shown() && candidate.meta.is_lesson());
+    let lessons = candidates.filter(|it| it.is_shown() && it.meta.is_lesson());
     let focus = Focus::default();
-    let ranked: Vec<_> = lessons
-        .filter_map(|candidate| Some((candidate, Section::of(candidate)?, focus.rank(candidate))))
-        .collect();
+    let ranked = Vec::from_iter(lessons.filter_map(|it| Some((it, Section::of(it)?, focus.rank(it)))));
     let limit = Size { tokens: budget.saturating_sub(Size::of(MARKERS).tokens + 2), bytes: usize::MAX };
     Packer { frame: BLOCK, limit, here, ranked: &ranked, git_activity: &[] }.pack(read)
 }

@@ -1,4 +1,4 @@
-//! `projects`: listing the known ones, linking two, and pruning the empty ones.
+//! `projects`: lists the known projects, links two of them, and prunes the empty ones.
 
 use std::path::{Path, PathBuf};
 
@@ -12,7 +12,9 @@ use crate::os::files::Effect;
 use crate::storage::index::{EntryMeta, Space};
 use crate::storage::store::Change;
 
-/// One project, under all the ids that it answers to.
+const SEE_PROJECTS: &str = "see `stacklore projects`";
+
+/// A summary of one project, across all its ids.
 #[derive(Debug, Clone, Serialize)]
 pub struct Profile {
     pub id: Id,
@@ -47,30 +49,29 @@ impl Profile {
     }
 }
 
-/// Every known project, by name.
+/// Every known project, sorted by name.
 pub fn list(lore: &Lore) -> Result<Profiles> {
     let mut projects = known_profiles(&lore.layers()?)?;
     for profile in &mut projects {
         let Some(there) = profile.root.as_ref().and_then(|root| lore.in_folder(root).ok()) else {
             continue;
         };
-        let stacks = there
-            .stack(DependencyDepth::Direct)
-            .components
-            .iter()
-            .filter(|it| it.subject.ecosystem().is_none());
+        let components = &there.stack(DependencyDepth::Direct).components;
+        let stacks = components.iter().filter(|it| it.subject.ecosystem().is_none());
         let named = stacks.map(|it| [Some(it.subject.name()), it.version.as_deref()].into_iter().flatten());
         profile.stacks = named.map(|words| words.collect::<Vec<_>>().join(" ")).collect();
         profile.stacks.dedup();
         let layers = there.overlay_alone()?;
         let metas = layers.index(Space::Repo).metas_from(b"")?;
-        (profile.repo, profile.changed) = (active(&metas), profile.changed.max(last_changed(&metas)));
+        profile.repo = count_active(&metas);
+        profile.changed = profile.changed.max(last_changed(&metas));
     }
     Ok(Profiles { projects })
 }
 
-/// Makes two projects one, or two again. With no `second`, it is this project.
-pub fn link(lore: &Lore, first: &str, second: Option<&str>, tie: Tie) -> Result<Profiles> {
+/// Links two projects, so that they share their private entries, or unlinks them. `second` defaults to this
+/// one.
+pub fn link(lore: &Lore, first: &str, second: Option<&str>, action: Tie) -> Result<Profiles> {
     if lore.is_agent() {
         return Err(Error::new("only a person can link projects, and this call came from an agent")
             .with_hint("ask the user to run it in their own terminal"));
@@ -78,30 +79,30 @@ pub fn link(lore: &Lore, first: &str, second: Option<&str>, tie: Tie) -> Result<
     let (first, second) = (project_named(lore, first)?, project_named(lore, second.unwrap_or("."))?);
     lore.write_store(|layers| {
         let links = project_links(layers, first)?;
-        let others = match tie {
+        let others = match action {
             Tie::Link if first == second => {
-                return Err(Error::usage("both are the same project").with_hint(SEE));
+                return Err(Error::usage("both are the same project").with_hint(SEE_PROJECTS));
             }
             Tie::Link => vec![second],
             Tie::Unlink if links.is_empty() => {
-                return Err(Error::new("that project has no link").with_hint(SEE));
+                return Err(Error::new("that project has no link").with_hint(SEE_PROJECTS));
             }
             Tie::Unlink if links.contains(&second) => vec![second],
             Tie::Unlink => links,
         };
-        let op = if tie == Tie::Link { Op::Link } else { Op::Unlink };
+        let op = if action == Tie::Link { Op::Link } else { Op::Unlink };
         let mut batch = lore.batch(layers, None);
         for other in others {
             batch.annotate_in(first, other, op).and_then(|()| batch.annotate_in(other, first, op))?;
         }
         Ok(batch.into_change())
     })?;
-    let mut tied = list(lore)?;
-    tied.projects.retain(|it| it.ids().any(|id| id == first || id == second));
-    Ok(tied)
+    let mut linked = list(lore)?;
+    linked.projects.retain(|it| it.ids().any(|id| id == first || id == second));
+    Ok(linked)
 }
 
-/// Forgets the projects that nothing belongs to, and gives them.
+/// Deletes the records of the projects that are not in use, and returns those projects.
 pub fn prune(lore: &Lore, effect: Effect) -> Result<Profiles> {
     let mut projects = list(lore)?.projects;
     lore.write_store(|layers| {
@@ -115,33 +116,49 @@ pub fn prune(lore: &Lore, effect: Effect) -> Result<Profiles> {
     Ok(Profiles { projects })
 }
 
-/// The id of the project that `typed` is the id, the name or a folder of.
+/// The projects that have a private entry, a proposal, a mute or a link.
+pub fn projects_in_use(layers: &Layers) -> Result<FxHashSet<Id>> {
+    let mut in_use =
+        FxHashSet::from_iter(layers.annotations()?.votes.into_values().flat_map(|it| it.muted_in));
+    let review = layers.index(Space::Review);
+    for meta in review.metas_from(b"")?.iter().filter(|meta| meta.status == Status::Proposed) {
+        in_use.extend(review.entry_of(meta)?.project);
+    }
+    for ProjectRecord { id, .. } in layers.known_projects()? {
+        // A forgotten entry counts, because it can be restored. A purged one has no tokens, and does not.
+        let has_entry = layers.index(Space::Private(id)).metas_from(b"")?.iter().any(|meta| meta.tokens > 0);
+        in_use.extend((has_entry || !project_links(layers, id)?.is_empty()).then_some(id));
+    }
+    Ok(in_use)
+}
+
+/// Finds a project by its name, a prefix of its id, or its folder.
 fn project_named(lore: &Lore, typed: &str) -> Result<Id> {
     let (typed, profiles) = (typed.trim(), known_profiles(&lore.layers()?)?);
-    let mut meant: Vec<Id> =
+    let mut matches: Vec<Id> =
         profiles.iter().filter(|it| it.name.eq_ignore_ascii_case(typed)).map(|it| it.id).collect();
-    if meant.is_empty() {
+    if matches.is_empty() {
         let known = lore.layers()?.known_projects()?;
-        let is_meant = |it: &&ProjectRecord| {
+        let is_match = |it: &&ProjectRecord| {
             it.name.eq_ignore_ascii_case(typed) || (typed.len() >= 4 && it.id.as_str().starts_with(typed))
         };
-        meant.extend(known.iter().filter(is_meant).map(|it| it.id));
+        matches.extend(known.iter().filter(is_match).map(|it| it.id));
     }
     let (folder, asked) = (lore.project().working_folder().join(typed), excerpt(typed, 200));
-    match meant.as_slice() {
+    match matches.as_slice() {
         [one] => Ok(*one),
         [] if folder.is_dir() => lore.in_folder(&folder)?.register(),
-        [] => Err(Error::usage(format!("`{asked}` is neither a known project nor a folder")).with_hint(SEE)),
-        several => Err(Error::usage(format!("`{asked}` could mean several projects")).with_hint(format!(
-            "give one of the ids {}",
-            several.iter().map(Id::short).collect::<Vec<_>>().join(", ")
-        ))),
+        [] => Err(Error::usage(format!("`{asked}` is neither a known project nor a folder"))
+            .with_hint(SEE_PROJECTS)),
+        several => {
+            let ids = Vec::from_iter(several.iter().map(Id::short)).join(", ");
+            Err(Error::usage(format!("`{asked}` could mean several projects"))
+                .with_hint(format!("give one of the ids {ids}")))
+        }
     }
 }
 
-const SEE: &str = "see `stacklore projects`";
-
-/// The projects, without what only their folders can tell.
+/// The profiles as far as the store knows them, without stacks and overlay counts.
 fn known_profiles(layers: &Layers) -> Result<Vec<Profile>> {
     let (mut known, mut profiles) = (layers.known_projects()?, Vec::<Profile>::new());
     let here = layers.identity().ids.as_slice();
@@ -162,7 +179,7 @@ fn known_profiles(layers: &Layers) -> Result<Vec<Profile>> {
             root: first.folder().map(Path::to_owned),
             current: ids.iter().any(|id| here.contains(id)),
             stacks: Vec::new(),
-            private: active(&metas),
+            private: count_active(&metas),
             repo: 0,
             changed: last_changed(&metas),
             linked: ids.split_off(1),
@@ -176,23 +193,7 @@ fn project_links(layers: &Layers, project: Id) -> Result<Vec<Id>> {
     layers.tables().map_or(Ok(Vec::new()), |store| project::links(store, project))
 }
 
-/// The projects that have a private entry, a proposal, a mute or a link.
-pub fn projects_in_use(layers: &Layers) -> Result<FxHashSet<Id>> {
-    let mut in_use: FxHashSet<Id> =
-        layers.annotations()?.votes.into_values().flat_map(|it| it.muted_in).collect();
-    let review = layers.index(Space::Review);
-    for meta in review.metas_from(b"")?.iter().filter(|meta| meta.status == Status::Proposed) {
-        in_use.extend(review.entry_of(meta)?.project);
-    }
-    for ProjectRecord { id, .. } in layers.known_projects()? {
-        // A tombstone has no text, and a forgotten entry can be restored.
-        let has_entry = layers.index(Space::Private(id)).metas_from(b"")?.iter().any(|meta| meta.tokens > 0);
-        in_use.extend((has_entry || !project_links(layers, id)?.is_empty()).then_some(id));
-    }
-    Ok(in_use)
-}
-
-fn active(metas: &[EntryMeta]) -> usize {
+fn count_active(metas: &[EntryMeta]) -> usize {
     FxHashSet::from_iter(metas.iter().filter(|meta| meta.status == Status::Active).map(|meta| meta.id)).len()
 }
 

@@ -1,27 +1,27 @@
-//! The one way to write: read under the write lock, decide on events, commit them together.
+//! The write path: take the write lock, read, decide on events, and commit them together.
 
 use std::cell::OnceCell;
 
 use super::Lore;
 use super::layers::{Found, Layers};
-use crate::model::{self, Content, Entry, Error, Event, Fields, Id, Op, Result, Time};
+use crate::model::{self, Content, DependencyDepth, Entry, Error, Event, Fields, Id, Op, Result, Time};
 use crate::os::system;
 use crate::storage::index::Space;
 use crate::storage::overlay::Mask;
 use crate::storage::store::{Change, Writer};
 use crate::text::gate::Clean;
 
-/// The events that one use case has decided on.
+/// The events that a use case wants to commit.
 pub struct Batch<'b> {
     lore: &'b Lore,
     layers: &'b Layers<'b>,
-    /// Why the store cannot be written to.
+    /// The error from taking the store's write lock, if that failed.
     unwritable: Option<Error>,
     mask: OnceCell<Mask>,
     events: Vec<(Space, Clean)>,
 }
 
-/// A new entry as it would be stored.
+/// A new entry as it would be stored, before it is added to a batch.
 pub struct Prepared {
     pub space: Space,
     pub entry: Entry,
@@ -31,47 +31,47 @@ pub struct Prepared {
 impl Lore {
     /// Runs `decide`, and commits its events if it succeeds.
     pub fn write<T>(&self, decide: impl FnOnce(&mut Batch) -> Result<T>) -> Result<T> {
-        self.write_seeing(Layers::on_every_branch, decide)
+        self.write_with(Layers::on_every_branch, decide)
     }
 
-    /// [`Self::write`], for a use case that sees only this branch and workspace.
+    /// Like [`Self::write`], but `decide` sees only the entries of the current branch and workspace.
     pub fn write_on_this_branch<T>(&self, decide: impl FnOnce(&mut Batch) -> Result<T>) -> Result<T> {
-        self.write_seeing(Layers::on_this_branch, decide)
+        self.write_with(Layers::on_this_branch, decide)
     }
 
-    fn write_seeing<'l, T>(
+    fn write_with<'l, T>(
         &'l self,
         view: fn(Layers<'l>) -> Layers<'l>,
         decide: impl FnOnce(&mut Batch) -> Result<T>,
     ) -> Result<T> {
         let before = system::now().minus_millis(1);
-        // A sandbox may leave only the overlay writable, so this fails only what goes to the store.
+        // In a sandbox only the overlay may be writable, so a lock error fails only writes to the store.
         let writer = self.home.store().write();
         let (layers, unwritable) = (view(self.layers()?), writer.as_ref().err().cloned());
         let mut batch = self.batch(&layers, unwritable);
         let decided = decide(&mut batch)?;
-        let (shared, own): (Vec<_>, Vec<_>) =
+        let (for_overlay, for_store): (Vec<_>, Vec<_>) =
             batch.events.into_iter().partition(|(space, _)| *space == Space::Repo);
         let identity = layers.identity().clone();
         drop(layers);
 
-        let overlay = (!shared.is_empty()).then(|| self.existing_overlay()).transpose()?;
+        let overlay = (!for_overlay.is_empty()).then(|| self.existing_overlay()).transpose()?;
         let mut appender = overlay
             .map(|overlay| overlay.appender(self.project.git.as_ref(), &self.home.cache()))
             .transpose()?;
-        if !own.is_empty() {
+        if !for_store.is_empty() {
             let rows = identity.register(&self.project, self.gate)?;
-            let change = Change { events: own, rows };
+            let change = Change { events: for_store, rows };
             writer.as_ref().map_err(Error::clone)?.commit(&change)?;
             change.purges().then(|| self.clear_cache()).transpose()?;
             self.note_branch(before);
-        } else if let (Ok(writer), false) = (&writer, shared.is_empty()) {
-            // The overlay takes the write whether or not the project can be put on record.
+        } else if let (Ok(writer), false) = (&writer, for_overlay.is_empty()) {
+            // Write to the overlay even if registering the project in the store fails.
             let rows = identity.register(&self.project, self.gate)?;
             let _ = (!rows.is_empty()).then(|| writer.commit(&Change { rows, ..Change::default() }));
         }
-        let shared: Vec<Clean> = shared.into_iter().map(|(_, event)| event).collect();
-        appender.as_mut().map(|appender| appender.append(&shared)).transpose()?;
+        let for_overlay: Vec<Clean> = for_overlay.into_iter().map(|(_, event)| event).collect();
+        appender.as_mut().map(|appender| appender.append(&for_overlay)).transpose()?;
         Ok(decided)
     }
 
@@ -80,12 +80,12 @@ impl Lore {
         decide(&mut self.batch(&self.layers()?, None))
     }
 
-    /// Commits what `decide` gives, for a change that is no one project's. Returns whether it purged.
+    /// Commits a change to the store without registering this project. Returns whether it purged an entry.
     pub fn write_store(&self, decide: impl FnOnce(&Layers) -> Result<Change>) -> Result<bool> {
         self.commit(&self.home.store().write()?, decide)
     }
 
-    /// [`Self::write_store`], for what is not worth waiting for another writer.
+    /// Like [`Self::write_store`], but does nothing if another writer holds the lock.
     pub fn write_store_if_free(&self, decide: impl FnOnce(&Layers) -> Result<Change>) -> Result<()> {
         self.home.store().try_write().map(|writer| self.commit(&writer, decide)).transpose().map(drop)
     }
@@ -98,7 +98,7 @@ impl Lore {
         change.purges().then(|| self.clear_cache()).transpose().map(|purged| purged.is_some())
     }
 
-    /// Puts this project on record, and gives its id.
+    /// Registers this project in the store, and returns its id.
     pub fn register(&self) -> Result<Id> {
         self.write_store(|layers| {
             Ok(Change { rows: layers.identity().register(&self.project, self.gate)?, ..Change::default() })
@@ -118,17 +118,21 @@ impl Lore {
 }
 
 impl<'b> Batch<'b> {
+    pub fn lore(&self) -> &'b Lore {
+        self.lore
+    }
+
     /// The layers as they were when the write lock was taken.
     pub fn layers(&self) -> &'b Layers<'b> {
         self.layers
     }
 
-    /// An event by this caller, stamped later than `seen` whatever the clock says.
+    /// An event by this caller. Its time is later than `seen`, even if the clock is behind.
     pub fn event(&self, id: Id, op: Op, seen: Time) -> Event {
         Event::new(id, op, system::now().max(seen.next()), self.lore.author.name())
     }
 
-    /// An event that names this project, as votes, mutes and proposals do.
+    /// An event that records the current project, as votes, mutes and proposals do.
     pub fn event_here(&self, id: Id, op: Op, seen: Time) -> Event {
         Event { project: Some(self.layers.identity().id()), ..self.event(id, op, seen) }
     }
@@ -141,17 +145,14 @@ impl<'b> Batch<'b> {
         self.unwritable.clone().map_or(Ok(()), Err)
     }
 
+    /// The mask that keeps local paths and the names of the user's other projects out of the overlay.
     pub fn mask(&self) -> Result<&Mask> {
         if let Some(mask) = self.mask.get() {
             return Ok(mask);
         }
-        let (project, ids) = (&self.lore.project, &self.layers.identity().ids);
+        let (lore, project, ids) = (self.lore, &self.lore.project, &self.layers.identity().ids);
         let is_package = |name: &str| {
-            self.lore
-                .stack(model::DependencyDepth::Transitive)
-                .components
-                .iter()
-                .any(|row| row.subject.name() == name)
+            lore.stack(DependencyDepth::Transitive).components.iter().any(|row| row.subject.name() == name)
         };
         let others = self.layers.known_projects()?.into_iter().filter(|known| !ids.contains(&known.id));
         let (names, roots): (Vec<_>, Vec<_>) = others.map(|known| (known.name, known.root)).unzip();
@@ -169,7 +170,7 @@ impl<'b> Batch<'b> {
             Space::Repo => self.lore.gate.event(self.mask()?.apply(clean.into_event())),
             _ => clean,
         };
-        // What redaction has lengthened must still be readable from an overlay or an export.
+        // Redaction can lengthen text, and the result must still be readable from an overlay or an export.
         Content::from_fields(clean.set.clone())?.check_sizes()?;
         Ok(clean)
     }
@@ -180,7 +181,7 @@ impl<'b> Batch<'b> {
         Ok(())
     }
 
-    /// The entry that `event` would add, once it has passed the gate.
+    /// The entry that `event` would add, after redaction.
     pub fn prepare(&self, space: Space, event: Event) -> Result<Prepared> {
         let event = self.clean(space, event)?;
         let entry = model::fold(vec![event.clone().into_event()]);
@@ -194,51 +195,49 @@ impl<'b> Batch<'b> {
         Found { space, entry }
     }
 
-    /// Prepares a copy of `original` with this content. It keeps its author, and is the last changed.
+    /// Prepares a copy of `original` with `content`. The copy has the same author and a later time.
     pub fn prepare_copy(&self, space: Space, original: &Entry, content: &Content) -> Result<Prepared> {
         let event =
             self.event(system::random_id()?, Op::Add, original.latest).with_fields(content.to_fields());
         self.prepare(space, Event { by: original.author.clone(), ..event })
     }
 
-    /// Adds one event to an entry that exists.
+    /// Adds an event to an existing entry.
     pub fn change(&mut self, found: &Found, op: Op, set: Fields) -> Result<()> {
         let (id, layers) = (found.entry.id, self.layers);
         let (mut spaces, mut seen) = (vec![found.space], found.entry.latest);
-        // A project that has several ids may hold the entry under each.
-        for index in layers.same_layer(found.space).filter(|index| index.space != found.space) {
-            if let Some(twin) =
-                index.entry(id)?.filter(|_| layers.private_indexes().any(|it| it.space == found.space))
-            {
+        // A project that has several ids may store the entry under each of them.
+        let is_private_here = layers.private_indexes().any(|index| index.space == found.space);
+        for index in layers.private_indexes().filter(|index| is_private_here && index.space != found.space) {
+            if let Some(duplicate) = index.entry(id)? {
                 spaces.push(index.space);
-                seen = seen.max(twin.latest);
+                seen = seen.max(duplicate.latest);
             }
         }
         let event = self.event(id, op, seen).with_fields(set);
         spaces.into_iter().try_for_each(|space| self.push(space, event.clone()))
     }
 
-    /// Mutes a family in one project, links another project to it, or undoes either.
-    pub fn annotate_in(&mut self, family: Id, project: Id, op: Op) -> Result<()> {
-        let event = self.event(family, op, self.last_annotation(family)?);
+    /// Mutes the family `id` in `project`, links the project `id` to `project`, or undoes either.
+    pub fn annotate_in(&mut self, id: Id, project: Id, op: Op) -> Result<()> {
+        let event = self.event(id, op, self.last_annotation(id)?);
         self.push(Space::Annotations, Event { project: Some(project), ..event })
+    }
+
+    /// Records a vote in the user's annotations.
+    pub fn annotate(&mut self, id: Id, op: Op, set: Fields) -> Result<()> {
+        self.push(Space::Annotations, self.event_here(id, op, self.last_annotation(id)?).with_fields(set))
     }
 
     fn last_annotation(&self, id: Id) -> Result<Time> {
         Ok(self.layers.index(Space::Annotations).events(id)?.last().map(|event| event.at).unwrap_or_default())
-    }
-
-    /// Adds a vote to the marks.
-    pub fn annotate(&mut self, id: Id, op: Op, set: Fields) -> Result<()> {
-        self.push(Space::Annotations, self.event_here(id, op, self.last_annotation(id)?).with_fields(set))
     }
 }
 
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::lore::Author;
-    use crate::lore::Home;
+    use crate::lore::{Author, Home};
 
     #[test]
     fn nested_reads_share_the_store_and_a_write_among_them_is_an_error() {

@@ -1,4 +1,4 @@
-//! The branch and the workspace that a request is on, which decide the private entries that it sees.
+//! The branch and workspace of a request, which decide which private entries it sees.
 
 use std::cmp::Reverse;
 
@@ -8,13 +8,13 @@ use super::Lore;
 use super::layers::Layers;
 use crate::git::Repository;
 use crate::model::{Content, Kind, Result, Status, Time};
-use crate::retrieval::resolve::{BranchContext, Candidate, VisibleTimes};
+use crate::retrieval::resolve::{BranchContext, Candidate, VisibleBranches, VisibleTimes};
 use crate::storage::branches::Branches;
 
-/// How many other branches are looked into for a packet, of those that were written on last.
-const MOST_BRANCHES: usize = 24;
+/// A packet checks only this many branches: the current one, the trunk, then the most recently written on.
+const MAX_BRANCHES: usize = 24;
 
-/// A branch that is read without a checkout.
+/// A branch that a request reads without checking it out.
 #[derive(Debug, Clone)]
 pub struct Viewed {
     pub branch: String,
@@ -22,7 +22,7 @@ pub struct Viewed {
 }
 
 impl Lore {
-    /// The same request, reading another branch without a checkout. The stack stays this checkout's.
+    /// The same request, reading another branch without checking it out. The stack is still the work tree's.
     pub fn viewing(&self, viewed: Option<Viewed>) -> Result<Self> {
         Ok(Self { channel: self.channel, viewed, ..self.in_folder(&self.project.working_folder())? })
     }
@@ -31,7 +31,7 @@ impl Lore {
         self.viewed.is_some()
     }
 
-    /// The branch that is read, as entries name it.
+    /// The name of the branch being read, redacted as it is in stored entries.
     pub fn branch(&self) -> Option<String> {
         let name = self.viewed.as_ref().map(|viewed| viewed.branch.clone()).or_else(|| self.project.branch());
         name.map(|name| self.gate.text(&name))
@@ -39,16 +39,17 @@ impl Lore {
 
     pub fn branches<'g>(&self, git: &'g Repository) -> Branches<'g> {
         let head = self.viewed.as_ref().map_or_else(|| git.head(), |viewed| viewed.commit.clone());
-        Branches::open(git, self.home.branch_memory(&git.common), self.branch(), head)
+        Branches::open(git, self.home.branch_cache(&git.common), self.branch(), head)
     }
 
-    /// Whether this was written where every line of work sees it.
+    /// Whether `content` was written on the trunk and in the default workspace, so that all branches see it.
     pub fn is_on_trunk(&self, content: &Content) -> bool {
         let branch = self.project.git.as_ref().zip(content.branch.as_ref());
         content.workspace.is_none() && branch.is_none_or(|(git, branch)| git.is_trunk(branch))
     }
 
-    /// Remembers where this branch is, since git will not once it is deleted, and whether it was merged `by` then.
+    /// Saves the current branch's tip, which git forgets when the branch is deleted, and whether the branch
+    /// was merged before `by`.
     pub fn note_branch(&self, by: Time) {
         let Some((git, branch)) = self.project.git.as_ref().zip(self.branch()) else { return };
         if !git.is_trunk(&branch) {
@@ -58,52 +59,53 @@ impl Lore {
         }
     }
 
-    /// The line of work, as far as `all` depend on it.
-    pub fn branch_context(&self, layers: &Layers, all: &[Candidate]) -> Result<BranchContext> {
-        let mut line =
-            BranchContext { workspace: layers.workspace()?.unwrap_or_default(), ..BranchContext::default() };
-        let Some(git) = &self.project.git else { return Ok(line) };
-        let mut written = FxHashMap::<&str, Time>::default();
-        for Candidate { space, meta, .. } in
-            all.iter().filter(|it| !it.meta.branch.is_empty() && it.meta.status == Status::Active)
-        {
-            let latest =
-                BranchContext::branch_of(*space, meta).map(|branch| written.entry(branch).or_default());
-            latest.into_iter().for_each(|latest| *latest = meta.changed.max(*latest));
+    /// The branch and workspace filter for `all`. It checks only the branches that `all` were written on.
+    pub(super) fn branch_context(&self, layers: &Layers, all: &[Candidate]) -> Result<BranchContext> {
+        let workspace = layers.workspace()?.unwrap_or_default();
+        let mut context = BranchContext { workspace, ..BranchContext::default() };
+        let Some(git) = &self.project.git else { return Ok(context) };
+        let mut last_writes = FxHashMap::<&str, Time>::default();
+        let on_branches = all.iter().filter(|it| !it.meta.branch.is_empty());
+        for Candidate { space, meta, .. } in on_branches.filter(|it| it.meta.status == Status::Active) {
+            if let Some(branch) = BranchContext::branch_of(*space, meta) {
+                let latest = last_writes.entry(branch).or_default();
+                *latest = meta.changed.max(*latest);
+            }
             if meta.kind == Some(Kind::Task) && self.viewed.is_none() {
                 let team = layers.cached_team()?;
                 let holder = team.holder(meta.family()).and_then(|name| team.members.get(name));
-                line.held_here.extend(holder.filter(|it| it.folder == self.folder_id()).map(|_| meta.id));
+                context.held_here.extend(holder.filter(|it| it.folder == self.folder_id()).map(|_| meta.id));
             }
         }
-        if written.is_empty() {
-            return Ok(line);
-        }
-        let (own, mut written, mut branches) = (self.branch(), Vec::from_iter(written), None);
-        written.sort_by_cached_key(|&(name, latest)| {
-            Reverse((own.as_deref() == Some(name) || git.is_trunk(name), latest, name))
-        });
-        let mut shown = FxHashMap::default();
-        for (branch, _) in written.into_iter().take(MOST_BRANCHES) {
-            let name = if own.as_deref() == Some(branch) || git.has_branch(branch) {
+        context.branches = (!last_writes.is_empty()).then(|| self.visible_times(git, last_writes));
+        Ok(context)
+    }
+
+    fn visible_times(&self, git: &Repository, last_writes: FxHashMap<&str, Time>) -> VisibleBranches {
+        let (current, mut last_writes) = (self.branch(), Vec::from_iter(last_writes));
+        let is_current = |name: &str| current.as_deref() == Some(name);
+        last_writes
+            .sort_by_cached_key(|&(name, at)| Reverse((is_current(name) || git.is_trunk(name), at, name)));
+        // Opening the branch cache locks a file, so it is put off until it is needed.
+        let (mut branches, mut visible) = (None, FxHashMap::default());
+        for (branch, _) in last_writes.into_iter().take(MAX_BRANCHES) {
+            let name = if is_current(branch) || git.has_branch(branch) {
                 branch.to_owned()
             } else {
                 branches.get_or_insert_with(|| self.branches(git)).current_name(branch)
             };
-            let (is_own, always) = (own.as_ref() == Some(&name), Time::default()..=Time::MAX);
             let times = if git.is_trunk(&name) {
-                VisibleTimes { all_since: is_own.then(Time::default), carried: vec![always] }
+                let always = Time::default()..=Time::MAX;
+                VisibleTimes { all_since: is_current(&name).then(Time::default), carried: vec![always] }
             } else {
-                let history = branches.get_or_insert_with(|| self.branches(git)).status(&name);
-                let underneath = history.is_in_current_branch.then_some(history.created..=Time::MAX);
-                VisibleTimes {
-                    all_since: is_own.then_some(history.created),
-                    carried: history.merged.into_iter().chain(underneath).collect(),
-                }
+                let status = branches.get_or_insert_with(|| self.branches(git)).status(&name);
+                let inherited = status.is_in_current_branch.then_some(status.created..=Time::MAX);
+                let carried = status.merged.into_iter().chain(inherited).collect();
+                VisibleTimes { all_since: is_current(&name).then_some(status.created), carried }
             };
-            shown.insert(branch.to_owned(), times);
+            visible.insert(branch.to_owned(), times);
         }
         branches.into_iter().for_each(Branches::close);
-        Ok(BranchContext { branches: Some(shown), ..line })
+        visible
     }
 }

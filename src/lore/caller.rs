@@ -6,14 +6,23 @@ use crate::agents::Agent;
 use crate::model::{PERSON, STARTER, excerpt, one_line};
 use crate::text::gate::Gate;
 
-/// The author of a call whose client has no name that can be used.
+/// The author name for an MCP client whose own name is empty or reserved.
 const ANY_CLIENT: &str = "mcp-client";
 
-/// Who is calling.
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub enum Author {
     Person,
     Agent(String),
+}
+
+/// How a request arrived.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Channel {
+    /// The command line, a hook or the dashboard.
+    Command,
+    Tool,
+    /// An MCP tool call that has a `project` argument.
+    ToolNamingProject,
 }
 
 impl Author {
@@ -29,25 +38,17 @@ impl Author {
         }
     }
 
-    /// The agent behind a client that calls itself `name`. It is never a person.
+    /// The author for the MCP client called `name`. A client cannot pose as a person.
     pub fn of_client(name: &str) -> Self {
         let name = excerpt(&one_line(&Gate::Redact.text(name)), 60);
         let stem = ["-mcp-client", "-client", "-vscode"].iter().find_map(|suffix| name.strip_suffix(suffix));
-        let is_taken = ["", PERSON, STARTER].iter().any(|taken| name.eq_ignore_ascii_case(taken));
+        let is_reserved = ["", PERSON, STARTER].iter().any(|reserved| name.eq_ignore_ascii_case(reserved));
         Self::Agent(match Agent::named(stem.unwrap_or(&name)) {
             Some(agent) => agent.name().to_owned(),
-            None if is_taken => ANY_CLIENT.to_owned(),
+            None if is_reserved => ANY_CLIENT.to_owned(),
             None => name,
         })
     }
-}
-
-/// How a request came.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum Channel {
-    Command,
-    Tool,
-    ToolNamingProject,
 }
 
 impl Lore {
@@ -64,18 +65,18 @@ impl Lore {
         self.channel != Channel::Command
     }
 
-    /// Whether this caller may change a global lesson. A tool never may, whatever it may add.
+    /// Whether this caller may change an existing global lesson. An MCP tool call never may.
     pub fn changes_global(&self) -> bool {
         self.channel == Channel::Command && !self.only_proposes()
     }
 
-    /// Whether what this caller asks of the global layer only becomes a proposal.
+    /// Whether this caller's writes to the global layer become proposals for a person to approve.
     pub fn only_proposes(&self) -> bool {
-        self.author != Author::Person && self.config.approval != Approval::None
+        self.is_agent() && self.config.approval != Approval::None
     }
 
     pub fn needs_approval_in_project(&self) -> bool {
-        self.author != Author::Person && self.config.approval == Approval::All
+        self.is_agent() && self.config.approval == Approval::All
     }
 }
 

@@ -11,7 +11,10 @@ use crate::os::settings::{read_settings, unknown_keys};
 /// What `tools` in `config.toml` and `mcp --tools` accept.
 pub const TOOL_SETS: [&str; 6] = ["lessons", "project", "work", "team", "code", "all"];
 
-/// The user's `config.toml`.
+const KEYS: &str = "starter, approval, tokens, tools, hooks_off, sync_sessions, sync_attachments and [score]";
+const SCORE_KEYS: &str = "minutes_per_fix, minutes_per_warning, tokens_per_fix, tokens_per_warning, \
+    dollars_per_hour and dollars_per_million_tokens";
+
 #[derive(Debug, Clone, Deserialize)]
 #[serde(default)]
 pub struct Config {
@@ -20,7 +23,7 @@ pub struct Config {
     pub tokens: usize,
     /// The tool sets that `mcp` offers without `--tools`.
     pub tools: Option<Vec<String>>,
-    /// Whether `sync` uploads the summaries of sessions, which hold prompts.
+    /// Whether `sync` uploads session summaries, which contain prompts.
     pub sync_sessions: bool,
     /// Whether `sync` uploads attachments, which are not redacted.
     pub sync_attachments: bool,
@@ -48,16 +51,11 @@ impl Default for Config {
 }
 
 impl Config {
-    /// The settings, and a warning for each unknown key.
+    /// Returns the settings, and a warning for each unknown key.
     pub fn read(path: &Path) -> Result<(Self, Vec<String>)> {
         let (config, shown): (Self, _) = (read_settings(path, &path.to_string_lossy())?, path.display());
-        let mut warnings = unknown_keys(
-            &config.unknown,
-            &shown,
-            "starter, approval, tokens, tools, hooks_off, sync_sessions, sync_attachments and [score]",
-        );
-        let of_score = "minutes_per_fix, minutes_per_warning, tokens_per_fix, tokens_per_warning, dollars_per_hour and dollars_per_million_tokens";
-        warnings.extend(unknown_keys(&config.score.unknown, &shown, of_score));
+        let mut warnings = unknown_keys(&config.unknown, &shown, KEYS);
+        warnings.extend(unknown_keys(&config.score.unknown, &shown, SCORE_KEYS));
         Ok((config, warnings))
     }
 
@@ -75,14 +73,8 @@ impl Config {
     }
 
     pub fn has_hooks_off_in(&self, folder: &Path) -> bool {
-        let expanded = |path: &PathBuf| match path.strip_prefix("~").ok().zip(env::home_dir()) {
-            Some((rest, home)) => home.join(rest),
-            None => path.clone(),
-        };
-        self.hooks_off
-            .iter()
-            .filter_map(|path| dunce::canonicalize(expanded(path)).ok())
-            .any(|off| folder.starts_with(off))
+        let expanded = self.hooks_off.iter().map(|path| expand_home(path).unwrap_or_else(|| path.clone()));
+        expanded.filter_map(|path| dunce::canonicalize(path).ok()).any(|off| folder.starts_with(off))
     }
 }
 
@@ -120,11 +112,6 @@ impl Default for Assumptions {
     }
 }
 
-fn amount<'de, D: Deserializer<'de>>(deserializer: D) -> Result<f64, D::Error> {
-    let number = Some(f64::deserialize(deserializer)?).filter(|number| (0.0..=1e9).contains(number));
-    number.ok_or_else(|| serde::de::Error::custom("expected a number from 0 to a billion"))
-}
-
 /// When a lesson from an agent needs a person's approval.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Deserialize)]
 #[serde(rename_all = "lowercase")]
@@ -134,4 +121,14 @@ pub enum Approval {
     /// Before it is active even in its own project.
     All,
     None,
+}
+
+/// `path` with its leading `~` replaced by the home folder. `None` if it has no `~`.
+pub fn expand_home(path: &Path) -> Option<PathBuf> {
+    path.strip_prefix("~").ok().zip(env::home_dir()).map(|(rest, home)| home.join(rest))
+}
+
+fn amount<'de, D: Deserializer<'de>>(deserializer: D) -> Result<f64, D::Error> {
+    let number = Some(f64::deserialize(deserializer)?).filter(|number| (0.0..=1e9).contains(number));
+    number.ok_or_else(|| serde::de::Error::custom("expected a number from 0 to a billion"))
 }

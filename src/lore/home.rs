@@ -1,4 +1,4 @@
-//! The user's folders and `config.toml`.
+//! The paths of everything that stacklore keeps for the user, outside any project.
 
 use std::env;
 use std::path::{Path, PathBuf};
@@ -16,7 +16,7 @@ use crate::storage::store::Store;
 use crate::storage::tally::Tally;
 use crate::storage::team::TeamMarker;
 
-/// Where the user's store, cache and settings are.
+/// A purge clears `cache`, so every derived file that can contain an entry's text belongs there.
 #[derive(Debug, Clone)]
 pub struct Home {
     data: PathBuf,
@@ -56,12 +56,11 @@ impl Home {
         Cache::new(self.cache.clone())
     }
 
-    /// Where `wrap` puts packets. It is in the cache, so a purge clears it.
+    /// Where `wrap` writes its packets.
     pub fn packets(&self) -> PathBuf {
         self.cache.join("packets")
     }
 
-    /// The state of agents' sessions. It is in the cache, so a purge clears it.
     pub fn sessions(&self) -> Sessions {
         Sessions::new(self.cache.join("sessions"))
     }
@@ -70,8 +69,8 @@ impl Home {
         self.cache.join(format!("code/{}.db", Id::of_path(root)))
     }
 
-    /// `git` is the repository's common folder.
-    pub fn branch_memory(&self, git: &Path) -> LockedFile<branches::BranchCache> {
+    /// `git` is the repository's common git folder, which all its worktrees share.
+    pub(super) fn branch_cache(&self, git: &Path) -> LockedFile<branches::BranchCache> {
         LockedFile::open(&self.data.join(format!("branches/{}.json", Id::of_path(git))))
     }
 
@@ -83,7 +82,7 @@ impl Home {
         SyncFolder::new(self.data.join("sync"))
     }
 
-    /// Where `sync` keeps its copy of the remote. It is in the cache, so a purge clears it.
+    /// Where `sync` keeps its copy of the remote.
     pub fn mirrors(&self) -> PathBuf {
         self.cache.join("mirrors")
     }
@@ -92,7 +91,7 @@ impl Home {
         Models::new(self.data.join("semantic.toml"), self.data.join("models"))
     }
 
-    /// Where the model's vectors are kept. It is in the cache, so a purge clears it.
+    /// Where semantic search keeps its embeddings.
     pub fn vectors(&self) -> PathBuf {
         self.cache.join("vectors")
     }
@@ -114,12 +113,12 @@ impl Home {
         self.data.join("watchers")
     }
 
-    /// Whether `folder` is the data folder, which must not be taken for an overlay if it is `.stacklore`.
+    /// Whether `folder` is the data folder. A data folder named `.stacklore` is not an overlay.
     pub fn is(&self, folder: &Path) -> bool {
         dunce::canonicalize(&self.data).is_ok_and(|data| data == folder)
     }
 
-    /// The user's settings, and a warning for each unknown key.
+    /// Returns the user's settings, and a warning for each unknown key.
     pub fn config(&self) -> Result<(Config, Vec<String>)> {
         Config::read(&self.config.join("config.toml"))
     }

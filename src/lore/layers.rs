@@ -1,4 +1,4 @@
-//! The four layers, open for reading, and the candidates that they give the resolver.
+//! The four layers, open for reading, and look-ups across them.
 
 use std::cell::OnceCell;
 use std::rc::Rc;
@@ -13,10 +13,11 @@ use crate::storage::overlay::Overlay;
 use crate::storage::store::Reader;
 use crate::storage::team::Team;
 
-/// The fewest characters that name an entry.
-const SHORTEST_ID: usize = 4;
+/// The shortest id prefix that a caller may type.
+const MIN_ID_CHARS: usize = 4;
 
-/// One consistent view. While it lives no commit can end, so it is never kept across a prompt.
+/// A consistent view of all the layers. It blocks every commit while it lives, so never keep it across a
+/// prompt for input.
 pub struct Layers<'l> {
     pub(super) lore: &'l Lore,
     store: Option<Rc<Reader>>,
@@ -28,44 +29,37 @@ pub struct Layers<'l> {
     team: OnceCell<Team>,
 }
 
-/// An entry and where it lives.
+/// An entry and the space that stores it.
 #[derive(Debug, Clone)]
 pub struct Found {
     pub space: Space,
     pub entry: Entry,
 }
 
+impl Found {
+    pub fn short_id(&self) -> &str {
+        self.entry.id.short()
+    }
+}
+
 impl Lore {
     pub fn layers(&self) -> Result<Layers<'_>> {
-        let store = self.home.store().read()?;
-        let identity = Identity::of(&self.project, store.as_deref().map(|store| store as &dyn Tables))?;
-        Ok(Layers {
-            lore: self,
-            store,
-            identity,
-            follows_branch: false,
-            overlay: OnceCell::new(),
-            starter: OnceCell::new(),
-            team: OnceCell::new(),
-        })
+        Layers::new(self, self.home.store().read()?)
     }
 
-    /// The overlay alone, as a teammate with an empty store would see it.
+    /// Only the overlay, as a teammate with an empty store would see it.
     pub fn overlay_alone(&self) -> Result<Layers<'_>> {
-        let identity = Identity::of(&self.project, None)?;
-        Ok(Layers {
-            lore: self,
-            store: None,
-            follows_branch: false,
-            identity,
-            overlay: OnceCell::new(),
-            starter: OnceCell::from(None),
-            team: OnceCell::new(),
-        })
+        Ok(Layers { starter: OnceCell::from(None), ..Layers::new(self, None)? })
     }
 }
 
 impl<'l> Layers<'l> {
+    fn new(lore: &'l Lore, store: Option<Rc<Reader>>) -> Result<Self> {
+        let identity = Identity::of(&lore.project, store.as_deref().map(|store| store as &dyn Tables))?;
+        let (overlay, starter, team) = Default::default();
+        Ok(Self { lore, store, identity, follows_branch: false, overlay, starter, team })
+    }
+
     pub fn lore(&self) -> &'l Lore {
         self.lore
     }
@@ -74,7 +68,7 @@ impl<'l> Layers<'l> {
         &self.identity
     }
 
-    /// The same view, in which what stays with another branch or workspace is withheld.
+    /// The same view, without the entries that belong to another branch or workspace.
     pub fn on_this_branch(self) -> Self {
         Self { follows_branch: true, ..self }
     }
@@ -83,7 +77,7 @@ impl<'l> Layers<'l> {
         Self { follows_branch: false, ..self }
     }
 
-    /// A row of local state.
+    /// The value for `key` in the store's table of local state.
     pub fn state(&self, key: &[u8]) -> Result<Option<&[u8]>> {
         let mut row = None;
         let mut keep = |_, value| {
@@ -106,15 +100,12 @@ impl<'l> Layers<'l> {
     }
 
     pub fn index(&self, space: Space) -> LayerIndex<'_> {
-        let lore = self.lore;
-        let tables: Option<&dyn Tables> = match space {
-            Space::Repo => self.overlay.get_or_init(|| self.open_overlay()).as_ref().map(|it| it as _),
-            Space::Starter => {
-                self.starter.get_or_init(|| Some(lore.starter_snapshot())).as_ref().map(|it| it as _)
-            }
-            _ => self.tables(),
+        let snapshot = match space {
+            Space::Repo => self.overlay.get_or_init(|| self.open_overlay()),
+            Space::Starter => self.starter.get_or_init(|| Some(self.lore.starter_snapshot())),
+            _ => return LayerIndex::new(space, self.tables()),
         };
-        LayerIndex::new(space, tables)
+        LayerIndex::new(space, snapshot.as_ref().map(|it| it as _))
     }
 
     fn open_overlay(&self) -> Option<Snapshot> {
@@ -135,15 +126,13 @@ impl<'l> Layers<'l> {
         self.private_indexes().chain(std::iter::once_with(|| self.index(Space::Repo)))
     }
 
-    /// The shelves of all four layers. The overlay is last, so that it cannot take another's id.
+    /// The indexes of all four layers. The overlay is last, so that it cannot take over another layer's id.
     pub fn indexes(&self) -> impl Iterator<Item = LayerIndex<'_>> {
-        [Space::Global, Space::Starter]
-            .into_iter()
-            .map(|space| self.index(space))
-            .chain(self.project_indexes())
+        let spaces = [Space::Global, Space::Starter].into_iter();
+        spaces.map(|space| self.index(space)).chain(self.project_indexes())
     }
 
-    /// The store, if there is one.
+    /// The store's tables. `None` before the user's first write.
     pub fn tables(&self) -> Option<&dyn Tables> {
         self.store.as_deref().map(|it| it as _)
     }
@@ -153,56 +142,56 @@ impl<'l> Layers<'l> {
     }
 
     pub fn annotations(&self) -> Result<UserAnnotations> {
-        Ok(UserAnnotations {
-            votes: self.index(Space::Annotations).votes()?,
-            project: self.identity.ids.clone(),
-        })
+        let votes = self.index(Space::Annotations).votes()?;
+        Ok(UserAnnotations { votes, project_ids: self.identity.ids.clone() })
     }
 
     pub fn entry(&self, candidate: &Candidate) -> Result<Entry> {
         self.index(candidate.space).entry_of(&candidate.meta)
     }
 
-    /// The entry that `typed` is the id of, or the start of the id of.
+    pub fn get(&self, space: Space, id: Id) -> Result<Option<Found>> {
+        Ok(self.index(space).entry(id)?.map(|entry| Found { space, entry }))
+    }
+
+    /// Finds an entry by its id, or by a unique prefix of it.
     pub fn find(&self, typed: &str) -> Result<Found> {
         let prefix = typed.trim().trim_matches(['[', ']']).to_ascii_lowercase();
         let unknown = || Error::new(format!("no entry here has the id `{}`", excerpt(typed, 40)));
-        if prefix.len() < SHORTEST_ID || !Id::is_prefix(prefix.as_bytes()) {
+        if prefix.len() < MIN_ID_CHARS || !Id::is_prefix(prefix.as_bytes()) {
             return Err(unknown().with_hint("an id is 4 to 16 letters and digits, as `stacklore list` shows"));
         }
         let mut matches: Vec<(LayerIndex, EntryMeta)> = Vec::new();
         for index in self.indexes().chain([self.index(Space::Review)]) {
             let metas = index.metas_from(prefix.as_bytes())?.into_iter();
             let new: Vec<_> =
-                metas.filter(|meta| matches.iter().all(|(_, met)| met.id != meta.id)).take(8).collect();
+                metas.filter(|meta| matches.iter().all(|(_, known)| known.id != meta.id)).take(8).collect();
             matches.extend(new.into_iter().map(|meta| (index, meta)));
         }
         match matches.as_slice() {
-            [] => Err(unknown()
-                .with_hint("see `stacklore list --all`; a project's entries are known only inside it")),
+            [] => Err(unknown().with_hint(
+                "see `stacklore list --all`; a project's entries can be found only from inside that project",
+            )),
             [(index, meta)] => Ok(Found { space: index.space, entry: index.entry_of(meta)? }),
             several => {
                 let ids: Vec<&str> = several.iter().map(|(_, meta)| meta.id.as_str()).collect();
-                Err(Error::new(format!("`{prefix}` starts several ids"))
+                Err(Error::new(format!("several ids start with `{prefix}`"))
                     .with_hint(format!("give one of {}", ids.join(", "))))
             }
         }
     }
 
-    /// [`Self::find`], for a use case that needs more than a tombstone.
+    /// Like [`Self::find`], but a purged entry is an error.
     pub fn find_unpurged(&self, typed: &str) -> Result<Found> {
         let found = self.find(typed)?;
         if found.entry.fate == Fate::Purged {
-            return Err(Error::new(format!(
-                "{} was purged, and its text is gone for good",
-                found.entry.id.short()
-            ))
-            .with_hint("add it again if you need it"));
+            let message = format!("{} was purged, and its text is gone for good", found.short_id());
+            return Err(Error::new(message).with_hint("add it again if you need it"));
         }
         Ok(found)
     }
 
-    /// The entries of `shelves` that are in the family, first or copy.
+    /// The original with the id `family` and all its copies, as far as they are in `indexes`.
     pub fn family<'s>(
         &self,
         family: Id,
@@ -218,7 +207,7 @@ impl<'l> Layers<'l> {
         Ok(members)
     }
 
-    /// The global or starter lesson that an injected copy follows, if the user holds it.
+    /// The global or starter lesson that an injected copy was made from, if this user has it.
     pub fn origin(&self, id: Id) -> Result<Option<(Space, EntryMeta<'_>)>> {
         for space in [Space::Global, Space::Starter] {
             if let Some(meta) = self.index(space).meta(id)? {
@@ -228,7 +217,8 @@ impl<'l> Layers<'l> {
         Ok(None)
     }
 
-    /// The team as it now stands, and the key of its row. A row that cannot be read is an empty team.
+    /// The key of the team's row, and the team without its expired members. An unreadable row is an empty
+    /// team.
     pub fn team(&self) -> Result<(Vec<u8>, Team)> {
         let key = |project: &Id| [b"t", project.as_bytes()].concat();
         for key in self.identity.ids.iter().map(key) {
@@ -241,7 +231,7 @@ impl<'l> Layers<'l> {
         Ok((key(&self.identity.id()), Team::default()))
     }
 
-    /// `space`, and for a private one those of the other ids that its project answers to.
+    /// `space` and, if it is private, the spaces of the same project's clones and linked projects.
     pub fn spaces_with(&self, space: Space) -> Result<Vec<Space>> {
         let (Space::Private(id), Some(store)) = (space, self.tables()) else { return Ok(vec![space]) };
         let known = self.known_projects()?;
@@ -253,7 +243,7 @@ impl<'l> Layers<'l> {
         Ok(ids.into_iter().map(Space::Private).collect())
     }
 
-    /// The shelves of the layer that `space` is in.
+    /// The indexes of the layer that `space` is in. The private layer has one for each of the project's ids.
     pub fn same_layer(&self, space: Space) -> impl Iterator<Item = LayerIndex<'_>> {
         let spaces: Vec<Space> = match space {
             Space::Private(_) => self.identity.ids.iter().copied().map(Space::Private).collect(),
@@ -262,7 +252,7 @@ impl<'l> Layers<'l> {
         spaces.into_iter().map(|space| self.index(space))
     }
 
-    /// The lessons on `shelves`, of any status, that have the kind, text and scopes of `content`.
+    /// The lessons in `indexes`, of any status, with the same kind, text and scopes as `content`.
     pub fn repeats<'s>(
         &self,
         content: &Content,

@@ -1,11 +1,11 @@
-//! The core: the caller, the project, the open layers and the one way to write. It knows no feature.
+//! The core: the caller, the project, the open layers and the write path. It imports no feature.
 
 mod batch;
 mod branch;
 mod caller;
+mod candidates;
 mod config;
 mod home;
-mod judge;
 mod layers;
 pub mod project;
 mod scopes;
@@ -31,11 +31,11 @@ pub use workspace::{DEFAULT_WORKSPACE, WORKSPACE_VARIABLE};
 
 use crate::detect::catalog::OwnStacks;
 use crate::model::{Error, Id, Result, Stack};
-use crate::storage::overlay::{Overlay, Settings};
+use crate::storage::overlay::{self, Overlay, Settings};
 use crate::text::gate::Gate;
 
-/// One caller's access to the lore, from one folder. It lasts for one request: the stack is
-/// detected once, while the layers are opened anew by each use case.
+/// The context of one request: who calls, and from which folder. The stack is detected at most once, while
+/// each use case opens the layers again.
 pub struct Lore {
     home: Home,
     config: Config,
@@ -53,23 +53,22 @@ pub struct Lore {
 impl Lore {
     pub fn open(home: Home, folder: &Path, author: Author) -> Result<Self> {
         let (config, warnings) = home.config()?;
-        Self::configured(home, folder, author, config, warnings)
+        Ok(Self { warnings: warnings.into(), ..Self::new(home, folder, author, config)? })
     }
 
-    /// For the commands that mend things: a broken `config.toml` gives the defaults and a warning.
+    /// For commands that must work with a broken `config.toml`: it gives the defaults and a warning.
     pub fn open_for_repair(home: Home, folder: &Path, author: Author) -> Result<Self> {
         let (config, warnings) =
             home.config().unwrap_or_else(|error| (Config::default(), vec![error.to_string()]));
-        Self::configured(home, folder, author, config, warnings)
+        Ok(Self { warnings: warnings.into(), ..Self::new(home, folder, author, config)? })
     }
 
-    fn configured(
-        home: Home,
-        folder: &Path,
-        author: Author,
-        config: Config,
-        warnings: Vec<String>,
-    ) -> Result<Self> {
+    /// A request by the same author from another folder.
+    pub fn in_folder(&self, folder: &Path) -> Result<Self> {
+        Self::new(self.home.clone(), folder, self.author.clone(), self.config.clone())
+    }
+
+    fn new(home: Home, folder: &Path, author: Author, config: Config) -> Result<Self> {
         let keep_secrets = std::env::var_os("STACKLORE_NO_REDACT").is_some_and(|value| value == "1");
         Ok(Self {
             project: Project::containing(folder, &home)?,
@@ -79,7 +78,7 @@ impl Lore {
             settings: OnceCell::new(),
             own_stacks: OnceCell::new(),
             stacks: Default::default(),
-            warnings: RefCell::new(warnings),
+            warnings: RefCell::default(),
             home,
             config,
             author,
@@ -102,7 +101,7 @@ impl Lore {
         self.gate
     }
 
-    /// What was wrong, short of failing, since this was last called.
+    /// The warnings collected since the last call.
     pub fn take_warnings(&self) -> Vec<String> {
         self.warnings.take()
     }
@@ -116,9 +115,8 @@ impl Lore {
         }
     }
 
-    /// The project's overlay, if it has one.
     pub fn overlay(&self) -> Option<Overlay> {
-        let is_our_home = || self.home.is(&self.project.root.join(crate::storage::overlay::FOLDER));
+        let is_our_home = || self.home.is(&self.project.root.join(overlay::FOLDER));
         Some(Overlay::of(&self.project.root)).filter(|overlay| overlay.exists() && !is_our_home())
     }
 
@@ -128,6 +126,7 @@ impl Lore {
         })
     }
 
+    /// The stack files that the user wrote.
     pub fn own_stacks(&self) -> &OwnStacks {
         self.own_stacks.get_or_init(|| {
             let (stacks, warnings) = OwnStacks::read(&self.home.stacks());
@@ -136,6 +135,7 @@ impl Lore {
         })
     }
 
+    /// The overlay's settings, or the defaults if they are missing or broken.
     pub fn settings(&self) -> &Settings {
         self.settings.get_or_init(|| {
             let settings = self.overlay().map(|overlay| overlay.settings()).transpose();
@@ -146,10 +146,5 @@ impl Lore {
 
     pub fn folder_id(&self) -> Id {
         Id::of_path(&self.project.root)
-    }
-
-    /// The same caller in another folder.
-    pub fn in_folder(&self, folder: &Path) -> Result<Self> {
-        Self::configured(self.home.clone(), folder, self.author.clone(), self.config.clone(), Vec::new())
     }
 }

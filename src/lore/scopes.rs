@@ -1,4 +1,4 @@
-//! Reading the scopes that a caller typed. A bare name is completed from the project's stack.
+//! Parses the scopes that a caller typed. A name with no ecosystem is looked up in the project's stack.
 
 use std::collections::BTreeMap;
 
@@ -11,41 +11,36 @@ impl Lore {
         typed.iter().map(|scope| Ok(self.scope(scope)?.to_string())).collect::<Result<_>>().map(distinct)
     }
 
-    /// Parses a scope, completing a bare name from the stack.
     pub fn scope(&self, typed: &str) -> Result<Scope> {
         let typed = typed.trim();
-        let name = bare_name(typed);
-        let scope: Scope = match name {
+        let scope: Scope = match bare_name(typed) {
             Some(name) => {
                 format!("{}{}", self.subject_named(name, typed)?, with_at(&typed[name.len()..])).parse()?
             }
             None => typed.parse()?,
         };
         if scope.subject.ecosystem().is_none() && !self.own_stacks().knows(scope.subject.name()) {
-            return Err(Error::usage(format!(
-                "bad scope `{}`: the catalog has no such stack",
-                excerpt(typed, 120)
-            ))
-            .with_hint("`stacklore detect` shows this project's stacks; a package is like `npm:react`"));
+            let hint = "`stacklore detect` shows this project's stacks; write a package as `npm:react`";
+            return Err(bad_scope(typed, "the catalog has no such stack").with_hint(hint));
         }
         Ok(scope)
     }
 
+    /// The dependency or stack of this project that is called `name`. Errors quote `typed`.
     pub fn subject_named(&self, name: &str, typed: &str) -> Result<Subject> {
         let here = self.here_to(DependencyDepth::Transitive);
         let is_named = |subject: &Subject| match subject.ecosystem() {
             Some(ecosystem) => *subject == Subject::package(ecosystem, name),
             None => *subject == Subject::stack(name),
         };
-        // A direct dependency is meant before a transitive one, and a package before the stack named after it.
-        let subjects =
-            here.stack.components.iter().map(|row| &row.subject).filter(|subject| is_named(subject));
-        let rows = subjects.flat_map(|subject| here.uses(subject.as_str()));
+        // Prefer a direct dependency to a transitive one, and a package to a stack with the same name.
+        let subjects = here.stack.components.iter().map(|row| &row.subject);
+        let rows = subjects.filter(|it| is_named(it)).flat_map(|subject| here.uses(subject.as_str()));
         let mut named: Vec<_> =
             rows.map(|row| ((row.depth, row.subject.ecosystem().is_none()), &row.subject)).collect();
         named.sort();
         named.dedup();
-        let bad = |why: &str| Error::usage(format!("bad scope `{}`: {why}", excerpt(typed, 120)));
+        let bad = |why| bad_scope(typed, why);
         match named.as_slice() {
             [] => Err(bad("it names no ecosystem, and this project has no such dependency").with_hint(
                 concat!("put one of `", crate::model::ecosystem_names!(":`, `"), "stack:` before it"),
@@ -57,24 +52,26 @@ impl Lore {
         }
     }
 
-    /// What the subjects of these scopes resolve to here.
+    /// The version that this project uses of each package or stack in `scopes`.
     pub fn versions(&self, scopes: &[String]) -> BTreeMap<String, String> {
         let scopes = scopes.iter().filter_map(|scope| scope.parse::<Scope>().ok());
         let resolved = |scope: Scope| {
-            Some((
-                scope.subject.to_string(),
-                version_here(&self.here_to(DependencyDepth::Transitive), &scope)?.to_owned(),
-            ))
+            let version = version_here(&self.here_to(DependencyDepth::Transitive), &scope)?;
+            Some((scope.subject.to_string(), version.to_owned()))
         };
         scopes.filter_map(resolved).collect()
     }
 }
 
-/// The name that opens a scope with no ecosystem: `axum` in `axum@0.8` and in `axum >=0.8`.
+/// The name in a scope that has no ecosystem: `axum` in `axum@0.8` and in `axum >=0.8`.
 pub fn bare_name(typed: &str) -> Option<&str> {
     let subject = Scope::split(typed).0;
     let name = subject.split([' ', '<', '>', '=', '~', '^', '!']).next().unwrap_or_default();
     (!subject.contains(':')).then_some(name)
+}
+
+fn bad_scope(typed: &str, why: &str) -> Error {
+    Error::usage(format!("bad scope `{}`: {why}", excerpt(typed, 120)))
 }
 
 fn with_at(range: &str) -> String {

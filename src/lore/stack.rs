@@ -7,12 +7,12 @@ use crate::model::{DependencyDepth, Scope, Stack};
 use crate::retrieval::resolve::{Candidate, StackView};
 
 impl Lore {
-    /// The project's stack, down to `reach`.
     pub fn stack(&self, depth: DependencyDepth) -> &Stack {
         self.stacks[depth as usize].get_or_init(|| self.detect(depth, Subjects::All))
     }
 
-    /// The transitive stack, as far as the scopes of `entries` need it. It can have thousands of rows.
+    /// The part of the transitive stack that the scopes of `entries` need. The whole can have thousands of
+    /// rows.
     pub fn stack_for(&self, entries: &[Candidate]) -> Stack {
         let scopes = entries.iter().flat_map(|it| it.meta.scopes.lines());
         let subjects: Vec<_> = scopes.filter_map(|it| Some(it.parse::<Scope>().ok()?.subject)).collect();
@@ -21,38 +21,32 @@ impl Lore {
 
     pub fn detection_request(&self, depth: DependencyDepth) -> Request<'_> {
         let Project { root, start, walk, .. } = &self.project;
-        Request {
-            root,
-            start,
-            exclude: &self.settings().exclude,
-            depth,
-            walk: *walk,
-            own_stacks: self.own_stacks(),
-        }
+        let exclude = &self.settings().exclude;
+        Request { root, start, exclude, depth, walk: *walk, own_stacks: self.own_stacks() }
     }
 
-    fn detect(&self, depth: DependencyDepth, subjects: Subjects) -> Stack {
-        let detection = detect::detect(&self.detection_request(depth), subjects, &self.home.cache());
-        self.warn(detection.warnings);
-        detection.stack
-    }
-
-    /// The direct dependencies of the members around the working folder.
+    /// The direct dependencies of the monorepo members that the working folder belongs to.
     pub fn here(&self) -> StackView<'_> {
         self.here_to(DependencyDepth::Direct)
     }
 
-    /// [`Self::here`], but it withholds no entry for its scopes.
+    /// The same members, with no entry withheld because of its scopes.
     pub fn unfiltered(&self) -> StackView<'_> {
-        StackView { depth: None, ..self.here() }
+        self.here().unfiltered()
     }
 
-    /// [`Self::here`], down to `depth`.
+    /// The same members, with their dependencies down to `depth`.
     pub fn here_to(&self, depth: DependencyDepth) -> StackView<'_> {
         self.stack_view(self.stack(depth), depth)
     }
 
     pub fn stack_view<'s>(&self, stack: &'s Stack, depth: DependencyDepth) -> StackView<'s> {
         StackView { stack, members: stack.members_at(&self.project.start), depth: Some(depth) }
+    }
+
+    fn detect(&self, depth: DependencyDepth, subjects: Subjects) -> Stack {
+        let detection = detect::detect(&self.detection_request(depth), subjects, &self.home.cache());
+        self.warn(detection.warnings);
+        detection.stack
     }
 }

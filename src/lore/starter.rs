@@ -1,4 +1,4 @@
-//! The starter layer: the lessons of the built-in stack files and of the user's own, as entries.
+//! Builds the starter layer from the lessons in the built-in stack files and in the user's own.
 
 use std::collections::BTreeMap;
 use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
@@ -11,17 +11,14 @@ use crate::storage::index::{Snapshot, Space};
 
 const CACHE_KIND: &str = "starter";
 
-/// Starter lessons have no history. They all carry one date, older than anything a user wrote.
+/// Starter lessons have no history, so they all get this date, which is older than any user's entry.
 const DATE: &str = "2026-01-01";
 
 impl Lore {
-    pub fn starter_snapshot(&self) -> Snapshot {
+    pub(super) fn starter_snapshot(&self) -> Snapshot {
         let cache = self.home.cache();
-        let stamp = BuildHasherDefault::<DefaultHasher>::default().hash_one((
-            self.config.starter,
-            self.gate,
-            self.own_stacks(),
-        ));
+        let inputs = (self.config.starter, self.gate, self.own_stacks());
+        let stamp = BuildHasherDefault::<DefaultHasher>::default().hash_one(inputs);
         let cached = Snapshot::cached(&cache, CACHE_KIND, Path::new("")).filter(|it| it.has_stamp(stamp));
         let snapshot = cached.unwrap_or_else(|| {
             let snapshot = self.index_starter_lessons(stamp);
@@ -32,38 +29,37 @@ impl Lore {
         snapshot
     }
 
-    /// One of the user's lessons replaces a built-in one with the same id.
+    /// A lesson in the user's stack files replaces a built-in one with the same id.
     fn index_starter_lessons(&self, stamp: u64) -> Snapshot {
         let builtin = self.config.starter.then(Catalog::builtin);
         let lessons = builtin.iter().flat_map(Catalog::files).flat_map(|file| &file.lessons);
-        let (own, flaws) = self.own_lessons();
+        let (own, errors) = self.own_lessons();
         let events: BTreeMap<Id, Event> =
             lessons.map(event).chain(own).map(|event| (event.entry, event)).collect();
-        let warnings: Vec<String> = flaws.iter().map(Error::to_string).collect();
+        let warnings: Vec<String> = errors.iter().map(Error::to_string).collect();
         Snapshot::build(events.into_values().map(|event| (Space::Starter, event)), &warnings, stamp)
     }
 
-    /// Warns of what is wrong in the user's stack files.
+    /// Warns about each error in the user's stack files.
     pub fn check_own_stacks(&self) {
         self.warn(self.own_lessons().1.iter().map(Error::to_string));
     }
 
-    /// The sound lessons of the user's stack files, and why each other lesson or file is left out.
+    /// The valid lessons in the user's stack files, and an error for each lesson or file that is left out.
     pub fn own_lessons(&self) -> (Vec<Event>, Vec<Error>) {
-        let (mut events, mut flaws, mut taken) = (Vec::new(), Vec::new(), BTreeMap::new());
+        let (mut events, mut errors, mut taken) = (Vec::new(), Vec::new(), BTreeMap::new());
         for file in self.own_stacks().parse() {
-            let Ok(file) = file.map_err(|error| flaws.push(error)) else { continue };
+            let Ok(file) = file.map_err(|error| errors.push(error)) else { continue };
             for lesson in &file.lessons {
                 match self.own_event(lesson, taken.get(&lesson.id)) {
                     Ok(event) => {
                         taken.insert(lesson.id.clone(), file.name.clone());
                         events.push(event);
                     }
-                    Err(error) => flaws.push(error.at(format!(
-                        "{}.toml: lesson `{}` is left out",
-                        file.name,
-                        excerpt(&lesson.id, 80)
-                    ))),
+                    Err(error) => {
+                        let (name, id) = (&file.name, excerpt(&lesson.id, 80));
+                        errors.push(error.at(format!("{name}.toml: lesson `{id}` is left out")));
+                    }
                 }
             }
         }
@@ -71,14 +67,14 @@ impl Lore {
             Error::new(self.gate.text(&self.home.stacks().join(error.message()).to_string_lossy()))
                 .with_hint(self.gate.text(error.hint().unwrap_or("correct the stack file")))
         };
-        (events, flaws.into_iter().map(located).collect())
+        (events, errors.into_iter().map(located).collect())
     }
 
-    /// `taken_in` is the stack whose file has an earlier lesson with its id.
+    /// `taken_in` names the stack file in which an earlier lesson has the same id.
     fn own_event(&self, lesson: &StarterLesson, taken_in: Option<&String>) -> Result<Event> {
         if let Some(stack) = taken_in {
-            return Err(Error::new(format!("an earlier one in {stack}.toml has its id"))
-                .with_hint("give it an id of its own"));
+            return Err(Error::new(format!("an earlier one in {stack}.toml has the same id"))
+                .with_hint("give it a unique id"));
         }
         self.scopes(&lesson.scopes)?;
         let event = self.gate.event(event(lesson)).into_event();

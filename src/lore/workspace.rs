@@ -5,12 +5,12 @@ use super::layers::Layers;
 use crate::model::{Error, Result, excerpt, one_line};
 
 pub const DEFAULT_WORKSPACE: &str = "default";
-/// Chooses one for a single process, so that two agents in one folder can differ.
+/// Selects a workspace for one process, so that two agents in the same folder can use different ones.
 pub const WORKSPACE_VARIABLE: &str = "STACKLORE_WORKSPACE";
 const MAX_NAME_CHARS: usize = 60;
 
 impl Lore {
-    /// A short name in its stored form.
+    /// Checks and redacts the name of a workspace or an agent. `what` says which, for the error.
     pub fn name_for(&self, typed: &str, what: &str) -> Result<String> {
         let name = one_line(&self.gate.text(typed));
         if name.is_empty() || name.chars().count() > MAX_NAME_CHARS {
@@ -26,15 +26,12 @@ impl Lore {
 }
 
 impl Layers<'_> {
-    /// `None` for the default one.
+    /// The selected workspace, or `None` for the default one.
     pub fn workspace(&self) -> Result<Option<String>> {
+        let lore = self.lore;
         let name = match std::env::var(WORKSPACE_VARIABLE).ok().filter(|name| !name.trim().is_empty()) {
-            Some(name) => {
-                Some(self.lore.name_for(&name, "a workspace").map_err(|error| error.at(WORKSPACE_VARIABLE))?)
-            }
-            None => {
-                self.state(&self.lore.workspace_key())?.map(|name| String::from_utf8_lossy(name).into_owned())
-            }
+            Some(name) => Some(lore.name_for(&name, "a workspace").map_err(|it| it.at(WORKSPACE_VARIABLE))?),
+            None => self.state(&lore.workspace_key())?.map(|name| String::from_utf8_lossy(name).into_owned()),
         };
         Ok(name.filter(|name| name != DEFAULT_WORKSPACE))
     }

@@ -36,33 +36,32 @@ pub fn excerpt(text: &str, limit: usize) -> String {
     }
 }
 
-/// Whether `path` is `folder` or lies in it. Both are relative to the project's root, `.`.
+/// Whether `path` is `folder` or is inside it. Both are relative to the project's root, which is `.`.
 pub fn is_within(path: &str, folder: &str) -> bool {
     folder == "." || path.strip_prefix(folder).is_some_and(|rest| rest.is_empty() || rest.starts_with('/'))
 }
 
-/// `text` with each run of white space, line ends included, as one space.
+/// `text` with each run of white space, including line breaks, replaced by one space.
 pub fn one_line(text: &str) -> String {
     text.split_whitespace().collect::<Vec<_>>().join(" ")
 }
 
-/// The lesson in a note that opens with `gotcha:` or the like, as projectmem's users write one.
+/// The text after `gotcha:`, `lesson:` or `warning:`, which is how projectmem's users flag a lesson in a
+/// note.
 pub fn lesson_in(note: &str) -> Option<&str> {
     let (prefix, lesson) = note.split_once(':')?;
-    ["gotcha", "lesson", "warning"]
-        .iter()
-        .any(|known| prefix.trim().eq_ignore_ascii_case(known))
-        .then_some(lesson)
+    matches!(&*prefix.trim().to_ascii_lowercase(), "gotcha" | "lesson" | "warning").then_some(lesson)
 }
 
-/// `items` without repeats, in their order.
+/// `items` in their order, without duplicates.
 pub fn distinct(mut items: Vec<String>) -> Vec<String> {
     let mut seen = rustc_hash::FxHashSet::default();
     items.retain(|item| seen.insert(item.clone()));
     items
 }
 
-/// An issue and its lesson are two things, so the lesson and its copies are a family of their own.
+/// The family id of the lesson made from a fixed issue. It differs from the issue's, so neither hides the
+/// other.
 pub fn distilled_family(issue: Id) -> Id {
     Id::derive(&["distilled", issue.as_str()])
 }

@@ -1,4 +1,4 @@
-//! The words that entries are described with: kinds, statuses, layers and the like.
+//! The enums that describe entries, such as kind and status, and their conversion to and from text.
 
 use std::fmt;
 use std::str::FromStr;
@@ -9,7 +9,7 @@ use serde::{Deserialize, Serialize};
 use super::Layer;
 use super::error::{Error, Result};
 
-/// A word that this release knows, or one from a newer release, kept as it is.
+/// An enum value that this release knows, or the unchanged text of one from a newer release.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(untagged)]
 pub enum Named<T> {
@@ -53,7 +53,7 @@ fn from_word<T: DeserializeOwned>(word: &str, what: &str) -> Result<T> {
         .map_err(|cause: value::Error| Error::usage(cause.to_string().replace("variant", what)))
 }
 
-/// Lets an enum be printed and parsed as the word that it has in JSON.
+/// Implements `Display` and `FromStr` for enums, with the same words as in JSON.
 macro_rules! words {
     ($($type:ty: $what:literal),*) => {$(
         impl fmt::Display for $type {
@@ -108,12 +108,12 @@ impl Kind {
         matches!(self, Self::Session | Self::Plan | Self::Task | Self::Bookmark | Self::Branch | Self::Change)
     }
 
-    /// Whether a private one stays with the branch and the workspace that it was written on.
+    /// Whether a private entry of this kind shows only on the branch and workspace that it was written on.
     pub fn stays_on_branch(self) -> bool {
         !matches!(self, Self::Gotcha | Self::Pattern | Self::Convention)
     }
 
-    /// Whether it goes along when its branch is merged.
+    /// Whether an entry of this kind shows on the branch that its own branch is merged into.
     pub fn carries_over(self) -> bool {
         !matches!(self, Self::Plan | Self::Task | Self::Branch)
     }
@@ -128,7 +128,7 @@ pub enum Outcome {
     Partial,
 }
 
-/// How far a task or a plan is.
+/// The progress of a task or a plan.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
 pub enum Progress {
@@ -139,7 +139,6 @@ pub enum Progress {
     Done,
 }
 
-/// An agent's part in a team.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
 pub enum Role {
@@ -147,21 +146,21 @@ pub enum Role {
     Worker,
 }
 
-/// What an agent's proposal asks for.
+/// What approving a proposal does.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
 pub enum Aim {
-    /// To be a global lesson.
+    /// Makes it a global lesson.
     Promote,
-    /// The same, once a person has said where it holds.
+    /// Makes it a global lesson, with the scopes that the person must give.
     Offer,
-    /// To be shown in its own project.
+    /// Makes it active in its own project.
     Activate,
-    /// To replace the content of the global lesson that is its origin.
+    /// Replaces the content of the lesson that is its `origin`.
     Revise,
 }
 
-/// Where an issue stands. It is fixed while an active fix names it.
+/// The state of an issue. It is fixed while an active fix refers to it.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
 pub enum State {
@@ -176,6 +175,6 @@ pub enum Status {
     Proposed,
     Rejected,
     Forgotten,
-    /// Found by the resolver, and never by the fold: it lasts only while the newer entry applies.
+    /// Set by the resolver, never by the fold, because it lasts only while the newer entry applies.
     Superseded,
 }

@@ -89,7 +89,7 @@ fn an_abandoned_branch_is_pruned_with_or_without_commits_and_can_be_restored() {
     repo.git(&["switch", "-q", "main"]);
     repo.commit("Main moves on");
     assert_eq!(repo.texts(&["context"]), ["The pool leaks", "Use Redis"]);
-    assert_eq!(repo.json(&["show", &idea])["withheld"], "it stays with branch idea");
+    assert_eq!(repo.json(&["show", &idea])["withheld"], "it belongs to branch idea");
     assert_eq!(repo.texts(&["search", "files"]), ["Use files"]);
 
     repo.git(&["branch", "-D", "idea"]);

@@ -81,7 +81,7 @@ fn each_member_of_a_monorepo_has_its_own_stack() {
     let both = repo.id(&["add", "for both", "--scope", "npm:express", "--scope", "npm:react"]);
 
     assert!(repo.ok(&["context"]).contains("- react 19 (in apps/web): for react"));
-    assert!(reason(&repo, &both).starts_with("no one member"));
+    assert!(reason(&repo, &both).starts_with("no single member"));
     assert_eq!(repo.sub("apps/web/src").texts(&["context"]), ["for react"]);
     assert_eq!(repo.texts(&["context", "--focus", "apps/api/server.js"]), ["for express"]);
 }

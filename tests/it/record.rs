@@ -66,7 +66,7 @@ fn an_attempt_and_a_fix_take_this_branchs_newest_open_issue() {
     let (older, newer) = (repo.id(&["issue", "older"]), repo.id(&["issue", "newer"]));
     repo.git(&["switch", "-qc", "side"]);
     let alone = repo.run(&["attempt", "elsewhere"]).ok();
-    assert!(alone.stderr.contains("stands alone"));
+    assert!(alone.stderr.contains("it is not linked to one"));
     repo.git(&["switch", "-q", "main"]);
 
     assert!(repo.run(&["attempt", "tried", "--partial"]).stderr.contains(&newer[..8]));

@@ -91,7 +91,7 @@ fn lessons_worth_promoting_come_with_their_evidence() {
         review["entries"].as_array().unwrap().iter().map(|it| it["reason"].as_str().unwrap()).collect();
     assert_eq!(
         reasons,
-        ["worth promoting: it names cargo:axum", "worth promoting: it was also met in billing"]
+        ["worth promoting: it names cargo:axum", "worth promoting: it was also recorded in billing"]
     );
 
     here.ok(&["reject", &named]);

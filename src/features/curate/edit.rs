@@ -1,4 +1,4 @@
-//! Editing an entry, or proposing the edit where the caller may not make it.
+//! Edits an entry, or proposes the edit if the caller needs a person's approval.
 
 use crate::features::change::{self, Done, Written, refuse_read_only};
 use crate::features::input::{self, draft, own_output};
@@ -32,21 +32,27 @@ pub fn edit(lore: &Lore, id: &str, edit: &Edit) -> Result<Written> {
         if changes.is_empty() {
             return Ok(Done::new("Nothing to change in", found, "of"));
         }
-        let is_held_back = match found.space {
+        let is_active_lesson = content.is_lesson() && found.entry.status == Status::Active;
+        let needs_approval = match found.space {
             Space::Global => !lore.changes_global(),
-            _ => {
-                lore.needs_approval_in_project()
-                    && content.is_lesson()
-                    && found.entry.status == Status::Active
-            }
+            _ => lore.needs_approval_in_project() && is_active_lesson,
         };
-        if is_held_back {
+        if needs_approval {
             return propose_revision(batch, &found, content);
         }
         batch.change(&found, Op::Edit, changes.clone())?;
-        mirror_in_review(batch, &found, Op::Edit, changes)?;
+        update_proposal(batch, &found, Op::Edit, changes)?;
         Ok(Done::new("Edited", found, "in"))
     })
+}
+
+/// Applies a change to the pending proposal for `found` too, if there is one.
+pub fn update_proposal(batch: &mut Batch, found: &Found, op: Op, set: Fields) -> Result<()> {
+    let proposal = change::pending_proposal(batch, found)?.filter(|_| found.space != Space::Review);
+    match proposal.filter(|_| batch.check_store_is_writable().is_ok()) {
+        Some(entry) => batch.change(&Found { space: Space::Review, entry }, op, set),
+        None => Ok(()),
+    }
 }
 
 fn edited(lore: &Lore, found: &Found, edit: &Edit) -> Result<Content> {
@@ -55,19 +61,13 @@ fn edited(lore: &Lore, found: &Found, edit: &Edit) -> Result<Content> {
     let typed_scopes = edit.scopes.as_ref().map(|typed| draft::tags(typed));
     let scopes = typed_scopes.map(|typed| lore.scopes(&typed)).transpose()?.unwrap_or(old.scopes);
     let mut versions = lore.versions(&scopes);
-    versions.extend(
-        old.versions.into_iter().filter(|(subject, _)| scopes.iter().any(|it| it.starts_with(subject))),
-    );
+    let is_in_scopes = |subject: &String| scopes.iter().any(|scope| scope.starts_with(subject));
+    versions.extend(old.versions.into_iter().filter(|(subject, _)| is_in_scopes(subject)));
     let content = Content {
         kind: edit.kind.map_or(old.kind, Into::into),
         text: edit.text.as_deref().map(draft::text).transpose()?.unwrap_or(old.text),
         body: edit.body.as_deref().map_or(old.body, draft::body),
-        files: edit
-            .files
-            .as_ref()
-            .map(|files| input::project_files(lore, files))
-            .transpose()?
-            .unwrap_or(old.files),
+        files: edit.files.as_ref().map_or(Ok(old.files), |files| input::project_files(lore, files))?,
         tags: edit.tags.as_deref().map_or(old.tags, draft::tags),
         error: edit.error.as_deref().map_or(old.error, |error| input::kept_error(lore, error)),
         outcome: edit.outcome.map(Into::into).or(old.outcome),
@@ -89,18 +89,8 @@ fn propose_revision(batch: &mut Batch, found: &Found, content: Content) -> Resul
     let content = Content { origin: Some(found.entry.id), aim: Some(Aim::Revise.into()), ..content };
     let event = batch.event_here(system::random_id()?, Op::Propose, found.entry.latest);
     let proposal = batch.add(batch.prepare(Space::Review, event.with_fields(content.to_fields()))?);
-    let (old, new) = (found.entry.id, proposal.entry.id);
-    let summary = format!("Proposed the change as {}; {} stays as it is for now.", new.short(), old.short());
-    Ok(Done::saying(summary, proposal)
-        .noting([format!("A person can apply it: `stacklore approve {}`.", new.short())]))
-}
-
-/// A proposal that still waits follows its original.
-pub fn mirror_in_review(batch: &mut Batch, found: &Found, op: Op, set: Fields) -> Result<()> {
-    let proposal = batch.layers().index(Space::Review).entry(found.entry.id)?;
-    let waiting = proposal.filter(|it| it.status == Status::Proposed && found.space != Space::Review);
-    match waiting.filter(|_| batch.check_store_is_writable().is_ok()) {
-        Some(entry) => batch.change(&Found { space: Space::Review, entry }, op, set),
-        None => Ok(()),
-    }
+    let (old, new) = (found.short_id(), proposal.short_id());
+    let summary = format!("Proposed the change as {new}; {old} stays as it is for now.");
+    let notice = format!("A person can apply it: `stacklore approve {new}`.");
+    Ok(Done::saying(summary, proposal).noting([notice]))
 }

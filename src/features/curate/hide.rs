@@ -1,7 +1,7 @@
-//! Forgetting and muting an entry, and undoing either.
+//! Forgets or mutes an entry, and undoes either.
 
-use super::edit::mirror_in_review;
-use crate::features::change::{self, Done, Written, only_a_person, place_name, refuse_read_only};
+use super::edit::update_proposal;
+use crate::features::change::{self, Done, Written, layer_name, only_a_person, refuse_read_only};
 use crate::lore::{Found, Lore};
 use crate::model::{Fate, Fields, Op, Result, Status};
 use crate::storage::index::Space;
@@ -18,17 +18,17 @@ pub fn forget(lore: &Lore, id: &str) -> Result<Written> {
         change::refuse_agent_on_global(lore, &found, "forget")?;
         if found.entry.status != Status::Forgotten || found.entry.fate == Fate::Withdrawn {
             batch.change(&found, Op::Forget, Fields::new())?;
-            mirror_in_review(batch, &found, Op::Forget, Fields::new())?;
+            update_proposal(batch, &found, Op::Forget, Fields::new())?;
         }
         let id = found.entry.id;
         let mut notices = vec![format!("`stacklore restore {}` brings it back.", id.short())];
         for Found { space, entry } in batch.layers().family(found.entry.family(), batch.layers().indexes())? {
-            let (copy, place) = (entry.id.short(), place_name(space.layer()));
+            let (copy, layer) = (entry.id.short(), layer_name(space));
             notices.extend((entry.id != id && entry.status == Status::Active).then(|| match entry.follows {
                 Some(origin) if origin == id => {
-                    "`stacklore inject` takes its copy out of this repo.".to_owned()
+                    "Run `stacklore inject` to remove this repo's copy.".to_owned()
                 }
-                _ => format!("{copy} in {place} has the same origin, and is still active."),
+                _ => format!("{copy} in {layer} is a copy of the same entry, and is still active."),
             }));
         }
         Ok(Done::new("Forgot", found, "in").noting(notices))
@@ -61,11 +61,7 @@ pub fn mute(lore: &Lore, id: &str, mute: Mute) -> Result<Written> {
         for &project in &batch.layers().identity().ids {
             batch.annotate_in(found.entry.family(), project, op)?;
         }
-        let summary = format!(
-            "{verb} {} {} for you in this project.",
-            found.entry.content.kind,
-            found.entry.id.short()
-        );
-        Ok(Done::saying(summary, found))
+        let (kind, id) = (&found.entry.content.kind, found.short_id());
+        Ok(Done::saying(format!("{verb} {kind} {id} for you in this project."), found))
     })
 }

@@ -1,11 +1,11 @@
-//! Making one lesson of two.
+//! Merges two lessons into one.
 
 use crate::features::change::{self, Done, Written, refuse_read_only};
 use crate::features::view;
 use crate::lore::{Found, Lore};
 use crate::model::{Error, Fields, Layer, Op, Result, Scope, Status};
 
-/// Gives `kept` what only `other` has, and forgets `other`.
+/// Copies to `kept` the details that only `other` has, and forgets `other`.
 pub fn merge(lore: &Lore, kept: &str, other: &str) -> Result<Written> {
     change::one_entry(lore, kept, |batch, kept| {
         let other = batch.layers().find_unpurged(other)?;
@@ -13,47 +13,43 @@ pub fn merge(lore: &Lore, kept: &str, other: &str) -> Result<Written> {
             refuse_read_only(found, "merged")?;
             change::refuse_agent_on_global(lore, found, "merge")?;
             if !found.entry.content.is_lesson() {
-                let (id, kind) = (found.entry.id.short(), &found.entry.content.kind);
+                let (id, kind) = (found.short_id(), &found.entry.content.kind);
                 return Err(Error::new(format!("{id} is of kind {kind}, and only lessons can be merged"))
-                    .with_hint("`stacklore forget` takes away an entry that repeats another"));
+                    .with_hint("use `stacklore forget` to remove a duplicate entry"));
             }
         }
-        let here = lore.here();
+        let (here, kept_id, other_id) = (lore.here(), kept.short_id(), other.short_id());
         if kept.entry.id == other.entry.id
             || view::of_found(batch.layers(), kept.clone(), &here)?.status != Status::Active
         {
-            return Err(Error::new(format!("{} must be another entry, and active", kept.entry.id.short()))
+            return Err(Error::new(format!("{kept_id} must be active, and cannot be merged with itself"))
                 .with_hint("name the entry to keep, and then the one to merge into it"));
         }
         let meta = batch.layers().index(kept.space).meta(kept.entry.id)?;
-        if !reaches_as_far(&kept, &other, meta.is_some_and(|meta| here.holds(&meta))) {
-            let (kept, other) = (kept.entry.id.short(), other.entry.id.short());
-            return Err(Error::new(format!(
-                "{kept} may not reach every project, person and version that {other} does"
-            ))
-            .with_hint(format!(
-                "keep the one that reaches further, or take {other} away with `stacklore forget`"
-            )));
+        if !covers(&kept, &other, meta.is_some_and(|meta| here.holds(&meta))) {
+            let message =
+                format!("{kept_id} may not reach every project, person and version that {other_id} does");
+            let hint =
+                format!("keep the lesson that applies more widely, or run `stacklore forget {other_id}`");
+            return Err(Error::new(message).with_hint(hint));
         }
-        // Across layers, the details would be published or promoted without anyone asking for that.
+        // Copying details to another layer would share or promote them without anyone asking for that.
         if kept.space.layer() == other.space.layer() {
             let (own, mut details) = (&kept.entry.content, other.entry.content.clone());
             details.body = details.body.filter(|_| own.body.is_none());
             details.error = details.error.filter(|_| own.error.is_none());
-            change::fill_in(lore, batch, &kept, details)?;
+            change::merge_details(batch, &kept, details)?;
         }
         batch.change(&other, Op::Forget, Fields::new())?;
-        let summary =
-            format!("Merged {} into {}, and forgot it.", other.entry.id.short(), kept.entry.id.short());
-        Ok(Done::saying(summary, kept))
+        Ok(Done::saying(format!("Merged {other_id} into {kept_id}, and forgot {other_id}."), kept))
     })
 }
 
-/// Whether all who get `other` also get `kept`. A team does not get a user's global lessons.
-pub fn reaches_as_far(kept: &Found, other: &Found, kept_holds_here: bool) -> bool {
+/// Whether everyone who is shown `other` is also shown `kept`. Teammates do not see a user's global lessons.
+pub fn covers(kept: &Found, other: &Found, kept_applies_here: bool) -> bool {
     let (layer, theirs) = (other.space.layer(), &other.entry.content.scopes);
-    let follows = |scope: &String| theirs.iter().any(|it| it == scope || Scope::split(it).0 == scope);
+    let is_implied = |scope: &String| theirs.iter().any(|it| it == scope || Scope::split(it).0 == scope);
     (layer == Layer::Private || layer == kept.space.layer())
-        && (kept.entry.content.scopes.iter().all(follows)
-            || (layer.is_project() && theirs.is_empty() && kept_holds_here))
+        && (kept.entry.content.scopes.iter().all(is_implied)
+            || (layer.is_project() && theirs.is_empty() && kept_applies_here))
 }

@@ -1,4 +1,4 @@
-//! Changing an entry that exists: edit, forget, vote, merge, promote and purge.
+//! Changes to existing entries: edit, forget, mute, vote, merge, promote, share and purge.
 
 mod edit;
 mod hide;
@@ -9,7 +9,7 @@ mod vote;
 
 pub use edit::{Edit, edit};
 pub use hide::{Mute, forget, mute, restore};
-pub use merge::{merge, reaches_as_far};
+pub use merge::{covers, merge};
 pub use promote::{Promotion, close_proposal, demote, distil, promote, promote_found, share};
 pub use purge::purge;
 pub use vote::{Vote, renames, vote};

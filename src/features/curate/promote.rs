@@ -1,6 +1,6 @@
-//! Copying an entry into another layer: promote, demote and share.
+//! Copies an entry into another layer: promote, demote and share.
 
-use crate::features::change::{self, Done, Written, place_name, refuse_read_only, waiting};
+use crate::features::change::{self, Done, Written, layer_name, pending_proposal, refuse_read_only};
 use crate::features::input;
 use crate::lore::{Batch, Found, Layers, Lore};
 use crate::model::{
@@ -8,13 +8,13 @@ use crate::model::{
 };
 use crate::storage::index::Space;
 
-/// Half of what an entry's text may hold, less the word between the halves.
-const HALF_TEXT: usize = 1990;
+/// The limit for the problem and for the fix in a lesson made from an issue, so that both fit in its text.
+const MAX_PART_CHARS: usize = 1990;
 
-/// Where a promoted lesson is to hold.
+/// The scopes that a promoted lesson gets.
 #[derive(Debug, Clone, Default)]
 pub enum Promotion {
-    /// Under its own scopes, or else those that its text suggests.
+    /// Its own scopes, or else those that its text suggests.
     #[default]
     AsItIs,
     Under(Vec<String>),
@@ -22,19 +22,19 @@ pub enum Promotion {
 }
 
 pub fn promote(lore: &Lore, id: &str, promotion: &Promotion) -> Result<Written> {
-    change::one_entry(lore, id, |batch, found| promote_found(lore, batch, found, promotion))
+    change::one_entry(lore, id, |batch, found| promote_found(batch, found, promotion))
 }
 
-pub fn promote_found(lore: &Lore, batch: &mut Batch, found: Found, promotion: &Promotion) -> Result<Done> {
+pub fn promote_found(batch: &mut Batch, found: Found, promotion: &Promotion) -> Result<Done> {
     refuse_read_only(&found, "promoted")?;
-    let id = found.entry.id;
+    let (lore, id) = (batch.lore(), found.short_id());
     if found.space == Space::Global {
-        return Err(Error::new(format!("{} is global already", id.short()))
-            .with_hint(format!("to change where it holds: `stacklore edit {} --scope SCOPE`", id.short())));
+        return Err(Error::new(format!("{id} is global already"))
+            .with_hint(format!("to change where it applies: `stacklore edit {id} --scope SCOPE`")));
     }
     refuse_inactive(&found)?;
-    let proposal = waiting(batch, &found)?;
-    let mut content = lesson_from(lore, batch.layers(), &found.entry)?;
+    let proposal = pending_proposal(batch, &found)?;
+    let mut content = lesson_from(batch.layers(), &found.entry)?;
     content.scopes = scopes_for(lore, &found, &content, proposal.as_ref(), promotion)?;
     let mut versions =
         if found.space == Space::Review { Default::default() } else { lore.versions(&content.scopes) };
@@ -42,32 +42,62 @@ pub fn promote_found(lore: &Lore, batch: &mut Batch, found: Found, promotion: &P
     versions.retain(|subject, _| content.scopes.iter().any(|scope| scope.starts_with(subject)));
     content.versions = versions;
     if lore.only_proposes() {
-        change::propose(batch, id, &content, Aim::Promote)?;
-        let notice = format!("A person can approve it: `stacklore approve {}`.", id.short());
-        return Ok(
-            Done::saying(format!("Proposed {} for the global layer.", id.short()), found).noting([notice])
-        );
+        change::propose(batch, found.entry.id, &content, Aim::Promote)?;
+        let notice = format!("A person can approve it: `stacklore approve {id}`.");
+        return Ok(Done::saying(format!("Proposed {id} for the global layer."), found).noting([notice]));
     }
     if let Some(entry) = proposal {
         close_proposal(batch, entry, Op::Approve)?;
     }
-    let copy = put_copy(lore, batch, Space::Global, &found.entry, &content)?;
-    let holds = match content.scopes.as_slice() {
-        [] => "every project".to_owned(),
-        scopes => scopes.join(" and "),
-    };
-    Ok(Done::saying(
-        format!("Promoted {} to the global layer as {}, for {holds}.", id.short(), copy.entry.id.short()),
-        copy,
-    ))
+    let copy = put_copy(batch, Space::Global, &found.entry, &content)?;
+    let scopes = if content.scopes.is_empty() { "every project" } else { &content.scopes.join(" and ") };
+    let summary = format!("Promoted {id} to the global layer as {}, for {scopes}.", copy.short_id());
+    Ok(Done::saying(summary, copy))
 }
 
-/// Ends a proposal's wait, and that of an original that was held back with it.
+pub fn demote(lore: &Lore, id: &str) -> Result<Written> {
+    change::one_entry(lore, id, |batch, found| {
+        let layers = batch.layers();
+        let found = global_lesson_of(layers, found)?;
+        change::refuse_agent_on_global(lore, &found, "demote")?;
+        refuse_inactive(&found)?;
+        batch.change(&found, Op::Forget, Fields::new())?;
+        let global = &found.entry;
+        let is_original = |Found { entry, .. }: &Found| {
+            let is_same =
+                entry.content.text == global.content.text && entry.content.body == global.content.body;
+            entry.status == Status::Active && entry.follows.is_none() && is_same
+        };
+        let original =
+            layers.family(global.family(), layers.project_indexes())?.into_iter().find(is_original);
+        let kept = original.map_or_else(|| put_copy(batch, layers.private(), global, &global.copy()), Ok)?;
+        let (from, to, layer) = (found.short_id(), kept.short_id(), layer_name(kept.space));
+        let summary = format!("Demoted {from}: it is forgotten globally, and kept as {to} in {layer}.");
+        Ok(Done::saying(summary, kept))
+    })
+}
+
+/// Copies private entries into the overlay: all of them, or none.
+pub fn share(lore: &Lore, ids: &[String]) -> Result<Vec<Written>> {
+    change::all_entries(lore, ids, |batch, found| {
+        let named = ids.iter().map(|id| Ok(batch.layers().find(id)?.entry.id)).collect::<Result<Vec<_>>>()?;
+        let related = batch.layers().judge_some([found.entry.id], &lore.unfiltered())?;
+        let fixes = related.iter().filter(|it| it.is_shown() && it.meta.kind == Some(Kind::Fix));
+        let unshared = fixes.filter(|it| it.space.layer().is_in_store() && !named.contains(&it.meta.id));
+        let notices = unshared.map(|fix| {
+            let fix = fix.meta.id.short();
+            format!("Its fix is still private, so your team sees the issue as open: `stacklore share {fix}`.")
+        });
+        Ok(share_one(batch, &found)?.noting(notices))
+    })
+}
+
+/// Applies `op` to a proposal, and to its private original if that is also waiting for approval.
 pub fn close_proposal(batch: &mut Batch, proposal: Entry, op: Op) -> Result<()> {
     if let Some(space) = proposal.project.map(Space::Private) {
         let original =
-            batch.layers().index(space).entry(proposal.id)?.filter(|it| it.status == Status::Proposed);
-        original.map(|entry| batch.change(&Found { space, entry }, op, Fields::new())).transpose()?;
+            batch.layers().get(space, proposal.id)?.filter(|it| it.entry.status == Status::Proposed);
+        original.map(|original| batch.change(&original, op, Fields::new())).transpose()?;
     }
     batch.change(&Found { space: Space::Review, entry: proposal }, op, Fields::new())
 }
@@ -88,19 +118,17 @@ fn scopes_for(
         _ => input::suggested_scopes(lore, content),
     };
     if scopes.is_empty() {
-        return Err(Error::new(format!(
-            "{} has no scope, and its text names no dependency",
-            found.entry.id.short()
-        ))
-        .with_hint(
-            "say where it holds with `--scope cargo:NAME@RANGE`, or pass `--global` for every project",
-        ));
+        let message = format!("{} has no scope, and its text names no dependency", found.short_id());
+        let hint =
+            "say where it applies with `--scope cargo:NAME@RANGE`, or pass `--global` for every project";
+        return Err(Error::new(message).with_hint(hint));
     }
     Ok(scopes)
 }
 
-/// The lesson that `entry` holds.
-fn lesson_from(lore: &Lore, layers: &Layers, entry: &Entry) -> Result<Content> {
+/// The content of the lesson that promoting `entry` makes.
+fn lesson_from(layers: &Layers, entry: &Entry) -> Result<Content> {
+    let lore = layers.lore();
     let (id, copy) = (entry.id.short(), Content { issue: None, outcome: None, ..entry.copy() });
     match (entry.content.kind.known(), entry.content.issue) {
         _ if entry.content.is_lesson() => Ok(copy),
@@ -112,7 +140,7 @@ fn lesson_from(lore: &Lore, layers: &Layers, entry: &Entry) -> Result<Content> {
     }
 }
 
-/// One gotcha from a fixed issue: its error, what failed, and the fix.
+/// Makes a gotcha from a fixed issue: its error, the attempts that failed, and the fix.
 pub fn distil(lore: &Lore, layers: &Layers, issue: &Entry) -> Result<Content> {
     let all = layers.judge_some([issue.id], &lore.unfiltered())?;
     let steps = all.iter().filter(|it| it.is_shown() && it.meta.issue.is_some());
@@ -129,9 +157,10 @@ pub fn distil(lore: &Lore, layers: &Layers, issue: &Entry) -> Result<Content> {
     let failed = failed.map(|attempt| format!("Did not work: {}", attempt.text));
     let body: Vec<String> = problem.body.iter().cloned().chain(failed).chain(fix.body.clone()).collect();
     let stop = if problem.text.ends_with(['.', '!', '?', '。']) { "" } else { "." };
+    let [problem_text, fix_text] = [problem, fix].map(|it| excerpt(&it.text, MAX_PART_CHARS));
     Ok(Content {
         kind: Kind::Gotcha.into(),
-        text: format!("{}{stop} Fix: {}", excerpt(&problem.text, HALF_TEXT), excerpt(&fix.text, HALF_TEXT)),
+        text: format!("{problem_text}{stop} Fix: {fix_text}"),
         body: (!body.is_empty()).then(|| body.join("\n")),
         scopes: if problem.scopes.is_empty() { fix.scopes.clone() } else { problem.scopes.clone() },
         error: problem.error.clone().or(fix.error.clone()),
@@ -142,14 +171,8 @@ pub fn distil(lore: &Lore, layers: &Layers, issue: &Entry) -> Result<Content> {
     })
 }
 
-/// Makes `content` an active entry in `space`: an earlier copy brought up to date, a repeat, or a new one.
-fn put_copy(
-    lore: &Lore,
-    batch: &mut Batch,
-    space: Space,
-    original: &Entry,
-    content: &Content,
-) -> Result<Found> {
+/// Stores `content` in `space`. It updates an earlier copy, or confirms a duplicate, or else adds an entry.
+fn put_copy(batch: &mut Batch, space: Space, original: &Entry, content: &Content) -> Result<Found> {
     let (layers, prepared) = (batch.layers(), batch.prepare_copy(space, original, content)?);
     let content = &prepared.entry.content;
     let is_active = |found: &Found| found.entry.status == Status::Active;
@@ -167,83 +190,32 @@ fn put_copy(
     let Some(repeat) = layers.repeats(content, layers.same_layer(space))?.into_iter().find(is_active) else {
         return Ok(batch.add(prepared));
     };
-    change::vote_on(lore, batch, &repeat, Op::Confirm).map(|()| repeat)
+    change::vote_on(batch, &repeat, Op::Confirm).map(|()| repeat)
 }
 
-pub fn demote(lore: &Lore, id: &str) -> Result<Written> {
-    change::one_entry(lore, id, |batch, found| {
-        let layers = batch.layers();
-        let found = global_behind(layers, found)?;
-        change::refuse_agent_on_global(lore, &found, "demote")?;
-        refuse_inactive(&found)?;
-        batch.change(&found, Op::Forget, Fields::new())?;
-        let global = &found.entry;
-        let is_original = |it: &Found| {
-            let same_words =
-                it.entry.content.text == global.content.text && it.entry.content.body == global.content.body;
-            it.entry.status == Status::Active && it.entry.follows.is_none() && same_words
-        };
-        let kept =
-            match layers.family(global.family(), layers.project_indexes())?.into_iter().find(is_original) {
-                Some(original) => original,
-                None => put_copy(lore, batch, layers.private(), global, &global.copy())?,
-            };
-        let (from, to, place) = (global.id.short(), kept.entry.id.short(), place_name(kept.space.layer()));
-        Ok(Done::saying(
-            format!("Demoted {from}: it is forgotten globally, and kept as {to} in {place}."),
-            kept,
-        ))
-    })
-}
-
-/// The global lesson that `found` is, or has as a copy or an origin.
-fn global_behind(layers: &Layers, found: Found) -> Result<Found> {
+/// `found` if it is global, or else the active global lesson in its family.
+fn global_lesson_of(layers: &Layers, found: Found) -> Result<Found> {
     refuse_read_only(&found, "demoted")?;
     if found.space == Space::Global {
         return Ok(found);
     }
     let copies = layers.family(found.entry.family(), [layers.index(Space::Global)])?;
     copies.into_iter().find(|copy| copy.entry.status == Status::Active).ok_or_else(|| {
-        Error::new(format!("{} is not a global lesson", found.entry.id.short()))
+        Error::new(format!("{} is not a global lesson", found.short_id()))
             .with_hint("see `stacklore list --layer global --all`")
     })
 }
 
-/// Copies private entries into the overlay: all of them, or none.
-pub fn share(lore: &Lore, ids: &[String]) -> Result<Vec<Written>> {
-    change::all_entries(lore, ids, |batch, found| {
-        let named = ids.iter().map(|id| Ok(batch.layers().find(id)?.entry.id)).collect::<Result<Vec<_>>>()?;
-        let mut left = batch.layers().judge_some([found.entry.id], &lore.unfiltered())?;
-        left.retain(|it| {
-            it.is_shown()
-                && it.meta.kind == Some(Kind::Fix)
-                && it.space.layer().is_in_store()
-                && !named.contains(&it.meta.id)
-        });
-        let notices = left.iter().map(|fix| {
-            format!(
-                "Its fix is still private, so your team sees it as open: `stacklore share {}`.",
-                fix.meta.id.short()
-            )
-        });
-        Ok(share_one(lore, batch, &found)?.noting(notices))
-    })
-}
-
-fn share_one(lore: &Lore, batch: &mut Batch, found: &Found) -> Result<Done> {
-    let id = found.entry.id.short();
-    if !matches!(found.space, Space::Private(_)) || found.entry.status == Status::Proposed {
-        let place =
-            if found.entry.status == Status::Proposed { "review" } else { place_name(found.space.layer()) };
-        return Err(Error::new(format!("{id} is in {place}, and only a private entry can be shared"))
+fn share_one(batch: &mut Batch, found: &Found) -> Result<Done> {
+    let (id, is_proposed) = (found.short_id(), found.entry.status == Status::Proposed);
+    if !matches!(found.space, Space::Private(_)) || is_proposed {
+        let layer = if is_proposed { "review" } else { layer_name(found.space) };
+        return Err(Error::new(format!("{id} is in {layer}, and only a private entry can be shared"))
             .with_hint("`stacklore inject` copies the global lessons that apply here"));
     }
     refuse_inactive(found)?;
-    let copy = put_copy(lore, batch, Space::Repo, &found.entry, &found.entry.copy())?;
-    Ok(Done::saying(
-        format!("Shared {id} as {} in {}.", copy.entry.id.short(), place_name(copy.space.layer())),
-        copy,
-    ))
+    let copy = put_copy(batch, Space::Repo, &found.entry, &found.entry.copy())?;
+    Ok(Done::saying(format!("Shared {id} as {} in {}.", copy.short_id(), layer_name(copy.space)), copy))
 }
 
 fn refuse_inactive(Found { entry, .. }: &Found) -> Result<()> {

@@ -1,4 +1,4 @@
-//! Erasing an entry's text, with that of its copies and its attachments, from every file of ours.
+//! Erases an entry, its copies and its attachments from every file that stacklore writes.
 
 use crate::features::attach;
 use crate::features::change::{self, Done, Written, only_a_person, refuse_read_only};
@@ -8,7 +8,8 @@ use crate::model::{Fate, Fields, Id, Op, Result, distilled_family};
 use crate::storage::index::Space;
 use crate::storage::overlay::Overlay;
 
-/// Leaves a tombstone that no restore or merge undoes. Run again, it clears what a merge brought back.
+/// Leaves a tombstone that no restore or merge undoes. Running it again erases text that a git merge brought
+/// back.
 pub fn purge(lore: &Lore, id: &str) -> Result<Written> {
     let (found, erased, spared, attachments) = lore.write(|batch| {
         let (layers, found) = (batch.layers(), batch.layers().find(id)?);
@@ -16,7 +17,7 @@ pub fn purge(lore: &Lore, id: &str) -> Result<Written> {
         let private = layers.known_projects()?.into_iter().map(|known| Space::Private(known.id));
         let spaces = [Space::Global, Space::Review, Space::Repo].into_iter().chain(private);
         let indexes: Vec<_> = spaces.map(|space| layers.index(space)).collect();
-        // A lesson that was distilled from an issue repeats the issue and its steps.
+        // A lesson made from an issue contains the text of the issue, its attempts and its fix.
         let issue = found.entry.content.issue.and_then(|issue| layers.find(issue.as_str()).ok());
         let distilled = distilled_family(issue.as_ref().unwrap_or(&found).entry.family());
         let mut all = layers.family(found.entry.family(), indexes.iter().copied())?;
@@ -32,36 +33,33 @@ pub fn purge(lore: &Lore, id: &str) -> Result<Written> {
         if lore.only_proposes() && all.iter().any(|it| it.space == Space::Global) {
             return Err(only_a_person("purge", &found));
         }
-        // A second tombstone in the store finishes a purge that was cut short.
+        // Purging an entry in the store again finishes a purge that was interrupted.
         for copy in all.iter().filter(|it| it.entry.fate != Fate::Purged || it.space.layer().is_in_store()) {
             batch.change(copy, Op::Purge, Fields::new())?;
         }
-        let ids = all.iter().flat_map(|it| [it.entry.id, it.entry.family()]).chain([distilled]);
-        let ids = Vec::from_iter(ids);
-        let (attachments, _) = attach::purge_attachments(lore, batch, |_, it| {
-            ids.contains(&it.origin) || ids.contains(&it.family)
-        })?;
+        let ids =
+            Vec::from_iter(all.iter().flat_map(|it| [it.entry.id, it.entry.family()]).chain([distilled]));
+        let (attachments, _) =
+            attach::purge_attachments(batch, |_, it| ids.contains(&it.origin) || ids.contains(&it.family))?;
         Ok((found, all, spared, attachments))
     })?;
-    let mut notices = Vec::from_iter(spared.iter().map(|it| {
-        let id = it.entry.id.short();
+    let mut notices = Vec::from_iter(spared.iter().map(Found::short_id).map(|id| {
         format!(
-            "{id} has the same text and another body, and is kept; `stacklore forget --purge {id}` erases it."
+            "Kept {id}, which has the same text but another body; `stacklore forget --purge {id}` erases it."
         )
     }));
     if let Some(overlay) = lore.overlay() {
         notices.extend(erase_from_repo(lore, &overlay, &erased)?);
     }
-    let was_global = erased.iter().any(|it| it.space == Space::Global);
-    notices.extend(was_global.then(|| {
-        format!(
-            "If it was injected into other repos, run `stacklore forget --purge {}` in each.",
-            found.entry.id.short()
-        )
-    }));
-    let has_travelled = erased.iter().any(|it| it.space.layer().is_in_store())
+    let id = found.short_id();
+    if erased.iter().any(|it| it.space == Space::Global) {
+        notices.push(format!(
+            "If it was injected into other repos, run `stacklore forget --purge {id}` in each."
+        ));
+    }
+    let may_be_synced = erased.iter().any(|it| it.space.layer().is_in_store())
         || (attachments > 0 && lore.config().sync_attachments);
-    notices.extend(has_travelled.then(|| change::purge_awaits_sync(lore)).flatten());
+    notices.extend(may_be_synced.then(|| change::purge_sync_notice(lore)).flatten());
     let copies = match erased.len() - 1 {
         0 => String::new(),
         1 => " and its copy".to_owned(),
@@ -72,7 +70,7 @@ pub fn purge(lore: &Lore, id: &str) -> Result<Written> {
         1 => ", with its attachment".to_owned(),
         files => format!(", with its {files} attachments"),
     };
-    let summary = format!("Purged {}{copies}{files}.", found.entry.id.short());
+    let summary = format!("Purged {id}{copies}{files}.");
     let written = change::finish(lore, Done::saying(summary, found).noting(notices))?;
     lore.clear_cache().map(|()| written)
 }
@@ -85,24 +83,23 @@ fn erase_from_repo(lore: &Lore, overlay: &Overlay, erased: &[Found]) -> Result<O
     }
     files.extend(inject::run(lore, None, InjectMode::BlockOnly)?.changed_files().map(str::to_owned));
     let Some(git) = &lore.project().git else { return Ok(None) };
-    let log =
-        [&["log", "--all", "--format=%h", "--"][..], &files.iter().map(String::as_str).collect::<Vec<_>>()]
-            .concat();
+    let mut log = vec!["log", "--all", "--format=%h", "--"];
+    log.extend(files.iter().map(String::as_str));
     let commits = git.run(&log).unwrap_or_default();
     let commits: Vec<&str> = commits.lines().take(8).collect();
     Ok(Some(match commits.as_slice() {
-        [] => "No commit in this repo's git history has the files that held it.".to_owned(),
+        [] => "No commit in this repo's git history has the files that contained it.".to_owned(),
         _ => format!(
             "Git history may still hold the text, in {} (commits {}), as may every clone. \
-             Commit the change, and replace any secret that it held.",
+             Commit the change, and replace any secret that was in the text.",
             files.join(", "),
             commits.join(", ")
         ),
     }))
 }
 
-/// The other lessons with the kind, text and scopes of one of `all`, in its layer: those that only
-/// repeat it, and those with a body of their own.
+/// The duplicates of the lessons in `all`, each from the same layer. The second list has those with a
+/// different body.
 fn repeats_of(layers: &Layers, all: &[Found]) -> Result<(Vec<Found>, Vec<Found>)> {
     let (mut same, mut other) = (Vec::new(), Vec::new());
     for Found { space, entry } in all {

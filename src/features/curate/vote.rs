@@ -1,4 +1,4 @@
-//! Confirming and disputing an entry.
+//! Confirms or disputes an entry.
 
 use std::cell::OnceCell;
 
@@ -19,19 +19,19 @@ pub fn vote(lore: &Lore, id: &str, vote: Vote) -> Result<Written> {
             Vote::Confirm => (Op::Confirm, "Confirmed"),
             Vote::Dispute => (Op::Dispute, "Disputed"),
         };
-        let moved = if op == Op::Confirm { follow_renames(lore, batch, &mut found)? } else { None };
-        // The block shows a copy's id, and the user's packets rank its origin.
+        let moved = if op == Op::Confirm { follow_renames(batch, &mut found)? } else { None };
+        // The managed block shows a copy's id, but the user's packets rank its origin, so both get the vote.
         let origin = found.entry.follows.map(|origin| batch.layers().find(origin.as_str()).ok());
         for found in [Some(&found), origin.flatten().as_ref()].into_iter().flatten() {
-            change::vote_on(lore, batch, found, op)?;
+            change::vote_on(batch, found, op)?;
         }
-        Ok(Done::new(verb, found, "of").noting(moved))
+        Ok(Done::new(verb, found, "in").noting(moved))
     })
 }
 
-/// Gives an entry's files their new names. Returns what to say of that.
-fn follow_renames(lore: &Lore, batch: &mut Batch, found: &mut Found) -> Result<Option<String>> {
-    let old = &found.entry.content;
+/// Updates an entry whose files were renamed, and returns a notice if any were.
+fn follow_renames(batch: &mut Batch, found: &mut Found) -> Result<Option<String>> {
+    let (lore, old) = (batch.lore(), &found.entry.content);
     if !found.space.layer().is_project() || (old.is_lesson() && lore.needs_approval_in_project()) {
         return Ok(None);
     }
@@ -40,12 +40,12 @@ fn follow_renames(lore: &Lore, batch: &mut Batch, found: &mut Found) -> Result<O
     let content = Content { sketches: view::sketches(lore, &files), files, ..old.clone() };
     batch.change(found, Op::Edit, content.changes_from(old))?;
     found.entry.content = content;
-    Ok(Some(format!("It moved with its file: {renames}.")))
+    Ok(Some(format!("Updated its files: {renames}.")))
 }
 
 /// `a is now b`, for each file whose name differs.
 pub fn renames(old: &[String], new: &[String]) -> Option<String> {
     let pairs = old.iter().zip(new).filter(|(old, new)| old != new);
-    let said: Vec<String> = pairs.map(|(old, new)| format!("{old} is now {new}")).collect();
-    (!said.is_empty()).then(|| said.join(", "))
+    let changes: Vec<String> = pairs.map(|(old, new)| format!("{old} is now {new}")).collect();
+    (!changes.is_empty()).then(|| changes.join(", "))
 }

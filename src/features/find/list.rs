@@ -1,4 +1,4 @@
-//! Listing entries.
+//! Lists the entries that pass a filter.
 
 use std::cmp::Reverse;
 use std::str::FromStr;
@@ -9,7 +9,7 @@ use crate::model::{DependencyDepth, Error, Kind, Layer, Range, Result, Scope, St
 use crate::retrieval::resolve::{Candidate, StackView, Withheld};
 use crate::storage::index::{EntryMeta, Space};
 
-/// Which entries to give. The default is the active ones that apply here, all of them.
+/// Which entries to list. The default is all the active entries that apply here.
 #[derive(Debug, Clone, Default)]
 pub struct Filter {
     pub layer: Option<Layer>,
@@ -21,7 +21,7 @@ pub struct Filter {
     pub branch: Option<String>,
     pub since: Option<Time>,
     pub limit: Option<usize>,
-    /// Lifts the stack filter.
+    /// Includes entries whose scopes do not match this project's stack.
     pub all: bool,
 }
 
@@ -43,18 +43,17 @@ impl FromStr for Wanted {
             "active" => Ok(Self::Shown),
             "muted" => Ok(Self::Muted),
             "any" => Ok(Self::Any),
-            _ => word
-                .parse()
+            _ => Status::from_str(word)
                 .map(Self::Status)
-                .map_err(|error: Error| error.with_hint("`muted` and `any` work too")),
+                .map_err(|it| it.with_hint("`muted` and `any` work too")),
         }
     }
 }
 
-/// A [`Filter`], ready to be applied.
+/// A [`Filter`] with its scope parsed.
 pub struct EntryFilter<'f> {
     filter: &'f Filter,
-    /// A subject or a bare name, and the range that an entry's must overlap.
+    /// A subject or a bare name, and a range that the entry's range must overlap.
     scope: Option<(String, Option<Range>)>,
 }
 
@@ -72,7 +71,7 @@ impl<'f> EntryFilter<'f> {
     pub fn passes(&self, layers: &Layers, candidate: &Candidate) -> Result<bool> {
         let has_status = match (self.filter.status, candidate.withheld) {
             (_, Some(Withheld::Misfit(_))) => false,
-            // Whoever asks for one layer wants its entries, even those that a copy stands in for.
+            // A filter for one layer lists all its entries, even if a copy in another layer is shown instead.
             (Wanted::Shown, Some(Withheld::Copy(_))) => self.filter.layer.is_some(),
             (Wanted::Shown, withheld) => withheld.is_none(),
             (Wanted::Muted, withheld) => withheld == Some(Withheld::Muted),
@@ -84,13 +83,11 @@ impl<'f> EntryFilter<'f> {
 
     fn passes_meta(&self, layers: &Layers, space: Space, meta: &EntryMeta) -> Result<bool> {
         let Filter { layer, kind, since, tag, branch, .. } = self.filter;
+        let has_scope = |wanted| meta.scopes.lines().any(|scope| is_about(scope, wanted));
         let passes = layer.is_none_or(|layer| layer == space.layer())
             && kind.is_none_or(|kind| Some(kind) == meta.kind)
             && since.is_none_or(|since| meta.changed >= since)
-            && self
-                .scope
-                .as_ref()
-                .is_none_or(|wanted| meta.scopes.lines().any(|scope| is_about(scope, wanted)));
+            && self.scope.as_ref().is_none_or(has_scope);
         if !passes || (tag.is_none() && branch.is_none()) {
             return Ok(passes);
         }
@@ -112,32 +109,24 @@ impl<'f> EntryFilter<'f> {
     }
 }
 
-fn is_about(scope: &str, (name, range): &(String, Option<Range>)) -> bool {
-    scope.parse().is_ok_and(|scope: Scope| {
-        (scope.subject.as_str() == name || scope.subject.name().eq_ignore_ascii_case(name))
-            && scope.range.zip(range.as_ref()).is_none_or(|(own, wanted)| own.overlaps(wanted))
-    })
-}
-
-/// Where a filter looks: here, down to `reach`, or everywhere.
+/// The stack view for `filter`: the dependencies down to `depth`, or no stack filter with `all`.
 pub fn stack_view_for<'l>(lore: &'l Lore, filter: &Filter, depth: DependencyDepth) -> StackView<'l> {
     StackView { depth: (!filter.all).then_some(depth), ..lore.here_to(depth) }
 }
 
 /// The entries that pass `filter`, newest first.
 pub fn list(lore: &Lore, filter: &Filter) -> Result<Listing> {
-    let (sieve, layers) = (EntryFilter::new(filter)?, lore.layers()?);
-    let passed = sieve.newest_first(&layers, &stack_view_for(lore, filter, DependencyDepth::Direct))?;
-    let limit = filter.limit.unwrap_or(usize::MAX);
+    let (entry_filter, layers) = (EntryFilter::new(filter)?, lore.layers()?);
+    let here = stack_view_for(lore, filter, DependencyDepth::Direct);
+    let (passed, limit) = (entry_filter.newest_first(&layers, &here)?, filter.limit.unwrap_or(usize::MAX));
     let (mut entries, mut total) = (view::of_candidates(&layers, passed.iter().take(limit))?, passed.len());
     if let Wanted::Status(status @ (Status::Proposed | Status::Rejected)) = filter.status {
-        let review = layers.index(Space::Review);
+        let (space, review) = (Space::Review, layers.index(Space::Review));
         for meta in review.metas_from(b"")?.iter().filter(|meta| meta.status == status) {
             if passed.iter().all(|it| it.meta.id != meta.id)
-                && sieve.passes_meta(&layers, Space::Review, meta)?
+                && entry_filter.passes_meta(&layers, space, meta)?
             {
-                entries
-                    .push(EntryView::unjudged(Found { space: Space::Review, entry: review.entry_of(meta)? }));
+                entries.push(EntryView::unjudged(Found { space, entry: review.entry_of(meta)? }));
                 total += 1;
             }
         }
@@ -145,4 +134,11 @@ pub fn list(lore: &Lore, filter: &Filter) -> Result<Listing> {
         entries.truncate(limit);
     }
     Ok(Listing { omitted: total - entries.len(), entries })
+}
+
+fn is_about(scope: &str, (name, range): &(String, Option<Range>)) -> bool {
+    scope.parse().is_ok_and(|scope: Scope| {
+        (scope.subject.as_str() == name || scope.subject.name().eq_ignore_ascii_case(name))
+            && scope.range.zip(range.as_ref()).is_none_or(|(own, wanted)| own.overlaps(wanted))
+    })
 }

@@ -1,4 +1,4 @@
-//! Finding entries by meaning as well as by words.
+//! Semantic search: ranks entries by an embedding model's similarity as well as by keywords.
 
 use std::cmp::Reverse;
 
@@ -23,26 +23,24 @@ pub fn search_by_meaning(
     embedder: &Embedder,
     words: &str,
     filter: &Filter,
-    effort: EmbedOptions,
+    options: EmbedOptions,
 ) -> Result<Option<Listing>> {
-    let (sieve, here) =
-        (EntryFilter::new(filter)?, stack_view_for(lore, filter, DependencyDepth::Transitive));
-    // The layers are closed while the model runs, since a commit waits for them.
+    let entry_filter = EntryFilter::new(filter)?;
+    let here = stack_view_for(lore, filter, DependencyDepth::Transitive);
+    // Close the layers while the model runs, because open layers block every commit.
     let (shares, ids, texts) = {
         let layers = lore.layers()?;
         let shares = search::shares(&Vec::from_iter(layers.indexes()), words)?;
-        let mut passed = sieve.newest_first(&layers, &here)?;
-        // If time runs out, the likeliest results have been embedded.
+        let mut passed = entry_filter.newest_first(&layers, &here)?;
+        // Embed the best keyword matches first, in case time runs out.
         passed.sort_by_key(|it| Reverse(shares.get(&it.meta.id).map(|share| share.to_bits())));
         let texts = passed.iter().map(|it| Ok(passage(&layers.entry(it)?.content)));
         (shares, Vec::from_iter(passed.iter().map(|it| it.meta.id)), texts.collect::<Result<Vec<_>>>()?)
     };
-    let similarities = match embedder.similarities("entries", words, &texts, effort) {
-        Ok(similarities) => similarities,
-        Err(error) => {
-            semantic::warn_of_keywords_only(lore, &error);
-            return Ok(None);
-        }
+    let similarities = embedder.similarities("entries", words, &texts, options);
+    let Ok(similarities) = similarities.inspect_err(|error| semantic::warn_of_keywords_only(lore, error))
+    else {
+        return Ok(None);
     };
     let known: FxHashMap<Id, f32> =
         ids.iter().zip(similarities).filter_map(|(id, it)| Some((*id, it?))).collect();
@@ -56,26 +54,27 @@ pub fn search_by_meaning(
     }
 
     let (layers, now) = (lore.layers()?, crate::os::system::now());
-    let passed = sieve.newest_first(&layers, &here)?;
+    let passed = entry_filter.newest_first(&layers, &here)?;
     let signals = passed.iter().map(|candidate| Signals {
         similarity: known.get(&candidate.meta.id).copied(),
         words: shares.get(&candidate.meta.id).copied().unwrap_or(0.0),
-        quality: standing(candidate, now),
+        quality: quality(candidate, now),
     });
     let ranked = fuse(&Vec::from_iter(signals));
     let best = ranked.iter().take(filter.limit.unwrap_or(usize::MAX)).map(|&at| &passed[at]);
     Ok(Some(Listing { omitted: ranked.len() - best.len(), entries: view::of_candidates(&layers, best)? }))
 }
 
-/// What the model reads of an entry. Its error is left to the keywords: raw output drowns the meaning.
+/// The text that is embedded for an entry. Its error is left out, because raw output would dominate the
+/// vector.
 fn passage(content: &Content) -> String {
     let scopes = content.scopes.iter().filter_map(|scope| scope.parse::<Scope>().ok());
     let names: String = scopes.map(|scope| format!("{}: ", scope.subject.name())).collect();
     format!("{names}{}\n{}", content.text, content.body.as_deref().unwrap_or_default())
 }
 
-/// Evidence and freshness, from -1 to 1.
-fn standing(candidate @ Candidate { meta, fit, .. }: &Candidate, now: Time) -> f32 {
+/// A score from -1 to 1. Confirmations and recent changes raise it, and doubts lower it.
+fn quality(candidate @ Candidate { meta, fit, .. }: &Candidate, now: Time) -> f32 {
     let confirmed = f32::from(meta.confirmed) / (f32::from(meta.confirmed) + 1.0);
     let doubted = f32::from(meta.disputed || fit.other_line.is_some());
     let is_users_own = candidate.is_users_own();

@@ -1,4 +1,4 @@
-//! Finding entries: by filter, by words, by meaning, by error, by library and by id.
+//! Finds entries: by filter, by keywords, by meaning, by error, by library and by id.
 
 mod library;
 mod list;

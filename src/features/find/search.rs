@@ -1,4 +1,4 @@
-//! Finding entries by words.
+//! Keyword search, and the choice of the entries that a user's prompt is about.
 
 use std::cmp::Reverse;
 
@@ -16,66 +16,23 @@ use crate::retrieval::search::{self, Prompt};
 use crate::text::output::without_packets;
 use crate::text::terms::spellings;
 
-/// Up to this many entries are looked up one by one. For more, a scan of the cards is quicker.
-const FEW: usize = 200;
-/// How many entries are read to see whether a prompt is about them, and how many are given.
-const MOST_READ: usize = 24;
-const MOST_STRONG: usize = 3;
+/// Up to this many hits are looked up one by one. For more, scanning the index is faster.
+const MAX_LOOKUPS: usize = 200;
+/// How many entries are read to check whether a prompt is about them, and how many are returned.
+const MAX_READ: usize = 24;
+const MAX_STRONG: usize = 3;
 
-/// The entries that pass `filter` and match `words`, best first. `progress` is told of embedding.
+/// The entries that pass `filter` and match `words`, best first. `progress` is called as entries are
+/// embedded.
 pub fn search(lore: &Lore, words: &str, filter: &Filter, progress: &dyn Fn(usize, usize)) -> Result<Listing> {
-    // A model finds some meaning even in punctuation and stop words.
+    // Skip the model if the query has no real words, because it would match even punctuation and stop words.
     let embedder = (!spellings(words).is_empty()).then(|| semantic::embedder(lore)).flatten();
     let found =
         embedder.map(|it| search_by_meaning(lore, &it, words, filter, semantic::effort(lore, progress)));
     found.transpose()?.flatten().map_or_else(|| search_by_words(lore, words, filter), Ok)
 }
 
-/// The entries that pass `filter` and hold any of `words`, best first.
-fn search_by_words(lore: &Lore, words: &str, filter: &Filter) -> Result<Listing> {
-    let (sieve, layers) = (EntryFilter::new(filter)?, lore.layers()?);
-    let scores = search::scores(&Vec::from_iter(layers.indexes()), words)?;
-    let hits = judge_hits(&layers, &scores, &stack_view_for(lore, filter, DependencyDepth::Transitive))?;
-    let mut passed = Vec::new();
-    for candidate in &hits {
-        if let Some(score) = scores.get(&candidate.meta.id)
-            && sieve.passes(&layers, candidate)?
-        {
-            // Of two that hold the same words, the shorter is more about them.
-            let score = score / (1.0 + f32::from(candidate.meta.tokens.min(200)) / 400.0);
-            let meta = &candidate.meta;
-            passed.push((
-                (score.to_bits(), candidate.space.layer().is_users_own(), meta.changed, meta.id),
-                candidate,
-            ));
-        }
-    }
-    let (total, limit) = (passed.len(), filter.limit.unwrap_or(usize::MAX));
-    if limit < total {
-        passed.select_nth_unstable_by_key(limit, |it| Reverse(it.0));
-        passed.truncate(limit);
-    }
-    passed.sort_unstable_by_key(|it| Reverse(it.0));
-    Ok(Listing {
-        omitted: total - passed.len(),
-        entries: view::of_candidates(&layers, passed.iter().map(|it| it.1))?,
-    })
-}
-
-/// Judges at least those of `hits` that may apply at `place`.
-fn judge_hits<'l, T>(
-    layers: &'l Layers,
-    hits: &FxHashMap<Id, T>,
-    here: &StackView,
-) -> Result<Vec<Candidate<'l>>> {
-    if hits.len() <= FEW {
-        layers.judge_some(hits.keys().copied(), here)
-    } else {
-        layers.judge_many(|id| hits.contains_key(&id), here)
-    }
-}
-
-/// The shown entries that a user's prompt is plainly about, or whose error it quotes. Best first.
+/// The shown entries that a user's prompt is clearly about, or whose error it quotes, best first.
 pub fn matching_strongly<'l>(
     layers: &'l Layers,
     prompt: &str,
@@ -84,21 +41,60 @@ pub fn matching_strongly<'l>(
     let mut strong = recalled(layers, prompt, here)?;
     let prompt = Prompt::new(&without_packets(prompt));
     let overlaps = prompt.candidates(&Vec::from_iter(layers.indexes()))?;
-    let shown = judge_hits(layers, &overlaps, here)?.into_iter().filter(Candidate::is_shown);
+    let shown = resolve_hits(layers, &overlaps, here)?.into_iter().filter(Candidate::is_shown);
     let mut hits: Vec<_> = shown.filter_map(|it| Some((*overlaps.get(&it.meta.id)?, it))).collect();
     hits.sort_unstable_by_key(|(overlap, it)| (Reverse(overlap.strength()), it.meta.tokens, it.meta.id));
     let mut best = 0;
-    for (overlap, candidate) in hits.into_iter().take(MOST_READ) {
-        let rivals_best = 4 * overlap.strength() >= 3 * best;
-        if rivals_best && prompt.is_about(&layers.entry(&candidate)?.content.text, overlap) {
+    for (overlap, candidate) in hits.into_iter().take(MAX_READ) {
+        let is_near_best = 4 * overlap.strength() >= 3 * best;
+        if is_near_best && prompt.is_about(&layers.entry(&candidate)?.content.text, overlap) {
             best = best.max(overlap.strength());
             if strong.iter().all(|it| it.meta.id != candidate.meta.id) {
                 strong.push(candidate);
             }
         }
     }
-    strong.truncate(MOST_STRONG);
+    strong.truncate(MAX_STRONG);
     Ok(strong)
+}
+
+/// The entries that pass `filter` and contain any of `words`, best first.
+fn search_by_words(lore: &Lore, words: &str, filter: &Filter) -> Result<Listing> {
+    let (entry_filter, layers) = (EntryFilter::new(filter)?, lore.layers()?);
+    let scores = search::scores(&Vec::from_iter(layers.indexes()), words)?;
+    let hits = resolve_hits(&layers, &scores, &stack_view_for(lore, filter, DependencyDepth::Transitive))?;
+    let mut passed = Vec::new();
+    for candidate in &hits {
+        if let Some(score) = scores.get(&candidate.meta.id)
+            && entry_filter.passes(&layers, candidate)?
+        {
+            // Of two entries that contain the same words, the shorter is more relevant.
+            let score = score / (1.0 + f32::from(candidate.meta.tokens.min(200)) / 400.0);
+            let (meta, is_users_own) = (&candidate.meta, candidate.space.layer().is_users_own());
+            passed.push(((score.to_bits(), is_users_own, meta.changed, meta.id), candidate));
+        }
+    }
+    let (total, limit) = (passed.len(), filter.limit.unwrap_or(usize::MAX));
+    if limit < total {
+        passed.select_nth_unstable_by_key(limit, |it| Reverse(it.0));
+        passed.truncate(limit);
+    }
+    passed.sort_unstable_by_key(|it| Reverse(it.0));
+    let entries = view::of_candidates(&layers, passed.iter().map(|it| it.1))?;
+    Ok(Listing { omitted: total - entries.len(), entries })
+}
+
+/// Resolves the `hits` that may apply to `here`. The result can include other entries.
+fn resolve_hits<'l, T>(
+    layers: &'l Layers,
+    hits: &FxHashMap<Id, T>,
+    here: &StackView,
+) -> Result<Vec<Candidate<'l>>> {
+    if hits.len() <= MAX_LOOKUPS {
+        layers.judge_some(hits.keys().copied(), here)
+    } else {
+        layers.judge_many(|id| hits.contains_key(&id), here)
+    }
 }
 
 #[cfg(test)]
@@ -108,8 +104,7 @@ mod tests {
     use super::*;
     use crate::features::import;
     use crate::features::record::Destination;
-    use crate::lore::Author;
-    use crate::lore::Home;
+    use crate::lore::{Author, Home};
 
     const LESSON: &str = "Path parameters are `/{id}`; `/:id` panics when the router is built";
 

@@ -1,4 +1,4 @@
-//! `show`: one entry with its relatives, its attachments and its history.
+//! `show`: one entry with its related entries, its attachments and its history.
 
 use serde::Serialize;
 
@@ -6,15 +6,13 @@ use crate::features::attach::{self, Attached};
 use crate::features::view::{self, EntryView};
 use crate::lore::Lore;
 use crate::model::{DependencyDepth, Event, Result};
-use crate::retrieval::resolve::StackView;
 use crate::storage::index::Space;
 
-/// An entry with all that there is to say of it.
 #[derive(Debug, Serialize)]
 pub struct Details {
     #[serde(flatten)]
     pub entry: EntryView,
-    /// Why it is in no packet here.
+    /// Why it is left out of this project's packets.
     pub withheld: Option<String>,
     /// Its copies, what it supersedes or is superseded by, and an issue's attempts and fixes.
     pub related: Vec<EntryView>,
@@ -32,13 +30,13 @@ pub fn show(lore: &Lore, id: &str) -> Result<Details> {
         None => (found.space == Space::Review).then(|| format!("it is {}", found.entry.status)),
     };
     let layers = layers.on_every_branch();
-    let mut others = layers.judge_some(named, &StackView { depth: None, ..here })?;
+    let mut others = layers.judge_some(named, &here.unfiltered())?;
     others.retain(|candidate| candidate.meta.id != id);
     others.sort_by_key(|candidate| candidate.meta.changed);
     Ok(Details {
         withheld,
         related: view::of_candidates(&layers, &others)?,
-        attachments: attach::attached_to(lore, &layers, &found.entry)?,
+        attachments: attach::attached_to(&layers, &found.entry)?,
         history: layers.index(found.space).events(id)?,
         entry: view::of_found(&layers, found, &lore.here_to(DependencyDepth::Transitive))?,
     })

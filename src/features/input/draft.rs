@@ -1,11 +1,10 @@
-//! What a caller typed, checked and put in its stored form.
+//! A new entry as the caller typed it, and its conversion to stored content.
 
 use super::own_output;
 use crate::lore::Lore;
 use crate::model::{Content, Error, Kind, Outcome, Progress, Result, distinct, one_line};
 use crate::text::output;
 
-/// A new entry in the caller's own spelling.
 #[derive(Debug, Clone, Default)]
 pub struct Draft {
     pub kind: Kind,
@@ -16,20 +15,19 @@ pub struct Draft {
     pub tags: Vec<String>,
     pub error: Option<String>,
     pub outcome: Option<Outcome>,
-    /// Why a decision was taken, and what was turned down. Both go into the body.
+    /// Why a decision was made, and the alternatives that were rejected. Both go into the body.
     pub reason: Option<String>,
     pub alternatives: Vec<String>,
-    /// Ids, whole or short.
+    /// Entry ids, or prefixes of them.
     pub supersedes: Option<String>,
     pub issue: Option<String>,
 }
 
-/// The content of `draft`, less what needs the layers (the ids) and the time of writing.
+/// Checks and converts `draft`. The caller adds the linked ids, the versions and the branch.
 pub fn content_of(lore: &Lore, draft: &Draft) -> Result<Content> {
     let reason = draft.reason.iter().map(|reason| ("Why", reason));
-    let reasons = reason
-        .chain(draft.alternatives.iter().map(|it| ("Instead of", it)))
-        .filter(|it| !it.1.trim().is_empty());
+    let alternatives = draft.alternatives.iter().map(|it| ("Instead of", it));
+    let reasons = reason.chain(alternatives).filter(|(_, text)| !text.trim().is_empty());
     let reasons = reasons.map(|(label, text)| format!("{label}: {}\n", one_line(text)));
     let whole_body: String = reasons.chain(draft.body.clone()).collect();
     [&whole_body, &draft.text].into_iter().try_for_each(|text| own_output::refuse_packet(text))?;
@@ -48,13 +46,14 @@ pub fn content_of(lore: &Lore, draft: &Draft) -> Result<Content> {
     content.check_sizes().map(|()| content)
 }
 
+/// The part of a command's `output` that is stored as an entry's error.
 pub fn kept_error(lore: &Lore, output: &str) -> Option<String> {
     Some(output::to_keep(output, lore.gate())).filter(|kept| !kept.is_empty())
 }
 
-pub fn project_files(lore: &Lore, spelled: &[String]) -> Result<Vec<String>> {
-    let spelled = spelled.iter().filter(|file| !file.trim().is_empty());
-    spelled.map(|file| lore.project().relative_path(file)).collect::<Result<_>>().map(distinct)
+pub fn project_files(lore: &Lore, typed: &[String]) -> Result<Vec<String>> {
+    let typed = typed.iter().filter(|file| !file.trim().is_empty());
+    typed.map(|file| lore.project().relative_path(file)).collect::<Result<_>>().map(distinct)
 }
 
 pub fn text(typed: &str) -> Result<String> {

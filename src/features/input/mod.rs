@@ -1,4 +1,4 @@
-//! What a caller typed, checked and put in the form that is stored.
+//! Checks what a caller typed, and converts it to the form that is stored.
 
 pub mod draft;
 mod location;

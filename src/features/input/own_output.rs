@@ -1,10 +1,10 @@
-//! Our own output, fed back as something to record. Storing it would breed copies of every lesson.
+//! Refuses stacklore's own output when an agent tries to record it, which would duplicate every lesson.
 
 use crate::lore::Layers;
 use crate::model::{Error, Id, Result};
 use crate::text::output::without_packets;
 
-/// Refuses text that holds entries in a packet or the managed block. Text that only mentions the tag passes.
+/// Refuses text that contains a packet or a managed block with entries. Merely mentioning the tag is fine.
 pub fn refuse_packet(text: &str) -> Result<()> {
     if ids_in(&without_packets(text)).count() < ids_in(text).count() {
         return Err(Error::usage("this is a stacklore packet, and its entries are already recorded")
@@ -25,7 +25,7 @@ pub fn refuse_packet_line(layers: &Layers, text: &str) -> Result<()> {
     }
 }
 
-/// The short ids that stand in brackets.
+/// The short ids in square brackets.
 fn ids_in(text: &str) -> impl Iterator<Item = &str> {
     let bracketed = text.split('[').skip(1).filter_map(|rest| Some(rest.split_once(']')?.0));
     bracketed.filter(|id| id.len() == 8 && Id::is_prefix(id.as_bytes()))

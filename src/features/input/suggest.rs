@@ -1,27 +1,27 @@
-//! Scopes that a text suggests. A wrong one sends a lesson to the wrong repos, so doubt means no.
+//! Suggests scopes from an entry's text. A wrong scope sends a lesson to the wrong repos, so doubtful ones
+//! are left out.
 
 use crate::lore::Lore;
 use crate::model::{Content, Subject};
 use crate::text::terms::is_unspaced;
 use crate::text::tokens;
 
-/// Names that are common enough to be one token, and yet no word of English.
-const COINED: &str = "angular aws axios cors css django dotenv eslint graphql grpc jest jquery json jwt lodash \
-    matplotlib mongodb mongoose mysql nginx numpy pandas postgres prisma pygame pytest redis redux regex sass scipy \
-    selenium serde sklearn sqlalchemy sqlite svelte tensorflow tokio tqdm typescript urllib uuid vite vue webpack \
-    xml yaml docker python kubernetes terraform";
+/// Package names that are a single token, but are not English words.
+const NOT_WORDS: &str = "angular aws axios cors css django dotenv eslint graphql grpc jest jquery json jwt \
+    lodash matplotlib mongodb mongoose mysql nginx numpy pandas postgres prisma pygame pytest redis redux \
+    regex sass scipy selenium serde sklearn sqlalchemy sqlite svelte tensorflow tokio tqdm typescript urllib \
+    uuid vite vue webpack xml yaml docker python kubernetes terraform";
 
-/// The direct dependencies that `content` names; failing those, the stacks that it names.
+/// The direct dependencies that `content` names or, if there are none, the stacks that it names.
 pub fn suggested_scopes(lore: &Lore, content: &Content) -> Vec<String> {
     let here = lore.here();
     let has_stack = |name: &str| here.uses(Subject::stack(name).as_str()).next().is_some();
     let lower = content.text.to_ascii_lowercase();
     let is_named = |subject: &&Subject| {
-        let named = |name: &String| mentions(&content.text, &lower, name, || has_stack(name));
-        spellings(subject).iter().any(named) && here.uses(subject.as_str()).next().is_some()
+        let is_mentioned = |name: &String| mentions(&content.text, &lower, name, || has_stack(name));
+        spellings(subject).iter().any(is_mentioned) && here.uses(subject.as_str()).next().is_some()
     };
-    let mut named: Vec<&Subject> =
-        here.stack.components.iter().map(|row| &row.subject).filter(is_named).collect();
+    let mut named = Vec::from_iter(here.stack.components.iter().map(|row| &row.subject).filter(is_named));
     named.dedup();
     if named.iter().any(|subject| subject.ecosystem().is_some()) {
         named.retain(|subject| subject.ecosystem().is_some());
@@ -50,10 +50,8 @@ fn mentions(text: &str, lower: &str, name: &str, is_product: impl Fn() -> bool) 
     let joins = |c: char| (c.is_alphanumeric() && !is_unspaced(c)) || matches!(c, '-' | '_' | '@');
     lower.match_indices(name).any(|(at, _)| {
         let (before, after) = (&text[..at], &text[at + name.len()..]);
-        if before.ends_with(joins)
-            || before.ends_with(['/', '.'])
-            || after.starts_with(|c| joins(c) && c != '@')
-        {
+        let continues = after.starts_with(|c| joins(c) && c != '@');
+        if continues || before.ends_with(joins) || before.ends_with(['/', '.']) {
             return false;
         }
         if !is_word(name) {
@@ -66,13 +64,13 @@ fn mentions(text: &str, lower: &str, name: &str, is_product: impl Fn() -> bool) 
         let as_code = after.starts_with("::") || after.starts_with('@') || member || imported;
         // `next()` calls a function, whatever package has that name.
         let as_code = as_code || (in_backticks && (before.ends_with('`') && after.starts_with(['`', ' '])));
-        as_code
-            || (text[at..].starts_with(char::is_uppercase)
-                && is_proper_name(before, after, name, &is_product))
+        let is_capitalized = text[at..].starts_with(char::is_uppercase);
+        as_code || (is_capitalized && is_proper_name(before, after, name, &is_product))
     })
 }
 
-/// A capital proves nothing at the start of a sentence, unless the name is no common way to open one.
+/// Whether a capitalized word is a name. At the start of a sentence, it must have a version after it, or be a
+/// product whose name does not commonly start a sentence.
 fn is_proper_name(before: &str, after: &str, name: &str, is_product: impl Fn() -> bool) -> bool {
     let before = before.trim_end();
     let opens_sentence = before.is_empty() || before.ends_with(['.', '!', '?', ':', '"', '\'']);
@@ -84,7 +82,7 @@ fn is_proper_name(before: &str, after: &str, name: &str, is_product: impl Fn() -
 /// The tokenizer's vocabulary serves as the dictionary: a common word is one token.
 fn is_word(name: &str) -> bool {
     name.bytes().all(|b| b.is_ascii_lowercase())
-        && !COINED.split_whitespace().any(|coined| coined == name)
+        && !NOT_WORDS.split_whitespace().any(|other| other == name)
         && tokens::count(&format!(" {name}")) == 1
 }
 

@@ -1,61 +1,57 @@
-//! Lessons that need a second look: those that are stale, and those that nearly repeat another.
+//! Finds the entries that are stale, and the lessons that nearly repeat another.
 
 use std::cell::OnceCell;
 
 use super::item::{Concern, Reviewed};
-use crate::features::curate::{reaches_as_far, renames};
+use crate::features::curate::{covers, renames};
 use crate::features::view::{self, EntryView};
-use crate::lore::{Found, Layers, Lore};
+use crate::lore::{Found, Layers};
 use crate::model::{Entry, LEARN, Layer, Result, Stale};
 use crate::retrieval::packet::Section;
 use crate::retrieval::resolve::Candidate;
 use crate::storage::index::Space;
 use crate::text::terms::indexed_terms;
 
-/// The share of their terms that two lessons have in common when one repeats the other.
-const REPEATS: f32 = 0.7;
-/// Every pair of the newest this many is compared.
-const MOST_COMPARED: usize = 2000;
+/// Two lessons are near duplicates if they have at least this share of their terms in common.
+const MIN_SIMILARITY: f32 = 0.7;
+/// Every pair of lessons is compared, so only this many of the newest are read.
+const MAX_COMPARED: usize = 2000;
 
-pub fn needing_upkeep(lore: &Lore, layers: &Layers) -> Result<Vec<Reviewed>> {
-    let mut shown = layers.judge_for(&lore.here())?;
-    shown.retain(|it| {
-        it.is_shown()
-            && !matches!(
-                Section::of(it),
-                None | Some(Section::Fixes | Section::Finished | Section::LastSession)
-            )
-    });
+pub fn stale_and_duplicates(layers: &Layers) -> Result<Vec<Reviewed>> {
+    let mut shown = layers.judge_for(&layers.lore().here())?;
+    let is_history = |section| matches!(section, Section::Fixes | Section::Finished | Section::LastSession);
+    shown.retain(|it| it.is_shown() && Section::of(it).is_some_and(|section| !is_history(section)));
     shown.sort_by_key(|it| std::cmp::Reverse((it.meta.changed, it.meta.id)));
-    let may_be_stale =
-        |it: &&Candidate| it.meta.disputed || (it.space.layer().is_project() && !it.meta.files.is_empty());
-    let stale = view::of_candidates(layers, shown.iter().filter(may_be_stale))?.into_iter();
-    // What `learn` found is history, which no one can confirm.
-    let stale = stale.filter(|entry| entry.author != LEARN || entry.disputes > 0);
-    let moves = OnceCell::new();
-    let mut found: Vec<Reviewed> = stale
-        .filter_map(|entry| {
-            let why = entry.stale?;
-            let moved = (why == Stale::Gone).then(|| view::renamed_files(lore, &entry.files, &moves));
-            let reason = match moved.and_then(|now| renames(&entry.files, &now)) {
-                Some(renames) => format!("stale: {renames}; confirming moves the entry there"),
-                None => format!("stale: {why}"),
-            };
-            Some(Reviewed::new(Concern::Stale, reason, entry))
-        })
-        .collect();
-    shown.retain(|it| {
-        it.meta.is_lesson()
-            && it.space.layer().is_writable()
-            && found.iter().all(|stale| stale.entry.id != it.meta.id)
-    });
-    shown.truncate(MOST_COMPARED);
-    found.extend(near_repeats(layers, &shown)?);
-    Ok(found)
+    let mut items = stale_entries(layers, &shown)?;
+    shown.retain(|it| it.meta.is_lesson() && it.space.layer().is_writable());
+    shown.retain(|it| items.iter().all(|stale| stale.entry.id != it.meta.id));
+    shown.truncate(MAX_COMPARED);
+    items.extend(near_duplicates(layers, &shown)?);
+    Ok(items)
 }
 
-/// Of each pair, the one that reaches less far or else the newer. `lessons` are newest first.
-fn near_repeats(layers: &Layers, lessons: &[Candidate]) -> Result<Vec<Reviewed>> {
+fn stale_entries(layers: &Layers, shown: &[Candidate]) -> Result<Vec<Reviewed>> {
+    let may_be_stale =
+        |it: &&Candidate| it.meta.disputed || (it.space.layer().is_project() && !it.meta.files.is_empty());
+    let mut entries = view::of_candidates(layers, shown.iter().filter(may_be_stale))?;
+    // Entries from `stacklore learn` describe past commits, so there is nothing to confirm.
+    entries.retain(|entry| entry.author != LEARN || entry.disputes > 0);
+    let cache = OnceCell::new();
+    let item = |entry: EntryView| {
+        let why = entry.stale?;
+        let moved = (why == Stale::Gone).then(|| view::renamed_files(layers.lore(), &entry.files, &cache));
+        let reason = match moved.and_then(|now| renames(&entry.files, &now)) {
+            Some(renames) => format!("stale: {renames}; confirm the entry to update its files"),
+            None => format!("stale: {why}"),
+        };
+        Some(Reviewed::new(Concern::Stale, reason, entry))
+    };
+    Ok(entries.into_iter().filter_map(item).collect())
+}
+
+/// Of each similar pair, reports the lesson that fewer people see, or else the newer. `lessons` are newest
+/// first.
+fn near_duplicates(layers: &Layers, lessons: &[Candidate]) -> Result<Vec<Reviewed>> {
     let hashes = |entry: &Entry| {
         let mut terms: Vec<u64> =
             indexed_terms(&entry.content.text).map(|it| xxhash_rust::xxh3::xxh3_64(it.as_bytes())).collect();
@@ -76,20 +72,17 @@ fn near_repeats(layers: &Layers, lessons: &[Candidate]) -> Result<Vec<Reviewed>>
         let scopes = &this.entry.content.scopes;
         let is_repeated = |(others, other): &&(Vec<u64>, Found)| {
             let theirs = &other.entry.content.scopes;
-            // Lessons for two ranges may read alike and say opposite things.
-            (scopes == theirs || scopes.is_empty()) && reaches_as_far(other, this, true) && {
+            // Lessons for different version ranges can have similar words and opposite meanings.
+            (scopes == theirs || scopes.is_empty()) && covers(other, this, true) && {
                 let shared = terms.iter().filter(|term| others.binary_search(term).is_ok()).count();
-                shared > 1 && shared as f32 >= REPEATS * (terms.len() + others.len() - shared) as f32
+                shared > 1 && shared as f32 >= MIN_SIMILARITY * (terms.len() + others.len() - shared) as f32
             }
         };
         let Some((_, other)) = read[at + 1..].iter().find(is_repeated) else { continue };
         if layers.index(Space::Review).meta(this.entry.id)?.is_none() {
-            let reason =
-                format!("it nearly repeats {}: {}", other.entry.id.short(), other.entry.content.text);
-            repeats.push(Reviewed {
-                repeats: Some(other.entry.id),
-                ..Reviewed::new(Concern::Repeat, reason, EntryView::unjudged(this.clone()))
-            });
+            let reason = format!("it nearly repeats {}: {}", other.short_id(), other.entry.content.text);
+            let item = Reviewed::new(Concern::Repeat, reason, EntryView::unjudged(this.clone()));
+            repeats.push(Reviewed { repeats: Some(other.entry.id), ..item });
         }
     }
     Ok(repeats)

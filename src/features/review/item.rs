@@ -1,4 +1,4 @@
-//! What a person is asked about in a review.
+//! The items of a review.
 
 use serde::Serialize;
 
@@ -10,7 +10,7 @@ pub struct Review {
     pub entries: Vec<Reviewed>,
 }
 
-/// An entry that waits for a person's word.
+/// An entry that is waiting for a person's decision.
 #[derive(Debug, Serialize)]
 pub struct Reviewed {
     #[serde(flatten)]
@@ -18,11 +18,11 @@ pub struct Reviewed {
     pub concern: Concern,
     /// The lesson that it nearly repeats.
     pub repeats: Option<Id>,
-    /// Why it is here, with the evidence.
+    /// Why it needs review, with the evidence.
     pub reason: String,
     /// The scopes that approving gives it, if it has none of its own.
     pub suggested_scopes: Vec<String>,
-    /// Whether approving needs to be told where it holds.
+    /// Whether the person must give a scope to approve it.
     pub needs_scope: bool,
 }
 
@@ -32,7 +32,7 @@ impl Reviewed {
     }
 }
 
-/// What is asked of the person.
+/// The kind of decision that is needed.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "lowercase")]
 pub enum Concern {

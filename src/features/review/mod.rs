@@ -1,4 +1,4 @@
-//! Review: agents' proposals, stale and repeated lessons, and lessons that are worth promoting.
+//! The review queue: agents' proposals, stale and duplicate lessons, and lessons worth promoting.
 
 mod decide;
 mod duplicates;

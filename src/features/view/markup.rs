@@ -1,4 +1,4 @@
-//! Other people's text within an overview, where it must stay text.
+//! Formats entries for overviews, and escapes their text so that it cannot act as markup.
 
 use serde::Serialize;
 
@@ -12,10 +12,18 @@ const MAX_LABELS: usize = 4;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Markup {
-    /// Read as it stands, by a person or a model.
+    /// Read as plain text, by a person or a model.
     Plain,
-    /// Rendered, so that a tag, a link or an image would take effect.
+    /// Rendered as Markdown, where an unescaped tag, link or image would take effect.
     Markdown,
+}
+
+/// A report that has the same text in the terminal, in a file and in an MCP tool's reply.
+pub trait Overview: Serialize {
+    /// The text, with at most `limit` items in each section.
+    fn text(&self, markup: Markup, limit: usize) -> String;
+
+    fn entries(&self) -> impl Iterator<Item = &EntryView>;
 }
 
 impl Markup {
@@ -24,11 +32,11 @@ impl Markup {
     }
 
     fn text_within(self, text: &str, chars: usize) -> String {
-        let line = excerpt(&one_line(&printable(text)), chars);
+        let line = short_line(text, chars);
         if self == Self::Plain {
             return escape_line(&line);
         }
-        // Punctuation after nothing but digits could open a list.
+        // At the start of a line, or after leading digits, punctuation could start a list.
         let opening = line.find(|c: char| !c.is_ascii_digit());
         let (mut escaped, mut at) = (String::new(), 0);
         while let Some(c) = line[at..].chars().next() {
@@ -46,9 +54,9 @@ impl Markup {
         escaped
     }
 
-    /// A path or a command.
+    /// Formats a path or a command as inline code.
     pub fn code(self, text: &str) -> String {
-        if text.contains(['`', '<']) { self.text(text) } else { format!("`{}`", short_line(text)) }
+        if text.contains(['`', '<']) { self.text(text) } else { format!("`{}`", short_line(text, MAX_CHARS)) }
     }
 
     /// `axum >=0.8, src/main.rs: The text. (failed, 2026-01-31) [k3f9x2ab]`
@@ -66,21 +74,17 @@ impl Markup {
 
     /// `The title. (todo, held by web) [k3f9x2ab]`
     pub fn task(self, entry: &EntryView) -> String {
-        format!(
-            "{} ({}) [{}]",
-            self.text(&entry.text),
-            self.text(&Vec::from_iter(entry.labels()).join(", ")),
-            entry.id.short()
-        )
+        let labels = Vec::from_iter(entry.labels()).join(", ");
+        format!("{} ({}) [{}]", self.text(&entry.text), self.text(&labels), entry.id.short())
     }
 
-    /// With at most `chars` of its text.
+    /// Like [`Self::entry`], with at most `chars` characters of the entry's text.
     pub fn entry_within(self, entry: &EntryView, chars: usize) -> String {
-        // A global lesson's files are those of the project that it came from.
+        // A global lesson's files belong to the project that it came from, so they are not shown.
         let files = entry.files.iter().filter(|_| entry.layer.is_project()).cloned();
         let labels = entry.scopes.iter().map(|scope| scope_label(scope)).chain(files).take(MAX_LABELS);
         let label = labels.map(|label| self.code(&label)).collect::<Vec<_>>().join(", ");
-        let marks = [
+        let remarks = [
             entry.outcome.as_ref().map(|outcome| self.text(&outcome.to_string())),
             entry.progress.as_ref().map(|progress| self.text(&progress.to_string())),
             entry.link.as_ref().filter(|link| **link != entry.text).map(|link| self.text(link)),
@@ -89,31 +93,13 @@ impl Markup {
             Some(entry.layer.to_string()),
             entry.layer.is_users_own().then(|| entry.created.date()),
         ];
-        let marks = marks.into_iter().flatten().collect::<Vec<_>>().join(", ");
+        let remarks = remarks.into_iter().flatten().collect::<Vec<_>>().join(", ");
         let colon = if label.is_empty() { "" } else { ": " };
-        format!("{label}{colon}{} ({marks}) [{}]", self.text_within(&entry.text, chars), entry.id.short())
+        format!("{label}{colon}{} ({remarks}) [{}]", self.text_within(&entry.text, chars), entry.id.short())
     }
 }
 
-/// The code span that opens at `at`, with its backticks.
-fn code_span(line: &str, at: usize) -> Option<&str> {
-    let run = |from: usize| line[from..].len() - line[from..].trim_start_matches('`').len();
-    let starts_run = |from: usize| line[from..].starts_with('`') && !line[..from].ends_with('`');
-    let fence = starts_run(at).then(|| run(at))?;
-    // Some renderers link a bare address, which would swallow the backtick and set the span's text free.
-    let word = line[..at].rsplit(' ').next().unwrap_or_default().to_lowercase();
-    if word.contains("://") || word.contains("www.") {
-        return None;
-    }
-    let mut later = line[at + fence..].match_indices('`').map(|(offset, _)| at + fence + offset);
-    later.find(|&from| starts_run(from) && run(from) == fence).map(|end| &line[at..end + fence])
-}
-
-fn short_line(text: &str) -> String {
-    excerpt(&one_line(&printable(text)), MAX_CHARS)
-}
-
-/// A heading and its rows, out of `total`. Empty when there are none.
+/// A section with a heading and a list of `rows`, out of `total` rows. Empty if there are none.
 pub fn part(title: &str, rows: impl Iterator<Item = String>, total: usize) -> String {
     let mut rows: Vec<String> = rows.collect();
     if total > rows.len() {
@@ -122,12 +108,22 @@ pub fn part(title: &str, rows: impl Iterator<Item = String>, total: usize) -> St
     if rows.is_empty() { String::new() } else { format!("\n## {title}\n\n- {}\n", rows.join("\n- ")) }
 }
 
-/// One wording, for the terminal, a file and a tool's reply.
-pub trait Overview: Serialize {
-    /// With at most `limit` items in each part.
-    fn text(&self, markup: Markup, limit: usize) -> String;
+/// The code span that opens at `at`, with its backticks.
+fn code_span(line: &str, at: usize) -> Option<&str> {
+    let run = |from: usize| line[from..].len() - line[from..].trim_start_matches('`').len();
+    let starts_run = |from: usize| line[from..].starts_with('`') && !line[..from].ends_with('`');
+    let fence = starts_run(at).then(|| run(at))?;
+    // Some renderers turn a bare URL into a link that includes the backtick, so the span would not be code.
+    let word = line[..at].rsplit(' ').next().unwrap_or_default().to_lowercase();
+    if word.contains("://") || word.contains("www.") {
+        return None;
+    }
+    let mut later = line[at + fence..].match_indices('`').map(|(offset, _)| at + fence + offset);
+    later.find(|&from| starts_run(from) && run(from) == fence).map(|end| &line[at..end + fence])
+}
 
-    fn entries(&self) -> impl Iterator<Item = &EntryView>;
+fn short_line(text: &str, chars: usize) -> String {
+    excerpt(&one_line(&printable(text)), chars)
 }
 
 #[cfg(test)]

@@ -1,4 +1,4 @@
-//! An entry as it now stands, which is what every command gives as JSON.
+//! An entry with its current status, votes and staleness. Every command prints entries in this form as JSON.
 
 mod markup;
 mod stale;
@@ -69,14 +69,28 @@ pub struct EntryView {
     pub unknown: Fields,
 }
 
+#[derive(Debug, Serialize)]
+pub struct Listing {
+    pub entries: Vec<EntryView>,
+    pub omitted: usize,
+}
+
+impl Listing {
+    /// Lists the first `limit` of `candidates`, and counts the rest as omitted.
+    pub fn of(layers: &Layers, candidates: &[Candidate], limit: usize) -> Result<Self> {
+        let entries = of_candidates(layers, candidates.iter().take(limit))?;
+        Ok(Self { omitted: candidates.len() - entries.len(), entries })
+    }
+}
+
 impl EntryView {
     pub fn is(&self, kind: Kind) -> bool {
         self.kind.known() == Some(kind)
     }
 
-    /// How it went and how it stands, as far as that is worth saying beside its text.
+    /// Short labels to show beside the text, such as the outcome, the state and the holder.
     pub fn labels(&self) -> impl Iterator<Item = String> {
-        let marks = [
+        let labels = [
             self.outcome.as_ref().map(ToString::to_string),
             self.state.map(|state| state.to_string()),
             self.progress.as_ref().map(ToString::to_string),
@@ -84,14 +98,14 @@ impl EntryView {
             self.link.clone().filter(|link| *link != self.text),
             (self.status != Status::Active).then(|| self.status.to_string()),
         ];
-        marks.into_iter().flatten()
+        labels.into_iter().flatten()
     }
 
     pub fn is_done(&self) -> bool {
         self.progress == Some(Progress::Done.into())
     }
 
-    /// An entry that no other has a bearing on.
+    /// A view of the entry alone, which ignores annotations and whatever supersedes or fixes it.
     pub fn unjudged(Found { space, entry }: Found) -> Self {
         let Entry { id, content, status, fate, author, created, changed, votes, stale, holder, .. } = entry;
         Self {
@@ -132,9 +146,9 @@ impl EntryView {
         }
     }
 
-    pub fn of_candidate(candidate: &Candidate, entry: Entry, marks: &UserAnnotations) -> Self {
+    pub fn of_candidate(candidate: &Candidate, entry: Entry, annotations: &UserAnnotations) -> Self {
         let alone = Self::unjudged(Found { space: candidate.space, entry });
-        let votes = marks.votes.get(&candidate.meta.id);
+        let votes = annotations.votes.get(&candidate.meta.id);
         Self {
             status: candidate.status(),
             superseded_by: match candidate.withheld {
@@ -145,7 +159,7 @@ impl EntryView {
             confirmations: alone.confirmations + votes.map_or(0, |votes| votes.confirmations),
             disputes: alone.disputes + votes.map_or(0, |votes| votes.disputes),
             stale: alone.stale.or(candidate.meta.disputed.then_some(Stale::Disputed)),
-            muted: marks.is_muted(candidate.meta.family()),
+            muted: annotations.is_muted(candidate.meta.family()),
             ..alone
         }
     }
@@ -153,35 +167,30 @@ impl EntryView {
 
 pub fn of_candidates<'j>(
     layers: &Layers,
-    candidate: impl IntoIterator<Item = &'j Candidate<'j>>,
+    candidates: impl IntoIterator<Item = &'j Candidate<'j>>,
 ) -> Result<Vec<EntryView>> {
-    let marks = layers.annotations()?;
-    candidate
-        .into_iter()
-        .map(|candidate| Ok(EntryView::of_candidate(candidate, examined_entry(layers, candidate)?, &marks)))
-        .collect()
+    let annotations = layers.annotations()?;
+    let view = |it| Ok(EntryView::of_candidate(it, examined_entry(layers, it)?, &annotations));
+    candidates.into_iter().map(view).collect()
 }
 
-/// How `found` stands at `place`. What does not apply there is judged as if it did.
+/// The view of `found` for the stack `here`. If its scopes do not match, it is resolved as if they did.
 pub fn of_found(layers: &Layers, found: Found, here: &StackView) -> Result<EntryView> {
     if found.space == Space::Review {
         return of_proposal(layers, found.entry);
     }
-    for here in [here, &StackView { depth: None, ..here.clone() }] {
+    for here in [here, &here.unfiltered()] {
         let all = layers.judge_some([found.entry.id], here)?;
         let candidate = all.iter().find(|it| it.meta.id == found.entry.id && it.space == found.space);
         if let Some(candidate) = candidate.filter(|it| !matches!(it.withheld, Some(Withheld::Misfit(_)))) {
-            return Ok(EntryView::of_candidate(
-                candidate,
-                examine(layers, found.space, found.entry)?,
-                &layers.annotations()?,
-            ));
+            let entry = examine(layers, found.space, found.entry)?;
+            return Ok(EntryView::of_candidate(candidate, entry, &layers.annotations()?));
         }
     }
     Ok(EntryView::unjudged(found))
 }
 
-/// A proposal, in the layer where approving it takes effect.
+/// The view of a proposal. Its layer is the one that approving it would change.
 pub fn of_proposal(layers: &Layers, proposal: Entry) -> Result<EntryView> {
     let layer = match (aim_of(&proposal), proposal.content.origin, proposal.project) {
         (Some(Aim::Activate), ..) => Layer::Private,
@@ -193,17 +202,11 @@ pub fn of_proposal(layers: &Layers, proposal: Entry) -> Result<EntryView> {
     Ok(EntryView { layer, ..EntryView::unjudged(Found { space: Space::Review, entry: proposal }) })
 }
 
-/// How an entry stands after a write.
+/// Reads `found` again after a commit, and returns its view.
 pub fn after_write(lore: &Lore, found: Found) -> Result<EntryView> {
     let layers = lore.layers()?;
-    let entry = layers.index(found.space).entry(found.entry.id)?.unwrap_or(found.entry);
-    of_found(&layers, Found { entry, ..found }, &lore.here_to(DependencyDepth::Transitive))
-}
-
-#[derive(Debug, Serialize)]
-pub struct Listing {
-    pub entries: Vec<EntryView>,
-    pub omitted: usize,
+    let found = layers.get(found.space, found.entry.id)?.unwrap_or(found);
+    of_found(&layers, found, &lore.here_to(DependencyDepth::Transitive))
 }
 
 pub fn aim_of(proposal: &Entry) -> Option<Aim> {

@@ -1,4 +1,5 @@
-//! Staleness: an entry whose files are gone, or mostly rewritten, since it was written or confirmed.
+//! Detects stale entries: those whose files were deleted or mostly rewritten since the entry was written or
+//! confirmed.
 
 use std::cell::OnceCell;
 use std::collections::BTreeMap;
@@ -8,16 +9,16 @@ use std::path::Path;
 
 use crate::git::ChangedFile;
 use crate::lore::{Layers, Lore};
-use crate::model::{Entry, Kind, Result, Stale, Status, path_of};
+use crate::model::{Entry, Kind, Result, Stale, Status, Votes, path_of};
 use crate::os::{files, system};
 use crate::retrieval::resolve::Candidate;
 use crate::storage::index::Space;
 use crate::text::likeness::{self, MISSING};
 
-const MOST_FILES: usize = 4;
-const EXAMINED: u64 = 256 << 10;
+const MAX_FILES: usize = 4;
+const MAX_BYTES_READ: u64 = 256 << 10;
 
-/// How each of an entry's files now looks. Folders have no sketch.
+/// A sketch of each file's current content, to compare with later. Folders have no sketch.
 pub fn sketches(lore: &Lore, files: &[String]) -> BTreeMap<String, String> {
     let sketch = |path: &str| {
         if file_exists(lore, path) {
@@ -29,13 +30,13 @@ pub fn sketches(lore: &Lore, files: &[String]) -> BTreeMap<String, String> {
     paths(files).filter_map(|path| Some((path.to_owned(), sketch(path)?))).collect()
 }
 
-/// `files`, with each that git knows to have been renamed under its new name. `moves` is
-/// filled when one is first found gone.
-pub fn renamed_files(lore: &Lore, files: &[String], moves: &OnceCell<Vec<ChangedFile>>) -> Vec<String> {
+/// `files`, with the new name for each one that git knows was renamed. `renames` caches git's answer, which
+/// is needed only when a file is missing.
+pub fn renamed_files(lore: &Lore, files: &[String], renames: &OnceCell<Vec<ChangedFile>>) -> Vec<String> {
     let renamed = |file: &String| {
         let path = Some(path_of(file)).filter(|path| !file_exists(lore, path))?;
         let git = lore.project().git.as_ref()?;
-        let now = moves.get_or_init(|| git.renames()).iter().fold(path, |name, moved| {
+        let now = renames.get_or_init(|| git.renames()).iter().fold(path, |name, moved| {
             if moved.renamed_from.as_deref() == Some(name) { &moved.path } else { name }
         });
         file_exists(lore, now).then(|| lore.gate().text(now) + &file[path.len()..])
@@ -47,6 +48,34 @@ pub fn file_exists(lore: &Lore, path: &str) -> bool {
     file_metadata(lore, path).is_some()
 }
 
+/// Reads a candidate's entry, and sets its `stale` and `holder` fields.
+pub fn examined_entry(layers: &Layers, candidate: &Candidate) -> Result<Entry> {
+    examine(layers, candidate.space, layers.entry(candidate)?)
+}
+
+/// Sets `stale` and `holder`. Only a project's entries can be stale, because only their files are here.
+pub fn examine(layers: &Layers, space: Space, mut entry: Entry) -> Result<Entry> {
+    if entry.content.is(Kind::Task) && !entry.content.is_done() {
+        entry.holder = layers.cached_team()?.holder(entry.family()).map(str::to_owned);
+    }
+    let (lore, is_history) =
+        (layers.lore(), entry.content.is(Kind::Session) || entry.content.is(Kind::Change));
+    // The files of a branch that is not checked out cannot be read.
+    let has_files_here = space.layer().is_project() && !lore.views_other_branch();
+    if !has_files_here || is_history || entry.status != Status::Active {
+        return Ok(entry);
+    }
+    entry.stale = staleness(lore, &entry, &entry.votes.sketches);
+    if entry.stale.is_some() && space == Space::Repo {
+        // The user's confirmations of an overlay entry are stored in their annotations.
+        let confirmed = Votes::of(&layers.index(Space::Annotations).events(entry.id)?).sketches;
+        if !confirmed.is_empty() {
+            entry.stale = staleness(lore, &entry, &confirmed);
+        }
+    }
+    Ok(entry)
+}
+
 fn file_metadata(lore: &Lore, path: &str) -> Option<fs::Metadata> {
     let stays_inside = Path::new(path).is_relative() && path.split(['/', '\\']).all(|part| part != "..");
     stays_inside.then(|| fs::symlink_metadata(lore.project().root.join(path)).ok())?
@@ -55,11 +84,11 @@ fn file_metadata(lore: &Lore, path: &str) -> Option<fs::Metadata> {
 fn text_of(lore: &Lore, path: &str) -> Option<String> {
     let real = files::inside(&lore.project().root, path.as_ref()).ok().filter(|real| real.is_file())?;
     let mut bytes = Vec::new();
-    File::open(real).and_then(|file| file.take(EXAMINED).read_to_end(&mut bytes)).ok()?;
+    File::open(real).and_then(|file| file.take(MAX_BYTES_READ).read_to_end(&mut bytes)).ok()?;
     Some(files::decode(bytes))
 }
 
-/// `confirmed` has the sketches from when the user last said that it holds.
+/// `confirmed` has the sketches from when the user last confirmed the entry.
 fn staleness(lore: &Lore, entry: &Entry, confirmed: &BTreeMap<String, String>) -> Option<Stale> {
     let of_file = |path: &str| {
         let then = confirmed.get(path).or(entry.content.sketches.get(path));
@@ -68,7 +97,8 @@ fn staleness(lore: &Lore, entry: &Entry, confirmed: &BTreeMap<String, String>) -
         }
         let Some(metadata) = file_metadata(lore, path) else { return Some(Stale::Gone) };
         let then = then?;
-        // File times lag the clock by a tick. A file that is older than the entry need not be read.
+        // A file that is older than the entry need not be read. The margin is for file times that lag the
+        // clock.
         let modified = system::modified(&metadata)?;
         let is_rewritten =
             modified >= entry.created.minus_millis(20) && !likeness::survives_in(then, &text_of(lore, path)?);
@@ -78,36 +108,6 @@ fn staleness(lore: &Lore, entry: &Entry, confirmed: &BTreeMap<String, String>) -
     stale.first().copied().filter(|_| 2 * stale.len() >= paths(&entry.content.files).count())
 }
 
-/// A candidate's entry, with its staleness and its holder.
-pub fn examined_entry(layers: &Layers, candidate: &Candidate) -> Result<Entry> {
-    examine(layers, candidate.space, layers.entry(candidate)?)
-}
-
-/// `entry` with its staleness and its holder. Only a project's entries have files here.
-pub fn examine(layers: &Layers, space: Space, mut entry: Entry) -> Result<Entry> {
-    if entry.content.is(Kind::Task) && !entry.content.is_done() {
-        entry.holder = layers.cached_team()?.holder(entry.family()).map(str::to_owned);
-    }
-    let is_history = entry.content.is(Kind::Session) || entry.content.is(Kind::Change);
-    // The files of a branch that is not checked out cannot be looked at.
-    if !space.layer().is_project()
-        || entry.status != Status::Active
-        || is_history
-        || layers.lore().views_other_branch()
-    {
-        return Ok(entry);
-    }
-    entry.stale = staleness(layers.lore(), &entry, &entry.votes.sketches);
-    if entry.stale.is_some() && space == Space::Repo {
-        let confirmed = crate::model::Votes::of(&layers.index(Space::Annotations).events(entry.id)?).sketches;
-        entry.stale = entry
-            .stale
-            .filter(|_| confirmed.is_empty())
-            .or_else(|| staleness(layers.lore(), &entry, &confirmed));
-    }
-    Ok(entry)
-}
-
 fn paths(files: &[String]) -> impl Iterator<Item = &str> {
-    files.iter().take(MOST_FILES).map(|file| path_of(file))
+    files.iter().take(MAX_FILES).map(|file| path_of(file))
 }

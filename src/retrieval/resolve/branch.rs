@@ -1,4 +1,4 @@
-//! The line of work that is under way: a branch and a workspace. Private entries follow theirs.
+//! Decides whether a project's entry shows on the current branch and in the current workspace.
 
 use std::ops::RangeInclusive;
 
@@ -9,43 +9,45 @@ use crate::storage::index::{EntryMeta, Space};
 
 #[derive(Debug, Default)]
 pub struct BranchContext {
-    /// `None` without git, where every branch counts.
-    pub branches: Option<FxHashMap<String, VisibleTimes>>,
-    /// Empty for the default one.
+    /// `None` if entries of every branch show, as they do without git.
+    pub branches: Option<VisibleBranches>,
+    /// Empty for the default workspace.
     pub workspace: String,
-    /// The tasks that an agent in this checkout holds, wherever they were planned.
+    /// The tasks claimed by an agent in this checkout. They show whichever branch they were written on.
     pub held_here: FxHashSet<Id>,
 }
+
+pub type VisibleBranches = FxHashMap<String, VisibleTimes>;
 
 /// Which entries of one branch show, by when they were written.
 #[derive(Debug)]
 pub struct VisibleTimes {
-    /// For the branch that is checked out.
+    /// Set only for the current branch: all its entries since this time show.
     pub all_since: Option<Time>,
-    /// For the kinds that carry over.
+    /// Entries written in these periods show if their kind carries over on a merge.
     pub carried: Vec<RangeInclusive<Time>>,
 }
 
 impl BranchContext {
-    /// The branch that an entry stays on, if any. An overlay follows git, but a plan is never another branch's.
+    /// The branch that an entry is limited to. Git already keeps the overlay per branch, so there only plans
+    /// and branch descriptions are limited.
     pub fn branch_of<'c>(space: Space, meta: &EntryMeta<'c>) -> Option<&'c str> {
-        let follows =
+        let is_limited =
             matches!(space, Space::Private(_)) || matches!(meta.kind, Some(Kind::Plan | Kind::Branch));
-        Some(meta.branch).filter(|branch| follows && !branch.is_empty())
+        Some(meta.branch).filter(|branch| is_limited && !branch.is_empty())
     }
 
-    pub fn holds(&self, space: Space, meta: &EntryMeta) -> bool {
+    pub fn shows(&self, space: Space, meta: &EntryMeta) -> bool {
         let carries = meta.kind.is_none_or(Kind::carries_over);
+        let is_per_workspace = matches!(meta.kind, Some(Kind::Plan | Kind::Task | Kind::Session));
         let is_in_workspace = meta.workspace == self.workspace
-            || (meta.workspace.is_empty()
-                && (space == Space::Repo
-                    || !matches!(meta.kind, Some(Kind::Plan | Kind::Task | Kind::Session))));
-        let shows = |shown: &VisibleTimes| {
-            shown.all_since.is_some_and(|since| meta.changed >= since || space == Space::Repo)
-                || (carries && shown.carried.iter().any(|times| times.contains(&meta.changed)))
+            || (meta.workspace.is_empty() && (space == Space::Repo || !is_per_workspace));
+        let is_visible = |visible: &VisibleTimes| {
+            visible.all_since.is_some_and(|since| meta.changed >= since || space == Space::Repo)
+                || (carries && visible.carried.iter().any(|times| times.contains(&meta.changed)))
         };
         let branch = Self::branch_of(space, meta).zip(self.branches.as_ref());
-        let is_on_branch = branch.is_none_or(|(branch, all)| all.get(branch).is_some_and(shows));
+        let is_on_branch = branch.is_none_or(|(branch, all)| all.get(branch).is_some_and(is_visible));
         (is_in_workspace && is_on_branch) || self.held_here.contains(&meta.id)
     }
 }

@@ -1,4 +1,4 @@
-//! Whether an entry's scopes hold in a stack, and for which members.
+//! Matches an entry's scopes against a stack, and finds the monorepo members that they match.
 
 use std::rc::Rc;
 
@@ -7,36 +7,37 @@ use rustc_hash::FxHashMap;
 use crate::model::{Component, DependencyDepth, Members, Range, Scope, Stack, Version, Votes};
 use crate::storage::index::EntryMeta;
 
-/// The part of a project that a command is about.
+/// The part of a project's stack that a request is about: some of its members, down to some depth.
 #[derive(Debug, Clone)]
 pub struct StackView<'s> {
     pub stack: &'s Stack,
     pub members: Members,
-    /// How far down the dependencies count. `None` lifts the stack filter.
+    /// Which dependencies count. With `None`, no entry is withheld because of its scopes.
     pub depth: Option<DependencyDepth>,
 }
 
-/// How an entry's scopes hold here.
+/// How well an entry's scopes match.
 #[derive(Debug, Clone, Default)]
 pub struct Fit {
-    /// The members in which they hold. `None` for an entry that holds everywhere.
+    /// The members that they match. `None` for an entry that applies everywhere.
     pub members: Option<Rc<Members>>,
     pub specificity: u8,
-    /// A scope with no range that was learned, and so far confirmed, only on other lines of releases.
+    /// The index of a scope with no range, if the entry was learned and confirmed only on versions that are
+    /// incompatible with the one used here.
     pub other_line: Option<u8>,
 }
 
-/// Why they do not. The number is a scope's place among the entry's.
+/// Why an entry's scopes do not match. The number is the index of the scope at fault.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Misfit {
     NotUsed(u8),
     OtherVersion(u8),
-    /// Each scope holds, but no one member has them all.
-    Apart,
+    /// Each scope matches some member, but no member matches them all.
+    NoCommonMember,
 }
 
 impl Fit {
-    /// Whether this holds wherever `other` does.
+    /// Whether this matches every member that `other` does.
     pub fn covers(&self, other: &Self) -> bool {
         match (&self.members, &other.members) {
             (Some(these), Some(those)) => those.difference(these).is_empty(),
@@ -46,12 +47,16 @@ impl Fit {
 }
 
 impl<'s> StackView<'s> {
-    /// Whether the card's scopes hold here, whatever its status.
+    pub fn unfiltered(&self) -> Self {
+        Self { depth: None, ..self.clone() }
+    }
+
+    /// Whether the entry's scopes match, whatever its status.
     pub fn holds(&self, meta: &EntryMeta) -> bool {
         fit(self, meta, &[], &mut Ranges::default()).is_ok()
     }
 
-    /// The rows for `subject` that count here.
+    /// The stack's rows for `subject` that are within this view's members and depth.
     pub fn uses(&self, subject: &str) -> impl Iterator<Item = &'s Component> {
         let depth = self.depth.unwrap_or(DependencyDepth::Transitive);
         let counts = move |row: &&Component| row.depth <= depth && row.members.intersects(&self.members);
@@ -59,13 +64,44 @@ impl<'s> StackView<'s> {
     }
 }
 
-/// The resolved version of `scope`'s subject here: one in its range if there is one.
+/// The version of `scope`'s subject that is used here. Of several, it prefers one in the scope's range.
 pub fn version_here<'s>(here: &StackView<'s>, scope: &Scope) -> Option<&'s str> {
     let resolved = here.uses(scope.subject.as_str()).filter(|row| row.version.is_some());
     resolved.min_by_key(|row| (!allows(row, scope.range.as_ref()), row.depth))?.version.as_deref()
 }
 
-/// The lockfile decides. Without one, only a requirement that excludes the range does.
+/// A cache of parsed ranges, by their text.
+type Ranges<'t> = FxHashMap<&'t str, Option<Range>>;
+
+/// Matches entries against one view. Many lessons have the same scopes, so results are cached.
+pub(super) struct Matcher<'p, 't> {
+    here: &'p StackView<'p>,
+    ranges: Ranges<'t>,
+    cache: FxHashMap<(&'t str, &'t str), (Fit, Option<Misfit>)>,
+}
+
+impl<'p, 't> Matcher<'p, 't> {
+    pub fn new(here: &'p StackView<'p>) -> Self {
+        Self { here, ranges: Ranges::default(), cache: FxHashMap::default() }
+    }
+
+    pub fn fit(&mut self, meta: &EntryMeta<'t>, votes: Option<&Votes>) -> (Fit, Option<Misfit>) {
+        if meta.scopes.is_empty() {
+            return Default::default();
+        }
+        let (here, ranges) = (self.here, &mut self.ranges);
+        let mut compute = |confirmed: &[&str]| match fit(here, meta, confirmed, ranges) {
+            Ok(fit) => (fit, None),
+            Err(misfit) => (Fit::default(), here.depth.map(|_| misfit)),
+        };
+        match votes {
+            Some(votes) => compute(&votes.confirmed_on.iter().map(String::as_str).collect::<Vec<_>>()),
+            None => self.cache.entry((meta.scopes, meta.versions)).or_insert_with(|| compute(&[])).clone(),
+        }
+    }
+}
+
+/// The locked version decides. Without one, the manifest's requirement must overlap `range`.
 fn allows(row: &Component, range: Option<&Range>) -> bool {
     let Some(range) = range else { return true };
     if let Some(version) = row.version.as_deref().and_then(Version::parse) {
@@ -78,37 +114,6 @@ fn allows(row: &Component, range: Option<&Range>) -> bool {
     required.is_none_or(|required| required.overlaps(range))
 }
 
-/// The ranges that have been parsed, by their text.
-type Ranges<'t> = FxHashMap<&'t str, Option<Range>>;
-
-/// Matches cards against a place. Many lessons share their scopes, so each list is judged once.
-pub(super) struct Matcher<'p, 't> {
-    here: &'p StackView<'p>,
-    ranges: Ranges<'t>,
-    candidate: FxHashMap<(&'t str, &'t str), (Fit, Option<Misfit>)>,
-}
-
-impl<'p, 't> Matcher<'p, 't> {
-    pub fn new(here: &'p StackView<'p>) -> Self {
-        Self { here, ranges: Ranges::default(), candidate: FxHashMap::default() }
-    }
-
-    pub fn fit(&mut self, meta: &EntryMeta<'t>, votes: Option<&Votes>) -> (Fit, Option<Misfit>) {
-        if meta.scopes.is_empty() {
-            return Default::default();
-        }
-        let (here, ranges) = (self.here, &mut self.ranges);
-        let mut judge = |confirmed: &[&str]| match fit(here, meta, confirmed, ranges) {
-            Ok(fit) => (fit, None),
-            Err(misfit) => (Fit::default(), here.depth.map(|_| misfit)),
-        };
-        match votes {
-            Some(votes) => judge(&votes.confirmed_on.iter().map(String::as_str).collect::<Vec<_>>()),
-            None => self.candidate.entry((meta.scopes, meta.versions)).or_insert_with(|| judge(&[])).clone(),
-        }
-    }
-}
-
 fn fit<'t>(
     here: &StackView,
     meta: &EntryMeta<'t>,
@@ -117,7 +122,7 @@ fn fit<'t>(
 ) -> Result<Fit, Misfit> {
     let (mut fit, mut members) = (Fit::default(), here.members.clone());
     for (at, scope) in (0..=u8::MAX).zip(meta.scopes.lines()) {
-        // A stored scope is in its plain form, so only its range is parsed, and each range once.
+        // A stored scope is already normalized, so only its range needs parsing.
         let (subject, range) = Scope::split(scope);
         let mut rows: Vec<&Component> = here.uses(subject).collect();
         rows.first().ok_or(Misfit::NotUsed(at))?;
@@ -127,9 +132,9 @@ fn fit<'t>(
         if rows.is_empty() {
             return Err(Misfit::OtherVersion(at));
         }
-        members =
-            members.intersection(&rows.iter().fold(Members::default(), |all, row| all.union(&row.members)));
-        // A package says more than a language or a tool, and a range more than none.
+        let users = rows.iter().fold(Members::default(), |all, row| all.union(&row.members));
+        members = members.intersection(&users);
+        // A package is more specific than a language or a tool, and a range more specific than none.
         fit.specificity += 1 + u8::from(!subject.starts_with("stack:")) + 2 * u8::from(range.is_some());
         let known = versions_of(subject, meta.versions);
         if range.is_none() && known.clone().next().is_some() {
@@ -141,7 +146,10 @@ fn fit<'t>(
             }
         }
     }
-    if members.is_empty() { Err(Misfit::Apart) } else { Ok(Fit { members: Some(Rc::new(members)), ..fit }) }
+    if members.is_empty() {
+        return Err(Misfit::NoCommonMember);
+    }
+    Ok(Fit { members: Some(Rc::new(members)), ..fit })
 }
 
 /// The versions for `subject` among lines of `subject@version`.

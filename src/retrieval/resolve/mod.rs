@@ -1,11 +1,11 @@
-//! The resolver: from the layers' cards, the stack and a focus to what is shown and what is
-//! withheld. It does no I/O.
+//! The resolver: decides which entries are shown and which are withheld, given their metadata, the stack and
+//! the branch. It does no I/O.
 
 mod branch;
 mod fit;
 mod rank;
 
-pub use branch::{BranchContext, VisibleTimes};
+pub use branch::{BranchContext, VisibleBranches, VisibleTimes};
 pub use fit::{Fit, Misfit, StackView, version_here};
 pub use rank::{Focus, Rank};
 use rustc_hash::{FxHashMap, FxHashSet};
@@ -13,12 +13,12 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use crate::model::{Id, Kind, State, Status, Votes};
 use crate::storage::index::{EntryMeta, Space};
 
-/// The user's mutes, and votes on entries outside the store.
+/// The user's mutes, and their votes on entries that are not in their store.
 #[derive(Default)]
 pub struct UserAnnotations {
     pub votes: FxHashMap<Id, Votes>,
-    /// The ids of the project that mutes are looked up for.
-    pub project: Vec<Id>,
+    /// The current project's ids. A mute applies only in the project where it was made.
+    pub project_ids: Vec<Id>,
 }
 
 /// Why an entry is not shown.
@@ -27,14 +27,14 @@ pub enum Withheld {
     Inactive(Status),
     Misfit(Misfit),
     Superseded(Id),
-    /// That one is shown in its place.
+    /// This copy or original is shown instead.
     Copy(Id),
     Muted,
-    /// It stays with another branch or workspace.
-    Elsewhere,
+    /// It belongs to another branch or workspace.
+    OtherBranch,
 }
 
-/// A candidate and the verdict on it.
+/// An entry that might be shown, and what the resolver decided about it.
 #[derive(Debug, Clone)]
 pub struct Candidate<'t> {
     pub meta: EntryMeta<'t>,
@@ -45,7 +45,7 @@ pub struct Candidate<'t> {
 }
 
 impl<'t> Candidate<'t> {
-    /// An entry that might be shown. There can be thousands, so [`resolve`] judges them in place.
+    /// An unresolved candidate. There can be thousands, so [`resolve`] updates them without copying.
     pub fn new(space: Space, meta: EntryMeta<'t>) -> Self {
         Self { meta, space, fit: Fit::default(), withheld: None, state: None }
     }
@@ -57,7 +57,7 @@ impl<'t> Candidate<'t> {
         }
     }
 
-    /// A copy of a built-in lesson is not, whichever layer it is in.
+    /// False for a built-in lesson, and for a copy of one in any layer.
     pub fn is_users_own(&self) -> bool {
         self.space.layer().is_users_own() && !self.meta.shipped
     }
@@ -69,18 +69,19 @@ impl<'t> Candidate<'t> {
 
 impl UserAnnotations {
     pub fn is_muted(&self, family: Id) -> bool {
-        self.votes.get(&family).is_some_and(|votes| self.project.iter().any(|id| votes.muted_in.contains(id)))
+        self.votes.get(&family).is_some_and(|it| self.project_ids.iter().any(|id| it.muted_in.contains(id)))
     }
 }
 
-/// Judges each candidate. Its copies, and whatever supersedes or fixes it, must be among them.
-/// An injected copy gives way to its origin, if that is among `held_origins`. With no `line`, every one counts.
+/// Decides whether each candidate is shown. `all` must include each one's copies, and whatever supersedes or
+/// fixes it. An injected copy is withheld if its origin is in `known_origins`. Without `branch`, entries of
+/// every branch and workspace are shown.
 pub fn resolve(
     all: &mut [Candidate],
-    held_origins: &FxHashSet<Id>,
+    known_origins: &FxHashSet<Id>,
     here: &StackView,
     annotations: &UserAnnotations,
-    line: Option<&BranchContext>,
+    branch: Option<&BranchContext>,
 ) {
     let mut matcher = fit::Matcher::new(here);
     for Candidate { meta, space, fit, withheld, .. } in all.iter_mut() {
@@ -91,13 +92,10 @@ pub fn resolve(
         }
         let misfit;
         (*fit, misfit) = matcher.fit(meta, votes);
-        let origin = meta.follows.filter(|origin| held_origins.contains(origin));
+        let origin = meta.follows.filter(|origin| known_origins.contains(origin));
+        let is_elsewhere = || space.layer().is_project() && branch.is_some_and(|it| !it.shows(*space, meta));
         *withheld = match meta.status {
-            Status::Active
-                if space.layer().is_project() && line.is_some_and(|it| !it.holds(*space, meta)) =>
-            {
-                Some(Withheld::Elsewhere)
-            }
+            Status::Active if is_elsewhere() => Some(Withheld::OtherBranch),
             Status::Active => misfit.map(Withheld::Misfit).or(origin.map(Withheld::Copy)),
             other => Some(Withheld::Inactive(other)),
         };
@@ -132,20 +130,16 @@ fn withhold_superseded(all: &mut [Candidate], family_of: impl Fn(Id) -> Id) {
         return;
     }
     for old in all.iter_mut().filter(|it| it.is_shown()) {
-        // Where the newer entry does not hold, the older still does.
+        // The older entry stays if it matches a member that the newer one does not.
         let replaces =
             |new: &&Candidate| new.space.layer().may_supersede(old.space.layer()) && new.fit.covers(&old.fit);
-        let new = newer
-            .get(&old.meta.family())
-            .into_iter()
-            .flatten()
-            .filter(replaces)
-            .max_by_key(|new| new.meta.changed);
+        let replacements = newer.get(&old.meta.family()).into_iter().flatten().filter(replaces);
+        let new = replacements.max_by_key(|new| new.meta.changed);
         old.withheld = new.map(|new| Withheld::Superseded(new.meta.id));
     }
 }
 
-/// Of an entry and its copies, only the last changed is shown.
+/// Of an entry and its copies, only the most recently changed is shown.
 fn withhold_copies(all: &mut [Candidate], families: &FxHashSet<Id>) {
     let mut shown = FxHashMap::default();
     for candidate in all.iter().filter(|it| it.is_shown() && families.contains(&it.meta.family())) {
