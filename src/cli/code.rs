@@ -4,7 +4,7 @@ use clap::Args;
 
 use super::render::{FAINT, HEADING, LABEL};
 use super::terminal::Terminal;
-use crate::features::code::{self, Reading};
+use crate::features::code::{self, IndexMode};
 use crate::lore::Lore;
 use crate::model::{Result, excerpt};
 
@@ -32,7 +32,7 @@ impl Index {
             };
             return terminal.result_line(&serde_json::json!({"deleted": deleted}), message);
         }
-        let reading = if self.force { Reading::All } else { Reading::Changed };
+        let reading = if self.force { IndexMode::All } else { IndexMode::Changed };
         let indexed = code::index(lore, reading, &|what, done, all| {
             if done.is_multiple_of(16) {
                 terminal.progress(&format!("{what}: {done} of {all}"));

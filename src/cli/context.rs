@@ -46,7 +46,7 @@ impl Context {
 
     pub fn run(self, lore: &Lore, terminal: &Terminal) -> Result<()> {
         let packet = context::packet(lore, &self.request(None))?;
-        score::printed(lore, Trigger::Start, &packet.entries);
+        score::log_printed(lore, Trigger::Start, &packet.entries);
         let entries = counted(packet.omitted, "entry applies", "entries apply");
         let none_fits = format!("{entries} here, and none fits in {} tokens.", packet.budget);
         terminal.notice_if(packet.text.is_empty() && packet.omitted > 0, none_fits);
@@ -59,7 +59,8 @@ fn explanation(page: &mut Page, packet: &Packet) {
     let entries = counted(packet.entries.len(), "entry", "entries");
     page.plain(if packet.text.is_empty() { "" } else { "\n" });
     page.line(format!("The packet has {entries}, in {} of {} tokens.", packet.tokens, packet.budget));
-    let (foreign, relevant): (Vec<_>, Vec<_>) = withheld.iter().partition(|entry| entry.is_foreign);
+    let (foreign, relevant): (Vec<_>, Vec<_>) =
+        withheld.iter().partition(|entry| entry.is_for_unused_package);
     if !relevant.is_empty() {
         page.styled_line(HEADING, "Withheld:");
     }
@@ -109,7 +110,7 @@ impl Wrap {
         let mut explained = Page::default();
         explanation(&mut explained, &packet);
         terminal.eprint(&explained);
-        score::delivered(lore, Trigger::Start, &packet.entries, packet.tokens);
+        score::log_delivered(lore, Trigger::Start, &packet.entries, packet.tokens);
         let code = launch.run()?;
         if self.agent == "clipboard" && !packet.text.is_empty() {
             terminal.notices([format!("Copied {} tokens to the clipboard.", packet.tokens)]);

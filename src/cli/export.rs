@@ -6,7 +6,7 @@ use super::options::Filters;
 use super::render::counted;
 use super::terminal::Terminal;
 use crate::features::export;
-use crate::features::find::{Filter, Wanted};
+use crate::features::find::{Filter, StatusFilter};
 use crate::lore::Lore;
 use crate::model::Result;
 
@@ -35,8 +35,9 @@ enum Format {
 impl Export {
     pub fn run(self, lore: &Lore, terminal: &Terminal) -> Result<()> {
         let format = self.format.unwrap_or(if terminal.json { Format::Json } else { Format::Jsonl });
-        let filter =
-            self.filters.with_defaults(0, if format == Format::Jsonl { Wanted::Any } else { Wanted::Shown });
+        let filter = self
+            .filters
+            .with_defaults(0, if format == Format::Jsonl { StatusFilter::Any } else { StatusFilter::Shown });
         let filter = Filter { all: filter.all || format != Format::Markdown, ..filter };
         match format {
             Format::Jsonl => terminal.raw(&export::jsonl(lore, &filter)?),

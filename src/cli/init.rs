@@ -11,7 +11,7 @@ use super::terminal::Terminal;
 use crate::agents::Agent;
 use crate::agents::instructions::Action;
 use crate::features::context::{self, ContextRequest};
-use crate::features::inject::{self, InjectMode, Injected};
+use crate::features::inject::{self, InjectMode, InjectReport};
 use crate::features::setup::{self, Initialised, Sharing};
 use crate::git::HookChange;
 use crate::lore::Lore;
@@ -104,7 +104,7 @@ impl Inject {
     }
 }
 
-fn report(page: &mut Page, done: &Injected, dry_run: DryRun) {
+fn report(page: &mut Page, done: &InjectReport, dry_run: DryRun) {
     let verb = |did, would| dry_run.verb(did, would);
     if done.created_overlay {
         page.line(format!("{} the overlay in .stacklore/.", verb("Created", "Would create")));

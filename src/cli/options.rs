@@ -4,7 +4,7 @@ use clap::Args;
 
 use crate::agents::Agent;
 use crate::features::curate::Promotion;
-use crate::features::find::{Filter, Wanted};
+use crate::features::find::{Filter, StatusFilter};
 use crate::features::record::Destination;
 use crate::model::{Error, Kind, Layer, Outcome, Result, Time};
 use crate::os::files::Effect;
@@ -84,7 +84,7 @@ pub struct Filters {
     kind: Option<Kind>,
     /// active, proposed, rejected, forgotten, superseded, muted or any
     #[arg(long)]
-    status: Option<Wanted>,
+    status: Option<StatusFilter>,
     /// Only entries about this package or stack
     #[arg(long)]
     scope: Option<String>,
@@ -107,10 +107,10 @@ pub struct Filters {
 
 impl Filters {
     pub fn with_default_limit(self, default: usize) -> Filter {
-        self.with_defaults(default, Wanted::Shown)
+        self.with_defaults(default, StatusFilter::Shown)
     }
 
-    pub fn with_defaults(self, default_limit: usize, default_status: Wanted) -> Filter {
+    pub fn with_defaults(self, default_limit: usize, default_status: StatusFilter) -> Filter {
         let Self { layer, kind, status, scope, tag, branch, since, limit, all } = self;
         let limit = Some(limit.unwrap_or(default_limit)).filter(|&it| it > 0);
         Filter {

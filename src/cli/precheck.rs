@@ -24,7 +24,7 @@ pub struct Precheck {
 impl Precheck {
     pub fn run(self, lore: &Lore, terminal: &Terminal) -> Result<ExitCode> {
         let check = precheck::run(lore, &self.files)?;
-        score::printed(lore, Trigger::Warning, &check.entries);
+        score::log_printed(lore, Trigger::Warning, &check.entries);
         terminal.result(&check, |page, check| {
             if !check.entries.is_empty() || !check.churn.is_empty() {
                 page.styled_line(HEADING, "stacklore knows of trouble in these files:");

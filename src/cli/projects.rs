@@ -6,7 +6,7 @@ use super::options::DryRun;
 use super::page::Page;
 use super::render::{FAINT, HEADING, ID, counted};
 use super::terminal::Terminal;
-use crate::features::projects::{self, Profiles, Tie};
+use crate::features::projects::{self, LinkAction, Profiles};
 use crate::lore::Lore;
 use crate::model::Result;
 
@@ -41,8 +41,10 @@ impl Projects {
         let link = |pair: Pair, tie| projects::link(lore, &pair.project, pair.other.as_deref(), tie);
         let (heading, profiles) = match self.action.unwrap_or(Action::List) {
             Action::List => (None, projects::list(lore)?),
-            Action::Link(pair) => (Some("They are now one project.".to_owned()), link(pair, Tie::Link)?),
-            Action::Unlink(pair) => (Some("The link is undone.".to_owned()), link(pair, Tie::Unlink)?),
+            Action::Link(pair) => {
+                (Some("They are now one project.".to_owned()), link(pair, LinkAction::Link)?)
+            }
+            Action::Unlink(pair) => (Some("The link is undone.".to_owned()), link(pair, LinkAction::Unlink)?),
             Action::Prune(dry_run) => {
                 let pruned = projects::prune(lore, dry_run.effect())?;
                 let count = counted(pruned.projects.len(), "empty project", "empty projects");

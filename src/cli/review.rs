@@ -12,7 +12,7 @@ use super::render::{self, FAINT, counted};
 use super::terminal::Terminal;
 use crate::features::curate::{self, Promotion, Vote};
 use crate::features::record;
-use crate::features::review::{self, Concern, Reviewed};
+use crate::features::review::{self, Concern, ReviewItem};
 use crate::lore::Lore;
 use crate::model::{Error, Result};
 
@@ -76,7 +76,7 @@ pub fn run(lore: &Lore, terminal: &Terminal) -> Result<()> {
     Ok(())
 }
 
-fn describe(page: &mut Page, item: &Reviewed) {
+fn describe(page: &mut Page, item: &ReviewItem) {
     render::row(page, &item.entry);
     render::indented(page, "          ", item.entry.body.as_deref());
     let needs = if item.needs_scope { "; it needs a scope" } else { "" };
@@ -84,7 +84,7 @@ fn describe(page: &mut Page, item: &Reviewed) {
 }
 
 /// Asks what to do with one entry, and does it. Returns whether to go on to the next entry.
-fn ask_about(item: &Reviewed, lore: &Lore, terminal: &Terminal) -> Result<bool> {
+fn ask_about(item: &ReviewItem, lore: &Lore, terminal: &Terminal) -> Result<bool> {
     let ids = [item.entry.id.to_string()];
     loop {
         terminal.notices([keys(item.concern)]);
@@ -123,7 +123,7 @@ fn ask_about(item: &Reviewed, lore: &Lore, terminal: &Terminal) -> Result<bool> 
     }
 }
 
-fn promotion(item: &Reviewed, terminal: &Terminal) -> Result<Promotion> {
+fn promotion(item: &ReviewItem, terminal: &Terminal) -> Result<Promotion> {
     if !item.needs_scope {
         return Ok(Promotion::AsItIs);
     }

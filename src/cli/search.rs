@@ -33,7 +33,7 @@ impl Search {
         let progress = |done, total| super::semantic::show_embedding(terminal, done, total);
         let listing = find::search(lore, &self.words.join(" "), &filter, &progress)?;
         terminal.notice_if(listing.entries.is_empty(), none_found("Nothing matches", filter.all));
-        score::printed(lore, Trigger::Search, &listing.entries);
+        score::log_printed(lore, Trigger::Search, &listing.entries);
         terminal.result(&listing, render::listing)
     }
 }
@@ -54,7 +54,7 @@ impl Recall {
         let listing = find::recall(lore, &read_output(lore, "-".as_ref())?, self.all)?;
         let unknown = none_found("No lesson or fixed issue has this error", self.all);
         terminal.notice_if(listing.entries.is_empty(), unknown);
-        score::printed(lore, Trigger::Error, &listing.entries);
+        score::log_printed(lore, Trigger::Error, &listing.entries);
         // Only an issue has a state.
         let remedies =
             listing.entries.iter().map(|it| it.state.map(|_| find::remedies(lore, it.id)).transpose());

@@ -11,8 +11,8 @@ use super::render::FAINT;
 use super::terminal::Terminal;
 use crate::agents::Agent;
 use crate::agents::instructions::Action;
-use crate::features::doctor::{self, Diagnosis, Health, Probe, Treatment};
-use crate::features::setup::{self, Clients, Wiring};
+use crate::features::doctor::{self, Diagnosis, DoctorMode, Health, Probe};
+use crate::features::setup::{self, Clients, SetupReport};
 use crate::lore::Lore;
 use crate::model::{Error, Result};
 
@@ -66,14 +66,14 @@ impl Uninstall {
     }
 }
 
-fn finish(done: &Wiring, dry_run: DryRun, terminal: &Terminal) -> Result<ExitCode> {
+fn finish(done: &SetupReport, dry_run: DryRun, terminal: &Terminal) -> Result<ExitCode> {
     terminal.result(done, |page, done| report(page, done, dry_run))?;
     terminal.notices(&done.notices);
     done.failures.iter().for_each(|failure| terminal.error(&Error::new(failure)));
     Ok(if done.failures.is_empty() { ExitCode::SUCCESS } else { ExitCode::FAILURE })
 }
 
-fn report(page: &mut Page, done: &Wiring, dry_run: DryRun) {
+fn report(page: &mut Page, done: &SetupReport, dry_run: DryRun) {
     let took = dry_run.verb("Took", "Would take");
     for change in &done.settings {
         let (part, path) = (change.part, change.path.display());
@@ -111,7 +111,7 @@ impl Doctor {
             let probe = if name == "verify" { Probe::Verify } else { Probe::Salvage };
             return probe.run(&lore.home().store()).map(|()| ExitCode::SUCCESS);
         }
-        let found = doctor::run(lore, if self.repair { Treatment::Repair } else { Treatment::Examine });
+        let found = doctor::run(lore, if self.repair { DoctorMode::Repair } else { DoctorMode::Check });
         terminal.result(&found, diagnosis)?;
         Ok(if found.ok { ExitCode::SUCCESS } else { ExitCode::FAILURE })
     }

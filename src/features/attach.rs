@@ -71,7 +71,7 @@ pub fn add(lore: &Lore, id: &str, path: &Path) -> Result<Written> {
             "The file is not redacted: any secret in it is kept, and an agent can read it. \
              It never goes into the repo, and `sync` {uploads} it."
         );
-        Ok(Done::saying(summary, found).noting([notice]))
+        Ok(Done::with_summary(summary, found).with_notices([notice]))
     })
 }
 
@@ -103,7 +103,7 @@ pub fn remove(lore: &Lore, id: &str, named: &Path) -> Result<Written> {
         let result = if erased > 0 { "and erased the file" } else { "but another entry still has the file" };
         let summary = format!("Removed {} from {short}, {result}.", first.name);
         let notice = change::purge_sync_notice(lore).filter(|_| lore.config().sync_attachments);
-        Ok(Done::saying(summary, found).noting(notice))
+        Ok(Done::with_summary(summary, found).with_notices(notice))
     })?;
     change::finish(lore, done)
 }

@@ -27,14 +27,14 @@ impl Done {
     pub fn new(verb: &str, found: Found, preposition: &str) -> Self {
         let (kind, id) = (&found.entry.content.kind, found.short_id());
         let layer = if found.space == Space::Review { "the review queue" } else { layer_name(found.space) };
-        Self::saying(format!("{verb} {kind} {id} {preposition} {layer}."), found)
+        Self::with_summary(format!("{verb} {kind} {id} {preposition} {layer}."), found)
     }
 
-    pub fn saying(summary: String, found: Found) -> Self {
+    pub fn with_summary(summary: String, found: Found) -> Self {
         Self { found, summary, notices: Vec::new() }
     }
 
-    pub fn noting(mut self, notices: impl IntoIterator<Item = String>) -> Self {
+    pub fn with_notices(mut self, notices: impl IntoIterator<Item = String>) -> Self {
         self.notices.extend(notices);
         self
     }
@@ -123,7 +123,7 @@ pub fn propose(batch: &mut Batch, id: Id, content: &Content, aim: Aim) -> Result
 pub fn purge_sync_notice(lore: &Lore) -> Option<String> {
     let notice = "The sync remote's git history and your other machines keep a copy until you run \
                   `stacklore sync` on each machine.";
-    lore.home().link().state().ok()?.url.map(|_| notice.to_owned())
+    lore.home().sync_folder().state().ok()?.url.map(|_| notice.to_owned())
 }
 
 pub fn only_a_person(command: &str, found: &Found) -> Error {

@@ -51,7 +51,7 @@ pub struct WithheldEntry {
     pub text: String,
     /// Whether it is about a package or tool that this project does not use at all.
     #[serde(skip)]
-    pub is_foreign: bool,
+    pub is_for_unused_package: bool,
 }
 
 pub fn packet(lore: &Lore, request: &ContextRequest) -> Result<Packet> {
@@ -63,7 +63,7 @@ pub fn packet(lore: &Lore, request: &ContextRequest) -> Result<Packet> {
             paths.iter().fold(Members::default(), |all, path| all.union(&here.stack.members_at(path)));
     }
     let layers = lore.layers()?.on_this_branch();
-    let all = if request.explain { layers.judge_all(&here)? } else { layers.judge_for(&here)? };
+    let all = if request.explain { layers.resolve_all(&here)? } else { layers.resolve_for(&here)? };
     let words = match &request.query {
         Some(words) => search::scores(&Vec::from_iter(layers.indexes()), words)?,
         None => FxHashMap::default(),
@@ -115,15 +115,15 @@ pub fn assemble<'j, 't>(
     has_already: impl Fn(&Candidate) -> bool,
 ) -> Result<Packed<'j, 't>> {
     let ranked = packet::rank_candidates(candidates, focus, system::now());
-    let activity = work::git_news(layers.lore(), layers, &ranked)?;
+    let activity = work::git_activity(layers.lore(), layers, &ranked)?;
     let packer = Packer { frame: Frame::PACKET, limit, here, ranked: &ranked, git_activity: &activity };
-    let packed = packer.pack(|it| view::examined_entry(layers, it))?;
+    let packed = packer.pack(|it| view::checked_entry(layers, it))?;
     if !packed.entries.iter().any(|(it, _)| has_already(it)) {
         return Ok(packed);
     }
     let rest = packed.entries.iter().map(|(it, _)| *it).filter(|it| !has_already(it));
     let rest: Vec<_> = rest.filter_map(|it| Some((it, Section::of(it)?, focus.rank(it)))).collect();
-    Packer { ranked: &rest, ..packer }.pack(|it| view::examined_entry(layers, it))
+    Packer { ranked: &rest, ..packer }.pack(|it| view::checked_entry(layers, it))
 }
 
 fn explain(
@@ -149,7 +149,7 @@ fn explain(
             id: candidate.meta.id,
             reason: view::why_withheld(layers.lore(), candidate, here).unwrap_or(otherwise.to_owned()),
             text: layers.entry(candidate)?.content.text,
-            is_foreign: matches!(candidate.withheld, Some(Withheld::Misfit(Misfit::NotUsed(at))) if is_unused(at)),
+            is_for_unused_package: matches!(candidate.withheld, Some(Withheld::Misfit(Misfit::NotUsed(at))) if is_unused(at)),
         })
     };
     left_out.into_iter().map(explained).collect()

@@ -54,7 +54,7 @@ pub fn run(lore: &Lore, scope: Option<&str>) -> Result<Impact> {
 fn between(lore: &Lore, before: &Stack, after: &Stack) -> Result<Impact> {
     let layers = lore.layers()?;
     let lessons = |stack| {
-        let mut all = layers.judge_for(&lore.stack_view(stack, DependencyDepth::Direct))?;
+        let mut all = layers.resolve_for(&lore.stack_view(stack, DependencyDepth::Direct))?;
         all.retain(|it| it.is_shown() && it.meta.is_lesson());
         all.sort_by_key(|it| (it.meta.scopes, it.meta.id));
         Result::Ok(all)

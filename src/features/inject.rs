@@ -8,6 +8,7 @@ use crate::agents::instructions::{self, Action, Change};
 use crate::detect::Walk;
 use crate::lore::{Batch, Found, Layers, Lore};
 use crate::model::{Content, DependencyDepth, Entry, Error, Event, Fate, Fields, Id, Op, Result, Status};
+use crate::os::files::Effect;
 use crate::retrieval::packet::{self, Frame, Packed, Packer, Section, Size};
 use crate::retrieval::resolve::{Candidate, Focus, StackView, Withheld};
 use crate::storage::index::Space;
@@ -42,7 +43,7 @@ pub enum InjectMode {
 
 /// The report of an `init` or an `inject`.
 #[derive(Debug, Default, Serialize)]
-pub struct Injected {
+pub struct InjectReport {
     pub created_overlay: bool,
     /// The lessons that were copied into the overlay, or updated there.
     pub copied: Vec<EntryView>,
@@ -62,7 +63,7 @@ pub struct FileChange {
     pub action: Action,
 }
 
-impl Injected {
+impl InjectReport {
     pub fn changed_files(&self) -> impl Iterator<Item = &str> {
         self.files.iter().filter(|file| file.action != Action::Unchanged).map(|file| file.path.as_str())
     }
@@ -70,7 +71,7 @@ impl Injected {
 
 /// Creates the overlay if it is missing, and writes the block to existing instruction files and those of
 /// `agents`.
-pub fn start_overlay(lore: &Lore, agents: &[Agent], mode: InjectMode) -> Result<Injected> {
+pub fn init(lore: &Lore, agents: &[Agent], mode: InjectMode) -> Result<InjectReport> {
     let root = &lore.project().root;
     if lore.project().walk == Walk::TopOnly {
         return Err(Error::new(format!(
@@ -81,19 +82,25 @@ pub fn start_overlay(lore: &Lore, agents: &[Agent], mode: InjectMode) -> Result<
     }
     let settings = Overlay::of(root).settings()?;
     let tokens = settings.tokens.is_none().then_some(lore.config().tokens);
-    Ok(Injected { created_overlay: lore.overlay().is_none(), ..inject_into(lore, agents, tokens, mode)? })
+    Ok(InjectReport { created_overlay: lore.overlay().is_none(), ..inject_into(lore, agents, tokens, mode)? })
 }
 
 /// `tokens` replaces the budget in the overlay's settings.
-pub fn run(lore: &Lore, tokens: Option<usize>, mode: InjectMode) -> Result<Injected> {
+pub fn run(lore: &Lore, tokens: Option<usize>, mode: InjectMode) -> Result<InjectReport> {
     lore.existing_overlay()?;
     inject_into(lore, &[], tokens, mode)
 }
 
-fn inject_into(lore: &Lore, agents: &[Agent], tokens: Option<usize>, mode: InjectMode) -> Result<Injected> {
+fn inject_into(
+    lore: &Lore,
+    agents: &[Agent],
+    tokens: Option<usize>,
+    mode: InjectMode,
+) -> Result<InjectReport> {
     let (root, overlay) = (&lore.project().root, Overlay::of(&lore.project().root));
     let stored = overlay.settings()?.tokens;
-    let mut done = Injected { budget: tokens.or(stored).unwrap_or(DEFAULT_TOKENS), ..Injected::default() };
+    let mut done =
+        InjectReport { budget: tokens.or(stored).unwrap_or(DEFAULT_TOKENS), ..InjectReport::default() };
     let plan = |body: &str| match mode {
         InjectMode::BlockOnly => instructions::plan_refresh(root, body),
         _ => instructions::plan(root, agents, body),
@@ -109,7 +116,9 @@ fn inject_into(lore: &Lore, agents: &[Agent], tokens: Option<usize>, mode: Injec
     let here = StackView { stack, members: stack.members_at("."), depth: Some(DependencyDepth::Direct) };
     match mode {
         InjectMode::Write => lore.write(|batch| update_copies(batch, &here, &mut done))?,
-        InjectMode::DryRun => lore.dry_run(|batch| update_copies(batch, &here, &mut done))?,
+        InjectMode::DryRun => {
+            lore.write_as(Effect::DryRun, |batch| update_copies(batch, &here, &mut done))?
+        }
         InjectMode::Check | InjectMode::BlockOnly => {}
     }
     let mut body = block_text(lore, &here, &mut done)?;
@@ -129,9 +138,9 @@ fn inject_into(lore: &Lore, agents: &[Agent], tokens: Option<usize>, mode: Injec
 }
 
 /// The block's text, which depends only on the overlay, the lockfiles and the budget.
-fn block_text(lore: &Lore, here: &StackView, done: &mut Injected) -> Result<String> {
+fn block_text(lore: &Lore, here: &StackView, done: &mut InjectReport) -> Result<String> {
     let layers = lore.overlay_alone()?;
-    let all = layers.judge_for(here)?;
+    let all = layers.resolve_for(here)?;
     let packed = pack_block(all.iter(), here, done.budget, |it| layers.entry(it))?;
     let opening = format!("{}\n", BLOCK.opening);
     let fits_opening = Size::of(&opening).tokens + Size::of(MARKERS).tokens <= done.budget;
@@ -141,12 +150,12 @@ fn block_text(lore: &Lore, here: &StackView, done: &mut Injected) -> Result<Stri
     Ok(text)
 }
 
-fn update_copies(batch: &mut Batch, here: &StackView, done: &mut Injected) -> Result<()> {
+fn update_copies(batch: &mut Batch, here: &StackView, done: &mut InjectReport) -> Result<()> {
     let layers = batch.layers();
-    let all = layers.judge_for(here)?;
+    let all = layers.resolve_for(here)?;
     let copies = all.iter().filter(|it| it.space == Space::Repo && it.meta.follows.is_some());
     for copy in copies.filter(|it| it.meta.status == Status::Active) {
-        update_copy(batch, view::examined_entry(layers, copy)?, &all, done)?;
+        update_copy(batch, view::checked_entry(layers, copy)?, &all, done)?;
     }
     // An existing copy is withheld in favor of its origin, so a second run chooses the same lessons.
     let mut wanted = Vec::new();
@@ -173,7 +182,7 @@ fn update_copies(batch: &mut Batch, here: &StackView, done: &mut Injected) -> Re
 }
 
 /// Updates or withdraws `copy` to match its origin, if this user has the origin.
-fn update_copy(batch: &mut Batch, copy: Entry, all: &[Candidate], done: &mut Injected) -> Result<()> {
+fn update_copy(batch: &mut Batch, copy: Entry, all: &[Candidate], done: &mut InjectReport) -> Result<()> {
     let origin = copy.follows.map(|origin| batch.layers().origin(origin)).transpose()?;
     let Some((space, meta)) = origin.flatten() else { return Ok(()) };
     let is_global = |id: Id| all.iter().any(|it| it.meta.id == id && it.space == Space::Global);
@@ -185,7 +194,7 @@ fn update_copy(batch: &mut Batch, copy: Entry, all: &[Candidate], done: &mut Inj
     }
     let copy = Found { space: Space::Repo, entry: copy };
     batch.change(&copy, Op::Withdraw, Fields::new())?;
-    done.withdrawn.push(EntryView { status: Status::Forgotten, ..EntryView::unjudged(copy) });
+    done.withdrawn.push(EntryView { status: Status::Forgotten, ..EntryView::unresolved(copy) });
     Ok(())
 }
 
@@ -194,7 +203,7 @@ fn copy_into_overlay(
     batch: &mut Batch,
     origin: &Entry,
     earlier: Option<&Entry>,
-    done: &mut Injected,
+    done: &mut InjectReport,
 ) -> Result<()> {
     let content = Content { files: Vec::new(), sketches: Default::default(), branch: None, ..origin.copy() };
     let words = [&[content.text.clone()][..], content.body.as_slice(), &content.tags].concat().join("\n");
@@ -219,7 +228,7 @@ fn copy_into_overlay(
         set.extend(changes);
     }
     batch.push(Space::Repo, event.with_fields(set))?;
-    done.copied.push(EntryView::unjudged(Found { space: Space::Repo, entry }));
+    done.copied.push(EntryView::unresolved(Found { space: Space::Repo, entry }));
     Ok(())
 }
 

@@ -84,7 +84,7 @@ pub fn run(lore: &Lore, files: &[String]) -> Result<Precheck> {
     check.about = problems_on(&layers, &check.files)?;
     if !check.about.is_empty() {
         let here = lore.unfiltered();
-        let mut all = layers.judge_some(check.about.keys().copied(), &here)?;
+        let mut all = layers.resolve_ids(check.about.keys().copied(), &here)?;
         all.retain(|it| it.is_shown() && check.about.contains_key(&it.meta.id));
         all.retain(|it| matches!(Section::of(it), Some(Section::Failed | Section::OpenIssues)));
         all.sort_by_key(|it| std::cmp::Reverse((it.meta.changed, it.meta.id)));

@@ -38,7 +38,7 @@ pub struct Profiles {
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum Tie {
+pub enum LinkAction {
     Link,
     Unlink,
 }
@@ -71,26 +71,23 @@ pub fn list(lore: &Lore) -> Result<Profiles> {
 
 /// Links two projects, so that they share their private entries, or unlinks them. `second` defaults to this
 /// one.
-pub fn link(lore: &Lore, first: &str, second: Option<&str>, action: Tie) -> Result<Profiles> {
-    if lore.is_agent() {
-        return Err(Error::new("only a person can link projects, and this call came from an agent")
-            .with_hint("ask the user to run it in their own terminal"));
-    }
+pub fn link(lore: &Lore, first: &str, second: Option<&str>, action: LinkAction) -> Result<Profiles> {
+    lore.require_person("link projects")?;
     let (first, second) = (project_named(lore, first)?, project_named(lore, second.unwrap_or("."))?);
     lore.write_store(|layers| {
         let links = project_links(layers, first)?;
         let others = match action {
-            Tie::Link if first == second => {
+            LinkAction::Link if first == second => {
                 return Err(Error::usage("both are the same project").with_hint(SEE_PROJECTS));
             }
-            Tie::Link => vec![second],
-            Tie::Unlink if links.is_empty() => {
+            LinkAction::Link => vec![second],
+            LinkAction::Unlink if links.is_empty() => {
                 return Err(Error::new("that project has no link").with_hint(SEE_PROJECTS));
             }
-            Tie::Unlink if links.contains(&second) => vec![second],
-            Tie::Unlink => links,
+            LinkAction::Unlink if links.contains(&second) => vec![second],
+            LinkAction::Unlink => links,
         };
-        let op = if action == Tie::Link { Op::Link } else { Op::Unlink };
+        let op = if action == LinkAction::Link { Op::Link } else { Op::Unlink };
         let mut batch = lore.batch(layers, None);
         for other in others {
             batch.annotate_in(first, other, op).and_then(|()| batch.annotate_in(other, first, op))?;

@@ -61,7 +61,7 @@ pub fn add(lore: &Lore, draft: &Draft, destination: Destination) -> Result<Writt
     };
     let entry = match recorded {
         Recorded::Confirmed => view::after_write(lore, found)?,
-        Recorded::Added | Recorded::Skipped => EntryView::unjudged(found),
+        Recorded::Added | Recorded::Skipped => EntryView::unresolved(found),
     };
     Ok(Written { entry, summary, notices })
 }
@@ -119,15 +119,15 @@ pub fn choose_route(
         _ => false,
     };
     let in_project = match destination {
-        Destination::Private => layers.private(),
+        Destination::Private => layers.private_space(),
         Destination::Repo => Space::Repo,
-        _ if content.kind.known().is_some_and(Kind::is_work) => layers.private(),
-        _ => lore.overlay().map_or(layers.private(), |_| Space::Repo),
+        _ if content.kind.known().is_some_and(Kind::is_work) => layers.private_space(),
+        _ => lore.overlay().map_or(layers.private_space(), |_| Space::Repo),
     };
     let (space, op, aim) = if !lore.only_proposes() || !content.is_lesson() {
         (if is_global { Space::Global } else { in_project }, Op::Add, None)
     } else if lore.config().approval == Approval::All {
-        (layers.private(), Op::Propose, Some(if is_global { Aim::Promote } else { Aim::Activate }))
+        (layers.private_space(), Op::Propose, Some(if is_global { Aim::Promote } else { Aim::Activate }))
     } else {
         let offer = (destination == Destination::ByScope).then_some(Aim::Offer);
         (in_project, Op::Add, is_global.then_some(Aim::Promote).or(offer))
@@ -184,7 +184,7 @@ fn add_unless_repeated(batch: &mut Batch, prepared: Prepared) -> Result<(Found, 
     let mut repeats = layers.repeats(&prepared.entry.content, indexes)?;
     if !repeats.is_empty() {
         // Repeating a superseded lesson makes a new entry.
-        let mut superseded = layers.judge_some(repeats.iter().map(|it| it.entry.id), &lore.here())?;
+        let mut superseded = layers.resolve_ids(repeats.iter().map(|it| it.entry.id), &lore.here())?;
         superseded.retain(|it| it.status() == Status::Superseded);
         repeats.retain(|repeat| superseded.iter().all(|it| it.meta.id != repeat.entry.id));
     }
@@ -262,7 +262,7 @@ fn issue_for(layers: &Layers, draft: &Draft, notices: &mut Vec<String>) -> Resul
         return Ok(None);
     }
     let (branch, workspace) = (layers.lore().project().branch(), layers.workspace()?);
-    let all = layers.judge_project(&layers.lore().here())?;
+    let all = layers.resolve_project(&layers.lore().here())?;
     let open = all.iter().filter(|it| it.is_shown() && it.state == Some(State::Open));
     let mut open = open.map(|it| layers.entry(it)).collect::<Result<Vec<_>>>()?;
     open.retain(|issue| issue.content.branch == branch && issue.content.workspace == workspace);

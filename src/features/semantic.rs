@@ -65,7 +65,7 @@ pub fn warn_of_keywords_only(lore: &Lore, error: &Error) {
 }
 
 /// A person waits until every text is embedded. An agent's search has a time limit.
-pub fn effort<'p>(lore: &Lore, progress: &'p dyn Fn(usize, usize)) -> EmbedOptions<'p> {
+pub fn embed_options<'p>(lore: &Lore, progress: &'p dyn Fn(usize, usize)) -> EmbedOptions<'p> {
     let is_person = !lore.is_tool_call() && !lore.is_agent();
     EmbedOptions { time: (!is_person).then_some(AGENT_TIME_LIMIT), progress }
 }

@@ -6,7 +6,7 @@ use serde::Serialize;
 use serde_json::Value;
 
 use super::import;
-use super::inject::{self, FileChange, InjectMode, Injected};
+use super::inject::{self, FileChange, InjectMode, InjectReport};
 use crate::agents::Agent;
 use crate::agents::instructions::{self, Action, Change};
 use crate::agents::settings::{Integration, SettingsFile, standard_config};
@@ -28,7 +28,7 @@ pub enum Sharing<'a> {
 #[derive(Debug, Serialize)]
 pub struct Initialised {
     #[serde(flatten)]
-    pub injected: Injected,
+    pub injected: InjectReport,
     pub git_hooks: Vec<HookChange>,
     /// How to import another tool's memory that was found here.
     pub import_offer: Option<String>,
@@ -45,7 +45,7 @@ pub enum Clients<'a> {
 
 /// The changes to the agents' settings and to the project. In a dry run, those that would be made.
 #[derive(Debug, Default, Serialize)]
-pub struct Wiring {
+pub struct SetupReport {
     pub settings: Vec<SettingsChange>,
     /// The instruction files from which the block was removed.
     pub files: Vec<FileChange>,
@@ -65,7 +65,7 @@ pub struct SettingsChange {
     pub action: Action,
 }
 
-impl Wiring {
+impl SetupReport {
     fn record(&mut self, agent: Agent, file: &SettingsFile, outcome: Result<Action>) {
         match outcome.map_err(|error| error.to_string()) {
             Ok(action) => {
@@ -116,8 +116,8 @@ pub fn binary_to_register(lore: &Lore) -> Result<String> {
 pub fn init(lore: &Lore, sharing: Sharing, effect: Effect) -> Result<Initialised> {
     let mode = if effect == Effect::DryRun { InjectMode::DryRun } else { InjectMode::Write };
     let injected = match sharing {
-        Sharing::Team(agents) => inject::start_overlay(lore, agents, mode)?,
-        Sharing::Private => Injected::default(),
+        Sharing::Team(agents) => inject::init(lore, agents, mode)?,
+        Sharing::Private => InjectReport::default(),
     };
     let hooks = lore.project().git.as_ref().map(|git| git.install_hooks(&binary_to_register(lore)?, effect));
     let warn = |error: &Error| lore.warn([format!("no git hook was installed: {error}")]);
@@ -130,8 +130,8 @@ pub fn init(lore: &Lore, sharing: Sharing, effect: Effect) -> Result<Initialised
 }
 
 /// Registers the MCP server and the hooks in each agent's user-level settings.
-pub fn run(lore: &Lore, clients: Clients, effect: Effect) -> Result<Wiring> {
-    let (binary, mut done) = (binary_to_register(lore)?, Wiring::default());
+pub fn run(lore: &Lore, clients: Clients, effect: Effect) -> Result<SetupReport> {
+    let (binary, mut done) = (binary_to_register(lore)?, SetupReport::default());
     let known = || Agent::ALL.into_iter().filter(|agent| agent.can_be_set_up());
     let (agents, unknown): (Vec<Agent>, _) = match clients {
         Clients::All => (known().collect(), None),
@@ -154,8 +154,8 @@ pub fn run(lore: &Lore, clients: Clients, effect: Effect) -> Result<Wiring> {
 }
 
 /// Removes stacklore's MCP server and hooks from the settings of `agents`. The store is kept.
-pub fn uninstall(agents: &[Agent], effect: Effect) -> Result<Wiring> {
-    let (binary, mut done) = (system::binary()?, Wiring::default());
+pub fn uninstall(agents: &[Agent], effect: Effect) -> Result<SetupReport> {
+    let (binary, mut done) = (system::binary()?, SetupReport::default());
     for &agent in agents {
         agent.settings_files(&binary).iter().for_each(|file| done.unregister(agent, file, effect));
     }
@@ -163,7 +163,7 @@ pub fn uninstall(agents: &[Agent], effect: Effect) -> Result<Wiring> {
 }
 
 /// Like [`uninstall`], and also removes this project's block and git hooks. The overlay is kept.
-pub fn uninstall_with_project(lore: &Lore, agents: &[Agent], effect: Effect) -> Result<Wiring> {
+pub fn uninstall_with_project(lore: &Lore, agents: &[Agent], effect: Effect) -> Result<SetupReport> {
     let changes = instructions::plan_removal(&lore.project().root)?;
     let mut done = uninstall(agents, effect)?;
     if effect == Effect::Write {

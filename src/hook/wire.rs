@@ -8,7 +8,7 @@ use std::path::PathBuf;
 use serde_json::{Map, Value, json};
 
 use crate::agents::Agent;
-use crate::features::hooks::{Access, Call, Ending, Moment, Opening, Reply};
+use crate::features::hooks::{Access, CommandStatus, HookCall, Moment, Reply, StartKind};
 
 /// Claude Code, Codex, Cursor and Copilot truncate or drop a reply of over 10,000 characters or bytes.
 const MAX_REPLY_BYTES: usize = 9_500;
@@ -53,7 +53,7 @@ pub enum Dialect {
 
 /// An agent's event of a kind that stacklore handles.
 pub struct HookEvent {
-    pub call: Call,
+    pub call: HookCall,
     pub folder: Option<PathBuf>,
     dialect: Dialect,
     name: String,
@@ -79,11 +79,11 @@ impl Dialect {
         let event = text(payload, &["/hook_event_name", "/hookName"]).or(event_flag)?;
         let moment = match event.to_ascii_lowercase().as_str() {
             "sessionstart" | "taskstart" => Moment::Start(match text(payload, &["/source"]) {
-                Some("resume") => Opening::Resumed,
-                Some("compact") => Opening::Compacted,
-                _ => Opening::Fresh,
+                Some("resume") => StartKind::Resumed,
+                Some("compact") => StartKind::Compacted,
+                _ => StartKind::Fresh,
             }),
-            "taskresume" => Moment::Start(Opening::Resumed),
+            "taskresume" => Moment::Start(StartKind::Resumed),
             // Gemini CLI sends this event with an automatic trigger on every turn, whether or not it then compresses.
             "precompress" if payload["trigger"] == "manual" => Moment::Compacting,
             "precompact" if self != Self::Claude && self != Self::Codex => Moment::Compacting,
@@ -92,9 +92,9 @@ impl Dialect {
             ),
             // Only these two agents pass context on to the model before a tool runs.
             "pretooluse" if matches!(self, Self::Claude | Self::Codex) => self.tool(payload, None)?,
-            "posttooluse" | "aftertool" => self.tool(payload, Some(Ending::Unknown))?,
+            "posttooluse" | "aftertool" => self.tool(payload, Some(CommandStatus::Unknown))?,
             "posttoolusefailure" if payload["is_interrupt"] != true => {
-                self.tool(payload, Some(Ending::Failed))?
+                self.tool(payload, Some(CommandStatus::Failed))?
             }
             "sessionend" | "taskcomplete" => Moment::End,
             _ => return None,
@@ -105,23 +105,24 @@ impl Dialect {
             if matches!(self, Self::Gemini | Self::Cline) { MAX_LARGE_REPLY_BYTES } else { MAX_REPLY_BYTES };
         let folder = text(payload, &["/cwd", "/workspace_roots/0", "/workspaceRoots/0"]).map(PathBuf::from);
         let can_tell_person = matches!(self, Self::Claude | Self::Codex | Self::Gemini);
-        let call = Call { agent, session, moment, bytes, can_tell_person };
+        let call = HookCall { agent, session, moment, max_reply_bytes: bytes, can_tell_person };
         Some(HookEvent { call, folder, dialect: self, name: event.to_owned() })
     }
 
     /// `ending` is `None` before the tool has run.
-    fn tool(self, payload: &Value, ending: Option<Ending>) -> Option<Moment> {
+    fn tool(self, payload: &Value, ending: Option<CommandStatus>) -> Option<Moment> {
         let name = text(payload, &["/tool_name", "/toolName", "/postToolUse/toolName"])?.to_ascii_lowercase();
         let pointers = ["/tool_input", "/toolArgs", "/postToolUse/parameters"];
         let input = parse_nested(pointers.iter().find_map(|at| payload.pointer(at))?);
         if SHELL_TOOLS.contains(&name.as_str()) {
             let (output, reported) = self.outcome(payload);
-            let ending = ending.map(|ending| if ending == Ending::Failed { ending } else { reported })?;
+            let ending =
+                ending.map(|ending| if ending == CommandStatus::Failed { ending } else { reported })?;
             return Some(Moment::Command { line: text(&input, &["/command"])?.to_owned(), output, ending });
         }
         let access = match name.as_str() {
             name if READ_TOOLS.contains(&name) => Access::Read,
-            name if EDIT_TOOLS.contains(&name) && ending != Some(Ending::Failed) => Access::Edit,
+            name if EDIT_TOOLS.contains(&name) && ending != Some(CommandStatus::Failed) => Access::Edit,
             _ => return None,
         };
         let pointers = ["/content", "/new_string", "/file_text", "/new_str", "/diff", "/command", "/input"];
@@ -132,7 +133,7 @@ impl Dialect {
     }
 
     /// A command's output, and how it ended if the payload says so.
-    fn outcome(self, payload: &Value) -> (String, Ending) {
+    fn outcome(self, payload: &Value) -> (String, CommandStatus) {
         let pointers = [
             "/error",
             "/error_message",
@@ -151,16 +152,18 @@ impl Dialect {
             ["", "/llmContent", "/textResultForLlm", "/text_result_for_llm", "/output", "/stdout", "/stderr"];
         let output =
             fields.iter().filter_map(|at| result.pointer(at)?.as_str()).collect::<Vec<_>>().join("\n");
-        let by_code = |code: i64| if code == 0 { Ending::Passed } else { Ending::Failed };
+        let by_code = |code: i64| if code == 0 { CommandStatus::Passed } else { CommandStatus::Failed };
         match self {
             Self::Claude if result["interrupted"] == true || result.get("backgroundTaskId").is_some() => {
-                (String::new(), Ending::Unknown)
+                (String::new(), CommandStatus::Unknown)
             }
             Self::Claude => match output.strip_prefix("Exit code ").and_then(|rest| rest.split_once('\n')) {
-                Some((_, rest)) => (rest.to_owned(), Ending::Failed),
-                None => (output, if result.is_object() { Ending::Passed } else { Ending::Unknown }),
+                Some((_, rest)) => (rest.to_owned(), CommandStatus::Failed),
+                None => {
+                    (output, if result.is_object() { CommandStatus::Passed } else { CommandStatus::Unknown })
+                }
             },
-            Self::Codex => (output, codex_exit_code(payload).map_or(Ending::Unknown, by_code)),
+            Self::Codex => (output, codex_exit_code(payload).map_or(CommandStatus::Unknown, by_code)),
             Self::Gemini => {
                 let wrapper_lines =
                     ["<untrusted_context>", "</untrusted_context>", "Exit Code: ", "Process Group PGID: "];
@@ -173,9 +176,9 @@ impl Dialect {
                 (lines.join("\n").trim_start_matches("Output: ").to_owned(), by_code(code.unwrap_or(0)))
             }
             _ if payload.pointer("/postToolUse/success") == Some(&Value::Bool(false)) => {
-                (output, Ending::Failed)
+                (output, CommandStatus::Failed)
             }
-            _ => (output, result["exitCode"].as_i64().map_or(Ending::Unknown, by_code)),
+            _ => (output, result["exitCode"].as_i64().map_or(CommandStatus::Unknown, by_code)),
         }
     }
 }

@@ -5,6 +5,7 @@ use std::cell::OnceCell;
 use super::Lore;
 use super::layers::{Found, Layers};
 use crate::model::{self, Content, DependencyDepth, Entry, Error, Event, Fields, Id, Op, Result, Time};
+use crate::os::files::Effect;
 use crate::os::system;
 use crate::storage::index::Space;
 use crate::storage::overlay::Mask;
@@ -64,7 +65,7 @@ impl Lore {
             let change = Change { events: for_store, rows };
             writer.as_ref().map_err(Error::clone)?.commit(&change)?;
             change.purges().then(|| self.clear_cache()).transpose()?;
-            self.note_branch(before);
+            self.remember_branch(before);
         } else if let (Ok(writer), false) = (&writer, for_overlay.is_empty()) {
             // Write to the overlay even if registering the project in the store fails.
             let rows = identity.register(&self.project, self.gate)?;
@@ -75,9 +76,12 @@ impl Lore {
         Ok(decided)
     }
 
-    /// Runs `decide`, and writes nothing.
-    pub fn dry_run<T>(&self, decide: impl FnOnce(&mut Batch) -> Result<T>) -> Result<T> {
-        decide(&mut self.batch(&self.layers()?, None))
+    /// [`Self::write`], or for a dry run the same decisions with nothing written.
+    pub fn write_as<T>(&self, effect: Effect, decide: impl FnOnce(&mut Batch) -> Result<T>) -> Result<T> {
+        match effect {
+            Effect::Write => self.write(decide),
+            Effect::DryRun => decide(&mut self.batch(&self.layers()?, None)),
+        }
     }
 
     /// Commits a change to the store without registering this project. Returns whether it purged an entry.

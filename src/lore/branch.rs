@@ -16,14 +16,14 @@ const MAX_BRANCHES: usize = 24;
 
 /// A branch that a request reads without checking it out.
 #[derive(Debug, Clone)]
-pub struct Viewed {
+pub struct ViewedBranch {
     pub branch: String,
     pub commit: Option<String>,
 }
 
 impl Lore {
     /// The same request, reading another branch without checking it out. The stack is still the work tree's.
-    pub fn viewing(&self, viewed: Option<Viewed>) -> Result<Self> {
+    pub fn viewing(&self, viewed: Option<ViewedBranch>) -> Result<Self> {
         Ok(Self { channel: self.channel, viewed, ..self.in_folder(&self.project.working_folder())? })
     }
 
@@ -50,10 +50,10 @@ impl Lore {
 
     /// Saves the current branch's tip, which git forgets when the branch is deleted, and whether the branch
     /// was merged before `by`.
-    pub fn note_branch(&self, by: Time) {
+    pub fn remember_branch(&self, by: Time) {
         let Some((git, branch)) = self.project.git.as_ref().zip(self.branch()) else { return };
         if !git.is_trunk(&branch) {
-            let mut branches = self.branches(git).as_of(by);
+            let mut branches = self.branches(git).with_time(by);
             branches.status(&branch);
             branches.close();
         }

@@ -3,7 +3,7 @@
 use super::Lore;
 use super::config::Approval;
 use crate::agents::Agent;
-use crate::model::{PERSON, STARTER, excerpt, one_line};
+use crate::model::{Error, PERSON, Result, STARTER, excerpt, one_line};
 use crate::text::gate::Gate;
 
 /// The author name for an MCP client whose own name is empty or reserved.
@@ -54,6 +54,15 @@ impl Author {
 impl Lore {
     pub fn author(&self) -> &Author {
         &self.author
+    }
+
+    /// Refuses an agent. `act` completes "only a person can".
+    pub fn require_person(&self, act: &str) -> Result<()> {
+        if self.is_agent() {
+            return Err(Error::new(format!("only a person can {act}, and this call came from an agent"))
+                .with_hint("ask the user to run it in their own terminal"));
+        }
+        Ok(())
     }
 
     pub fn is_agent(&self) -> bool {

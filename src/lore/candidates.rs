@@ -11,12 +11,12 @@ type Candidates<'t> = Vec<Candidate<'t>>;
 
 impl Layers<'_> {
     /// Resolves the entries that may apply to `here`. The cost grows with the stack, not with the store.
-    pub fn judge_for(&self, here: &StackView) -> Result<Candidates<'_>> {
-        self.judge(self.scan(here, |_| true)?, here)
+    pub fn resolve_for(&self, here: &StackView) -> Result<Candidates<'_>> {
+        self.run_resolver(self.scan(here, |_| true)?, here)
     }
 
     /// Resolves the `wanted` entries that may apply to `here`, and the entries that can affect them.
-    pub fn judge_many(&self, wanted: impl Fn(Id) -> bool, here: &StackView) -> Result<Candidates<'_>> {
+    pub fn resolve_matching(&self, wanted: impl Fn(Id) -> bool, here: &StackView) -> Result<Candidates<'_>> {
         let is_kept = |meta: &EntryMeta| wanted(meta.id) || meta.is_linked();
         let mut all = self.scan(here, is_kept)?;
         // An original has no link to its copies, but it may be shown instead of a wanted copy.
@@ -27,25 +27,25 @@ impl Layers<'_> {
                 all.extend(meta.map(|meta| Candidate::new(index.space, meta)));
             }
         }
-        self.judge(all, here)
+        self.run_resolver(all, here)
     }
 
     /// Resolves only the entries of the private layer and the overlay.
-    pub fn judge_project(&self, here: &StackView) -> Result<Candidates<'_>> {
+    pub fn resolve_project(&self, here: &StackView) -> Result<Candidates<'_>> {
         let mut all = Vec::new();
         self.project_indexes()
             .try_for_each(|index| index.each_meta(|meta| all.push(Candidate::new(index.space, meta))))?;
-        self.judge(all, here)
+        self.run_resolver(all, here)
     }
 
     /// Resolves every entry of every layer.
-    pub fn judge_all(&self, here: &StackView) -> Result<Candidates<'_>> {
-        self.judge(self.scan(&here.unfiltered(), |_| true)?, here)
+    pub fn resolve_all(&self, here: &StackView) -> Result<Candidates<'_>> {
+        self.run_resolver(self.scan(&here.unfiltered(), |_| true)?, here)
     }
 
     /// Resolves `ids`, and the entries that can affect them.
-    pub fn judge_some(&self, ids: impl IntoIterator<Item = Id>, here: &StackView) -> Result<Candidates<'_>> {
-        self.judge(self.with_relatives(ids)?, here)
+    pub fn resolve_ids(&self, ids: impl IntoIterator<Item = Id>, here: &StackView) -> Result<Candidates<'_>> {
+        self.run_resolver(self.with_relatives(ids)?, here)
     }
 
     /// `ids` and the entries that can affect them, such as copies, replacements and fixes, unresolved.
@@ -87,7 +87,7 @@ impl Layers<'_> {
         Ok(all)
     }
 
-    fn judge<'t>(&'t self, mut all: Candidates<'t>, here: &StackView) -> Result<Candidates<'t>> {
+    fn run_resolver<'t>(&'t self, mut all: Candidates<'t>, here: &StackView) -> Result<Candidates<'t>> {
         drop_forgeries(&mut all);
         if self.identity().ids.len() > 1 {
             drop_duplicates(&mut all);

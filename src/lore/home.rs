@@ -74,11 +74,11 @@ impl Home {
         LockedFile::open(&self.data.join(format!("branches/{}.json", Id::of_path(git))))
     }
 
-    pub fn team_sign(&self, root: &Path) -> TeamMarker {
+    pub fn team_marker(&self, root: &Path) -> TeamMarker {
         TeamMarker(self.data.join(format!("teams/{}", Id::of_path(root))))
     }
 
-    pub fn link(&self) -> SyncFolder {
+    pub fn sync_folder(&self) -> SyncFolder {
         SyncFolder::new(self.data.join("sync"))
     }
 
@@ -104,7 +104,7 @@ impl Home {
         Tally::new(self.data.join("tally"))
     }
 
-    pub fn churn(&self, root: &Path) -> BurstLog {
+    pub fn burst_log(&self, root: &Path) -> BurstLog {
         BurstLog::new(self.data.join("churn"), root)
     }
 
@@ -114,7 +114,7 @@ impl Home {
     }
 
     /// Whether `folder` is the data folder. A data folder named `.stacklore` is not an overlay.
-    pub fn is(&self, folder: &Path) -> bool {
+    pub fn is_data_folder(&self, folder: &Path) -> bool {
         dunce::canonicalize(&self.data).is_ok_and(|data| data == folder)
     }
 

@@ -95,7 +95,7 @@ impl<'l> Layers<'l> {
         self.team().map(|(_, team)| self.team.get_or_init(|| team))
     }
 
-    pub fn private(&self) -> Space {
+    pub fn private_space(&self) -> Space {
         Space::Private(self.identity.id())
     }
 

@@ -18,7 +18,7 @@ use std::cell::{OnceCell, RefCell};
 use std::path::Path;
 
 pub use batch::{Batch, Prepared};
-pub use branch::Viewed;
+pub use branch::ViewedBranch;
 pub use caller::Author;
 use caller::Channel;
 use config::Config;
@@ -43,7 +43,7 @@ pub struct Lore {
     author: Author,
     channel: Channel,
     gate: Gate,
-    viewed: Option<Viewed>,
+    viewed: Option<ViewedBranch>,
     settings: OnceCell<Settings>,
     own_stacks: OnceCell<OwnStacks>,
     stacks: [OnceCell<Stack>; 2],
@@ -116,7 +116,7 @@ impl Lore {
     }
 
     pub fn overlay(&self) -> Option<Overlay> {
-        let is_our_home = || self.home.is(&self.project.root.join(overlay::FOLDER));
+        let is_our_home = || self.home.is_data_folder(&self.project.root.join(overlay::FOLDER));
         Some(Overlay::of(&self.project.root)).filter(|overlay| overlay.exists() && !is_our_home())
     }
 

@@ -11,7 +11,7 @@ const MAX_NAME_CHARS: usize = 60;
 
 impl Lore {
     /// Checks and redacts the name of a workspace or an agent. `what` says which, for the error.
-    pub fn name_for(&self, typed: &str, what: &str) -> Result<String> {
+    pub fn checked_name(&self, typed: &str, what: &str) -> Result<String> {
         let name = one_line(&self.gate.text(typed));
         if name.is_empty() || name.chars().count() > MAX_NAME_CHARS {
             return Err(Error::usage(format!("`{}` cannot be the name of {what}", excerpt(&name, 80)))
@@ -30,7 +30,9 @@ impl Layers<'_> {
     pub fn workspace(&self) -> Result<Option<String>> {
         let lore = self.lore;
         let name = match std::env::var(WORKSPACE_VARIABLE).ok().filter(|name| !name.trim().is_empty()) {
-            Some(name) => Some(lore.name_for(&name, "a workspace").map_err(|it| it.at(WORKSPACE_VARIABLE))?),
+            Some(name) => {
+                Some(lore.checked_name(&name, "a workspace").map_err(|it| it.at(WORKSPACE_VARIABLE))?)
+            }
             None => self.state(&lore.workspace_key())?.map(|name| String::from_utf8_lossy(name).into_owned()),
         };
         Ok(name.filter(|name| name != DEFAULT_WORKSPACE))

@@ -5,7 +5,7 @@ use serde_json::{Value, json};
 use super::parameter::{Parameter, Shape};
 use super::reply::{Reply, framed, line, quoted};
 use super::tool::{Effect, Tool};
-use crate::features::code::{self, CodeHit, Reading};
+use crate::features::code::{self, CodeHit, IndexMode};
 use crate::features::export;
 use crate::features::find::Filter;
 use crate::features::view::EntryView;
@@ -23,7 +23,7 @@ const INDEX_CODEBASE: Tool = Tool {
     parameters: &[Parameter::optional("force", Shape::Flag, "Read every file again")],
     effect: Effect::Writes,
     run: |lore, arguments| {
-        let reading = if arguments.flag("force") { Reading::All } else { Reading::Changed };
+        let reading = if arguments.flag("force") { IndexMode::All } else { IndexMode::Changed };
         Ok(Reply::new(code::index(lore, reading, &|_, _, _| {})?.text()))
     },
 };

@@ -42,7 +42,7 @@ impl Reply {
     /// Logs, for `score`, which of `entries` this reply includes.
     pub fn log_delivery(self, lore: &Lore, trigger: Trigger, entries: &[EntryView]) -> Self {
         let shown = entries.iter().take_while(|entry| self.text.contains(entry.id.short())).count();
-        score::delivered(lore, trigger, &entries[..shown], Size::of(&self.text).tokens);
+        score::log_delivered(lore, trigger, &entries[..shown], Size::of(&self.text).tokens);
         self
     }
 

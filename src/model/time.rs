@@ -40,6 +40,10 @@ impl Time {
         Self(self.0.saturating_sub_unsigned(millis as u64))
     }
 
+    pub fn minus_days(self, days: usize) -> Self {
+        self.minus_millis(days.saturating_mul(DAY as usize))
+    }
+
     /// Parses a duration before this time (`3d`), a date or a timestamp.
     pub fn parse_relative(self, text: &str) -> Result<Self> {
         let text = text.trim();

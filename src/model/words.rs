@@ -134,7 +134,7 @@ pub enum Outcome {
 pub enum Progress {
     Todo,
     #[serde(rename = "in_progress")]
-    Begun,
+    Started,
     Blocked,
     Done,
 }

@@ -76,7 +76,7 @@ impl<'r> Branches<'r> {
     }
 
     /// Records `time`, instead of now, as the time of any merge that is found.
-    pub fn as_of(self, time: Time) -> Self {
+    pub fn with_time(self, time: Time) -> Self {
         Self { now: time, ..self }
     }
 

@@ -102,5 +102,5 @@ fn a_set_of_tools_that_the_server_would_refuse_fails() {
     let sandbox = Sandbox::new();
     sandbox.configure("tools = [\"cod\"]");
     let failed = failures(&sandbox.repo("api"));
-    assert!(failed[0].contains("no set `cod`") && failed[0].contains("team, code"), "{failed:?}");
+    assert!(failed[0].contains("unknown tool set `cod`") && failed[0].contains("team, code"), "{failed:?}");
 }

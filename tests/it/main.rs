@@ -1,5 +1,6 @@
 //! Behaviour, through the real binary.
 
+mod architecture;
 mod attach;
 mod branches;
 #[cfg(unix)]

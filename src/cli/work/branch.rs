@@ -5,7 +5,7 @@ use clap::Subcommand;
 use crate::cli::options::DryRun;
 use crate::cli::terminal::Terminal;
 use crate::features::context::{self, ContextRequest};
-use crate::features::work::{self, Carried};
+use crate::features::work::{self, PruneReport};
 use crate::lore::Lore;
 use crate::model::Result;
 use crate::os::files::Effect;
@@ -51,7 +51,7 @@ pub enum Branch {
 impl Branch {
     pub fn run(self, lore: &Lore, terminal: &Terminal) -> Result<()> {
         let report =
-            |done: Carried, effect| terminal.result(&done, |page, it| _ = page.plain(it.text(effect)));
+            |done: PruneReport, effect| terminal.result(&done, |page, it| _ = page.plain(it.text(effect)));
         match self {
             Self::List => terminal.result(&work::branch_notes(lore)?, |page, notes| {
                 notes.branches.iter().for_each(|note| _ = page.line(note.text()));

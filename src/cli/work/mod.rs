@@ -76,7 +76,7 @@ impl Work {
                 terminal.result(&workspaces, |page, it| _ = page.plain(it.text()))
             }
             Some(Topic::Clear { undo }) => {
-                let entries = if undo { work::unclear_work(lore)? } else { work::clear_work(lore)? };
+                let entries = if undo { work::undo_clear(lore)? } else { work::clear_work(lore)? };
                 terminal.result(&serde_json::json!({"entries": entries}), |page, _| {
                     let count = counted(entries.len(), "entry", "entries");
                     page.line(format!("{} {count}.", if undo { "Restored" } else { "Cleared" }));

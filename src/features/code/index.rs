@@ -22,7 +22,7 @@ const FILES_PER_TRANSACTION: usize = 500;
 
 /// Whether indexing reads every file, or only those that changed since the last run.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum Reading {
+pub enum IndexMode {
     Changed,
     All,
 }
@@ -67,13 +67,13 @@ pub fn index_path(lore: &Lore) -> PathBuf {
 }
 
 /// Updates the index. `progress` receives the name of the current step, the items done and their total.
-pub fn index(lore: &Lore, reading: Reading, progress: &dyn Fn(&str, usize, usize)) -> Result<IndexReport> {
+pub fn index(lore: &Lore, reading: IndexMode, progress: &dyn Fn(&str, usize, usize)) -> Result<IndexReport> {
     if lore.project().walk != Walk::Project {
         let root = lore.project().root.display();
         return Err(Error::usage(format!("{root} is a home folder or above one, not a project"))
             .with_hint("run it inside a project, or choose one with `-C DIR`"));
     }
-    if reading == Reading::All {
+    if reading == IndexMode::All {
         Database::delete(&index_path(lore))?;
     }
     let (database, indexed) = open_updated(lore, progress)?;
@@ -139,8 +139,12 @@ pub fn code_similarities(
 ) -> Result<Option<Similarities>> {
     let Some(embedder) = semantic::embedder(lore) else { return Ok(None) };
     let (ids, texts): (Vec<i64>, Vec<String>) = database.texts()?.into_iter().unzip();
-    let found =
-        embedder.similarities(&vector_collection(lore), words, &texts, semantic::effort(lore, progress));
+    let found = embedder.similarities(
+        &vector_collection(lore),
+        words,
+        &texts,
+        semantic::embed_options(lore, progress),
+    );
     let Ok(found) = found.inspect_err(|error| semantic::warn_of_keywords_only(lore, error)) else {
         return Ok(None);
     };

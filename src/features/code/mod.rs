@@ -7,6 +7,6 @@ mod search;
 mod secrets;
 mod sources;
 
-pub use index::{Reading, delete_index, index};
+pub use index::{IndexMode, delete_index, index};
 pub use search::{CodeHit, search};
 pub use sources::list_sources;

@@ -69,7 +69,7 @@ fn edited(lore: &Lore, found: &Found, edit: &Edit) -> Result<Content> {
         body: edit.body.as_deref().map_or(old.body, draft::body),
         files: edit.files.as_ref().map_or(Ok(old.files), |files| input::project_files(lore, files))?,
         tags: edit.tags.as_deref().map_or(old.tags, draft::tags),
-        error: edit.error.as_deref().map_or(old.error, |error| input::kept_error(lore, error)),
+        error: edit.error.as_deref().map_or(old.error, |error| input::stored_error(lore, error)),
         outcome: edit.outcome.map(Into::into).or(old.outcome),
         versions: if edit.scopes.is_some() { versions } else { found.entry.content.versions.clone() },
         scopes,
@@ -92,5 +92,5 @@ fn propose_revision(batch: &mut Batch, found: &Found, content: Content) -> Resul
     let (old, new) = (found.short_id(), proposal.short_id());
     let summary = format!("Proposed the change as {new}; {old} stays as it is for now.");
     let notice = format!("A person can apply it: `stacklore approve {new}`.");
-    Ok(Done::saying(summary, proposal).noting([notice]))
+    Ok(Done::with_summary(summary, proposal).with_notices([notice]))
 }

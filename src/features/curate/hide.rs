@@ -31,7 +31,7 @@ pub fn forget(lore: &Lore, id: &str) -> Result<Written> {
                 _ => format!("{copy} in {layer} is a copy of the same entry, and is still active."),
             }));
         }
-        Ok(Done::new("Forgot", found, "in").noting(notices))
+        Ok(Done::new("Forgot", found, "in").with_notices(notices))
     })
 }
 
@@ -62,6 +62,6 @@ pub fn mute(lore: &Lore, id: &str, mute: Mute) -> Result<Written> {
             batch.annotate_in(found.entry.family(), project, op)?;
         }
         let (kind, id) = (&found.entry.content.kind, found.short_id());
-        Ok(Done::saying(format!("{verb} {kind} {id} for you in this project."), found))
+        Ok(Done::with_summary(format!("{verb} {kind} {id} for you in this project."), found))
     })
 }

@@ -26,7 +26,7 @@ pub fn merge(lore: &Lore, kept: &str, other: &str) -> Result<Written> {
                 .with_hint("name the entry to keep, and then the one to merge into it"));
         }
         let meta = batch.layers().index(kept.space).meta(kept.entry.id)?;
-        if !covers(&kept, &other, meta.is_some_and(|meta| here.holds(&meta))) {
+        if !covers(&kept, &other, meta.is_some_and(|meta| here.matches(&meta))) {
             let message =
                 format!("{kept_id} may not reach every project, person and version that {other_id} does");
             let hint =
@@ -41,7 +41,7 @@ pub fn merge(lore: &Lore, kept: &str, other: &str) -> Result<Written> {
             change::merge_details(batch, &kept, details)?;
         }
         batch.change(&other, Op::Forget, Fields::new())?;
-        Ok(Done::saying(format!("Merged {other_id} into {kept_id}, and forgot {other_id}."), kept))
+        Ok(Done::with_summary(format!("Merged {other_id} into {kept_id}, and forgot {other_id}."), kept))
     })
 }
 

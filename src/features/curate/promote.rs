@@ -44,7 +44,9 @@ pub fn promote_found(batch: &mut Batch, found: Found, promotion: &Promotion) -> 
     if lore.only_proposes() {
         change::propose(batch, found.entry.id, &content, Aim::Promote)?;
         let notice = format!("A person can approve it: `stacklore approve {id}`.");
-        return Ok(Done::saying(format!("Proposed {id} for the global layer."), found).noting([notice]));
+        return Ok(
+            Done::with_summary(format!("Proposed {id} for the global layer."), found).with_notices([notice])
+        );
     }
     if let Some(entry) = proposal {
         close_proposal(batch, entry, Op::Approve)?;
@@ -52,7 +54,7 @@ pub fn promote_found(batch: &mut Batch, found: Found, promotion: &Promotion) -> 
     let copy = put_copy(batch, Space::Global, &found.entry, &content)?;
     let scopes = if content.scopes.is_empty() { "every project" } else { &content.scopes.join(" and ") };
     let summary = format!("Promoted {id} to the global layer as {}, for {scopes}.", copy.short_id());
-    Ok(Done::saying(summary, copy))
+    Ok(Done::with_summary(summary, copy))
 }
 
 pub fn demote(lore: &Lore, id: &str) -> Result<Written> {
@@ -70,10 +72,11 @@ pub fn demote(lore: &Lore, id: &str) -> Result<Written> {
         };
         let original =
             layers.family(global.family(), layers.project_indexes())?.into_iter().find(is_original);
-        let kept = original.map_or_else(|| put_copy(batch, layers.private(), global, &global.copy()), Ok)?;
+        let kept =
+            original.map_or_else(|| put_copy(batch, layers.private_space(), global, &global.copy()), Ok)?;
         let (from, to, layer) = (found.short_id(), kept.short_id(), layer_name(kept.space));
         let summary = format!("Demoted {from}: it is forgotten globally, and kept as {to} in {layer}.");
-        Ok(Done::saying(summary, kept))
+        Ok(Done::with_summary(summary, kept))
     })
 }
 
@@ -81,14 +84,14 @@ pub fn demote(lore: &Lore, id: &str) -> Result<Written> {
 pub fn share(lore: &Lore, ids: &[String]) -> Result<Vec<Written>> {
     change::all_entries(lore, ids, |batch, found| {
         let named = ids.iter().map(|id| Ok(batch.layers().find(id)?.entry.id)).collect::<Result<Vec<_>>>()?;
-        let related = batch.layers().judge_some([found.entry.id], &lore.unfiltered())?;
+        let related = batch.layers().resolve_ids([found.entry.id], &lore.unfiltered())?;
         let fixes = related.iter().filter(|it| it.is_shown() && it.meta.kind == Some(Kind::Fix));
         let unshared = fixes.filter(|it| it.space.layer().is_in_store() && !named.contains(&it.meta.id));
         let notices = unshared.map(|fix| {
             let fix = fix.meta.id.short();
             format!("Its fix is still private, so your team sees the issue as open: `stacklore share {fix}`.")
         });
-        Ok(share_one(batch, &found)?.noting(notices))
+        Ok(share_one(batch, &found)?.with_notices(notices))
     })
 }
 
@@ -142,7 +145,7 @@ fn lesson_from(layers: &Layers, entry: &Entry) -> Result<Content> {
 
 /// Makes a gotcha from a fixed issue: its error, the attempts that failed, and the fix.
 pub fn distil(lore: &Lore, layers: &Layers, issue: &Entry) -> Result<Content> {
-    let all = layers.judge_some([issue.id], &lore.unfiltered())?;
+    let all = layers.resolve_ids([issue.id], &lore.unfiltered())?;
     let steps = all.iter().filter(|it| it.is_shown() && it.meta.issue.is_some());
     let mut steps: Vec<Entry> = steps.map(|candidate| layers.entry(candidate)).collect::<Result<_>>()?;
     steps.sort_by_key(|step| step.created);
@@ -215,7 +218,7 @@ fn share_one(batch: &mut Batch, found: &Found) -> Result<Done> {
     }
     refuse_inactive(found)?;
     let copy = put_copy(batch, Space::Repo, &found.entry, &found.entry.copy())?;
-    Ok(Done::saying(format!("Shared {id} as {} in {}.", copy.short_id(), layer_name(copy.space)), copy))
+    Ok(Done::with_summary(format!("Shared {id} as {} in {}.", copy.short_id(), layer_name(copy.space)), copy))
 }
 
 fn refuse_inactive(Found { entry, .. }: &Found) -> Result<()> {

@@ -71,7 +71,7 @@ pub fn purge(lore: &Lore, id: &str) -> Result<Written> {
         files => format!(", with its {files} attachments"),
     };
     let summary = format!("Purged {id}{copies}{files}.");
-    let written = change::finish(lore, Done::saying(summary, found).noting(notices))?;
+    let written = change::finish(lore, Done::with_summary(summary, found).with_notices(notices))?;
     lore.clear_cache().map(|()| written)
 }
 

@@ -25,7 +25,7 @@ pub fn vote(lore: &Lore, id: &str, vote: Vote) -> Result<Written> {
         for found in [Some(&found), origin.flatten().as_ref()].into_iter().flatten() {
             change::vote_on(batch, found, op)?;
         }
-        Ok(Done::new(verb, found, "in").noting(moved))
+        Ok(Done::new(verb, found, "in").with_notices(moved))
     })
 }
 

@@ -57,7 +57,7 @@ impl Capture {
 
 pub fn entries(lore: &Lore) -> Result<DashboardEntries> {
     let layers = lore.layers()?;
-    let mut all = layers.judge_all(&lore.unfiltered())?;
+    let mut all = layers.resolve_all(&lore.unfiltered())?;
     all.retain(|it| matches!(it.meta.status, Status::Active | Status::Proposed));
     let mut entries = Vec::with_capacity(all.len());
     for (entry, candidate) in view::of_candidates(&layers, &all)?.into_iter().zip(&all) {

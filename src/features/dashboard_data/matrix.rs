@@ -41,7 +41,7 @@ pub fn matrix(lore: &Lore) -> Result<Matrix> {
     let not_promoted = Some(format!("it belongs to {}, and is not promoted", lore.project().name()));
 
     let layers = lore.layers()?;
-    let mut lessons = layers.judge_all(&lore.unfiltered())?;
+    let mut lessons = layers.resolve_all(&lore.unfiltered())?;
     lessons.retain(|it| {
         let is_active_lesson = it.meta.is_lesson() && it.meta.status == Status::Active;
         let could_apply_elsewhere = !it.meta.scopes.is_empty() || !it.space.layer().is_project();
@@ -76,7 +76,7 @@ pub fn matrix(lore: &Lore) -> Result<Matrix> {
 /// Why each lesson is withheld in one project. A lesson that a copy replaces gets the copy's reason.
 fn withheld_reasons(lore: &Lore) -> Result<FxHashMap<Id, Option<String>>> {
     let (layers, here) = (lore.layers()?, lore.here());
-    let mut lessons = layers.judge_all(&here)?;
+    let mut lessons = layers.resolve_all(&here)?;
     lessons.retain(|it| it.meta.is_lesson());
     let by_id: FxHashMap<Id, &Candidate> = lessons.iter().map(|it| (it.meta.id, it)).collect();
     let reason = |candidate: &Candidate| match candidate.withheld {

@@ -33,11 +33,11 @@ pub fn preview_packet(lore: &Lore, request: ContextRequest) -> Result<PacketPrev
     let packet = context::packet(lore, &ContextRequest { explain: true, ..request })?;
     let mut reasons = BTreeMap::<(bool, String), Vec<Id>>::new();
     for left_out in packet.withheld.into_iter().flatten() {
-        let reason = match left_out.is_foreign {
+        let reason = match left_out.is_for_unused_package {
             true => "it is for something that this project does not use".to_owned(),
             false => left_out.reason,
         };
-        reasons.entry((left_out.is_foreign, reason)).or_default().push(left_out.id);
+        reasons.entry((left_out.is_for_unused_package, reason)).or_default().push(left_out.id);
     }
     let group = |((_, reason), mut entries): ((bool, String), Vec<Id>)| {
         let count = entries.len();

@@ -2,7 +2,7 @@
 
 use std::process::Command;
 
-use super::{Finding, Health, Treatment};
+use super::{DoctorMode, Finding, Health};
 use crate::agents::instructions;
 use crate::detect::catalog::OwnStacks;
 use crate::features::inject::{self, InjectMode};
@@ -17,7 +17,7 @@ pub enum Probe {
     Salvage,
 }
 
-pub fn config(lore: &Lore, _: Treatment) -> Vec<Finding> {
+pub fn config(lore: &Lore, _: DoctorMode) -> Vec<Finding> {
     match lore.home().config().and_then(|read| read.0.check_tools().map(|()| read)) {
         Ok((_, warnings)) if warnings.is_empty() => vec![Finding::new("config", Health::Ok, "it is valid")],
         Ok((_, warnings)) => {
@@ -27,7 +27,7 @@ pub fn config(lore: &Lore, _: Treatment) -> Vec<Finding> {
     }
 }
 
-pub fn stacks(lore: &Lore, _: Treatment) -> Vec<Finding> {
+pub fn stacks(lore: &Lore, _: DoctorMode) -> Vec<Finding> {
     let (own, unreadable) = OwnStacks::read(&lore.home().stacks());
     let mut findings: Vec<_> =
         unreadable.into_iter().map(|it| Finding::new("stacks", Health::Failed, it)).collect();
@@ -38,16 +38,16 @@ pub fn stacks(lore: &Lore, _: Treatment) -> Vec<Finding> {
     findings
 }
 
-pub fn cache(lore: &Lore, treatment: Treatment) -> Vec<Finding> {
-    if treatment == Treatment::Examine {
+pub fn cache(lore: &Lore, treatment: DoctorMode) -> Vec<Finding> {
+    if treatment == DoctorMode::Check {
         return Vec::new();
     }
     vec![Finding::of("cache", Health::Repaired, lore.clear_cache().map(|()| "it was cleared".to_owned()))]
 }
 
-pub fn store(lore: &Lore, treatment: Treatment) -> Vec<Finding> {
+pub fn store(lore: &Lore, treatment: DoctorMode) -> Vec<Finding> {
     let store = lore.home().store();
-    if treatment == Treatment::Repair && store.exists() {
+    if treatment == DoctorMode::Repair && store.exists() {
         return vec![Finding::of("store", Health::Repaired, repair(&store))];
     }
     let checked = store.verify().and_then(|entries| store.back_up_if_due().map(|()| entries));
@@ -55,7 +55,7 @@ pub fn store(lore: &Lore, treatment: Treatment) -> Vec<Finding> {
     vec![Finding::of("store", Health::Ok, detail)]
 }
 
-pub fn overlay(lore: &Lore, _: Treatment) -> Vec<Finding> {
+pub fn overlay(lore: &Lore, _: DoctorMode) -> Vec<Finding> {
     let Some(overlay) = lore.overlay() else { return Vec::new() };
     let skipped = overlay.snapshot(&lore.home().cache(), lore.gate()).warnings();
     let mut findings: Vec<_> =
@@ -67,7 +67,7 @@ pub fn overlay(lore: &Lore, _: Treatment) -> Vec<Finding> {
     findings
 }
 
-pub fn block(lore: &Lore, _: Treatment) -> Vec<Finding> {
+pub fn block(lore: &Lore, _: DoctorMode) -> Vec<Finding> {
     if lore.overlay().is_none_or(|overlay| overlay.settings().is_err()) {
         return Vec::new();
     }

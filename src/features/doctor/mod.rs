@@ -10,7 +10,7 @@ use crate::lore::Lore;
 use crate::model::{Error, Result};
 
 /// In the order of the report. To add a check, add a function.
-const CHECKS: [fn(&Lore, Treatment) -> Vec<Finding>; 8] = [
+const CHECKS: [fn(&Lore, DoctorMode) -> Vec<Finding>; 8] = [
     data::config,
     data::stacks,
     data::cache,
@@ -22,8 +22,8 @@ const CHECKS: [fn(&Lore, Treatment) -> Vec<Finding>; 8] = [
 ];
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum Treatment {
-    Examine,
+pub enum DoctorMode {
+    Check,
     /// Also fixes whatever can be rebuilt. It changes no entry and no tracked file.
     Repair,
 }
@@ -71,7 +71,7 @@ impl Finding {
     }
 }
 
-pub fn run(lore: &Lore, treatment: Treatment) -> Diagnosis {
+pub fn run(lore: &Lore, treatment: DoctorMode) -> Diagnosis {
     let checks: Vec<Finding> = CHECKS.iter().flat_map(|check| check(lore, treatment)).collect();
     let is_reported = |warning: &String| checks.iter().any(|it| warning.starts_with(&it.detail));
     lore.warn(lore.take_warnings().into_iter().filter(|warning| !is_reported(warning)));

@@ -1,6 +1,6 @@
 //! Checks of the git hooks, and of what is registered with the agents.
 
-use super::{Finding, Health, Treatment};
+use super::{DoctorMode, Finding, Health};
 use crate::agents::Agent;
 use crate::agents::settings::{RegisteredCommand, SettingsFile};
 use crate::detect::Walk;
@@ -17,18 +17,18 @@ struct AgentCheck<'a> {
     lore: &'a Lore,
     agent: Agent,
     binary: &'a str,
-    treatment: Treatment,
+    treatment: DoctorMode,
 }
 
 /// Reads the git hooks and never runs them, because a hook can contain a repository's own commands.
-pub fn git_hooks(lore: &Lore, treatment: Treatment) -> Vec<Finding> {
+pub fn git_hooks(lore: &Lore, treatment: DoctorMode) -> Vec<Finding> {
     let Some(git) = &lore.project().git else { return Vec::new() };
     let examine = |HookState { hook, binary }| -> Result<Finding> {
         let (check, ours) = (format!("git {hook}"), setup::binary_to_register(lore)?);
         Ok(match binary {
             None => Finding::new(&check, Health::Note, "the hook is not installed")
                 .with_hint("run `stacklore init --private`, which changes no tracked file"),
-            Some(named) if treatment == Treatment::Repair && named != *ours => {
+            Some(named) if treatment == DoctorMode::Repair && named != *ours => {
                 git.install_hooks(&ours, Effect::Write)?;
                 Finding::new(&check, Health::Repaired, format!("it now runs {ours}"))
             }
@@ -43,7 +43,7 @@ pub fn git_hooks(lore: &Lore, treatment: Treatment) -> Vec<Finding> {
     findings.unwrap_or_else(|error| vec![Finding::failed("git hooks", &error)])
 }
 
-pub fn agents(lore: &Lore, treatment: Treatment) -> Vec<Finding> {
+pub fn agents(lore: &Lore, treatment: DoctorMode) -> Vec<Finding> {
     let binary = match setup::binary_to_register(lore) {
         Ok(binary) => binary,
         Err(error) => return vec![Finding::failed("agents", &error)],
@@ -81,7 +81,7 @@ impl AgentCheck<'_> {
         }
         let is_outdated = registered.len() != file.expected_commands()
             || registered.iter().any(|it| it.program() != self.binary);
-        if self.treatment == Treatment::Repair && is_outdated {
+        if self.treatment == DoctorMode::Repair && is_outdated {
             let answer = file.register(Effect::Write).and_then(|_| self.probe(file, file.registered()?));
             let finding = Finding::of(&check, Health::Repaired, answer);
             let hint = finding.hint.or(Some(self.agent.next_step().to_owned()));

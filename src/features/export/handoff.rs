@@ -4,7 +4,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::entries::entries;
 use crate::features::find::Filter;
-use crate::features::view::{EntryView, Markup, part};
+use crate::features::view::{EntryView, Markup, section};
 use crate::features::work;
 use crate::lore::Lore;
 use crate::model::{Id, Kind, Result, State};
@@ -68,7 +68,7 @@ pub fn handoff(lore: &Lore, filter: &Filter) -> Result<Handoff> {
             };
             list_item(entry, "  ") + &by_issue.map(step).collect::<String>()
         };
-        text += &part(title, rows.iter().map(row), 0);
+        text += &section(title, rows.iter().map(row), 0);
     }
     Ok(Handoff { text, private })
 }

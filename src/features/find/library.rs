@@ -16,12 +16,12 @@ pub fn library_lessons(lore: &Lore, library: Option<&str>, limit: usize) -> Resu
     let here =
         lore.here_to(if library.is_some() { DependencyDepth::Transitive } else { DependencyDepth::Direct });
     let layers = lore.layers()?;
-    let mut all = layers.judge_for(&here)?;
+    let mut all = layers.resolve_for(&here)?;
     if library.is_some() || !lore.is_in_project() {
         let is_for_other_version =
             |it: &&Candidate| matches!(it.withheld, Some(Withheld::Misfit(Misfit::OtherVersion(_))));
         let others: FxHashSet<Id> = all.iter().filter(is_for_other_version).map(|it| it.meta.id).collect();
-        all = layers.judge_all(&here.unfiltered())?;
+        all = layers.resolve_all(&here.unfiltered())?;
         all.retain(|it| !others.contains(&it.meta.id));
     }
     // A global lesson's copy in the project may be the one that is shown.

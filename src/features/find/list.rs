@@ -14,7 +14,7 @@ use crate::storage::index::{EntryMeta, Space};
 pub struct Filter {
     pub layer: Option<Layer>,
     pub kind: Option<Kind>,
-    pub status: Wanted,
+    pub status: StatusFilter,
     pub scope: Option<String>,
     pub tag: Option<String>,
     /// The branch that a project's entry was written on.
@@ -27,7 +27,7 @@ pub struct Filter {
 
 /// The status that a [`Filter`] asks for.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
-pub enum Wanted {
+pub enum StatusFilter {
     #[default]
     Shown,
     Status(Status),
@@ -35,7 +35,7 @@ pub enum Wanted {
     Any,
 }
 
-impl FromStr for Wanted {
+impl FromStr for StatusFilter {
     type Err = Error;
 
     fn from_str(word: &str) -> Result<Self> {
@@ -72,11 +72,11 @@ impl<'f> EntryFilter<'f> {
         let has_status = match (self.filter.status, candidate.withheld) {
             (_, Some(Withheld::Misfit(_))) => false,
             // A filter for one layer lists all its entries, even if a copy in another layer is shown instead.
-            (Wanted::Shown, Some(Withheld::Copy(_))) => self.filter.layer.is_some(),
-            (Wanted::Shown, withheld) => withheld.is_none(),
-            (Wanted::Muted, withheld) => withheld == Some(Withheld::Muted),
-            (Wanted::Status(status), _) => candidate.status() == status,
-            (Wanted::Any, _) => true,
+            (StatusFilter::Shown, Some(Withheld::Copy(_))) => self.filter.layer.is_some(),
+            (StatusFilter::Shown, withheld) => withheld.is_none(),
+            (StatusFilter::Muted, withheld) => withheld == Some(Withheld::Muted),
+            (StatusFilter::Status(status), _) => candidate.status() == status,
+            (StatusFilter::Any, _) => true,
         };
         Ok(has_status && self.passes_meta(layers, candidate.space, &candidate.meta)?)
     }
@@ -99,7 +99,7 @@ impl<'f> EntryFilter<'f> {
 
     pub fn newest_first<'l>(&self, layers: &'l Layers, here: &StackView) -> Result<Vec<Candidate<'l>>> {
         let mut passed = Vec::new();
-        for candidate in layers.judge_for(here)? {
+        for candidate in layers.resolve_for(here)? {
             if self.passes(layers, &candidate)? {
                 passed.push(candidate);
             }
@@ -120,13 +120,13 @@ pub fn list(lore: &Lore, filter: &Filter) -> Result<Listing> {
     let here = stack_view_for(lore, filter, DependencyDepth::Direct);
     let (passed, limit) = (entry_filter.newest_first(&layers, &here)?, filter.limit.unwrap_or(usize::MAX));
     let (mut entries, mut total) = (view::of_candidates(&layers, passed.iter().take(limit))?, passed.len());
-    if let Wanted::Status(status @ (Status::Proposed | Status::Rejected)) = filter.status {
+    if let StatusFilter::Status(status @ (Status::Proposed | Status::Rejected)) = filter.status {
         let (space, review) = (Space::Review, layers.index(Space::Review));
         for meta in review.metas_from(b"")?.iter().filter(|meta| meta.status == status) {
             if passed.iter().all(|it| it.meta.id != meta.id)
                 && entry_filter.passes_meta(&layers, space, meta)?
             {
-                entries.push(EntryView::unjudged(Found { space, entry: review.entry_of(meta)? }));
+                entries.push(EntryView::unresolved(Found { space, entry: review.entry_of(meta)? }));
                 total += 1;
             }
         }

@@ -15,7 +15,6 @@ use crate::retrieval::semantic::{EmbedOptions, Embedder, Signals, fuse};
 
 /// The ages in days at which an entry loses a part of its freshness.
 const AGES: [usize; 4] = [7, 30, 180, 730];
-const DAY_MILLIS: usize = 24 * 60 * 60 * 1000;
 
 /// `None`, with a warning, if the model fails.
 pub fn search_by_meaning(
@@ -76,9 +75,8 @@ fn passage(content: &Content) -> String {
 /// A score from -1 to 1. Confirmations and recent changes raise it, and doubts lower it.
 fn quality(candidate @ Candidate { meta, fit, .. }: &Candidate, now: Time) -> f32 {
     let confirmed = f32::from(meta.confirmed) / (f32::from(meta.confirmed) + 1.0);
-    let doubted = f32::from(meta.disputed || fit.other_line.is_some());
+    let doubted = f32::from(meta.disputed || fit.incompatible_scope.is_some());
     let is_users_own = candidate.is_users_own();
-    let within =
-        AGES.iter().filter(|&days| is_users_own && meta.changed >= now.minus_millis(days * DAY_MILLIS));
+    let within = AGES.iter().filter(|&days| is_users_own && meta.changed >= now.minus_days(*days));
     0.6 * confirmed + 0.4 * within.count() as f32 / AGES.len() as f32 - doubted
 }

@@ -8,7 +8,7 @@ mod search;
 mod show;
 
 pub use library::library_lessons;
-pub use list::{EntryFilter, Filter, Wanted, list, stack_view_for};
-pub use recall::{advising, recall, remedies};
+pub use list::{EntryFilter, Filter, StatusFilter, list, stack_view_for};
+pub use recall::{recall, remedies, shown_advice};
 pub use search::{matching_strongly, search};
 pub use show::{Details, show};

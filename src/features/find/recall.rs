@@ -20,7 +20,7 @@ pub fn recall(lore: &Lore, output: &str, all: bool) -> Result<Listing> {
 /// The fixes of `issue`, and then the attempts on it that did not work.
 pub fn remedies(lore: &Lore, issue: Id) -> Result<Vec<EntryView>> {
     let layers = lore.layers()?;
-    let mut related = layers.judge_some([issue], &lore.here_to(DependencyDepth::Transitive).unfiltered())?;
+    let mut related = layers.resolve_ids([issue], &lore.here_to(DependencyDepth::Transitive).unfiltered())?;
     related.retain(|it| it.is_shown() && it.meta.issue.is_some() && it.meta.outcome != Some(Outcome::Worked));
     related.sort_by_key(|it| (it.meta.kind != Some(Kind::Fix), it.meta.changed));
     view::of_candidates(&layers, &related)
@@ -28,16 +28,16 @@ pub fn remedies(lore: &Lore, issue: Id) -> Result<Vec<EntryView>> {
 
 /// The shown lessons and fixed issues that have the same cause as `output`, best first.
 pub fn recalled<'l>(layers: &'l Layers, output: &str, here: &StackView) -> Result<Vec<Candidate<'l>>> {
-    advising(layers, &recall::matches(&Vec::from_iter(layers.indexes()), output)?, here)
+    shown_advice(layers, &recall::matches(&Vec::from_iter(layers.indexes()), output)?, here)
 }
 
 /// The shown lessons and fixed issues among `ids`, in order. A superseded or copied one gives its
 /// replacement.
-pub fn advising<'l>(layers: &'l Layers, ids: &[Id], here: &StackView) -> Result<Vec<Candidate<'l>>> {
+pub fn shown_advice<'l>(layers: &'l Layers, ids: &[Id], here: &StackView) -> Result<Vec<Candidate<'l>>> {
     if ids.is_empty() {
         return Ok(Vec::new());
     }
-    let all = layers.judge_some(ids.iter().copied(), here)?;
+    let all = layers.resolve_ids(ids.iter().copied(), here)?;
     let by_id: rustc_hash::FxHashMap<Id, &Candidate> = all.iter().map(|it| (it.meta.id, it)).collect();
     let successor = |it: &&Candidate| match it.withheld {
         Some(Withheld::Superseded(id) | Withheld::Copy(id)) => by_id.get(&id).copied(),

@@ -27,8 +27,8 @@ const MAX_STRONG: usize = 3;
 pub fn search(lore: &Lore, words: &str, filter: &Filter, progress: &dyn Fn(usize, usize)) -> Result<Listing> {
     // Skip the model if the query has no real words, because it would match even punctuation and stop words.
     let embedder = (!spellings(words).is_empty()).then(|| semantic::embedder(lore)).flatten();
-    let found =
-        embedder.map(|it| search_by_meaning(lore, &it, words, filter, semantic::effort(lore, progress)));
+    let found = embedder
+        .map(|it| search_by_meaning(lore, &it, words, filter, semantic::embed_options(lore, progress)));
     found.transpose()?.flatten().map_or_else(|| search_by_words(lore, words, filter), Ok)
 }
 
@@ -91,9 +91,9 @@ fn resolve_hits<'l, T>(
     here: &StackView,
 ) -> Result<Vec<Candidate<'l>>> {
     if hits.len() <= MAX_LOOKUPS {
-        layers.judge_some(hits.keys().copied(), here)
+        layers.resolve_ids(hits.keys().copied(), here)
     } else {
-        layers.judge_many(|id| hits.contains_key(&id), here)
+        layers.resolve_matching(|id| hits.contains_key(&id), here)
     }
 }
 

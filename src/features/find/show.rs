@@ -25,12 +25,12 @@ pub fn show(lore: &Lore, id: &str) -> Result<Details> {
     let found = layers.find(id)?;
     let (id, content) = (found.entry.id, &found.entry.content);
     let named = [Some(id), content.supersedes, content.issue, content.origin].into_iter().flatten();
-    let withheld = match layers.judge_some([id], &here)?.iter().find(|candidate| candidate.meta.id == id) {
+    let withheld = match layers.resolve_ids([id], &here)?.iter().find(|candidate| candidate.meta.id == id) {
         Some(candidate) => view::why_withheld(lore, candidate, &here),
         None => (found.space == Space::Review).then(|| format!("it is {}", found.entry.status)),
     };
     let layers = layers.on_every_branch();
-    let mut others = layers.judge_some(named, &here.unfiltered())?;
+    let mut others = layers.resolve_ids(named, &here.unfiltered())?;
     others.retain(|candidate| candidate.meta.id != id);
     others.sort_by_key(|candidate| candidate.meta.changed);
     Ok(Details {

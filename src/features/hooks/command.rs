@@ -5,7 +5,7 @@ use xxhash_rust::xxh3::xxh3_64;
 
 use super::end::changed_files;
 use super::files::is_about;
-use super::{Ending, MAX_MATCHES, Responder, in_order};
+use super::{CommandStatus, MAX_MATCHES, Responder, in_order};
 use crate::features::{find, score};
 use crate::lore::Layers;
 use crate::model::{Aim, Component, DependencyDepth, Id, Result, Status, Subject, excerpt, one_line};
@@ -25,21 +25,25 @@ const MAX_FAILING: usize = 8;
 const MAX_ATTACHED_FILES: usize = 8;
 
 impl<'t> Responder<'t> {
-    pub fn command(&mut self, line: &str, raw: &str, ending: Ending) -> Result<()> {
+    pub fn command(&mut self, line: &str, raw: &str, ending: CommandStatus) -> Result<()> {
         let line = CommandLine::parse(line);
         if line.shows_our_entries() {
             return Ok(());
         }
-        let ending = if ending == Ending::Passed && line.hides_status() { Ending::Unknown } else { ending };
+        let ending = if ending == CommandStatus::Passed && line.hides_status() {
+            CommandStatus::Unknown
+        } else {
+            ending
+        };
         let (task, text) = (line.task(), output::without_packets(raw));
-        let shows_failure = ending == Ending::Failed || output::shows_failure(&text);
+        let shows_failure = ending == CommandStatus::Failed || output::shows_failure(&text);
         let may_have_failed =
-            shows_failure || (ending == Ending::Unknown && task.is_some() && !text.trim().is_empty());
+            shows_failure || (ending == CommandStatus::Unknown && task.is_some() && !text.trim().is_empty());
         let recalled = if may_have_failed { self.recall(&self.lore.layers()?, &text)? } else { Vec::new() };
         if let Some(task) = task {
             match ending {
-                Ending::Unknown if !shows_failure && recalled.is_empty() => self.passed(&task),
-                Ending::Passed => self.passed(&task),
+                CommandStatus::Unknown if !shows_failure && recalled.is_empty() => self.passed(&task),
+                CommandStatus::Passed => self.passed(&task),
                 _ => self.failed(&task, &text, recalled),
             }
         }
@@ -54,7 +58,7 @@ impl<'t> Responder<'t> {
         }
         let stack = self.lore.stack_for(&layers.with_relatives(same_cause.iter().copied())?);
         let here = self.lore.stack_view(&stack, DependencyDepth::Transitive);
-        let mut matches = find::advising(layers, &same_cause, &here)?;
+        let mut matches = find::shown_advice(layers, &same_cause, &here)?;
         matches.truncate(MAX_MATCHES);
         let ids: Vec<Id> = matches.iter().map(|candidate| candidate.meta.id).collect();
         if ids.is_empty() {
@@ -79,7 +83,7 @@ impl<'t> Responder<'t> {
                 continue;
             };
             let proposal = review.entry_of(&meta)?;
-            if self.lore.here_to(DependencyDepth::Transitive).holds(&meta) && self.session.told.insert(id) {
+            if self.lore.here_to(DependencyDepth::Transitive).matches(&meta) && self.session.told.insert(id) {
                 let needs_scope =
                     proposal.content.scopes.is_empty() && proposal.content.aim != Some(Aim::Promote.into());
                 self.reply.for_person = Some(format!(
@@ -161,7 +165,7 @@ impl<'t> Responder<'t> {
         // The command may have changed any member, whichever folder the agent is in.
         let here = StackView { stack, members: stack.members_at("."), depth: Some(DependencyDepth::Direct) };
         let layers = lore.layers()?;
-        let mut all = layers.judge_for(&here)?;
+        let mut all = layers.resolve_for(&here)?;
         all.retain(|candidate| {
             self.is_new(candidate) && candidate.meta.is_lesson() && is_about(candidate, &packages)
         });

@@ -42,7 +42,7 @@ impl Responder<'_> {
             return Ok(());
         }
         let mut all =
-            if imported.is_empty() { layers.judge_project(&here)? } else { layers.judge_for(&here)? };
+            if imported.is_empty() { layers.resolve_project(&here)? } else { layers.resolve_for(&here)? };
         let is_on_file = |it: &Candidate| lists_any(it.meta.files, &paths);
         let issues = all.iter().filter(|it| it.meta.kind == Some(Kind::Issue) && is_on_file(it));
         let issues: FxHashSet<Id> = issues.map(|issue| issue.meta.id).collect();

@@ -14,7 +14,7 @@ impl Responder<'_> {
     pub fn mail(&mut self) -> Result<()> {
         let lore = self.lore;
         // Most projects have no team, and this check saves their hooks from opening the store.
-        if !lore.home().team_sign(lore.project().main_root()).is_recent() {
+        if !lore.home().team_marker(lore.project().main_root()).is_recent() {
             return Ok(());
         }
         let team = lore.layers()?.team()?.1;

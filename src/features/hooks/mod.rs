@@ -24,18 +24,18 @@ const MAX_MATCHES: usize = 3;
 const FIRST_PROMPT_CHARS: usize = 300;
 
 /// One event of an agent's session.
-pub struct Call {
+pub struct HookCall {
     pub agent: Agent,
     pub session: Option<String>,
     pub moment: Moment,
     /// The longest reply that the agent passes to its model without cutting it.
-    pub bytes: usize,
+    pub max_reply_bytes: usize,
     /// Whether the agent can show the user a message that the model does not see.
     pub can_tell_person: bool,
 }
 
 pub enum Moment {
-    Start(Opening),
+    Start(StartKind),
     /// The context is about to be compacted, and this agent sends no start event afterwards.
     Compacting,
     Prompt(String),
@@ -48,13 +48,13 @@ pub enum Moment {
     Command {
         line: String,
         output: String,
-        ending: Ending,
+        ending: CommandStatus,
     },
     End,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum Opening {
+pub enum StartKind {
     Fresh,
     Resumed,
     Compacted,
@@ -67,7 +67,7 @@ pub enum Access {
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum Ending {
+pub enum CommandStatus {
     Passed,
     Failed,
     Unknown,
@@ -82,7 +82,7 @@ pub struct Reply {
 /// The state of one hook call while its reply is built.
 struct Responder<'t> {
     lore: &'t Lore,
-    call: &'t Call,
+    call: &'t HookCall,
     id: Id,
     session: &'t mut Session,
     reply: Reply,
@@ -90,7 +90,7 @@ struct Responder<'t> {
     tokens_left: usize,
 }
 
-pub fn answer(lore: &Lore, call: &Call) -> Result<Reply> {
+pub fn answer(lore: &Lore, call: &HookCall) -> Result<Reply> {
     if hooks_are_off(lore) {
         return Ok(Reply::default());
     }
@@ -117,7 +117,7 @@ impl Responder<'_> {
         if self.session.compacted
             && matches!(moment, Moment::Prompt(_) | Moment::Files { .. } | Moment::Command { .. })
         {
-            self.start(Opening::Compacted)?;
+            self.start(StartKind::Compacted)?;
         }
         if matches!(moment, Moment::Start(_) | Moment::Prompt(_)) {
             self.mark_running(matches!(moment, Moment::Start(_)));
@@ -183,13 +183,13 @@ impl Responder<'_> {
         let ranked: Vec<_> =
             entries.iter().filter_map(|it| Some((it, section(it)?, focus.rank(it)))).collect();
         let read = |candidate: &Candidate| {
-            let entry = view::examined_entry(layers, candidate)?;
+            let entry = view::checked_entry(layers, candidate)?;
             if !(is_fixed(candidate) && entry.content.is(Kind::Issue)) {
                 return Ok(entry);
             }
             Ok(Entry { content: curate::distil(self.lore, layers, &entry)?, ..entry })
         };
-        let bytes = self.call.bytes.saturating_sub(self.reply.for_model.len());
+        let bytes = self.call.max_reply_bytes.saturating_sub(self.reply.for_model.len());
         let limit = Size { tokens: self.tokens_left, bytes };
         let frame = Frame { opening, ..Frame::PACKET };
         let packed = Packer { frame, limit, here, ranked: &ranked, git_activity: &[] }.pack(read)?;
@@ -216,7 +216,7 @@ impl Responder<'_> {
     fn say(&mut self, words: &str) -> Option<usize> {
         let text = format!("<stacklore>\n{words}\n</stacklore>\n");
         let tokens = Size::of(&text).tokens;
-        let fits_host = self.reply.for_model.len() + text.len() <= self.call.bytes;
+        let fits_host = self.reply.for_model.len() + text.len() <= self.call.max_reply_bytes;
         self.tokens_left = self.tokens_left.checked_sub(tokens).filter(|_| fits_host)?;
         self.reply.for_model += &text;
         Some(tokens)

@@ -3,7 +3,7 @@
 use rustc_hash::FxHashMap;
 use std::collections::BTreeSet;
 
-use super::{Opening, Responder};
+use super::{Responder, StartKind};
 use crate::agents::{instructions, launch};
 use crate::features::context;
 use crate::lore::Layers;
@@ -15,28 +15,28 @@ use crate::storage::index::Space;
 use crate::storage::tally::Trigger;
 
 impl Responder<'_> {
-    pub fn start(&mut self, opening: Opening) -> Result<()> {
+    pub fn start(&mut self, opening: StartKind) -> Result<()> {
         let (lore, session) = (self.lore, &mut *self.session);
         session.compacted = false;
-        if opening != Opening::Resumed {
+        if opening != StartKind::Resumed {
             session.given.clear();
             session.recalled.clear();
         }
         self.changed_packages();
         let (layers, here) = (lore.layers()?.on_this_branch(), lore.here());
-        let all = layers.judge_for(&here)?;
+        let all = layers.resolve_for(&here)?;
         let elsewhere = self.given_elsewhere(&layers, &all, opening)?;
         self.session.given.extend(elsewhere);
 
         let focus = Focus { changed: context::changed_files(lore, &all), ..Focus::default() };
         // A resumed session still has its history, so it needs no summary of the last session.
         let others =
-            all.iter().filter(|it| opening != Opening::Resumed || it.meta.kind != Some(Kind::Session));
-        let limit = Size { tokens: lore.config().tokens, bytes: self.call.bytes };
+            all.iter().filter(|it| opening != StartKind::Resumed || it.meta.kind != Some(Kind::Session));
+        let limit = Size { tokens: lore.config().tokens, bytes: self.call.max_reply_bytes };
         let packed = context::assemble(&layers, &here, others, &focus, limit, |it| !self.is_new(it))?;
         self.deliver(packed, Trigger::Start);
 
-        if self.call.can_tell_person && opening != Opening::Compacted {
+        if self.call.can_tell_person && opening != StartKind::Compacted {
             let proposals = layers.index(Space::Review).metas_from(b"")?;
             let waiting = match proposals.iter().filter(|meta| meta.status == Status::Proposed).count() {
                 0 => return Ok(()),
@@ -49,10 +49,15 @@ impl Responder<'_> {
     }
 
     /// The families of the entries whose exact text the agent has from its instruction files or from `wrap`.
-    fn given_elsewhere(&self, layers: &Layers, all: &[Candidate], opening: Opening) -> Result<BTreeSet<Id>> {
+    fn given_elsewhere(
+        &self,
+        layers: &Layers,
+        all: &[Candidate],
+        opening: StartKind,
+    ) -> Result<BTreeSet<Id>> {
         let mut text = instructions::blocks_read_by(&self.lore.project().root, self.call.agent);
         // A resumed conversation ignores the text that `wrap` passes to it.
-        let wrapped = std::env::var_os(launch::CONTEXT_FILE).filter(|_| opening != Opening::Resumed);
+        let wrapped = std::env::var_os(launch::CONTEXT_FILE).filter(|_| opening != StartKind::Resumed);
         text.extend(wrapped.and_then(|path| files::read_text(path.as_ref(), 8 * MIB).ok()));
         let mut given = BTreeSet::new();
         // An entry's line ends with its short id in brackets.

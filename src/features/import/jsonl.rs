@@ -156,7 +156,7 @@ impl Importer<'_, '_> {
         let (space, own) = match layer {
             Layer::Global | Layer::Starter => (Space::Global, Destination::Global),
             Layer::Repo if lore.overlay().is_some() => (Space::Repo, Destination::Repo),
-            Layer::Repo | Layer::Private => (layers.private(), Destination::Private),
+            Layer::Repo | Layer::Private => (layers.private_space(), Destination::Private),
         };
         let mut existing = None;
         for index in layers.indexes() {

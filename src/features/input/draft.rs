@@ -39,7 +39,7 @@ pub fn content_of(lore: &Lore, draft: &Draft) -> Result<Content> {
         scopes: lore.scopes(&draft.scopes)?,
         files: project_files(lore, &draft.files)?,
         tags: tags(&draft.tags),
-        error: draft.error.as_deref().and_then(|error| kept_error(lore, error)),
+        error: draft.error.as_deref().and_then(|error| stored_error(lore, error)),
         outcome: (draft.kind == Kind::Attempt).then(|| draft.outcome.unwrap_or(Outcome::Failed).into()),
         ..Content::default()
     };
@@ -47,7 +47,7 @@ pub fn content_of(lore: &Lore, draft: &Draft) -> Result<Content> {
 }
 
 /// The part of a command's `output` that is stored as an entry's error.
-pub fn kept_error(lore: &Lore, output: &str) -> Option<String> {
+pub fn stored_error(lore: &Lore, output: &str) -> Option<String> {
     Some(output::to_keep(output, lore.gate())).filter(|kept| !kept.is_empty())
 }
 

@@ -5,6 +5,6 @@ mod location;
 pub mod own_output;
 mod suggest;
 
-pub use draft::{Draft, content_of, kept_error, project_files};
+pub use draft::{Draft, content_of, project_files, stored_error};
 pub use location::{Location, locate};
 pub use suggest::{is_mere_word_in, suggested_scopes};

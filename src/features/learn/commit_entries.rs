@@ -83,7 +83,7 @@ pub fn record_commits(
             learned.fixes += 1;
         }
         let event = Event::new(id, Op::Add, item.commit.authored_at.min(now), LEARN);
-        batch.push(layers.private(), event.with_fields(content.to_fields()))?;
+        batch.push(layers.private_space(), event.with_fields(content.to_fields()))?;
     }
 
     let reworded = commits.others.iter().filter_map(|identity| {

@@ -59,7 +59,7 @@ pub fn run(lore: &Lore, sources: Sources, effect: Effect, progress: impl Fn(usiz
 /// Records the last commit if it is a revert or a fix. If it rewrites or reapplies one, updates that entry.
 pub fn last_commit(lore: &Lore) -> Result<()> {
     let (git, mut history) = (repository(lore)?, History::default());
-    lore.note_branch(crate::os::system::now());
+    lore.remember_branch(crate::os::system::now());
     git.each_commit(HistoryRange::LastCommit, |commit| history.add_commit(commit))?;
     let (commits, rewrite) = (history.commit_entries(), git.last_rewrite());
     if commits.found.is_empty() && commits.reapplied.is_empty() && rewrite.is_none() {
@@ -98,10 +98,7 @@ fn record_findings(
         let new = learned.conventions.len() + learned.attempts + learned.fixes;
         Ok(Learned { known: conventions.len() + commits.found.len() - new, ..learned })
     };
-    match effect {
-        Effect::Write => lore.write(decide),
-        Effect::DryRun => lore.dry_run(decide),
-    }
+    lore.write_as(effect, decide)
 }
 
 /// Proposes a convention for review, unless it has been proposed before.
@@ -118,8 +115,8 @@ fn propose(batch: &mut Batch, convention: &Convention) -> Result<Option<EntryVie
     let proposal = batch.event_here(id_in(layers.identity().id()), Op::Propose, Time::default());
     let proposal = Event { by: LEARN.to_owned(), ..proposal };
     let inactive = Event { project: None, ..proposal.clone() }.with_fields(content.to_fields());
-    let inactive = batch.prepare(layers.private(), inactive)?;
+    let inactive = batch.prepare(layers.private_space(), inactive)?;
     let content = Content { aim: Some(Aim::Activate.into()), ..content };
     batch.push(Space::Review, proposal.with_fields(content.to_fields()))?;
-    Ok(Some(EntryView::unjudged(batch.add(inactive))))
+    Ok(Some(EntryView::unresolved(batch.add(inactive))))
 }

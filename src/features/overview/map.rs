@@ -6,7 +6,7 @@ use std::path::Path;
 use serde::Serialize;
 
 use crate::detect::{self, EntryPoint, Outline, Purpose};
-use crate::features::view::{self, EntryView, Markup, Overview, part};
+use crate::features::view::{self, EntryView, Markup, Overview, section};
 use crate::lore::Lore;
 use crate::model::{Component, DependencyDepth, Kind, Result, Stack};
 use crate::os::files;
@@ -112,7 +112,7 @@ impl Overview for Map {
                 &format!("\nAnd {} more: `stacklore map` shows every member.\n", self.members.len() - limit);
         }
         let notes = self.notes.iter().take(limit).map(|note| markup.entry(note));
-        text + &part("Notes on folders", notes, self.notes.len())
+        text + &section("Notes on folders", notes, self.notes.len())
     }
 
     fn entries(&self) -> impl Iterator<Item = &EntryView> {
@@ -123,7 +123,7 @@ impl Overview for Map {
 fn notes_on_folders(lore: &Lore) -> Result<Vec<EntryView>> {
     let layers = lore.layers()?;
     let is_folder = |path| files::inside(&lore.project().root, Path::new(path)).is_ok_and(|it| it.is_dir());
-    let mut notes = layers.judge_project(&lore.unfiltered())?;
+    let mut notes = layers.resolve_project(&lore.unfiltered())?;
     notes.retain(|it| {
         it.is_shown() && it.meta.kind == Some(Kind::Note) && it.meta.files.lines().any(is_folder)
     });

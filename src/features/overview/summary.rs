@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 
 use serde::Serialize;
 
-use crate::features::view::{self, EntryView, Listing, Markup, Overview, part};
+use crate::features::view::{self, EntryView, Listing, Markup, Overview, section};
 use crate::features::work::{self, Checkout};
 use crate::lore::{Layers, Lore};
 use crate::model::{Kind, Layer, Result, State, Status};
@@ -59,7 +59,7 @@ pub struct OpenIssue {
 
 pub fn summary(lore: &Lore) -> Result<Summary> {
     let (git, layers) = (work::checkout(lore)?, lore.layers()?.on_this_branch());
-    let mut shown = layers.judge_for(&lore.here())?;
+    let mut shown = layers.resolve_for(&lore.here())?;
     shown.retain(Candidate::is_shown);
     shown.sort_unstable_by_key(|it| Reverse((!it.meta.shipped, it.meta.changed, it.meta.id)));
     let mut counts = BTreeMap::new();
@@ -119,15 +119,18 @@ impl Overview for Summary {
         }
         let OpenIssues { entries, omitted } = &self.open_issues;
         let rows = entries.iter().take(limit).map(|issue| issue.text(markup, limit));
-        text += &part("Open issues", rows, entries.len() + omitted);
+        text += &section("Open issues", rows, entries.len() + omitted);
         for (title, Listing { entries, omitted }) in self.listings() {
-            text +=
-                &part(title, entries.iter().take(limit).map(|it| markup.entry(it)), entries.len() + omitted);
+            text += &section(
+                title,
+                entries.iter().take(limit).map(|it| markup.entry(it)),
+                entries.len() + omitted,
+            );
         }
-        text += &part("Git", self.git.iter().flat_map(|git| git.rows(markup)), 0);
+        text += &section("Git", self.git.iter().flat_map(|git| git.rows(markup)), 0);
         let touched =
             self.touched.iter().take(limit).map(|it| format!("{} ({})", markup.code(&it.file), it.times));
-        text + &part("Most touched files", touched, 0)
+        text + &section("Most touched files", touched, 0)
     }
 
     fn entries(&self) -> impl Iterator<Item = &EntryView> {

@@ -16,7 +16,7 @@ pub fn approve(lore: &Lore, ids: &[String], promotion: &Promotion) -> Result<Vec
         if lore.only_proposes() {
             let summary =
                 format!("{} is proposed already, and only a person can approve it.", found.short_id());
-            return Ok(Done::saying(summary, found));
+            return Ok(Done::with_summary(summary, found));
         }
         match (aim_of(&proposal), promotion) {
             (Some(Aim::Revise), _) => apply_revision(batch, proposal),
@@ -50,7 +50,7 @@ fn approve_in_project(batch: &mut Batch, proposal: Entry) -> Result<Done> {
     let original = original_of(batch.layers(), &proposal)?;
     let found = original.unwrap_or(Found { space: Space::Review, entry: proposal.clone() });
     curate::close_proposal(batch, proposal, Op::Approve)?;
-    Ok(Done::saying(format!("{} applies in its own project only.", id.short()), found))
+    Ok(Done::with_summary(format!("{} applies in its own project only.", id.short()), found))
 }
 
 /// Rejects each of them, or none. A rejected proposal stops showing in its own project too.
@@ -70,7 +70,7 @@ pub fn reject(lore: &Lore, ids: &[String]) -> Result<Vec<Written>> {
             (None, Some(project)) => batch.annotate_in(rejected.entry.family(), project, Op::Mute)?,
             _ => {}
         }
-        Ok(Done::saying(format!("Rejected {}.", rejected.short_id()), rejected))
+        Ok(Done::with_summary(format!("Rejected {}.", rejected.short_id()), rejected))
     })
 }
 
@@ -87,7 +87,7 @@ fn dismiss(batch: &mut Batch, found: Found) -> Result<Done> {
         batch.push(Space::Review, proposed.with_fields(found.entry.content.to_fields()))?;
         batch.push(Space::Review, rejected)?;
     }
-    Ok(Done::saying(format!("{} stays as it is, and will not be offered again.", id.short()), found))
+    Ok(Done::with_summary(format!("{} stays as it is, and will not be offered again.", id.short()), found))
 }
 
 /// The project entry that a proposal was made from. `None` if it is in another repo's overlay.

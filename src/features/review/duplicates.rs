@@ -2,7 +2,7 @@
 
 use std::cell::OnceCell;
 
-use super::item::{Concern, Reviewed};
+use super::item::{Concern, ReviewItem};
 use crate::features::curate::{covers, renames};
 use crate::features::view::{self, EntryView};
 use crate::lore::{Found, Layers};
@@ -17,8 +17,8 @@ const MIN_SIMILARITY: f32 = 0.7;
 /// Every pair of lessons is compared, so only this many of the newest are read.
 const MAX_COMPARED: usize = 2000;
 
-pub fn stale_and_duplicates(layers: &Layers) -> Result<Vec<Reviewed>> {
-    let mut shown = layers.judge_for(&layers.lore().here())?;
+pub fn stale_and_duplicates(layers: &Layers) -> Result<Vec<ReviewItem>> {
+    let mut shown = layers.resolve_for(&layers.lore().here())?;
     let is_history = |section| matches!(section, Section::Fixes | Section::Finished | Section::LastSession);
     shown.retain(|it| it.is_shown() && Section::of(it).is_some_and(|section| !is_history(section)));
     shown.sort_by_key(|it| std::cmp::Reverse((it.meta.changed, it.meta.id)));
@@ -30,7 +30,7 @@ pub fn stale_and_duplicates(layers: &Layers) -> Result<Vec<Reviewed>> {
     Ok(items)
 }
 
-fn stale_entries(layers: &Layers, shown: &[Candidate]) -> Result<Vec<Reviewed>> {
+fn stale_entries(layers: &Layers, shown: &[Candidate]) -> Result<Vec<ReviewItem>> {
     let may_be_stale =
         |it: &&Candidate| it.meta.disputed || (it.space.layer().is_project() && !it.meta.files.is_empty());
     let mut entries = view::of_candidates(layers, shown.iter().filter(may_be_stale))?;
@@ -44,14 +44,14 @@ fn stale_entries(layers: &Layers, shown: &[Candidate]) -> Result<Vec<Reviewed>> 
             Some(renames) => format!("stale: {renames}; confirm the entry to update its files"),
             None => format!("stale: {why}"),
         };
-        Some(Reviewed::new(Concern::Stale, reason, entry))
+        Some(ReviewItem::new(Concern::Stale, reason, entry))
     };
     Ok(entries.into_iter().filter_map(item).collect())
 }
 
 /// Of each similar pair, reports the lesson that fewer people see, or else the newer. `lessons` are newest
 /// first.
-fn near_duplicates(layers: &Layers, lessons: &[Candidate]) -> Result<Vec<Reviewed>> {
+fn near_duplicates(layers: &Layers, lessons: &[Candidate]) -> Result<Vec<ReviewItem>> {
     let hashes = |entry: &Entry| {
         let mut terms: Vec<u64> =
             indexed_terms(&entry.content.text).map(|it| xxhash_rust::xxh3::xxh3_64(it.as_bytes())).collect();
@@ -61,7 +61,7 @@ fn near_duplicates(layers: &Layers, lessons: &[Candidate]) -> Result<Vec<Reviewe
     };
     let mut read = Vec::new();
     for candidate in lessons {
-        let entry = view::examined_entry(layers, candidate)?;
+        let entry = view::checked_entry(layers, candidate)?;
         read.push((hashes(&entry), Found { space: candidate.space, entry }));
     }
     read.sort_by_key(|(_, found)| {
@@ -81,8 +81,8 @@ fn near_duplicates(layers: &Layers, lessons: &[Candidate]) -> Result<Vec<Reviewe
         let Some((_, other)) = read[at + 1..].iter().find(is_repeated) else { continue };
         if layers.index(Space::Review).meta(this.entry.id)?.is_none() {
             let reason = format!("it nearly repeats {}: {}", other.short_id(), other.entry.content.text);
-            let item = Reviewed::new(Concern::Repeat, reason, EntryView::unjudged(this.clone()));
-            repeats.push(Reviewed { repeats: Some(other.entry.id), ..item });
+            let item = ReviewItem::new(Concern::Repeat, reason, EntryView::unresolved(this.clone()));
+            repeats.push(ReviewItem { repeats: Some(other.entry.id), ..item });
         }
     }
     Ok(repeats)

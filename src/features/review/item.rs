@@ -7,12 +7,12 @@ use crate::model::Id;
 
 #[derive(Debug, Serialize)]
 pub struct Review {
-    pub entries: Vec<Reviewed>,
+    pub entries: Vec<ReviewItem>,
 }
 
 /// An entry that is waiting for a person's decision.
 #[derive(Debug, Serialize)]
-pub struct Reviewed {
+pub struct ReviewItem {
     #[serde(flatten)]
     pub entry: EntryView,
     pub concern: Concern,
@@ -26,7 +26,7 @@ pub struct Reviewed {
     pub needs_scope: bool,
 }
 
-impl Reviewed {
+impl ReviewItem {
     pub fn new(concern: Concern, reason: String, entry: EntryView) -> Self {
         Self { entry, concern, repeats: None, reason, suggested_scopes: Vec::new(), needs_scope: false }
     }

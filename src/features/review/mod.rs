@@ -6,5 +6,5 @@ mod item;
 mod queue;
 
 pub use decide::{approve, keep_in_project, reject};
-pub use item::{Concern, Reviewed};
+pub use item::{Concern, ReviewItem};
 pub use queue::list;

@@ -1,7 +1,7 @@
 //! Collects the entries that are waiting for review.
 
 use super::duplicates::stale_and_duplicates;
-use super::item::{Concern, Review, Reviewed};
+use super::item::{Concern, Review, ReviewItem};
 use crate::features::input;
 use crate::features::view::{self, EntryView, aim_of};
 use crate::lore::project::ProjectRecord;
@@ -21,13 +21,13 @@ pub fn list(lore: &Lore) -> Result<Review> {
     }
     entries.sort_by_key(|reviewed| reviewed.entry.changed);
     entries.extend(stale_and_duplicates(&layers)?);
-    let mut own = layers.judge_project(&lore.here())?;
+    let mut own = layers.resolve_project(&lore.here())?;
     own.retain(|it| {
         it.is_shown() && it.meta.follows.is_none() && (it.meta.is_lesson() || it.state == Some(State::Fixed))
     });
     own.sort_by_key(|candidate| candidate.meta.changed);
     for candidate in own {
-        let (entry, global) = (view::examined_entry(&layers, &candidate)?, layers.index(Space::Global));
+        let (entry, global) = (view::checked_entry(&layers, &candidate)?, layers.index(Space::Global));
         let family =
             if entry.content.is_lesson() { entry.family() } else { distilled_family(entry.family()) };
         let was_promoted = !layers.family(family, [global])?.is_empty();
@@ -35,13 +35,13 @@ pub fn list(lore: &Lore) -> Result<Review> {
         if !was_promoted && !is_listed && queue.meta(entry.id)?.is_none() {
             let item = worth_promoting(&layers, Found { space: candidate.space, entry }, &projects)?;
             let state = candidate.state;
-            entries.extend(item.map(|it| Reviewed { entry: EntryView { state, ..it.entry }, ..it }));
+            entries.extend(item.map(|it| ReviewItem { entry: EntryView { state, ..it.entry }, ..it }));
         }
     }
     Ok(Review { entries })
 }
 
-fn worth_promoting(layers: &Layers, found: Found, projects: &[ProjectRecord]) -> Result<Option<Reviewed>> {
+fn worth_promoting(layers: &Layers, found: Found, projects: &[ProjectRecord]) -> Result<Option<ReviewItem>> {
     let content = &found.entry.content;
     let suggested_scopes =
         if content.scopes.is_empty() { input::suggested_scopes(layers.lore(), content) } else { Vec::new() };
@@ -65,18 +65,18 @@ fn worth_promoting(layers: &Layers, found: Found, projects: &[ProjectRecord]) ->
         (!seen_in.is_empty()).then(|| format!("it was also recorded in {}", seen_in.join(", "))),
     ];
     let evidence = Vec::from_iter(evidence.into_iter().flatten()).join(", and ");
-    Ok((!evidence.is_empty()).then(|| Reviewed {
+    Ok((!evidence.is_empty()).then(|| ReviewItem {
         needs_scope: named.is_empty(),
         suggested_scopes,
-        ..Reviewed::new(
+        ..ReviewItem::new(
             Concern::Promotion,
             format!("worth promoting: {evidence}"),
-            EntryView::unjudged(found),
+            EntryView::unresolved(found),
         )
     }))
 }
 
-fn proposal_for_review(layers: &Layers, proposal: Entry, projects: &[ProjectRecord]) -> Result<Reviewed> {
+fn proposal_for_review(layers: &Layers, proposal: Entry, projects: &[ProjectRecord]) -> Result<ReviewItem> {
     let project = projects.iter().find(|project| Some(project.id) == proposal.project);
     let author = if proposal.author == LEARN { "`stacklore learn`" } else { &proposal.author };
     let who = format!("{author} in {}", project.map_or("a project", |project| &project.name));
@@ -89,6 +89,6 @@ fn proposal_for_review(layers: &Layers, proposal: Entry, projects: &[ProjectReco
         }
         _ => format!("proposed by {who}"),
     };
-    let item = Reviewed::new(Concern::Proposal, reason, view::of_proposal(layers, proposal)?);
-    Ok(Reviewed { needs_scope: aim == Some(Aim::Offer), ..item })
+    let item = ReviewItem::new(Concern::Proposal, reason, view::of_proposal(layers, proposal)?);
+    Ok(ReviewItem { needs_scope: aim == Some(Aim::Offer), ..item })
 }

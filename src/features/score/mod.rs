@@ -76,8 +76,9 @@ pub fn run(lore: &Lore, since: Option<Time>) -> Result<Score> {
         observed.add(delivery);
         days.entry(delivery.at.date()).or_default().add(delivery);
     }
-    let delivered: BTreeSet<Id> = deliveries.iter().flat_map(|delivery| &delivery.entries).copied().collect();
-    let parts = points::parts(&deliveries, delivered.len(), count_stale(lore, &delivered)?);
+    let log_delivered: BTreeSet<Id> =
+        deliveries.iter().flat_map(|delivery| &delivery.entries).copied().collect();
+    let parts = points::parts(&deliveries, log_delivered.len(), count_stale(lore, &log_delivered)?);
     let score = parts.iter().map(|part| part.points).sum();
     Ok(Score {
         grade: points::grade(score),
@@ -99,26 +100,26 @@ pub fn count_delivery(lore: &Lore, occasion: Trigger, entries: Vec<Id>, tokens: 
 }
 
 /// Logs that `entries` were delivered, unless there are none. `tokens` is what they cost a model to read.
-pub fn delivered(lore: &Lore, occasion: Trigger, entries: &[EntryView], tokens: usize) {
+pub fn log_delivered(lore: &Lore, occasion: Trigger, entries: &[EntryView], tokens: usize) {
     if !entries.is_empty() {
         count_delivery(lore, occasion, entries.iter().map(|entry| entry.id).collect(), tokens);
     }
 }
 
 /// [`delivered`] for a command's output. For a person, only recalled errors and warnings count as help.
-pub fn printed(lore: &Lore, occasion: Trigger, entries: &[EntryView]) {
+pub fn log_printed(lore: &Lore, occasion: Trigger, entries: &[EntryView]) {
     if lore.is_agent() {
         let tokens = entries.iter().map(|entry| crate::text::tokens::count(&entry.text)).sum();
-        delivered(lore, occasion, entries, tokens);
+        log_delivered(lore, occasion, entries, tokens);
     } else if matches!(occasion, Trigger::Error | Trigger::Warning) {
-        delivered(lore, occasion, entries, 0);
+        log_delivered(lore, occasion, entries, 0);
     }
 }
 
 /// How many of these entries are still shown, although they are stale or disputed.
 fn count_stale(lore: &Lore, ids: &BTreeSet<Id>) -> Result<usize> {
     let layers = lore.layers()?;
-    let mut all = layers.judge_some(ids.iter().copied(), &lore.unfiltered())?;
+    let mut all = layers.resolve_ids(ids.iter().copied(), &lore.unfiltered())?;
     all.retain(|it| ids.contains(&it.meta.id) && it.is_shown());
     let entries = view::of_candidates(&layers, &all)?;
     Ok(entries.iter().filter(|it| it.status == Status::Active && it.stale.is_some()).count())

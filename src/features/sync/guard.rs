@@ -21,7 +21,7 @@ pub fn refuse_project_repository(lore: &Lore, remote: &Remote, last: Option<&str
     let Some(name) = project_at(lore, &address, &normal(&format!("{address}.git")))? else { return Ok(()) };
     Err(Error::usage(format!(
         "{} is the repository of the project {name}, and a sync would put your private entries of every project there",
-        remote.shown
+        remote.redacted_url
     ))
     .with_hint("create an empty private git repository just for sync, and run `stacklore sync URL`"))
 }

@@ -34,7 +34,7 @@ const MAX_REFUSALS: u32 = 3;
 pub struct Remote {
     url: String,
     /// The URL with any secret redacted.
-    pub shown: String,
+    pub redacted_url: String,
     /// Whether it differs from the remote of this machine's last sync.
     pub is_new: bool,
 }
@@ -72,7 +72,7 @@ enum Attempt {
 
 /// The remote at `url`, or the one of the last sync.
 pub fn remote(lore: &Lore, url: Option<&str>) -> Result<Remote> {
-    let last = lore.home().link().state()?.url;
+    let last = lore.home().sync_folder().state()?.url;
     let url = url.map(str::trim).filter(|url| !url.is_empty()).map(|url| {
         let folder = dunce::canonicalize(lore.project().working_folder().join(url));
         folder.map_or_else(|_| url.to_owned(), |folder| folder.to_string_lossy().into_owned())
@@ -81,17 +81,15 @@ pub fn remote(lore: &Lore, url: Option<&str>) -> Result<Remote> {
         Error::usage("this machine has no sync remote yet")
             .with_hint("create an empty private git repository, and run `stacklore sync URL`")
     })?;
-    let remote = Remote { is_new: last.as_ref() != Some(&url), shown: Gate::Redact.text(&url), url };
+    let remote = Remote { is_new: last.as_ref() != Some(&url), redacted_url: Gate::Redact.text(&url), url };
     refuse_project_repository(lore, &remote, last.as_deref()).map(|()| remote)
 }
 
 pub fn run(lore: &Lore, remote: &Remote) -> Result<Synced> {
-    if remote.is_new && lore.is_agent() {
-        let refusal =
-            "only a person can choose where the store is uploaded, and this call came from an agent";
-        return Err(Error::new(refusal).with_hint("ask the user to run it in their own terminal"));
+    if remote.is_new {
+        lore.require_person("choose where the store is uploaded")?;
     }
-    let folder = lore.home().link();
+    let folder = lore.home().sync_folder();
     let (_lock, state) = (folder.lock()?, folder.state()?);
     folder.save(&state)?;
     let mut run = SyncRun {
@@ -105,14 +103,14 @@ pub fn run(lore: &Lore, remote: &Remote) -> Result<Synced> {
         keeps_history: false,
     };
     run.until_done()?;
-    if remote.shown == remote.url {
+    if remote.redacted_url == remote.url {
         folder.save(&SyncState { url: Some(remote.url.clone()), ..state })?;
     } else {
         let warning = "the URL contains a secret, so it was not saved; use git's credential helper instead";
         lore.warn([warning.to_owned()]);
     }
     let SyncRun { sent, received, notices, .. } = run;
-    Ok(Synced { remote: remote.shown.clone(), sent, received: received.len(), notices })
+    Ok(Synced { remote: remote.redacted_url.clone(), sent, received: received.len(), notices })
 }
 
 impl SyncRun<'_> {
@@ -131,7 +129,7 @@ impl SyncRun<'_> {
             let pause = u64::from(system::random_id()?.as_bytes()[0]) * u64::from(tries);
             std::thread::sleep(Duration::from_millis(pause));
         }
-        Err(Error::new(format!("{} refused the push: {last}", self.remote.shown))
+        Err(Error::new(format!("{} refused the push: {last}", self.remote.redacted_url))
             .with_hint("nothing is lost; check that you have write access, and run `stacklore sync` again"))
     }
 
@@ -142,9 +140,10 @@ impl SyncRun<'_> {
             Ok(tip) => tip,
             Err(why) => {
                 cache.close();
-                return Err(Error::new(format!("cannot reach {}: {why}", self.remote.shown)).with_hint(
-                    "nothing is lost; check the URL, the network and git's credentials, and run it again",
-                ));
+                return Err(Error::new(format!("cannot reach {}: {why}", self.remote.redacted_url))
+                    .with_hint(
+                        "nothing is lost; check the URL, the network and git's credentials, and run it again",
+                    ));
             }
         };
         let blobs = tip.as_deref().map(|tip| cache.mirror.files(tip)).transpose()?;

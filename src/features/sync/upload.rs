@@ -59,7 +59,7 @@ pub fn preview(lore: &Lore, remote: &Remote) -> Result<Preview> {
     Ok(Preview {
         attachments: attachments - attachments_kept,
         attachments_kept,
-        remote: remote.shown.clone(),
+        remote: remote.redacted_url.clone(),
         global: count(Space::Global)?,
         private: private - sessions_kept,
         proposals: count(Space::Review)?,

@@ -100,7 +100,7 @@ impl Markup {
 }
 
 /// A section with a heading and a list of `rows`, out of `total` rows. Empty if there are none.
-pub fn part(title: &str, rows: impl Iterator<Item = String>, total: usize) -> String {
+pub fn section(title: &str, rows: impl Iterator<Item = String>, total: usize) -> String {
     let mut rows: Vec<String> = rows.collect();
     if total > rows.len() {
         rows.push(format!("and {} more", total - rows.len()));

@@ -6,10 +6,10 @@ mod withheld;
 
 use std::collections::BTreeMap;
 
-pub use markup::{Markup, Overview, part};
+pub use markup::{Markup, Overview, section};
 use serde::Serialize;
 use stale::examine;
-pub use stale::{examined_entry, file_exists, renamed_files, sketches};
+pub use stale::{checked_entry, file_exists, renamed_files, sketches};
 pub use withheld::{scope_at, why_withheld};
 
 use crate::lore::{Found, Layers, Lore};
@@ -106,7 +106,7 @@ impl EntryView {
     }
 
     /// A view of the entry alone, which ignores annotations and whatever supersedes or fixes it.
-    pub fn unjudged(Found { space, entry }: Found) -> Self {
+    pub fn unresolved(Found { space, entry }: Found) -> Self {
         let Entry { id, content, status, fate, author, created, changed, votes, stale, holder, .. } = entry;
         Self {
             state: content.is(Kind::Issue).then_some(State::Open),
@@ -147,7 +147,7 @@ impl EntryView {
     }
 
     pub fn of_candidate(candidate: &Candidate, entry: Entry, annotations: &UserAnnotations) -> Self {
-        let alone = Self::unjudged(Found { space: candidate.space, entry });
+        let alone = Self::unresolved(Found { space: candidate.space, entry });
         let votes = annotations.votes.get(&candidate.meta.id);
         Self {
             status: candidate.status(),
@@ -170,7 +170,7 @@ pub fn of_candidates<'j>(
     candidates: impl IntoIterator<Item = &'j Candidate<'j>>,
 ) -> Result<Vec<EntryView>> {
     let annotations = layers.annotations()?;
-    let view = |it| Ok(EntryView::of_candidate(it, examined_entry(layers, it)?, &annotations));
+    let view = |it| Ok(EntryView::of_candidate(it, checked_entry(layers, it)?, &annotations));
     candidates.into_iter().map(view).collect()
 }
 
@@ -180,14 +180,14 @@ pub fn of_found(layers: &Layers, found: Found, here: &StackView) -> Result<Entry
         return of_proposal(layers, found.entry);
     }
     for here in [here, &here.unfiltered()] {
-        let all = layers.judge_some([found.entry.id], here)?;
+        let all = layers.resolve_ids([found.entry.id], here)?;
         let candidate = all.iter().find(|it| it.meta.id == found.entry.id && it.space == found.space);
         if let Some(candidate) = candidate.filter(|it| !matches!(it.withheld, Some(Withheld::Misfit(_)))) {
             let entry = examine(layers, found.space, found.entry)?;
             return Ok(EntryView::of_candidate(candidate, entry, &layers.annotations()?));
         }
     }
-    Ok(EntryView::unjudged(found))
+    Ok(EntryView::unresolved(found))
 }
 
 /// The view of a proposal. Its layer is the one that approving it would change.
@@ -199,7 +199,7 @@ pub fn of_proposal(layers: &Layers, proposal: Entry) -> Result<EntryView> {
         }
         _ => Layer::Global,
     };
-    Ok(EntryView { layer, ..EntryView::unjudged(Found { space: Space::Review, entry: proposal }) })
+    Ok(EntryView { layer, ..EntryView::unresolved(Found { space: Space::Review, entry: proposal }) })
 }
 
 /// Reads `found` again after a commit, and returns its view.

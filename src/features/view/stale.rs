@@ -49,7 +49,7 @@ pub fn file_exists(lore: &Lore, path: &str) -> bool {
 }
 
 /// Reads a candidate's entry, and sets its `stale` and `holder` fields.
-pub fn examined_entry(layers: &Layers, candidate: &Candidate) -> Result<Entry> {
+pub fn checked_entry(layers: &Layers, candidate: &Candidate) -> Result<Entry> {
     examine(layers, candidate.space, layers.entry(candidate)?)
 }
 

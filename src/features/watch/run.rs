@@ -14,8 +14,6 @@ use crate::model::{Error, Result, Time, is_within};
 use crate::os::system;
 use crate::storage::churn::Burst;
 
-const DAY_MILLIS: usize = 24 * 3600 * 1000;
-
 #[derive(Debug, Serialize)]
 pub struct WatchStatus {
     pub running: bool,
@@ -38,13 +36,13 @@ pub enum WatchEvent {
 
 /// This project's bursts of edits from `start` on, oldest first.
 pub fn bursts_since(lore: &Lore, start: Time) -> Vec<Burst> {
-    lore.home().churn(&lore.project().root).since(start)
+    lore.home().burst_log(&lore.project().root).since(start)
 }
 
 /// How many edits were seen in bursts over the last day, for each file in or below `paths`.
 pub fn recent_churn(lore: &Lore, paths: &[String]) -> BTreeMap<String, usize> {
     let mut edits = BTreeMap::<String, usize>::new();
-    for burst in bursts_since(lore, system::now().minus_millis(DAY_MILLIS)) {
+    for burst in bursts_since(lore, system::now().minus_days(1)) {
         if paths.iter().any(|path| is_within(&burst.file, path)) {
             let sum = edits.entry(burst.file).or_default();
             *sum = sum.saturating_add(burst.edits);
@@ -73,7 +71,7 @@ pub fn run(lore: &Lore, mut report: impl FnMut(WatchEvent) -> Result<()>) -> Res
     while root.is_dir() && !guard.should_stop() {
         for burst in watcher.next_bursts() {
             let burst = Burst { file: lore.gate().text(&burst.file), ..burst };
-            lore.home().churn(root).add(&burst)?;
+            lore.home().burst_log(root).add(&burst)?;
             report(WatchEvent::Burst(burst))?;
         }
         if watcher.coverage() != (watching.folders, watching.missed) && !guard.should_stop() {

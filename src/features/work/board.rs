@@ -7,7 +7,7 @@ use crate::features::change::{self, Written};
 use crate::features::curate;
 use crate::features::input::{self, Draft, draft};
 use crate::features::record::{self, Destination};
-use crate::features::view::{self, EntryView, Markup, Overview, part};
+use crate::features::view::{self, EntryView, Markup, Overview, section};
 use crate::lore::{Found, Layers, Lore};
 use crate::model::{Content, Error, Event, Fields, Id, Kind, Op, Progress, Result, Status, Time, one_line};
 use crate::os::system;
@@ -67,7 +67,7 @@ pub fn update_plan(lore: &Lore, change: &PlanChange) -> Result<Written> {
         let old = plan.as_ref().map(|it| it.entry.content.clone());
         let old = old.unwrap_or(Content {
             kind: Kind::Plan.into(),
-            progress: Some(Progress::Begun.into()),
+            progress: Some(Progress::Started.into()),
             ..Content::default()
         });
         let content = Content {
@@ -135,7 +135,7 @@ pub fn remove_of_kind(lore: &Lore, id: &str, kind: Kind) -> Result<Written> {
 }
 
 /// Forgets an entry, and refuses one that does not belong to this project.
-pub fn forget_own(lore: &Lore, id: &str) -> Result<Written> {
+pub fn forget_project_entry(lore: &Lore, id: &str) -> Result<Written> {
     let Found { space, entry } = lore.layers()?.find_unpurged(id)?;
     if !space.layer().is_project() {
         let (id, layer) = (entry.id.short(), space.layer());
@@ -152,7 +152,7 @@ pub fn clear_work(lore: &Lore) -> Result<Vec<EntryView>> {
         let workspace = layers.workspace()?.unwrap_or_default();
         let cleared = format!("{} {}", board_id(layers)?, system::now());
         let fields = Fields::from_iter([(CLEARED.to_owned(), cleared.into())]);
-        let mut all = layers.judge_project(&lore.here())?;
+        let mut all = layers.resolve_project(&lore.here())?;
         all.retain(|it| {
             let is_own = it.meta.workspace == workspace
                 && (branch.is_none() || Some(it.meta.branch) == branch.as_deref());
@@ -176,7 +176,7 @@ pub fn clear_work(lore: &Lore) -> Result<Vec<EntryView>> {
 }
 
 /// Restores the entries that the last [`clear_work`] on this branch and workspace forgot.
-pub fn unclear_work(lore: &Lore) -> Result<Vec<EntryView>> {
+pub fn undo_clear(lore: &Lore) -> Result<Vec<EntryView>> {
     lore.write(|batch| {
         let (board, mut cleared) = (board_id(batch.layers())?, Vec::<(Time, Found)>::new());
         let cleared_at =
@@ -214,16 +214,16 @@ impl Overview for Board {
                 entry.body.iter().flat_map(|body| body.lines()).filter(|line| !line.trim().is_empty());
             row + &lines.take(limit).map(|line| format!("\n  {}", markup.text(line))).collect::<String>()
         };
-        text += &part("Purpose", self.purpose.iter().map(|it| markup.entry(it)), 0);
-        text += &part("Plan", self.plan.iter().map(|it| with_body(markup.entry(it), it)), 0);
+        text += &section("Purpose", self.purpose.iter().map(|it| markup.entry(it)), 0);
+        text += &section("Plan", self.plan.iter().map(|it| with_body(markup.entry(it), it)), 0);
         for (title, is_done) in [("Open tasks", false), ("Finished tasks", true)] {
             let tasks: Vec<&EntryView> = self.tasks.iter().filter(|it| it.is_done() == is_done).collect();
             let row =
                 |it: &&EntryView| if is_done { markup.task(it) } else { with_body(markup.task(it), it) };
-            text += &part(title, tasks.iter().take(limit).map(row), tasks.len());
+            text += &section(title, tasks.iter().take(limit).map(row), tasks.len());
         }
         let bookmarks = self.bookmarks.iter().take(limit).map(|it| markup.entry(it));
-        text += &part("Bookmarks", bookmarks, self.bookmarks.len());
+        text += &section("Bookmarks", bookmarks, self.bookmarks.len());
         if self.entries().next().is_none() { text + "\nNo plan, task or bookmark yet.\n" } else { text }
     }
 

@@ -9,7 +9,7 @@ use crate::features::change::{self, Written};
 use crate::features::input::draft;
 use crate::features::view::{self, EntryView, Markup};
 use crate::git::Repository;
-use crate::lore::{Batch, Found, Layers, Lore, Viewed};
+use crate::lore::{Batch, Found, Layers, Lore, ViewedBranch};
 use crate::model::{Content, Error, Fields, Id, Kind, Op, Result, Status, Time, excerpt};
 use crate::os::files::Effect;
 use crate::os::system;
@@ -47,7 +47,7 @@ pub struct BranchNote {
 
 /// What happened to the entries of merged or deleted branches.
 #[derive(Debug, Default, Serialize)]
-pub struct Carried {
+pub struct PruneReport {
     /// The entries that now show on every branch.
     pub carried: Vec<EntryView>,
     pub forgotten: Vec<EntryView>,
@@ -100,9 +100,9 @@ pub fn describe_branch(
 
 /// Carries over the entries of merged branches, and forgets the other entries of deleted branches.
 /// If `names` is given, it prunes only those branches, even ones that this clone never had.
-pub fn prune_branches(lore: &Lore, names: &[String], effect: Effect) -> Result<Carried> {
+pub fn prune_branches(lore: &Lore, names: &[String], effect: Effect) -> Result<PruneReport> {
     let prune = |batch: &mut Batch| {
-        let (mut notes, mut done) = (notes_of(batch.layers())?, Carried::default());
+        let (mut notes, mut done) = (notes_of(batch.layers())?, PruneReport::default());
         for name in names {
             let note = notes.iter().find(|it| it.name == *name).ok_or_else(|| no_such_branch(name))?;
             if note.presence == Presence::Here {
@@ -132,13 +132,13 @@ pub fn prune_branches(lore: &Lore, names: &[String], effect: Effect) -> Result<C
         }
         Ok(done)
     };
-    if effect == Effect::Write { lore.write(prune) } else { lore.dry_run(prune) }
+    lore.write_as(effect, prune)
 }
 
 /// Treats a branch as merged, for a merge that the git history does not show.
-pub fn carry_branch(lore: &Lore, name: &str) -> Result<Carried> {
+pub fn carry_branch(lore: &Lore, name: &str) -> Result<PruneReport> {
     lore.write(|batch| {
-        let (notes, mut done) = (notes_of(batch.layers())?, Carried::default());
+        let (notes, mut done) = (notes_of(batch.layers())?, PruneReport::default());
         let note = notes.iter().find(|it| it.name == name).ok_or_else(|| no_such_branch(name))?;
         carry_or_forget(batch, note, |_| true, |_| false, &mut done).map(|()| done)
     })
@@ -153,7 +153,7 @@ pub fn record_merges(lore: &Lore) -> Result<()> {
     merged.retain(|it| it.history.as_ref().is_some_and(|history| !history.merged.is_empty()));
     merged.iter().try_for_each(|it| {
         lore.write(|batch| {
-            carry_or_forget(batch, it, |time| it.had_merged(time), |_| false, &mut Carried::default())
+            carry_or_forget(batch, it, |time| it.had_merged(time), |_| false, &mut PruneReport::default())
         })
     })
 }
@@ -169,7 +169,7 @@ pub fn on_branch(lore: &Lore, branch: &str) -> Result<Lore> {
     if commit.is_none() && branch_notes(lore)?.branches.iter().all(|it| it.name != branch) {
         return Err(no_such_branch(branch));
     }
-    lore.viewing(Some(Viewed { branch: branch.to_owned(), commit }))
+    lore.viewing(Some(ViewedBranch { branch: branch.to_owned(), commit }))
 }
 
 impl BranchNote {
@@ -192,7 +192,7 @@ impl BranchNote {
     }
 }
 
-impl Carried {
+impl PruneReport {
     pub fn text(&self, effect: Effect) -> String {
         let (carried, forgot) = match effect {
             Effect::Write => ("Carried over", "Forgot"),
@@ -279,7 +279,7 @@ fn carry_or_forget(
     branch: &BranchNote,
     is_merged: impl Fn(Time) -> bool,
     is_over: impl Fn(Time) -> bool,
-    done: &mut Carried,
+    done: &mut PruneReport,
 ) -> Result<()> {
     let layers = batch.layers();
     let mut metas = on_branches(layers)?;
@@ -288,7 +288,7 @@ fn carry_or_forget(
         let found = Found { space, entry: layers.index(space).entry_of(&meta)? };
         if meta.kind.is_some_and(Kind::carries_over) && is_merged(meta.changed) {
             batch.change(&found, Op::Carry, Fields::new())?;
-            done.carried.push(EntryView::unjudged(found));
+            done.carried.push(EntryView::unresolved(found));
         } else if is_over(meta.changed) {
             // Carry it over too, or a later `restore` would leave it hidden on the deleted branch.
             if !matches!(meta.kind, Some(Kind::Plan | Kind::Branch)) {

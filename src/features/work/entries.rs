@@ -28,25 +28,26 @@ pub fn add_work(batch: &mut Batch, author: &str, id: Id, content: Content) -> Re
     let branch = content.branch.clone().or(batch.layers().lore().branch());
     let content = Content { branch, workspace, ..content };
     let event = batch.event(id, Op::Add, Time::default()).with_fields(content.to_fields());
-    let found = batch.add(batch.prepare(batch.layers().private(), Event { by: author.to_owned(), ..event })?);
+    let found =
+        batch.add(batch.prepare(batch.layers().private_space(), Event { by: author.to_owned(), ..event })?);
     Ok(Done::new("Added", found, "to"))
 }
 
 /// The project's visible entries of these kinds, newest first.
 pub fn of_kinds<'l>(layers: &'l Layers, kinds: &[Kind]) -> Result<Vec<Candidate<'l>>> {
-    let mut all = layers.judge_project(&layers.lore().here())?;
+    let mut all = layers.resolve_project(&layers.lore().here())?;
     all.retain(|it| it.is_shown() && it.meta.kind.is_some_and(|kind| kinds.contains(&kind)));
     all.sort_unstable_by_key(|it| Reverse((it.meta.changed, it.meta.id)));
     Ok(all)
 }
 
 pub fn read_found(layers: &Layers, candidate: &Candidate) -> Result<Found> {
-    Ok(Found { space: candidate.space, entry: view::examined_entry(layers, candidate)? })
+    Ok(Found { space: candidate.space, entry: view::checked_entry(layers, candidate)? })
 }
 
 /// An entry as it will be once the batch that changes its status is committed.
 pub fn with_status(found: Found, status: Status) -> EntryView {
-    EntryView { status, ..EntryView::unjudged(found) }
+    EntryView { status, ..EntryView::unresolved(found) }
 }
 
 /// The active entry with this id, which must be of `kind`.

@@ -33,7 +33,11 @@ pub fn checkout(lore: &Lore) -> Result<Option<Checkout>> {
 }
 
 /// The lines of a packet's "In git" section. Git is run only if `ranked` has work to resume.
-pub fn git_news(lore: &Lore, layers: &Layers, ranked: &[(&Candidate, Section, Rank)]) -> Result<Vec<String>> {
+pub fn git_activity(
+    lore: &Lore,
+    layers: &Layers,
+    ranked: &[(&Candidate, Section, Rank)],
+) -> Result<Vec<String>> {
     if !ranked.iter().any(|(_, section, _)| section.resumes_work()) {
         return Ok(Vec::new());
     }

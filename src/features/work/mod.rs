@@ -11,13 +11,13 @@ mod team;
 mod workspace;
 
 pub use board::{
-    PlanChange, TaskChange, add_bookmark, add_task, board, clear_work, forget_own, remove_of_kind,
-    unclear_work, update_plan, update_task,
+    PlanChange, TaskChange, add_bookmark, add_task, board, clear_work, forget_project_entry, remove_of_kind,
+    undo_clear, update_plan, update_task,
 };
 pub use branch::{
-    Carried, branch_notes, carry_branch, describe_branch, on_branch, prune_branches, record_merges,
+    PruneReport, branch_notes, carry_branch, describe_branch, on_branch, prune_branches, record_merges,
 };
-pub use git_status::{Checkout, checkout, git_news};
+pub use git_status::{Checkout, checkout, git_activity};
 pub use messages::{Inbox, check_messages, send_message, sent_to};
 pub use report::{Report, report};
 pub use session::{find_session, save_session, sessions, write_session};

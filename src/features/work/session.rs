@@ -15,7 +15,7 @@ pub fn sessions(lore: &Lore, limit: Option<usize>) -> Result<Listing> {
 }
 
 pub fn find_session(lore: &Lore, id: &str) -> Result<EntryView> {
-    find_kind(&lore.layers()?, id, Kind::Session).map(EntryView::unjudged)
+    find_kind(&lore.layers()?, id, Kind::Session).map(EntryView::unresolved)
 }
 
 /// Saves an agent's own summary of its session, which replaces the one that the hooks would save.

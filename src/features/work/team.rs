@@ -6,7 +6,7 @@ use super::board::in_working_order;
 use super::entries::{find_kind, of_kinds};
 use super::messages::{EVERYONE, message};
 use crate::features::change::{self, Done, Written};
-use crate::features::view::{self, EntryView, Markup, Overview, part};
+use crate::features::view::{self, EntryView, Markup, Overview, section};
 use crate::lore::{Layers, Lore};
 use crate::model::{Error, Id, Kind, PERSON, Result, Role, Time};
 use crate::os::system;
@@ -45,7 +45,7 @@ pub fn with_team(layers: &Layers, act: impl FnOnce(&mut Team) -> Result<()>) -> 
     }
     let mut rows = layers.identity().register(layers.lore().project(), layers.lore().gate())?;
     rows.push((Table::State, key, serde_json::to_vec(&team).ok()));
-    layers.lore().home().team_sign(layers.lore().project().main_root()).touch();
+    layers.lore().home().team_marker(layers.lore().project().main_root()).touch();
     Ok(Change { rows, ..Change::default() })
 }
 
@@ -68,7 +68,7 @@ pub fn as_member<T>(
 
 /// Records a heartbeat for this MCP server's agent. It is skipped if the store is busy, and never fails.
 pub fn heartbeat(lore: &Lore) {
-    if lore.home().team_sign(lore.project().main_root()).is_recent() {
+    if lore.home().team_marker(lore.project().main_root()).is_recent() {
         let beat =
             |team: &mut Team| member_name(lore, team, None).map(|me| team.heartbeat(&me, system::now()));
         let _ = lore.write_store_if_free(|layers| with_team(layers, beat));
@@ -76,7 +76,7 @@ pub fn heartbeat(lore: &Lore) {
 }
 
 pub fn register_agent(lore: &Lore, name: &str, role: Role) -> Result<Roster> {
-    let name = lore.name_for(name, "an agent")?;
+    let name = lore.checked_name(name, "an agent")?;
     if [EVERYONE, PERSON].contains(&name.as_str()) {
         return Err(Error::usage(format!("`{name}` is a reserved name")).with_hint("choose another name"));
     }
@@ -152,9 +152,9 @@ impl Overview for Roster {
             let state = if it.active { "active" } else { "lapsed" };
             markup.text(&format!("{}: {}, {state}{branch}", it.name, it.role))
         };
-        let agents = part("Agents", self.agents.iter().take(limit).map(row), self.agents.len());
+        let agents = section("Agents", self.agents.iter().take(limit).map(row), self.agents.len());
         let tasks =
-            part("Open tasks", self.tasks.iter().take(limit).map(|it| markup.task(it)), self.tasks.len());
+            section("Open tasks", self.tasks.iter().take(limit).map(|it| markup.task(it)), self.tasks.len());
         format!("# Team\n{}{tasks}", if agents.is_empty() { "\nNo agent is registered.\n" } else { &agents })
     }
 
@@ -171,7 +171,7 @@ fn member_name(lore: &Lore, team: &Team, named: Option<&str>) -> Result<String> 
     let from_environment = || std::env::var(MEMBER_VARIABLE).ok().filter(|it| !it.is_empty());
     match named.map(str::to_owned).or(own).or_else(from_environment) {
         Some(name) => {
-            lore.name_for(&name, "an agent").and_then(|name| team.member(&name).map(drop).map(|()| name))
+            lore.checked_name(&name, "an agent").and_then(|name| team.member(&name).map(drop).map(|()| name))
         }
         None if !lore.is_agent() => Ok(PERSON.to_owned()),
         None if !lore.is_tool_call() => Err(Error::usage("you are not registered with the team")
@@ -195,7 +195,7 @@ fn open_task(layers: &Layers, id: &str) -> Result<(Id, Id)> {
 
 fn done_with(lore: &Lore, summary: String, task: Id) -> Result<Written> {
     let found = lore.layers()?.find(task.as_str())?;
-    change::finish(lore, Done::saying(summary, found))
+    change::finish(lore, Done::with_summary(summary, found))
 }
 
 fn taken(task: Id, holder: &str) -> Error {

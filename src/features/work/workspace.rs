@@ -44,7 +44,7 @@ pub fn workspaces(lore: &Lore) -> Result<Workspaces> {
 
 /// Selects a workspace for this checkout. A new name creates one.
 pub fn select_workspace(lore: &Lore, name: &str) -> Result<Workspaces> {
-    let name = lore.name_for(name, "a workspace")?;
+    let name = lore.checked_name(name, "a workspace")?;
     let value = Some(name).filter(|name| name != DEFAULT_WORKSPACE).map(String::into_bytes);
     lore.write_store(|_| {
         Ok(Change { rows: vec![(Table::State, lore.workspace_key(), value)], ..Change::default() })

@@ -45,7 +45,7 @@ impl Project {
         let git = above().find_map(Repository::at);
         let has_overlay = |folder: &&Path| {
             let overlay = folder.join(overlay::FOLDER);
-            overlay.is_dir() && !home.is(&overlay)
+            overlay.is_dir() && !home.is_data_folder(&overlay)
         };
         let root = match &git {
             Some(git) => git.root.clone(),

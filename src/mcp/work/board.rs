@@ -100,7 +100,7 @@ pub const CLEAR_CONTEXT: Tool = Tool {
     effect: Effect::Writes,
     run: |lore, arguments| {
         Ok(Reply::new(if arguments.flag("restore") {
-            format!("Entries restored: {}.", work::unclear_work(lore)?.len())
+            format!("Entries restored: {}.", work::undo_clear(lore)?.len())
         } else {
             let count = work::clear_work(lore)?.len();
             format!("Entries cleared: {count}. Call this with `restore` to bring them back.")

@@ -92,7 +92,7 @@ pub const FORGET_ENTRY: Tool = Tool {
     description: "Forget one of this project's own entries. The user can restore it.",
     parameters: &[ID],
     effect: Effect::Writes,
-    run: |lore, arguments| Ok(entries::written(&work::forget_own(lore, arguments.required("id"))?)),
+    run: |lore, arguments| Ok(entries::written(&work::forget_project_entry(lore, arguments.required("id"))?)),
 };
 
 pub const ATTACH_FILE: Tool = Tool {

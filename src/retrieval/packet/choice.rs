@@ -5,7 +5,7 @@ use crate::model::Time;
 use crate::retrieval::resolve::{Candidate, Focus, Rank};
 
 /// How long finished work stays in packets, in milliseconds.
-const FINISHED_EXPIRY: usize = 30 * 24 * 3_600_000;
+const FINISHED_DAYS: usize = 30;
 /// The most entries from the git history in one section. A repository can have thousands.
 const MAX_LEARNED: usize = 3;
 
@@ -13,7 +13,7 @@ pub type Ranked<'j, 't> = (&'j Candidate<'t>, Section, Rank);
 
 /// Whether an entry is finished work that is too old for a packet.
 pub fn has_expired(candidate: &Candidate, now: Time) -> bool {
-    candidate.meta.changed < now.minus_millis(FINISHED_EXPIRY)
+    candidate.meta.changed < now.minus_days(FINISHED_DAYS)
         && matches!(Section::of(candidate), Some(Section::Fixes | Section::Finished | Section::LastSession))
 }
 

@@ -18,7 +18,8 @@ pub(super) fn text(candidate: &Candidate, entry: &Entry, here: &StackView) -> St
         label += &format!("{}{}", if label.is_empty() { "" } else { ", " }, short_list(content.files.iter()));
     }
     let mut remarks = Vec::new();
-    if let Some(subject) = candidate.fit.other_line.and_then(|at| content.scopes.get(usize::from(at))) {
+    if let Some(subject) = candidate.fit.incompatible_scope.and_then(|at| content.scopes.get(usize::from(at)))
+    {
         let learned =
             candidate.meta.versions.lines().find_map(|pair| pair.strip_prefix(subject)?.strip_prefix('@'));
         remarks.extend(learned.map(|version| format!("learned on {} {version}", scope_label(subject))));
@@ -31,7 +32,7 @@ pub(super) fn text(candidate: &Candidate, entry: &Entry, here: &StackView) -> St
             .extend((candidate.meta.outcome == Some(Outcome::Partial)).then(|| "partly worked".to_owned()));
     }
     let is_notable =
-        |it: &Progress| *it == Progress::Blocked || (*it == Progress::Begun && content.is(Kind::Task));
+        |it: &Progress| *it == Progress::Blocked || (*it == Progress::Started && content.is(Kind::Task));
     remarks.extend(candidate.meta.progress.filter(is_notable).map(|it| it.to_string()));
     remarks.extend(entry.holder.as_ref().map(|name| format!("held by {name}")));
     remarks.extend(content.link.clone().filter(|link| *link != content.text));

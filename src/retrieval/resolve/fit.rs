@@ -24,7 +24,7 @@ pub struct Fit {
     pub specificity: u8,
     /// The index of a scope with no range, if the entry was learned and confirmed only on versions that are
     /// incompatible with the one used here.
-    pub other_line: Option<u8>,
+    pub incompatible_scope: Option<u8>,
 }
 
 /// Why an entry's scopes do not match. The number is the index of the scope at fault.
@@ -52,7 +52,7 @@ impl<'s> StackView<'s> {
     }
 
     /// Whether the entry's scopes match, whatever its status.
-    pub fn holds(&self, meta: &EntryMeta) -> bool {
+    pub fn matches(&self, meta: &EntryMeta) -> bool {
         fit(self, meta, &[], &mut Ranges::default()).is_ok()
     }
 
@@ -142,7 +142,7 @@ fn fit<'t>(
             let known: Vec<Version> = known.filter_map(Version::parse).collect();
             let is_new = |here: Version| !known.iter().any(|version| version.is_compatible(&here));
             if rows.iter().all(|row| row.version.as_deref().and_then(Version::parse).is_some_and(is_new)) {
-                fit.other_line.get_or_insert(at);
+                fit.incompatible_scope.get_or_insert(at);
             }
         }
     }

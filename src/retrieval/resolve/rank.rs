@@ -49,8 +49,8 @@ impl Focus<'_> {
         Rank {
             focus: words + meta.files.lines().map(|file| self.file_score(file)).max().unwrap_or(0),
             is_users_own: candidate.is_users_own(),
-            is_undoubted: !meta.disputed && fit.other_line.is_none(),
-            specificity: fit.specificity + u8::from(meta.progress == Some(Progress::Begun)),
+            is_undoubted: !meta.disputed && fit.incompatible_scope.is_none(),
+            specificity: fit.specificity + u8::from(meta.progress == Some(Progress::Started)),
             confirmed: meta.confirmed,
             // Open tasks rank oldest first, the order in which they are to be done.
             changed: if is_open_task { meta.changed.reversed() } else { meta.changed },

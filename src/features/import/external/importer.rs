@@ -95,7 +95,7 @@ impl<'s, 'b> Importer<'s, 'b> {
             });
         }
         if needs_review {
-            return Ok(proposal(self.batch.layers().private(), Aim::Activate));
+            return Ok(proposal(self.batch.layers().private_space(), Aim::Activate));
         }
         let is_private =
             names_private || record.audience != Audience::Team || self.destination == Destination::Private;

@@ -86,10 +86,7 @@ pub fn external(lore: &Lore, request: ImportRequest) -> Result<ImportReport> {
             }
             Ok(())
         };
-        match request.effect {
-            Effect::Write => target.write(write_records)?,
-            Effect::DryRun => target.dry_run(write_records)?,
-        }
+        target.write_as(request.effect, write_records)?;
         lore.warn(target.take_warnings());
     }
     Ok(ImportReport::new(request, paths, reports, notices))

@@ -59,7 +59,7 @@ fn base_record(row: &Value, kind: Kind, text: &str) -> Record {
 fn progress(row: &Value) -> Option<Progress> {
     row.text("status").map(|status| match status.replace('-', "_").as_str() {
         "completed" | "done" | "cancelled" | "abandoned" => Progress::Done,
-        "in_progress" | "active" => Progress::Begun,
+        "in_progress" | "active" => Progress::Started,
         "blocked" => Progress::Blocked,
         _ => Progress::Todo,
     })
