@@ -4,6 +4,7 @@ use std::cell::OnceCell;
 
 use super::Lore;
 use super::layers::{Found, Layers};
+use super::project::Identity;
 use crate::model::{self, Content, DependencyDepth, Entry, Error, Event, Fields, Id, Op, Result, Time};
 use crate::os::files::Effect;
 use crate::os::system;
@@ -51,10 +52,21 @@ impl Lore {
         let (layers, unwritable) = (view(self.layers()?), writer.as_ref().err().cloned());
         let mut batch = self.batch(&layers, unwritable);
         let decided = decide(&mut batch)?;
-        let (for_overlay, for_store): (Vec<_>, Vec<_>) =
-            batch.events.into_iter().partition(|(space, _)| *space == Space::Repo);
-        let identity = layers.identity().clone();
+        let (events, identity) = (batch.events, layers.identity().clone());
         drop(layers);
+        self.commit_events(events, &identity, writer, before).map(|()| decided)
+    }
+
+    /// `before` is a time from before the events were made.
+    fn commit_events(
+        &self,
+        events: Vec<(Space, Clean)>,
+        identity: &Identity,
+        writer: Result<Writer>,
+        before: Time,
+    ) -> Result<()> {
+        let (for_overlay, for_store): (Vec<_>, Vec<_>) =
+            events.into_iter().partition(|(space, _)| *space == Space::Repo);
 
         let overlay = (!for_overlay.is_empty()).then(|| self.existing_overlay()).transpose()?;
         let mut appender = overlay
@@ -72,8 +84,7 @@ impl Lore {
             let _ = (!rows.is_empty()).then(|| writer.commit(&Change { rows, ..Change::default() }));
         }
         let for_overlay: Vec<Clean> = for_overlay.into_iter().map(|(_, event)| event).collect();
-        appender.as_mut().map(|appender| appender.append(&for_overlay)).transpose()?;
-        Ok(decided)
+        appender.as_mut().map(|appender| appender.append(&for_overlay)).transpose().map(drop)
     }
 
     /// [`Self::write`], or for a dry run the same decisions with nothing written.
