@@ -1,13 +1,11 @@
 //! The `promote`, `forget` and `edit` commands.
 
 use std::io::{self, IsTerminal, Write};
-use std::path::PathBuf;
 use std::process::Command;
 
 use clap::Args;
 
-use super::options::{IdArg, OutcomeFlags, ScopeArgs};
-use super::terminal::read_output;
+use super::options::{IdArg, MistakeArgs, OutcomeFlags, ScopeArgs};
 use crate::features::change::Written;
 use crate::features::curate::{self, Edit};
 use crate::features::find;
@@ -61,9 +59,8 @@ pub struct EditEntry {
     /// The packages and versions that it applies to
     #[arg(long = "scope", value_name = "SCOPE")]
     scopes: Option<Vec<String>>,
-    /// A file with the error output that it explains; - for stdin
-    #[arg(long, value_name = "FILE")]
-    error_file: Option<PathBuf>,
+    #[command(flatten)]
+    mistake: MistakeArgs,
     /// The files that it is about
     #[arg(long = "file", visible_alias = "at", value_name = "PATH[:LINE]")]
     files: Option<Vec<String>>,
@@ -76,9 +73,9 @@ pub struct EditEntry {
 
 impl EditEntry {
     pub fn run(self, lore: &Lore) -> Result<Written> {
-        let Self { entry: IdArg { id }, text, body, kind, scopes, error_file, files, tags, outcome } = self;
-        let error = error_file.map(|path| read_output(lore, &path)).transpose()?;
-        let edit = Edit { kind, text, body, scopes, files, tags, error, outcome: outcome.outcome() };
+        let Self { entry: IdArg { id }, text, body, kind, scopes, mistake, files, tags, outcome } = self;
+        let (error, mistake) = mistake.read(lore)?;
+        let edit = Edit { kind, text, body, scopes, files, tags, error, mistake, outcome: outcome.outcome() };
         if edit == Edit::default() { in_editor(lore, &id) } else { curate::edit(lore, &id, &edit) }
     }
 }

@@ -1,11 +1,16 @@
 //! The arguments that several commands share.
 
+use std::path::PathBuf;
+
 use clap::Args;
 
+use super::terminal::read_output;
 use crate::agents::Agent;
 use crate::features::curate::Promotion;
 use crate::features::find::{Filter, StatusFilter};
+use crate::features::input::Mistake;
 use crate::features::record::Destination;
+use crate::lore::Lore;
 use crate::model::{Error, Kind, Layer, Outcome, Result, Time};
 use crate::os::files::Effect;
 use crate::os::system;
@@ -182,5 +187,32 @@ impl OutcomeFlags {
             (self.partial, Outcome::Partial),
         ];
         flags.into_iter().find_map(|(is_set, outcome)| is_set.then_some(outcome))
+    }
+}
+
+#[derive(Args)]
+pub struct MistakeArgs {
+    /// A file with the error output that it explains; - for stdin. Repeat it for other wordings
+    #[arg(long = "error-file", value_name = "FILE")]
+    error_files: Vec<PathBuf>,
+    /// A name that is at fault, like numpy.trapz [default: those that its error or text says are gone]
+    #[arg(long = "symbol", value_name = "NAME")]
+    symbols: Option<Vec<String>>,
+    /// A regular expression for code that shows the mistake, in a file that imports the package
+    #[arg(long = "match", value_name = "REGEX", allow_hyphen_values = true)]
+    matches: Option<Vec<String>>,
+    /// Apply --match to these files instead, like '*.css'
+    #[arg(long = "in", value_name = "GLOB")]
+    paths: Option<Vec<String>>,
+}
+
+impl MistakeArgs {
+    /// The first error, and the rest.
+    pub fn read(self, lore: &Lore) -> Result<(Option<String>, Mistake)> {
+        let Self { error_files, symbols, matches, paths } = self;
+        let mut outputs = error_files.iter().map(|path| read_output(lore, path));
+        let first = outputs.next().transpose()?;
+        let errors = first.as_ref().map(|_| outputs.collect()).transpose()?;
+        Ok((first, Mistake { errors, symbols, matches, paths }))
     }
 }

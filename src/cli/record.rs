@@ -1,11 +1,8 @@
 //! The `add`, `issue`, `attempt`, `fix`, `decision` and `note` commands.
 
-use std::path::PathBuf;
-
 use clap::Args;
 
-use super::options::{LayerFlags, OutcomeFlags, ProjectLayerFlags};
-use super::terminal::read_output;
+use super::options::{LayerFlags, MistakeArgs, OutcomeFlags, ProjectLayerFlags};
 use crate::features::change::Written;
 use crate::features::input::Draft;
 use crate::features::record::{self, Destination};
@@ -23,9 +20,8 @@ struct Fields {
     /// More detail, which a packet includes when there is room
     #[arg(long, value_name = "TEXT", allow_hyphen_values = true)]
     body: Option<String>,
-    /// A file with the error output that it explains; - for stdin
-    #[arg(long, value_name = "FILE")]
-    error_file: Option<PathBuf>,
+    #[command(flatten)]
+    mistake: MistakeArgs,
     /// A file that it is about
     #[arg(long = "file", visible_alias = "at", value_name = "PATH[:LINE]")]
     files: Vec<String>,
@@ -39,9 +35,9 @@ struct Fields {
 
 impl Fields {
     fn draft(self, lore: &Lore, kind: Kind) -> Result<Draft> {
-        let Self { text, scopes, body, error_file, files, tags, supersedes } = self;
-        let error = error_file.map(|path| read_output(lore, &path)).transpose()?;
-        Ok(Draft { kind, text, body, scopes, files, tags, error, supersedes, ..Draft::default() })
+        let Self { text, scopes, body, mistake, files, tags, supersedes } = self;
+        let (error, mistake) = mistake.read(lore)?;
+        Ok(Draft { kind, text, body, scopes, files, tags, error, mistake, supersedes, ..Draft::default() })
     }
 }
 

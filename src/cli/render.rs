@@ -85,6 +85,9 @@ pub fn details(page: &mut Page, Details { entry, withheld, related, attachments,
         ("learned on", list(&versions)),
         ("files", list(&entry.files)),
         ("tags", list(&entry.tags)),
+        ("symbols", list(&entry.symbols)),
+        ("matches", list(&entry.matches)),
+        ("in", list(&entry.paths)),
         ("outcome", entry.outcome.as_ref().map(ToString::to_string)),
         ("state", entry.state.map(|state| state.to_string())),
         ("written", Some(format!("{} by {}{branch}", entry.created.date(), entry.author))),
@@ -104,7 +107,7 @@ pub fn details(page: &mut Page, Details { entry, withheld, related, attachments,
     for (name, value) in fields.into_iter().filter_map(|(name, value)| Some((name, value?))) {
         page.styled(FAINT, format!("{name:<11}")).line(value);
     }
-    if let Some(error) = &entry.error {
+    for error in entry.error.iter().chain(&entry.errors) {
         page.plain("\n").styled_line(HEADING, "Error");
         indented(page, "  ", Some(error));
     }

@@ -6,6 +6,7 @@ use serde_json::{Value, json};
 use crate::features::context::ContextRequest;
 use crate::features::curate::{self, Edit, Promotion, Vote};
 use crate::features::find::{self, Filter};
+use crate::features::input::Mistake;
 use crate::features::{dashboard_data, review, score};
 use crate::lore::Lore;
 use crate::model::{Error, Result};
@@ -52,8 +53,16 @@ enum Action {
     Demote,
     Confirm,
     Forget,
-    Merge { into: String },
-    Edit { text: Option<String>, body: Option<String>, scopes: Option<Vec<String>> },
+    Merge {
+        into: String,
+    },
+    Edit {
+        text: Option<String>,
+        body: Option<String>,
+        scopes: Option<Vec<String>>,
+        #[serde(flatten)]
+        mistake: Mistake,
+    },
 }
 
 #[derive(Debug, Default, Deserialize)]
@@ -108,8 +117,8 @@ impl Change {
             Action::Confirm => vec![curate::vote(lore, id, Vote::Confirm)?],
             Action::Forget => vec![curate::forget(lore, id)?],
             Action::Merge { into } => vec![curate::merge(lore, &into, id)?],
-            Action::Edit { text, body, scopes } => {
-                vec![curate::edit(lore, id, &Edit { text, body, scopes, ..Edit::default() })?]
+            Action::Edit { text, body, scopes, mistake } => {
+                vec![curate::edit(lore, id, &Edit { text, body, scopes, mistake, ..Edit::default() })?]
             }
         };
         let messages = written.iter().flat_map(|it| std::iter::once(&it.summary).chain(&it.notices));

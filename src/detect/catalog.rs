@@ -49,6 +49,16 @@ pub struct StarterLesson {
     pub scopes: Vec<String>,
     pub error: Option<String>,
     #[serde(default)]
+    pub errors: Vec<String>,
+    #[serde(default)]
+    pub symbols: Vec<String>,
+    #[serde(default)]
+    pub matches: Vec<String>,
+    #[serde(default)]
+    pub paths: Vec<String>,
+    #[serde(default)]
+    pub key: bool,
+    #[serde(default)]
     pub tags: Vec<String>,
     #[serde(default)]
     pub files: Vec<String>,

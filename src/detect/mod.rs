@@ -14,6 +14,7 @@ mod root;
 mod scan;
 mod snapshot;
 mod stacks;
+pub mod symbols;
 pub mod tree;
 mod walk;
 

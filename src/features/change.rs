@@ -83,19 +83,15 @@ pub fn refuse_agent_on_global(lore: &Lore, found: &Found, command: &str) -> Resu
     if is_allowed { Ok(()) } else { Err(only_a_person(command, found)) }
 }
 
-/// Adds the details of `new`, a duplicate, to `found`: its body, error, files and tags.
+/// Adds the details of `new`, a duplicate, to `found`: its body, its error and its lists.
 pub fn merge_details(batch: &mut Batch, found: &Found, new: Content) -> Result<()> {
     let (lore, old) = (batch.lore(), &found.entry.content);
-    let merged = |old: &[String], new: Vec<String>| {
-        old.iter().cloned().chain(new.into_iter().filter(|item| !old.contains(item))).collect()
-    };
+    let filled = old.clone().with_lists_of(&new);
     let mut filled = Content {
-        body: new.body.or(old.body.clone()),
-        error: new.error.or(old.error.clone()),
+        body: new.body.or(filled.body),
+        error: new.error.or(filled.error),
         supersedes: new.supersedes.filter(|&id| id != found.entry.id).or(old.supersedes),
-        files: merged(&old.files, new.files),
-        tags: merged(&old.tags, new.tags),
-        ..old.clone()
+        ..filled
     };
     if found.space.layer().is_project() && filled.files != old.files {
         filled.sketches = view::sketches(lore, &filled.files);

@@ -1,7 +1,7 @@
 //! Records a new entry: chooses its layer, and confirms an existing lesson instead of adding a duplicate.
 
 use super::change::{self, Written, layer_name};
-use super::input::{self, Draft, Location, own_output};
+use super::input::{self, Draft, Location, Mistake, own_output};
 use super::view::{self, EntryView};
 use crate::lore::{Approval, Batch, Found, Layers, Lore, Prepared};
 use crate::model::{
@@ -90,6 +90,12 @@ pub fn supersede(lore: &Lore, old: &EntryView, text: &str) -> Result<Written> {
         files: old.files.iter().map(absolute).collect(),
         tags: old.tags.clone(),
         error: old.error.clone(),
+        mistake: Mistake {
+            errors: Some(old.errors.clone()),
+            symbols: Some(old.symbols.clone()),
+            matches: Some(old.matches.clone()),
+            paths: Some(old.paths.clone()),
+        },
         outcome: old.outcome.as_ref().and_then(|outcome| outcome.known()),
         issue: old.issue.map(|issue| issue.to_string()),
         supersedes: Some(old.id.to_string()),

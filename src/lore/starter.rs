@@ -8,6 +8,7 @@ use super::Lore;
 use crate::detect::catalog::{Catalog, StarterLesson};
 use crate::model::{Content, Error, Event, Id, Op, Result, STARTER, Time, excerpt, one_line};
 use crate::storage::index::{Snapshot, Space};
+use crate::text::pattern;
 
 const CACHE_KIND: &str = "starter";
 
@@ -78,11 +79,13 @@ impl Lore {
         }
         self.scopes(&lesson.scopes)?;
         let event = self.gate.event(event(lesson)).into_event();
-        Content::from_fields(event.set.clone())?.check_sizes().map(|()| event)
+        let content = Content::from_fields(event.set.clone())?;
+        content.check_sizes().and_then(|()| pattern::check(&content)).map(|()| event)
     }
 }
 
 fn event(lesson: &StarterLesson) -> Event {
+    let mut errors = lesson.error.iter().chain(&lesson.errors).map(|error| error.trim().to_owned());
     let content = Content {
         kind: lesson.kind.into(),
         text: one_line(&lesson.text),
@@ -90,7 +93,12 @@ fn event(lesson: &StarterLesson) -> Event {
         scopes: lesson.scopes.clone(),
         files: lesson.files.clone(),
         tags: lesson.tags.clone(),
-        error: lesson.error.as_deref().map(|error| error.trim().to_owned()),
+        error: errors.next(),
+        errors: errors.collect(),
+        symbols: lesson.symbols.clone(),
+        matches: lesson.matches.clone(),
+        paths: lesson.paths.clone(),
+        key: lesson.key,
         ..Content::default()
     };
     let id = Id::derive(&[STARTER, &lesson.id]);

@@ -93,6 +93,9 @@ pub fn details(lore: &Lore, id: &str) -> Result<Reply> {
         ("learned on", list(&versions)),
         ("files", list(&entry.files)),
         ("tags", list(&entry.tags)),
+        ("symbols", list(&entry.symbols)),
+        ("matches", list(&entry.matches)),
+        ("paths", list(&entry.paths)),
     ];
     let fields: String =
         fields.into_iter().filter_map(|(name, value)| Some(format!("{name}: {}\n", line(&value?)))).collect();
@@ -102,7 +105,7 @@ pub fn details(lore: &Lore, id: &str) -> Result<Reply> {
         format!("{kind} [{id}], {}, {}: {}\n", entry.layer, entry.status, line(&entry.text)),
         fields,
         part("Body", quoted(entry.body.as_deref().unwrap_or_default())),
-        part("Error", quoted(entry.error.as_deref().unwrap_or_default())),
+        part("Error", entry.error.iter().chain(&entry.errors).map(|it| quoted(it)).collect()),
         part("Attachments, not redacted", attachments.iter().map(attached).collect()),
         part("Related, oldest first", related.iter().map(row).collect()),
     ];

@@ -1,13 +1,13 @@
 //! The `lessons` set: tools for the lessons that apply to this stack, in any project.
 
 use super::entries;
-use super::parameter::{Parameter, Shape};
+use super::parameter::{Arguments, Parameter, Shape};
 use super::reply::{MAX_BYTES, Reply};
 use super::tool::{Effect, Tool};
 use crate::features::context::{self, ContextRequest};
 use crate::features::curate::{self, Edit, Vote};
 use crate::features::find::{self, Filter};
-use crate::features::input::{self, Draft, Location};
+use crate::features::input::{self, Draft, Location, Mistake};
 use crate::features::record::{self, Destination};
 use crate::features::view::Listing;
 use crate::model::MAX_TEXT_CHARS;
@@ -31,6 +31,11 @@ pub const ERROR: Parameter =
 pub const BUDGET: Parameter =
     Parameter::optional("tokens", Shape::Integer(50, 20_000), "Budget; default 2000");
 pub const ID: Parameter = Parameter::required("id", Shape::Text, "The entry's id");
+const ERRORS: Parameter = Parameter::optional("errors", Shape::List, "Its other wordings");
+const SYMBOLS: Parameter = Parameter::optional("symbols", Shape::List, "Names at fault, like numpy.trapz");
+const MATCHES: Parameter = Parameter::optional("matches", Shape::List, "Regexes for the wrong code");
+const PATHS: Parameter = Parameter::optional("paths", Shape::List, "Globs that matches apply to");
+
 const LESSON_KINDS: Shape = Shape::OneOf(&["gotcha", "pattern", "convention", "decision"]);
 const DEFAULT_LIMIT: usize = 10;
 const MAX_LIMIT: usize = 100;
@@ -111,6 +116,10 @@ const ADD_GOTCHA: Tool = Tool {
         Parameter::optional("kind", LESSON_KINDS, "Default gotcha"),
         Parameter::optional("body", Shape::Text, "Detail or a short example"),
         ERROR,
+        ERRORS,
+        SYMBOLS,
+        MATCHES,
+        PATHS,
     ],
     effect: Effect::Writes,
     run: |lore, arguments| {
@@ -120,6 +129,7 @@ const ADD_GOTCHA: Tool = Tool {
             scopes: arguments.list("scopes").unwrap_or_default(),
             body: arguments.owned("body"),
             error: arguments.owned("error"),
+            mistake: mistake(arguments),
             ..Draft::default()
         };
         Ok(entries::written(&record::add(lore, &draft, Destination::ByScope)?))
@@ -160,6 +170,10 @@ const UPDATE_ENTRY: Tool = Tool {
         Parameter::optional("scopes", Shape::List, "New scopes"),
         Parameter::optional("body", Shape::Text, "New detail"),
         ERROR,
+        ERRORS,
+        SYMBOLS,
+        MATCHES,
+        PATHS,
     ],
     effect: Effect::Writes,
     run: |lore, arguments| {
@@ -168,6 +182,7 @@ const UPDATE_ENTRY: Tool = Tool {
             scopes: arguments.list("scopes"),
             body: arguments.owned("body"),
             error: arguments.owned("error"),
+            mistake: mistake(arguments),
             ..Edit::default()
         };
         Ok(entries::written(&curate::edit(lore, arguments.required("id"), &edit)?))
@@ -196,3 +211,9 @@ const RATE_ENTRY: Tool = Tool {
         Ok(entries::written(&written))
     },
 };
+
+fn mistake(arguments: &Arguments) -> Mistake {
+    let [errors, symbols, matches, paths] =
+        [ERRORS, SYMBOLS, MATCHES, PATHS].map(|it| arguments.list(it.name));
+    Mistake { errors, symbols, matches, paths }
+}

@@ -12,6 +12,8 @@ use super::{Aim, Fields, Id, Kind, Named, Outcome, Progress, Status, Time, Votes
 pub const MAX_TEXT_CHARS: usize = 4000;
 const MAX_BODY_BYTES: usize = 64 << 10;
 const MAX_SCOPES: usize = 16;
+const MAX_ERRORS: usize = 16;
+const MAX_MATCHES: usize = 16;
 const MAX_LIST: usize = 256;
 const MAX_ITEM_BYTES: usize = 1024;
 
@@ -38,6 +40,17 @@ pub struct Content {
     pub files: Vec<String>,
     pub tags: Vec<String>,
     pub error: Option<String>,
+    /// Further wordings of the error.
+    pub errors: Vec<String>,
+    /// What is at fault, by its full path in its language, such as `numpy.trapz`.
+    pub symbols: Vec<String>,
+    /// Regular expressions for code that shows the mistake.
+    pub matches: Vec<String>,
+    /// Globs for the files that `matches` applies to, in place of those that import the package.
+    pub paths: Vec<String>,
+    /// Whether a model would make this mistake in ordinary code for the package.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub key: bool,
     pub supersedes: Option<Id>,
     pub issue: Option<Id>,
     pub outcome: Option<Named<Outcome>>,
@@ -102,6 +115,25 @@ impl Content {
         self.kind.known().is_some_and(Kind::is_lesson)
     }
 
+    /// Every wording of the error.
+    pub fn all_errors(&self) -> impl Iterator<Item = &String> {
+        self.error.iter().chain(&self.errors)
+    }
+
+    /// This, with the files, tags, symbols, matches, paths and further errors that only `other` has.
+    pub fn with_lists_of(self, other: &Self) -> Self {
+        let merged = |own: Vec<String>, other: &[String]| super::distinct([&own, other].concat());
+        Self {
+            files: merged(self.files, &other.files),
+            tags: merged(self.tags, &other.tags),
+            errors: merged(self.errors, &other.errors),
+            symbols: merged(self.symbols, &other.symbols),
+            matches: merged(self.matches, &other.matches),
+            paths: merged(self.paths, &other.paths),
+            ..self
+        }
+    }
+
     pub fn is_done(&self) -> bool {
         self.progress == Some(Progress::Done.into())
     }
@@ -128,10 +160,16 @@ impl Content {
         if body > MAX_BODY_BYTES {
             return refuse(format!("the body has {body} bytes, and the limit is 64 KiB"), "shorten it");
         }
+        if self.errors.len() > MAX_ERRORS {
+            return refuse(format!("the limit for further errors is {MAX_ERRORS}"), "give fewer");
+        }
         let lists = [
             ("scopes", &self.scopes, MAX_SCOPES),
             ("files", &self.files, MAX_LIST),
             ("tags", &self.tags, MAX_LIST),
+            ("symbols", &self.symbols, MAX_LIST),
+            ("matches", &self.matches, MAX_MATCHES),
+            ("paths", &self.paths, MAX_LIST),
         ];
         for (name, items, most) in lists {
             if items.len() > most || items.iter().any(|item| item.len() > MAX_ITEM_BYTES) {

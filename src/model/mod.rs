@@ -9,6 +9,7 @@ mod layer;
 mod range;
 mod scope;
 mod stack;
+pub mod symbol;
 mod time;
 mod version;
 mod words;

@@ -3,6 +3,7 @@
 pub mod gate;
 pub mod likeness;
 pub mod output;
+pub mod pattern;
 pub mod redact;
 pub mod shell;
 pub mod signature;

@@ -109,6 +109,7 @@ export function openEntry(listed) {
   return showPanel(async () => {
     const entry = await loadDetails(listed);
     const events = entry.layer === "starter" ? [] : entry.history;
+    const preformatted = (/** @type {string} */ text) => h("pre", {}, text);
     const history = events.map(({ op, at, by }) => h("li", {}, h("b", {}, op), ` by ${by}, ${moment(at)}`));
     return [
       heading(entry),
@@ -116,7 +117,10 @@ export function openEntry(listed) {
       actionsOn(entry),
       factsOf(entry),
       entry.attachments.length > 0 && section("Attachments", entry.attachments.map(attachment)),
-      entry.error && section("The error", h("pre", {}, entry.error)),
+      entry.error && section("The error", [entry.error, ...entry.errors].map(preformatted)),
+      entry.symbols.length > 0 && section("Names at fault", preformatted(entry.symbols.join("\n"))),
+      entry.matches.length > 0 && section("Wrong code matches", preformatted(entry.matches.join("\n"))),
+      entry.paths.length > 0 && section("In the files", preformatted(entry.paths.join("\n"))),
       entry.related.length > 0 && section("Related", h("div", { class: "list" }, entryList(entry.related))),
       history.length > 0 && section("History", h("ol", { class: "history" }, history)),
     ];

@@ -6,6 +6,14 @@ import { button, fill, h, problem } from "./dom.js";
 const SCOPES = "Scopes, one a line";
 const SCOPE_EXAMPLE = "cargo:axum@>=0.8";
 
+/** The lists that the edit form offers, each with its label and an example. */
+const LISTS = /** @type {const} */ ([
+  ["scopes", SCOPES, SCOPE_EXAMPLE],
+  ["symbols", "Names at fault, one a line", "numpy.trapz"],
+  ["matches", "Regular expressions for the wrong code", String.raw`\.route\("[^"]*/:`],
+  ["paths", "Files to search for them, if not those that import the package", "*.css"],
+]);
+
 /** @param {string} text */
 function linesOf(text) {
   return text
@@ -29,15 +37,26 @@ function form(verb, fields, save, cancel) {
 export function editForm(entry, cancel) {
   const text = h("textarea", { rows: 3, required: true }, entry.text);
   const body = h("textarea", { rows: 6 }, entry.body);
-  const scopes = h("textarea", { rows: 2, placeholder: SCOPE_EXAMPLE }, entry.scopes.join("\n"));
   const isChanged = (/** @type {HTMLTextAreaElement} */ field) => field.value !== field.defaultValue;
+  const lists = LISTS.map(([name, label, placeholder]) => ({
+    name,
+    label,
+    field: h("textarea", { rows: 2, placeholder }, entry[name].join("\n")),
+  }));
+  const errors = h("textarea", { rows: 2 }, entry.errors.join("\n---\n"));
   const save = () =>
     act(entry, "edit", {
       text: isChanged(text) ? text.value : null,
       body: isChanged(body) ? body.value : null,
-      scopes: isChanged(scopes) ? linesOf(scopes.value) : null,
+      errors: isChanged(errors) ? errors.value.split(/^---$/m) : null,
+      ...Object.fromEntries(lists.map(({ name, field }) => [name, isChanged(field) ? linesOf(field.value) : null])),
     });
-  const fields = [h("label", {}, "Text", text), h("label", {}, "Body", body), h("label", {}, SCOPES, scopes)];
+  const fields = [
+    h("label", {}, "Text", text),
+    h("label", {}, "Body", body),
+    lists.map(({ label, field }) => h("label", {}, label, field)),
+    h("label", {}, "Other wordings of its error, with a line of --- between them", errors),
+  ];
   return form("Save", fields, save, cancel);
 }
 

@@ -16,6 +16,10 @@ interface Entry {
   branch: string | null;
   versions: Record<string, string>;
   error: string | null;
+  errors: string[];
+  symbols: string[];
+  matches: string[];
+  paths: string[];
   origin: string | null;
   supersedes: string | null;
   issue: string | null;

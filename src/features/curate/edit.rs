@@ -18,6 +18,7 @@ pub struct Edit {
     pub files: Option<Vec<String>>,
     pub tags: Option<Vec<String>>,
     pub error: Option<String>,
+    pub mistake: input::Mistake,
     pub outcome: Option<Outcome>,
 }
 
@@ -82,7 +83,7 @@ fn edited(lore: &Lore, found: &Found, edit: &Edit) -> Result<Content> {
     if edit.outcome.is_some() && !content.is(Kind::Attempt) {
         return Err(Error::usage("only an attempt has an outcome").with_hint("leave the outcome out"));
     }
-    content.check_sizes().map(|()| content)
+    edit.mistake.apply(lore, content)
 }
 
 fn propose_revision(batch: &mut Batch, found: &Found, content: Content) -> Result<Done> {

@@ -76,7 +76,7 @@ pub fn handoff(lore: &Lore, filter: &Filter) -> Result<Handoff> {
 /// An entry as a Markdown list item, with its body and its error in code blocks indented by `indent`.
 fn list_item(entry: &EntryView, indent: &str) -> String {
     let mut text = Markup::Markdown.entry_within(entry, usize::MAX);
-    for long in [&entry.body, &entry.error].into_iter().flatten() {
+    for long in entry.body.iter().chain(&entry.error).chain(&entry.errors) {
         let long = crate::text::gate::printable(long);
         let longest_run = long.split(|c| c != '`').map(str::len).max().unwrap_or(0);
         let fence = "`".repeat(longest_run.max(2) + 1);

@@ -29,6 +29,10 @@ const COLUMNS: &[Column] = &[
     ("outcome", |it| or_empty(&it.outcome)),
     ("state", |it| or_empty(&it.state)),
     ("error", |it| or_empty(&it.error)),
+    ("errors", |it| it.errors.join("\n\n")),
+    ("symbols", |it| it.symbols.join("; ")),
+    ("matches", |it| it.matches.join("\n")),
+    ("paths", |it| it.paths.join("; ")),
 ];
 
 pub fn csv(lore: &Lore, filter: &Filter) -> Result<String> {

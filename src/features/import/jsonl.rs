@@ -5,7 +5,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use crate::features::change;
-use crate::features::input::{self, Draft};
+use crate::features::input::{self, Draft, Mistake};
 use crate::features::record::{self, Destination};
 use crate::lore::{Batch, Lore};
 use crate::model::{
@@ -39,6 +39,11 @@ struct ImportLine {
     files: Option<Vec<String>>,
     tags: Option<Vec<String>>,
     error: Option<String>,
+    errors: Option<Vec<String>>,
+    symbols: Option<Vec<String>>,
+    matches: Option<Vec<String>>,
+    paths: Option<Vec<String>>,
+    key: Option<bool>,
     outcome: Option<Outcome>,
     created: Option<Time>,
     status: Option<Status>,
@@ -249,7 +254,9 @@ fn read_item(lore: &Lore, line: &str) -> Result<Option<Item>> {
         return Err(Error::new("this is a JSON listing, which lacks the entries' history")
             .with_hint("export with `--format jsonl`, and import that"));
     }
-    if let Some(key) = ["scope", "file", "tag"].into_iter().find(|key| line.unknown.contains_key(*key)) {
+    if let Some(key) =
+        ["scope", "file", "tag", "symbol"].into_iter().find(|key| line.unknown.contains_key(*key))
+    {
         return Err(invalid_line(format!("`{key}` is spelled `{key}s`, and is a list")));
     }
     // Output of `--json`, which has `layer`, also has derived keys. They need no warning.
@@ -267,10 +274,16 @@ fn read_item(lore: &Lore, line: &str) -> Result<Option<Item>> {
         files: line.files.unwrap_or_default(),
         tags: line.tags.unwrap_or_default(),
         error: line.error,
+        mistake: Mistake {
+            errors: line.errors,
+            symbols: line.symbols,
+            matches: line.matches,
+            paths: line.paths,
+        },
         outcome: line.outcome,
         ..Draft::default()
     };
-    let content = Box::new(input::content_of(lore, &draft)?);
+    let content = Box::new(Content { key: line.key == Some(true), ..input::content_of(lore, &draft)? });
     let is_active = line.status.is_none_or(|it| it == Status::Active);
     Ok(is_active.then_some(Item::Plain { content, created: line.created }))
 }

@@ -1,5 +1,6 @@
 //! A new entry as the caller typed it, and its conversion to stored content.
 
+use super::mistake::Mistake;
 use super::own_output;
 use crate::lore::Lore;
 use crate::model::{Content, Error, Kind, Outcome, Progress, Result, distinct, one_line};
@@ -14,6 +15,7 @@ pub struct Draft {
     pub files: Vec<String>,
     pub tags: Vec<String>,
     pub error: Option<String>,
+    pub mistake: Mistake,
     pub outcome: Option<Outcome>,
     /// Why a decision was made, and the alternatives that were rejected. Both go into the body.
     pub reason: Option<String>,
@@ -43,7 +45,7 @@ pub fn content_of(lore: &Lore, draft: &Draft) -> Result<Content> {
         outcome: (draft.kind == Kind::Attempt).then(|| draft.outcome.unwrap_or(Outcome::Failed).into()),
         ..Content::default()
     };
-    content.check_sizes().map(|()| content)
+    draft.mistake.apply(lore, content)
 }
 
 /// The part of a command's `output` that is stored as an entry's error.

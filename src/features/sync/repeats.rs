@@ -75,10 +75,9 @@ fn keep_newest(batch: &mut Batch, mut same: Vec<Found>) -> Result<Vec<Id>> {
 
 /// Adds to `own` the details that only `other` has. The lists are not merged if they would be too long.
 fn with_details_of(own: Content, other: Content) -> Content {
-    let own = Content { body: own.body.or(other.body), error: own.error.or(other.error), ..own };
-    let mut longer = own.clone();
-    longer.files.extend(other.files.into_iter().filter(|it| !own.files.contains(it)));
-    longer.tags.extend(other.tags.into_iter().filter(|it| !own.tags.contains(it)));
+    let own =
+        Content { body: own.body.or(other.body.clone()), error: own.error.or(other.error.clone()), ..own };
+    let mut longer = own.clone().with_lists_of(&other);
     longer.sketches = other.sketches.into_iter().chain(longer.sketches).collect();
     if longer.check_sizes().is_ok() { longer } else { own }
 }

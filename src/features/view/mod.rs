@@ -12,6 +12,7 @@ use stale::examine;
 pub use stale::{checked_entry, file_exists, renamed_files, sketches};
 pub use withheld::{scope_at, why_withheld};
 
+use crate::detect::symbols;
 use crate::lore::{Found, Layers, Lore};
 use crate::model::{
     Aim, DependencyDepth, Entry, Fate, Fields, Id, Kind, Layer, Named, Outcome, Progress, Result, Stale,
@@ -37,6 +38,12 @@ pub struct EntryView {
     pub branch: Option<String>,
     pub versions: BTreeMap<String, String>,
     pub error: Option<String>,
+    pub errors: Vec<String>,
+    /// Those that were given, or else those that follow from its error and its text.
+    pub symbols: Vec<String>,
+    pub matches: Vec<String>,
+    pub paths: Vec<String>,
+    pub key: bool,
     pub origin: Option<Id>,
     pub supersedes: Option<Id>,
     pub superseded_by: Option<Id>,
@@ -110,6 +117,7 @@ impl EntryView {
         let Entry { id, content, status, fate, author, created, changed, votes, stale, holder, .. } = entry;
         Self {
             state: content.is(Kind::Issue).then_some(State::Open),
+            symbols: symbols::in_code(&content),
             id,
             kind: content.kind,
             text: content.text,
@@ -125,6 +133,10 @@ impl EntryView {
             branch: content.branch,
             versions: content.versions,
             error: content.error,
+            errors: content.errors,
+            matches: content.matches,
+            paths: content.paths,
+            key: content.key,
             origin: content.origin,
             supersedes: content.supersedes,
             superseded_by: None,

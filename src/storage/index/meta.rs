@@ -34,6 +34,7 @@ pub struct EntryMeta<'a> {
     pub disputed: bool,
     /// Whether it is a starter lesson or a copy of one.
     pub shipped: bool,
+    pub key: bool,
     /// Whether it is a revert or a fix from the git history.
     pub learned: bool,
     /// The tokens of its text, which is the least that it can cost in a packet.
@@ -67,6 +68,7 @@ impl<'a> EntryMeta<'a> {
             confirmed: entry.votes.confirmed_in.len().try_into().unwrap_or(u16::MAX),
             disputed: entry.votes.disputes > 0,
             shipped: entry.author == STARTER,
+            key: content.key,
             learned: entry.author == LEARN && !content.is_lesson(),
             tokens: tokens::count(&one_line(&content.text)).try_into().unwrap_or(u16::MAX),
         };

@@ -12,7 +12,7 @@ use crate::text::terms::indexed_terms;
 use crate::text::{output, signature};
 
 /// Raise it when [`rows`] changes. A store with another number has its index rebuilt.
-pub const VERSION: u32 = 1;
+pub const VERSION: u32 = 2;
 
 /// An event as a row of the events table.
 pub fn event_row(space: Space, event: &Event) -> Pair {
@@ -80,8 +80,9 @@ fn placed_terms(entry: &Entry) -> BTreeMap<String, Field> {
     let content = &entry.content;
     let names =
         content.scopes.iter().map(|scope| Scope::split(scope).0.split_once(':').unwrap_or_default().1);
-    let labels = content.tags.iter().chain(&content.files).map(String::as_str).chain(names);
-    let error = content.error.iter().flat_map(|error| output::error_lines(error));
+    let labels =
+        content.tags.iter().chain(&content.files).chain(&content.symbols).map(String::as_str).chain(names);
+    let error = content.all_errors().flat_map(|error| output::error_lines(error));
     let fields =
         (error.filter(|line| line.role != output::Role::Summary).map(|line| (line.text, Field::Error)))
             .chain(content.body.iter().map(|body| (body.as_str(), Field::Body)))

@@ -42,15 +42,19 @@ impl Mask {
     pub fn apply(&self, mut event: Event) -> Event {
         event.project = None;
         for (field, value) in &mut event.set {
-            match (field.as_str(), value) {
-                ("error", Value::String(error)) => *error = self.mask_error(error),
-                ("text" | "body", Value::String(prose)) => *prose = self.mask_prose(prose),
-                ("tags", Value::Array(tags)) => {
-                    for tag in tags {
-                        *tag = tag.as_str().map_or_else(|| tag.clone(), |text| self.mask_prose(text).into());
-                    }
+            let mask = match field.as_str() {
+                "error" | "errors" => Self::mask_error,
+                "text" | "body" | "tags" | "symbols" | "matches" | "paths" => Self::mask_prose,
+                _ => continue,
+            };
+            let items = match value {
+                Value::Array(items) => items,
+                one => std::slice::from_mut(one),
+            };
+            for item in items {
+                if let Value::String(text) = item {
+                    *text = mask(self, text);
                 }
-                _ => {}
             }
         }
         event
