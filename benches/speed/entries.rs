@@ -32,6 +32,11 @@ pub fn package(number: usize) -> String {
     [number, number / 20, number / 400].map(|digit| SYLLABLES[digit % 20]).concat()
 }
 
+/// The name that a lesson says is gone.
+pub fn old_name(lesson: usize) -> String {
+    format!("old_{}_{}", package(lesson), lesson / 8000)
+}
+
 pub fn major_version(package: usize) -> usize {
     1 + package % 4
 }
@@ -102,6 +107,12 @@ impl Generator {
         if self.random.u8(..3) == 0 {
             lesson["body"] = self.body().into();
         }
+        let old_name = old_name(number);
+        match number / PACKAGES % 10 {
+            0..5 => lesson["symbols"] = json!([format!("{name}::{old_name}")]),
+            5 => lesson["matches"] = json!([format!(r"\.{old_name}\(\s*\d+")]),
+            _ => {}
+        }
         lesson
     }
 
@@ -141,7 +152,8 @@ impl Generator {
 
 pub fn known_lesson() -> Value {
     let scope = format!("cargo:{}@>=1", package(0));
-    json!({"text": KNOWN_LESSON, "scopes": [scope], "error": KNOWN_ERROR, "tags": [], "created": "2025-06-01T00:00:00Z"})
+    let (symbol, created) = (format!("{}::{}", package(0), old_name(0)), "2025-06-01T00:00:00Z");
+    json!({"text": KNOWN_LESSON, "scopes": [scope], "error": KNOWN_ERROR, "symbols": [symbol], "tags": [], "created": created})
 }
 
 pub fn projectmem_gotcha((number, lesson): (usize, &Value)) -> Value {

@@ -26,6 +26,8 @@ pub struct Fixture {
 
 pub const PLAIN: Fixture = Fixture { name: "plain", lessons: 10_000, events: 1_000, members: 0 };
 pub const MONOREPO: Fixture = Fixture { name: "monorepo", members: 200, ..PLAIN };
+/// It has 10,000 source files.
+pub const TREE: Fixture = Fixture { name: "tree", members: 39, ..PLAIN };
 pub const LARGE: Fixture = Fixture { name: "large", lessons: 100_000, events: 10_000, members: 0 };
 /// For the rows that write. Its repo is reset before each row.
 pub const WRITABLE: Fixture = Fixture { name: "written", ..PLAIN };

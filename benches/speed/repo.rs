@@ -5,7 +5,7 @@ use std::path::Path;
 
 use fastrand::Rng;
 
-use crate::entries::{major_version, package};
+use crate::entries::{major_version, old_name, package};
 use crate::process::Result;
 
 const DIRECT: usize = 50;
@@ -15,6 +15,9 @@ const SOURCE: &str = "registry+https://registry.example/index";
 
 /// A source file that no entry is about, and that imports no dependency.
 pub const QUIET_FILE: &str = "src/main.rs";
+
+/// A file of 1,000 lines that imports the first package.
+pub const LONG_FILE: &str = "src/long.rs";
 
 pub fn write(path: &Path, text: impl AsRef<[u8]>) -> Result {
     fs::create_dir_all(path.parent().ok_or("no folder")?)?;
@@ -40,13 +43,35 @@ pub fn create(root: &Path, members: usize) -> Result<Vec<String>> {
         lock += &format!("\n[[package]]\nname = \"{name}\"\nversion = \"0.1.0\"\n{}", dependencies(&uses));
         for number in 0..250 {
             let file = format!("{folder}src/area{}/unit{number}.rs", number / FILES_IN_FOLDER);
-            write(&root.join(&file), format!("use {}::Client;\n", package(uses[number % uses.len()])))?;
+            let used = uses[number % uses.len()];
+            let mistake = if number % 100 == 0 { mistake(used) } else { String::new() };
+            write(&root.join(&file), source(used, 100) + &mistake)?;
             files.push(file);
         }
     }
     write(&root.join(QUIET_FILE), format!("use std::env;\n\n{}", "fn step() {}\n".repeat(300)))?;
+    write(&root.join(LONG_FILE), source(0, 1000))?;
     write(&root.join("Cargo.lock"), with_registry_packages(lock))?;
     Ok(files)
+}
+
+/// About this many lines of code that uses a package correctly.
+fn source(used: usize, lines: usize) -> String {
+    let function = |number| {
+        format!(
+            "/// Sends the request again until the server accepts it.\n\
+             pub fn send_{number}(client: &Client, retries: usize) -> Result<Vec<u8>, Error> {{\n    \
+             for attempt in 0..retries {{\n        match client.get(\"/orders\").header(\"try\", attempt).send() {{\n            \
+             Ok(response) if response.is_success() => return Ok(response.bytes()),\n            \
+             _ => std::thread::sleep(BACKOFF * attempt),\n        }}\n    }}\n    Err(Error::TimedOut)\n}}\n"
+        )
+    };
+    format!("use {}::{{Client, Error}};\n", package(used)) + &String::from_iter((0..lines / 10).map(function))
+}
+
+/// A line that the first lesson on this package is about.
+pub fn mistake(used: usize) -> String {
+    format!("fn wrong() {{ {}::{}() }}\n", package(used), old_name(used))
 }
 
 fn manifest(name: &str, uses: &[usize]) -> String {

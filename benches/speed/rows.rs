@@ -6,7 +6,7 @@ use std::time::Duration;
 use serde_json::{Value, json};
 
 use crate::entries::{KNOWN_ERROR, KNOWN_LESSON, package};
-use crate::fixture::{Fixture, LARGE, MONOREPO, PLAIN, REMOTE, WRITABLE};
+use crate::fixture::{Fixture, LARGE, MONOREPO, PLAIN, REMOTE, TREE, WRITABLE};
 use crate::process::{self, Cost, Input, Result};
 use crate::programs::Programs;
 use crate::repo;
@@ -46,6 +46,7 @@ pub enum Program {
     Sync,
     Peer(&'static [&'static str]),
     PeerServer,
+    Ripgrep,
     Floor,
 }
 
@@ -56,6 +57,8 @@ enum Change {
     Overlay,
     TenLessons,
     NewRemote,
+    /// The session edits the long file until it has every lesson on what that imports.
+    Told,
 }
 
 const CONTEXT: &[&str] = &["context", "--tokens", "2000"];
@@ -66,7 +69,7 @@ const NOTE: &str = "The staging database is reset every night";
 #[rustfmt::skip]
 pub fn all() -> Vec<Row> {
     use Goal::{AtMostTimes, HalfTheMemory, TimesFaster};
-    use Program::{Floor, Hook, Peer, PeerServer, Server, Stacklore, Sync};
+    use Program::{Floor, Hook, Peer, PeerServer, Ripgrep, Server, Stacklore, Sync};
 
     let printing = |program, words| Run { fixture: PLAIN, program, expected: Some(words), after: None };
     let silent = |program| Run { fixture: PLAIN, program, expected: None, after: None };
@@ -76,6 +79,8 @@ pub fn all() -> Vec<Row> {
     let (start, recall) = (printing(Hook(session_start), "## Gotchas"), printing(Hook(failed_command), KNOWN_LESSON));
     let (floor, peer_note) = (silent(Floor), writing(Peer(&["note", NOTE])));
     let after = |change| Run { fixture: WRITABLE, after: Some(change), ..context };
+    let told = |run| Run { after: Some(Change::Told), ..run };
+    let in_tree = |program| Run { fixture: TREE, ..printing(program, "src/area0/unit0.rs") };
     let syncing = |change, words| Run { fixture: LARGE, after: Some(change), ..printing(Sync, words) };
     [
         ("`context --tokens 2000`", context, peer_context, TimesFaster(60.0)),
@@ -88,6 +93,9 @@ pub fn all() -> Vec<Row> {
         ("a silent hook: a passing command", silent(Hook(passing_command)), floor, AtMostTimes(4.0)),
         ("a silent hook: a file read", silent(Hook(file_read)), floor, AtMostTimes(4.0)),
         ("a silent hook: a prompt", silent(Hook(prompt)), floor, AtMostTimes(4.0)),
+        ("a silent hook: an edit", told(silent(Hook(right_edit))), floor, AtMostTimes(5.0)),
+        ("a hook that finds a mistake in 1,000 lines", told(printing(Hook(wrong_edit), "src/long.rs:")), floor, AtMostTimes(12.0)),
+        ("`check` of 10,000 files", in_tree(Stacklore(&["check"])), in_tree(Ripgrep), AtMostTimes(5.0)),
         ("a hook that recalls an error from 100 KB", recall, floor, AtMostTimes(10.0)),
         ("the first `context` after the lockfile changed", after(Change::Lockfile), peer_context, TimesFaster(10.0)),
         ("the first `context` after a write to the overlay", after(Change::Overlay), peer_context, TimesFaster(10.0)),
@@ -116,6 +124,20 @@ fn file_read() -> Value {
     json!({"hook_event_name": "PostToolUse", "tool_name": "Read", "tool_input": input, "tool_response": {}})
 }
 
+fn edit(new: &str) -> Value {
+    let old = "/// Sends the request again until the server accepts it.\npub fn send_50(";
+    let input = json!({"file_path": repo::LONG_FILE, "old_string": old, "new_string": format!("{new}{old}")});
+    json!({"hook_event_name": "PreToolUse", "tool_name": "Edit", "tool_input": input})
+}
+
+fn right_edit() -> Value {
+    edit("fn right() { Client::new().close() }\n")
+}
+
+fn wrong_edit() -> Value {
+    edit(&repo::mistake(0))
+}
+
 fn passing_command() -> Value {
     let tests: String = (0..40).map(|number| format!("test area::case_{number} ... ok\n")).collect();
     let response = json!({"stdout": tests + "\ntest result: ok. 40 passed; 0 failed\n", "stderr": ""});
@@ -139,6 +161,7 @@ fn failed_command() -> Value {
 impl Run {
     /// Fails if the process does, or if it gives the wrong answer.
     pub fn once(&self, programs: &Programs) -> Result<Cost> {
+        let session = format!("{:032x}", fastrand::u128(..));
         if let Some(change) = self.after {
             match change {
                 Change::Lockfile => repo::update_lockfile(&self.fixture.repo())?,
@@ -147,10 +170,15 @@ impl Run {
                 }
                 Change::TenLessons => self.fixture.add_lessons(programs, 10)?,
                 Change::NewRemote => self.fixture.new_remote()?,
+                Change::Told => {
+                    let edit = Self { program: Program::Hook(right_edit), ..*self };
+                    let (mut command, input) = edit.command(programs, &session);
+                    while !process::time(&mut command, &input)?.1.is_empty() {}
+                }
             }
             std::thread::sleep(SETTLE);
         }
-        let (mut command, input) = self.command(programs);
+        let (mut command, input) = self.command(programs, &session);
         let (cost, output) = process::time(&mut command, &input)?;
         if self.expected.map_or(output.is_empty(), |words| output.contains(words)) {
             Ok(cost)
@@ -163,15 +191,18 @@ impl Run {
         }
     }
 
-    fn command(&self, programs: &Programs) -> (Command, Input) {
+    fn command(&self, programs: &Programs, session: &str) -> (Command, Input) {
         let nothing = Input::Text(String::new());
         let (program, args, input): (_, &[&str], _) = match self.program {
             Program::Stacklore(args) => (&programs.stacklore, args, nothing),
-            Program::Hook(event) => (&programs.stacklore, &["hook", "claude"], self.in_new_session(event())),
+            Program::Hook(event) => {
+                (&programs.stacklore, &["hook", "claude"], self.in_session(event(), session))
+            }
             Program::Server => (&programs.stacklore, &["mcp"], Input::Handshake),
             Program::Sync => (&programs.stacklore, &["sync", REMOTE], nothing),
             Program::Peer(args) => (&programs.pjm, args, nothing),
             Program::PeerServer => (&programs.pjm_mcp, &["--root", "."], Input::Handshake),
+            Program::Ripgrep => (&"rg".into(), &["--line-number", "fn wrong", "."], nothing),
             Program::Floor => (&programs.floor, &[], nothing),
         };
         let mut command = self.fixture.command(program);
@@ -179,8 +210,8 @@ impl Run {
         (command, input)
     }
 
-    fn in_new_session(&self, mut event: Value) -> Input {
-        event["session_id"] = format!("{:032x}", fastrand::u128(..)).into();
+    fn in_session(&self, mut event: Value, session: &str) -> Input {
+        event["session_id"] = session.into();
         event["cwd"] = json!(self.fixture.repo());
         Input::Text(event.to_string())
     }

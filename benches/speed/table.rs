@@ -14,6 +14,7 @@ pub fn measure(row: &Row, programs: &Programs) -> Result<String> {
     let (name, rounds) = match row.baseline.program {
         Program::Peer(_) | Program::PeerServer => ("projectmem", 11),
         Program::Floor => ("the floor", 101),
+        Program::Ripgrep => ("ripgrep", 21),
         Program::Sync => ("the first sync", 5),
         _ => ("the plain case", 51),
     };

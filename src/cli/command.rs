@@ -5,6 +5,7 @@ use std::path::PathBuf;
 use clap::{Parser, Subcommand};
 use clap_complete::Shell;
 
+use super::check;
 use super::options::{IdArg, IdArgs};
 use super::{
     attach, code, context, curate, detect, export, impact, import, init, learn, list, mcp, overview,
@@ -42,7 +43,9 @@ pub enum Command {
     Wrap(context::Wrap),
     /// Update stacklore's block of lessons in the agents' instruction files
     Inject(init::Inject),
-    /// Warn of failed attempts and open issues on the staged files
+    /// Find the mistakes that lessons describe, in files, staged lines or a diff
+    Check(check::Check),
+    /// Warn of failed attempts and open issues on the staged files, and of known mistakes
     Precheck(precheck::Precheck),
 
     /// Record a lesson; with a scope, it applies in every project on that version

@@ -10,7 +10,7 @@ use super::command::Cli;
 #[rustfmt::skip]
 const GROUPS: &[(&str, &[&str])] = &[
     ("Set up", &["setup", "init", "doctor", "uninstall"]),
-    ("Deliver", &["context", "wrap", "inject", "precheck"]),
+    ("Deliver", &["context", "wrap", "inject", "check", "precheck"]),
     ("Record", &[
         "add",
         "issue, attempt, fix: Record a problem in this project, an attempt to fix it, or the fix",

@@ -13,11 +13,14 @@ use crate::model::Result;
 pub struct ImpactArgs {
     /// The new version, like npm:express@5 [default: the uncommitted changes to manifests and lockfiles]
     scope: Option<String>,
+    /// Compare with the commit at which this branch left REV, and not with the last commit
+    #[arg(long, value_name = "REV")]
+    base: Option<String>,
 }
 
 impl ImpactArgs {
     pub fn run(self, lore: &Lore, terminal: &Terminal) -> Result<()> {
-        terminal.result(&impact::run(lore, self.scope.as_deref())?, report)
+        terminal.result(&impact::run(lore, self.scope.as_deref(), self.base.as_deref())?, report)
     }
 }
 
@@ -37,6 +40,10 @@ fn report(page: &mut Page, impact: &Impact) {
             page.plain("\n").styled_line(HEADING, heading.to_owned() + &in_members(&shifts[0].members));
             shifts.iter().for_each(|shift| render::row(page.plain("  "), &shift.entry));
         }
+    }
+    if !impact.breaks.findings.is_empty() {
+        page.plain("\n").styled_line(HEADING, "Lines to change");
+        impact.breaks.findings.iter().for_each(|finding| render::finding(page.plain("  "), finding));
     }
     if impact.starts.is_empty() && impact.stops.is_empty() {
         page.line("No lesson starts or stops applying.");

@@ -1,6 +1,7 @@
 //! The command line. Each command parses its arguments, calls one use case and prints the result.
 
 mod attach;
+mod check;
 mod code;
 mod command;
 mod context;
@@ -81,6 +82,7 @@ fn run(command: Command, lore: &Lore, terminal: &Terminal) -> Result<ExitCode> {
         Command::Context(context) => context.run(lore, terminal),
         Command::Wrap(wrap) => return wrap.run(lore, terminal),
         Command::Inject(inject) => return inject.run(lore, terminal),
+        Command::Check(check) => return check.run(lore, terminal),
         Command::Precheck(precheck) => return precheck.run(lore, terminal),
         Command::Add(add) => written(add.run(lore)?),
         Command::Issue(issue) => written(issue.run(lore, Kind::Issue)?),

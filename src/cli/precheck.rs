@@ -16,7 +16,7 @@ pub struct Precheck {
     /// The files or folders to check; the staged files if none is given
     #[arg(value_name = "FILE")]
     files: Vec<String>,
-    /// Fail if there is a failed attempt or an open issue on them
+    /// Fail if there is a failed attempt, an open issue or a known mistake in them
     #[arg(long)]
     strict: bool,
 }
@@ -25,16 +25,17 @@ impl Precheck {
     pub fn run(self, lore: &Lore, terminal: &Terminal) -> Result<ExitCode> {
         let check = precheck::run(lore, &self.files)?;
         score::log_printed(lore, Trigger::Warning, &check.entries);
+        let count = check.entries.len() + check.mistakes.findings.len();
         terminal.result(&check, |page, check| {
-            if !check.entries.is_empty() || !check.churn.is_empty() {
+            if count > 0 || !check.churn.is_empty() {
                 page.styled_line(HEADING, "stacklore knows of trouble in these files:");
             }
             page.plain(check.text());
         })?;
-        if self.strict && !check.entries.is_empty() {
-            let found = counted(check.entries.len(), "warning", "warnings");
+        if self.strict && count > 0 {
+            let found = counted(count, "warning", "warnings");
             return Err(Error::new(format!("{found} under --strict")).with_hint(
-                "close an issue with `stacklore fix`, or hide an entry with `stacklore mute ID`",
+                "correct the code, close an issue with `stacklore fix`, or hide an entry with `stacklore mute ID`",
             ));
         }
         Ok(ExitCode::SUCCESS)

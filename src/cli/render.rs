@@ -4,6 +4,7 @@ use anstyle::{AnsiColor, Style};
 
 use super::page::Page;
 use crate::features::change::Written;
+use crate::features::check::Finding;
 use crate::features::find::Details;
 use crate::features::view::{EntryView, Listing};
 use crate::model::{excerpt, one_line};
@@ -128,4 +129,10 @@ pub fn details(page: &mut Page, Details { entry, withheld, related, attachments,
                 .line(format!("{} by {}{text}", event.op, event.by));
         }
     }
+}
+
+/// `a.py:3:9: numpy >=2: The text. [k3f9x2ab]`
+pub fn finding(page: &mut Page, finding: &Finding) {
+    let Finding { file, line, column, .. } = finding;
+    page.styled(LABEL, format!("{}:{line}:{column}", one_line(file))).plain(": ").line(finding.lesson());
 }

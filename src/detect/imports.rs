@@ -1,7 +1,7 @@
 //! Which packages a source file uses.
 
 use super::ecosystems;
-use crate::model::{Ecosystem, Subject};
+use crate::model::{Ecosystem, Subject, symbol};
 
 /// The modules that one file imports, in lower case.
 pub struct Imports {
@@ -26,6 +26,11 @@ impl Imports {
         modules.sort();
         modules.dedup();
         Self { ecosystem, modules }
+    }
+
+    /// The first name of each module, in [canonical](symbol::canonical) form.
+    pub fn roots(&self) -> impl Iterator<Item = String> {
+        self.modules.iter().map(|module| symbol::root(module))
     }
 
     pub fn is_empty(&self) -> bool {

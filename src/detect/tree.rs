@@ -2,6 +2,8 @@
 //!
 //! Only the `ignore` crate's matcher is used: its walker would follow a linked ignore file out of the project.
 
+use std::collections::VecDeque;
+use std::fs::{self, DirEntry};
 use std::path::{Path, PathBuf};
 
 use ignore::gitignore::Gitignore;
@@ -13,6 +15,8 @@ use crate::os::files::{self, MIB};
 
 /// Where their rules disagree, the later file wins.
 pub const IGNORE_FILES: [&str; 2] = [".gitignore", ".ignore"];
+
+pub const MAX_FILES: usize = 200_000;
 
 pub struct Tree<'a> {
     pub root: &'a Path,
@@ -40,6 +44,35 @@ impl<'a> Tree<'a> {
             exclude: ignore_rules(exclude.iter().map(String::as_str)),
             outer: [rules(checkout), users],
         }
+    }
+
+    /// Visits the project's files at or below `start`, the shallowest first, but not those in a folder that
+    /// `skips`. Returns whether there were more than the limit.
+    pub fn walk(
+        &mut self,
+        start: &Path,
+        skips: impl Fn(&str) -> bool,
+        mut visit: impl FnMut(String, &DirEntry),
+    ) -> bool {
+        let (mut queue, mut count, root) = (VecDeque::from([start.to_owned()]), 0, self.root);
+        start.ancestors().skip(1).take_while(|it| it.starts_with(root)).for_each(|it| self.enter(it));
+        while let Some(folder) = queue.pop_front() {
+            self.enter(&folder);
+            for item in fs::read_dir(folder).into_iter().flatten().flatten() {
+                let (path, Ok(kind)) = (item.path(), item.file_type()) else { continue };
+                if count + queue.len() >= MAX_FILES {
+                    return true;
+                } else if kind.is_dir() && !skips(&item.file_name().to_string_lossy()) {
+                    // Build tools mark their output folders with this file.
+                    let is_own = self.is_own_folder(&path) && !path.join("CACHEDIR.TAG").exists();
+                    queue.extend(is_own.then_some(path));
+                } else if kind.is_file() && !self.is_ignored(&path, false) {
+                    count += 1;
+                    self.name_of(&path).into_iter().for_each(|name| visit(name, &item));
+                }
+            }
+        }
+        false
     }
 
     /// Reads the ignore files of `folder`, which apply to everything below it.

@@ -4,11 +4,14 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use serde::Serialize;
 
+use super::check::{self, Findings};
 use super::view::{self, EntryView};
 use crate::detect;
 use crate::detect::catalog::Catalog;
+use crate::detect::rule::Rule;
 use crate::lore::Lore;
 use crate::model::{Component, DependencyDepth, Error, Id, Members, Result, Scope, Stack, Subject, Version};
+use crate::retrieval::matcher::{Lesson, Matcher};
 use crate::retrieval::resolve::Candidate;
 
 #[derive(Debug, Serialize)]
@@ -16,6 +19,9 @@ pub struct Impact {
     pub changes: Vec<VersionChange>,
     pub starts: Vec<AffectedLesson>,
     pub stops: Vec<AffectedLesson>,
+    /// The lines that the lessons which start to apply would flag.
+    #[serde(flatten)]
+    pub breaks: Findings,
 }
 
 /// A lesson that starts or stops applying.
@@ -39,19 +45,22 @@ pub struct VersionChange {
     pub members: Vec<String>,
 }
 
-/// The impact of upgrading to `scope`, or by default of the uncommitted changes to manifests and lockfiles.
-pub fn run(lore: &Lore, scope: Option<&str>) -> Result<Impact> {
-    match scope {
-        Some(typed) => between(
-            lore,
-            lore.stack(DependencyDepth::Direct),
-            &stack_after_upgrade(lore, &lore.scope(typed)?),
-        ),
-        None => committed_and_present(lore).and_then(|[before, after]| between(lore, &before, &after)),
-    }
+/// The impact of upgrading to `scope`, or by default of the changes to manifests and lockfiles. These are
+/// compared with the commit at which the branch left `base`, or by default with the last commit.
+pub fn run(lore: &Lore, scope: Option<&str>, base: Option<&str>) -> Result<Impact> {
+    let upgraded = scope.map(|typed| lore.scope(typed)).transpose()?.map(|it| stack_after_upgrade(lore, &it));
+    let [before, after] = match upgraded {
+        Some(upgraded) if base.is_none() => [lore.stack(DependencyDepth::Direct).clone(), upgraded],
+        upgraded => committed_and_present(lore, base)
+            .map(|[before, present]| [before, upgraded.unwrap_or(present)])?,
+    };
+    let (impact, lessons) = between(lore, &before, &after)?;
+    let breaks = check::with_lessons(lore, &Matcher::new(lessons, after, lore.own_stacks().clone()))?;
+    Ok(Impact { breaks, ..impact })
 }
 
-fn between(lore: &Lore, before: &Stack, after: &Stack) -> Result<Impact> {
+/// Also gives the lessons that start to apply and describe their mistake.
+fn between(lore: &Lore, before: &Stack, after: &Stack) -> Result<(Impact, Vec<Lesson>)> {
     let layers = lore.layers()?;
     let lessons = |stack| {
         let mut all = layers.resolve_for(&lore.stack_view(stack, DependencyDepth::Direct))?;
@@ -90,11 +99,18 @@ fn between(lore: &Lore, before: &Stack, after: &Stack) -> Result<Impact> {
         to: to.map(listed),
         members: named(members),
     });
-    Ok(Impact {
-        changes: changes.collect(),
-        starts: only_in((after, &new), (before, &old))?,
-        stops: only_in((before, &old), (after, &new))?,
-    })
+    let (starts, stops): (Vec<AffectedLesson>, _) =
+        (only_in((after, &new), (before, &old))?, only_in((before, &old), (after, &new))?);
+    let mut lessons = Vec::new();
+    for AffectedLesson { entry, members } in &starts {
+        let entry = layers.find(entry.id.as_str())?.entry;
+        let positions = members.iter().filter_map(|name| after.members.iter().position(|it| it == name));
+        let members = Some(Members::from_iter(positions)).filter(|_| has_several);
+        lessons.extend(
+            Rule::of(&entry.content).map(|rule| Lesson::new(entry.id, entry.family(), rule, members)),
+        );
+    }
+    Ok((Impact { changes: changes.collect(), starts, stops, breaks: Findings::default() }, lessons))
 }
 
 /// The versions of each direct dependency, in each member that the working folder covers.
@@ -149,22 +165,23 @@ fn stack_after_upgrade(lore: &Lore, scope: &Scope) -> Stack {
 }
 
 /// The stacks at `HEAD` and in the work tree. Both skip a lockfile that git ignores, since it has no history.
-fn committed_and_present(lore: &Lore) -> Result<[Stack; 2]> {
+fn committed_and_present(lore: &Lore, base: Option<&str>) -> Result<[Stack; 2]> {
     let no_commit = || {
         Error::new("there is no commit to compare with")
             .with_hint("name the new version, as in `stacklore impact npm:express@5`")
     };
     let git = lore.project().git.as_ref().ok_or_else(no_commit)?;
-    let diff = ["diff", "--name-only", "-z", "--no-renames", "--no-ext-diff", "HEAD"];
+    let commit = base.map_or(Ok("HEAD".to_owned()), |base| git.fork_point(base))?;
+    let diff = ["diff", "--name-only", "-z", "--no-renames", "--no-ext-diff", &commit];
     let changed = git.run(&diff).ok_or_else(no_commit)?;
-    let new = git.run(&["ls-files", "-z", "--others", "--exclude-standard"]).unwrap_or_default();
-    let differs: BTreeSet<&str> = changed.split('\0').chain(new.split('\0')).collect();
+    let new = git.new_files();
+    let differs: BTreeSet<&str> = changed.split('\0').chain(new.iter().map(String::as_str)).collect();
     let list_ignored = ["ls-files", "-z", "--others", "--ignored", "--exclude-standard", "--directory"];
     let ignored = git.run(&list_ignored).unwrap_or_default();
     let ignored: BTreeSet<&str> = ignored.split('\0').collect();
     let present = |path: &str| (ignored.contains(path) && !differs.contains(path)).then_some(None);
-    let at_head = |path: &str| git.run(&["cat-file", "blob", &format!("HEAD:{path}")]);
-    let committed = |path: &str| differs.contains(path).then(|| at_head(path)).or(present(path));
+    let at_commit = |path: &str| git.run(&["cat-file", "blob", &format!("{commit}:{path}")]);
+    let committed = |path: &str| differs.contains(path).then(|| at_commit(path)).or(present(path));
     let request = lore.detection_request(DependencyDepth::Direct);
     let (before, after) =
         (detect::with_other_texts(&request, &committed), detect::with_other_texts(&request, &present));

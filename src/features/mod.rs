@@ -2,6 +2,7 @@
 
 pub mod attach;
 pub mod change;
+pub mod check;
 pub mod code;
 pub mod context;
 pub mod curate;

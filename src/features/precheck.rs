@@ -6,6 +6,7 @@ use std::fmt::Write;
 use rustc_hash::{FxHashMap, FxHashSet};
 use serde::Serialize;
 
+use super::check::{self, Findings, Selection};
 use super::view::{self, EntryView};
 use super::watch;
 use crate::git::FormerNames;
@@ -25,6 +26,9 @@ pub struct Precheck {
     pub files: Vec<String>,
     /// Failed and partial attempts and open issues, newest first.
     pub entries: Vec<EntryView>,
+    /// The known mistakes in the files, or in the staged lines.
+    #[serde(flatten)]
+    pub mistakes: Findings,
     /// For each file, how many edits `watch` saw in bursts over the last day.
     pub churn: BTreeMap<String, usize>,
     /// The overlay's files that the commit would leave out. Empty when files were named.
@@ -52,19 +56,24 @@ impl Precheck {
         if self.entries.len() > MAX_LISTED {
             let _ = writeln!(text, "{} more: `stacklore precheck --json`.", self.entries.len() - MAX_LISTED);
         }
-        text += &self.churn_text();
+        text += &self.notes();
         if !self.unstaged.is_empty() {
             text += "The overlay has changes that are not staged; `git add .stacklore` shares them.\n";
         }
         text
     }
 
-    pub fn churn_text(&self) -> String {
+    /// The lines on known mistakes and on churn.
+    pub fn notes(&self) -> String {
         let line = |(file, edits): (&String, &usize)| {
             let file = packet::escape_line(&one_line(file));
             format!("- {file}: churn: {edits} edits in bursts in the last day\n")
         };
-        self.churn.iter().take(MAX_LISTED).map(line).collect()
+        let mistakes = self.mistakes.by_file_and_lesson();
+        let more = (mistakes.len() > MAX_LISTED)
+            .then(|| format!("{} more: `stacklore check`.\n", mistakes.len() - MAX_LISTED));
+        let mistakes = mistakes.into_iter().take(MAX_LISTED).map(|(_, row)| row).chain(more);
+        mistakes.chain(self.churn.iter().take(MAX_LISTED).map(line)).collect()
     }
 }
 
@@ -80,6 +89,9 @@ pub fn run(lore: &Lore, files: &[String]) -> Result<Precheck> {
         return Ok(check);
     }
     check.churn = watch::recent_churn(lore, &check.files);
+    check.mistakes = known_mistakes(lore, files.is_empty(), &check.files)
+        .inspect_err(|error| lore.warn([error.to_string()]))
+        .unwrap_or_default();
     let layers = lore.layers()?;
     check.about = problems_on(&layers, &check.files)?;
     if !check.about.is_empty() {
@@ -91,6 +103,16 @@ pub fn run(lore: &Lore, files: &[String]) -> Result<Precheck> {
         check.entries = view::of_candidates(&layers, &all)?;
     }
     Ok(check)
+}
+
+fn known_mistakes(lore: &Lore, is_staged: bool, files: &[String]) -> Result<Findings> {
+    if is_staged {
+        return check::run(lore, &[], Selection::Staged);
+    }
+    // A file may be named before it is created.
+    let paths = files.iter().map(|file| lore.project().root.join(file)).filter(|path| path.exists());
+    let paths = Vec::from_iter(paths.map(|path| path.to_string_lossy().into_owned()));
+    if paths.is_empty() { Ok(Findings::default()) } else { check::run(lore, &paths, Selection::Files) }
 }
 
 fn staged_files(lore: &Lore) -> Precheck {

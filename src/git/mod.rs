@@ -2,6 +2,7 @@
 //! long as the rest of a stacklore command.
 
 mod changes;
+mod diff;
 mod hooks;
 mod log;
 mod merges;

@@ -3,6 +3,7 @@
 //! A hook always ends quickly and with exit 0, because an agent can take a failure to mean "block this
 //! action". So it parses its own arguments: clap would exit with 2 on a wrong one.
 
+mod edits;
 mod input;
 mod payload;
 mod wire;

@@ -7,8 +7,9 @@ use std::path::PathBuf;
 
 use serde_json::{Map, Value, json};
 
+use super::edits;
 use crate::agents::Agent;
-use crate::features::hooks::{Access, CommandStatus, HookCall, Moment, Reply, StartKind};
+use crate::features::hooks::{CommandStatus, HookCall, Moment, Reply, StartKind};
 
 /// Claude Code, Codex, Cursor and Copilot truncate or drop a reply of over 10,000 characters or bytes.
 const MAX_REPLY_BYTES: usize = 9_500;
@@ -120,16 +121,18 @@ impl Dialect {
                 ending.map(|ending| if ending == CommandStatus::Failed { ending } else { reported })?;
             return Some(Moment::Command { line: text(&input, &["/command"])?.to_owned(), output, ending });
         }
-        let access = match name.as_str() {
-            name if READ_TOOLS.contains(&name) => Access::Read,
-            name if EDIT_TOOLS.contains(&name) && ending != Some(CommandStatus::Failed) => Access::Edit,
-            _ => return None,
-        };
-        let pointers = ["/content", "/new_string", "/file_text", "/new_str", "/diff", "/command", "/input"];
-        let written = text(&input, &pointers).unwrap_or_default();
         let path = text(&input, &["/file_path", "/filePath", "/absolute_path", "/notebook_path", "/path"]);
-        let paths = path.map_or_else(|| patched_files(written), |path| vec![path.to_owned()]);
-        Some(Moment::Files { paths, access, written: written.to_owned() })
+        if READ_TOOLS.contains(&name.as_str()) {
+            return Some(Moment::Read(path?.to_owned()));
+        }
+        let edits = match path {
+            _ if !EDIT_TOOLS.contains(&name.as_str()) || ending == Some(CommandStatus::Failed) => {
+                return None;
+            }
+            Some(path) => vec![edits::of_file(path, &input)],
+            None => edits::of_patch(text(&input, &["", "/command", "/input", "/patchText"])?),
+        };
+        Some(Moment::Edit { edits, is_done: ending.is_some() })
     }
 
     /// A command's output, and how it ended if the payload says so.
@@ -223,12 +226,6 @@ fn without_hook_context(prompt: &str) -> &str {
         .strip_prefix("<hook_context>")
         .and_then(|rest| rest.split_once("</hook_context>"));
     after.map_or(prompt, |(_, rest)| without_hook_context(rest.trim_start()))
-}
-
-fn patched_files(patch: &str) -> Vec<String> {
-    let headers = ["*** Update File: ", "*** Add File: ", "*** Delete File: ", "*** Move to: "];
-    let paths = patch.lines().filter_map(|line| headers.iter().find_map(|it| line.strip_prefix(it)));
-    paths.map(str::to_owned).collect()
 }
 
 /// Codex's payload has no exit code, so this reads it from the end of the session's transcript.

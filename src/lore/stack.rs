@@ -3,7 +3,7 @@
 use super::Lore;
 use super::project::Project;
 use crate::detect::{self, Request, Subjects};
-use crate::model::{DependencyDepth, Scope, Stack};
+use crate::model::{DependencyDepth, Scope, Stack, Subject};
 use crate::retrieval::resolve::{Candidate, StackView};
 
 impl Lore {
@@ -16,7 +16,12 @@ impl Lore {
     pub fn stack_for(&self, entries: &[Candidate]) -> Stack {
         let scopes = entries.iter().flat_map(|it| it.meta.scopes.lines());
         let subjects: Vec<_> = scopes.filter_map(|it| Some(it.parse::<Scope>().ok()?.subject)).collect();
-        self.detect(DependencyDepth::Transitive, Subjects::AtLeast(&subjects))
+        self.stack_with(&subjects)
+    }
+
+    /// The direct dependencies, and the transitive ones among `subjects`.
+    pub fn stack_with(&self, subjects: &[Subject]) -> Stack {
+        self.detect(DependencyDepth::Transitive, Subjects::AtLeast(subjects))
     }
 
     pub fn detection_request(&self, depth: DependencyDepth) -> Request<'_> {

@@ -75,17 +75,21 @@ const GET_ISSUE: Tool = Tool {
 
 const PRECHECK_FILE: Tool = Tool {
     name: "precheck_file",
-    description: "Failed attempts and open issues on a file. Call before changing it.",
+    description: "Failed attempts, open issues and known mistakes in a file. Call before changing it.",
     parameters: &[Parameter::required("file_path", Shape::Text, "Relative or absolute path")],
     effect: Effect::Reads,
     run: |lore, arguments| {
         lore.require_project()?;
         let check = precheck::run(lore, &[arguments.required("file_path").to_owned()])?;
-        let (churn, found) = (check.churn_text(), Listing { entries: check.entries, omitted: 0 });
+        let (notes, found) = (check.notes(), Listing { entries: check.entries, omitted: 0 });
         let clear = "No warnings: this file has no failed attempt and no open issue.";
-        let heading = format!("Earlier trouble with this file.\n{churn}");
-        Ok(entries::listing(heading.trim_end(), &found, if churn.is_empty() { clear } else { &heading })
-            .log_delivery(lore, Trigger::Warning, &found.entries))
+        let heading = format!("Earlier trouble with this file.\n{notes}");
+        Ok(entries::listing(
+            heading.trim_end(),
+            &found,
+            &if notes.is_empty() { clear.to_owned() } else { reply::framed(&heading) },
+        )
+        .log_delivery(lore, Trigger::Warning, &found.entries))
     },
 };
 

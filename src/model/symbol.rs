@@ -11,9 +11,12 @@ pub fn segments(path: &str) -> impl Iterator<Item = &str> {
 
 /// The form in which symbols are compared. Its first name is lower case with `_` for `-`, as packages are named both ways.
 pub fn canonical(path: &str) -> String {
-    let mut names = segments(path);
-    let root = names.next().unwrap_or_default().to_lowercase().replace('-', "_");
-    names.fold(root, |path, name| path + "." + name)
+    segments(path).skip(1).fold(root(path), |path, name| path + "." + name)
+}
+
+/// The first name of the canonical form.
+pub fn root(path: &str) -> String {
+    segments(path).next().unwrap_or_default().to_lowercase().replace('-', "_")
 }
 
 /// Whether the canonical `path` is `symbol`, or something inside it.

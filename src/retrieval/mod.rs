@@ -1,5 +1,6 @@
 //! Choosing entries: the resolver, search, recall and the packet.
 
+pub mod matcher;
 pub mod packet;
 pub mod recall;
 pub mod resolve;

@@ -26,6 +26,8 @@ pub struct Session {
     pub given: BTreeSet<Id>,
     /// The entries that the model has been given because their error appeared.
     pub recalled: BTreeSet<Id>,
+    /// A hash of each file and lesson whose mistake the model was told of.
+    pub flagged: BTreeSet<Id>,
     /// The proposals that the user has been told about.
     pub told: BTreeSet<Id>,
     /// The messages of other agents that the model has been given.

@@ -77,3 +77,18 @@ def test_a_message_reaches_a_registered_agent_through_its_next_hook(user, agent)
     *_, before, after = user.run_agent(agent, steps=[register, shell[agent]])
     assert "staging queue" not in before
     assert "another agent's words" in after and "Use the staging queue" in after
+
+
+def test_the_lesson_is_in_the_request_that_follows_the_wrong_edit(user, agent):
+    user.stacklore("add", "Nest under a prefix", "--scope", "cargo:axum@>=0.8", "--symbol", "axum::old_nest")
+    user.stacklore("setup", agent)
+    code = "use axum as web;\n\npub fn app() { web::old_nest() }\n"
+    write = {"file_path": str(user.repo / "src/app.rs"), "content": code}
+    added = "".join(f"+{line}\n" for line in code.splitlines())
+    patch = f"*** Begin Patch\n*** Add File: src/app.rs\n{added}*** End Patch\n"
+    edit = {"claude": ["Write", write], "codex": ["apply_patch", patch], "gemini": ["write_file", write]}
+    *_, before, after = user.run_agent(agent, steps=[edit[agent]])
+    finding = r"src/app\.rs:3: axum .{1,12}0\.8: Nest under a prefix"
+    assert "Nest under a prefix" in before and not re.search(finding, before)
+    assert re.search(finding, after)
+    assert (user.repo / "src/app.rs").read_text() == code

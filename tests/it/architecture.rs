@@ -30,11 +30,12 @@ const FEATURES: &[(&str, &str)] = &[
     ("view", ""),
     ("watch", ""),
     ("change", "view"),
+    ("check", "view"),
     ("code", "semantic"),
-    ("impact", "view"),
+    ("impact", "check view"),
     ("inject", "view"),
     ("learn", "view"),
-    ("precheck", "view watch"),
+    ("precheck", "check view watch"),
     ("score", "view"),
     ("attach", "change"),
     ("record", "change input view"),
@@ -50,7 +51,7 @@ const FEATURES: &[(&str, &str)] = &[
     ("export", "find view work"),
     ("overview", "view work"),
     ("dashboard_data", "code context overview projects view watch"),
-    ("hooks", "context curate find score view work"),
+    ("hooks", "check context curate find score view work"),
 ];
 
 /// In these folders no file is in an import cycle.

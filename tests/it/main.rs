@@ -3,6 +3,7 @@
 mod architecture;
 mod attach;
 mod branches;
+mod check;
 #[cfg(unix)]
 mod clones;
 mod code;
@@ -19,6 +20,7 @@ mod docs;
 mod doctor;
 #[cfg(unix)]
 mod durability;
+mod edit_hook;
 mod encodings;
 mod exchange;
 mod export;
@@ -59,6 +61,7 @@ mod semantic;
 mod setup;
 mod starter;
 mod store;
+mod symbols;
 mod sync;
 mod sync_remotes;
 mod team;

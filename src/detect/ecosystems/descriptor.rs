@@ -1,6 +1,7 @@
 //! Everything that detection needs to know about one ecosystem.
 
 use crate::detect::scan::{Outliner, Parsed, Scan};
+use crate::detect::syntax::Grammar;
 
 type Names = &'static [&'static str];
 type Parser<T> = fn(&str) -> Parsed<T>;
@@ -27,6 +28,8 @@ pub struct Descriptor {
     pub members_inherit_language_range: bool,
 
     pub source_extensions: Names,
+    /// Without one, a lesson's symbols are not looked for in its source.
+    pub grammar: Option<&'static Grammar>,
     /// The modules that one line of source imports.
     pub imports_in_line: fn(&str) -> Vec<&str>,
     /// The names by which source imports a package, from the package's name. All are in lower case.

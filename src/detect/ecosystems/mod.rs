@@ -32,6 +32,13 @@ pub fn is_skipped_folder(name: &str) -> bool {
     matches!(name, ".git" | ".stacklore") || all().any(|it| it.skipped_folders.contains(&name))
 }
 
+/// Whether a folder of this name holds vendored code, build output or test data.
+pub fn holds_others_code(name: &str) -> bool {
+    matches!(name, "third_party" | "_vendor" | "fixtures" | "__fixtures__")
+        || is_skipped_folder(name)
+        || all().any(|it| it.members_only_folders.contains(&name))
+}
+
 /// A subfolder that holds one of these is another repository or an installed environment.
 pub fn foreign_folder_markers() -> impl Iterator<Item = &'static str> {
     std::iter::once(".git").chain(all().flat_map(|it| it.environment_markers).copied())

@@ -1,7 +1,5 @@
 //! Chooses the files for the code index, and reads their text.
 
-use std::collections::VecDeque;
-use std::fs;
 use std::path::Path;
 
 use serde::Serialize;
@@ -13,7 +11,6 @@ use crate::os::files::{self, MIB, Stamp};
 use crate::os::system;
 use crate::text::gate::Gate;
 
-const MAX_FILES: usize = 200_000;
 /// A file whose average line is longer than this was generated.
 const GENERATED_LINE_LENGTH: usize = 1000;
 
@@ -48,28 +45,18 @@ impl SkipReason {
 
 /// The project's own regular files, shallow ones first, and whether there were too many to list.
 pub fn list_sources(mut tree: Tree) -> (Vec<SourceFile>, bool) {
-    let (mut found, mut queue, now) =
-        (Vec::new(), VecDeque::from([tree.root.to_owned()]), system::file_clock());
-    while let Some(folder) = queue.pop_front() {
-        tree.enter(&folder);
-        for item in fs::read_dir(folder).into_iter().flatten().flatten() {
-            let (path, Ok(kind)) = (item.path(), item.file_type()) else { continue };
-            if found.len() + queue.len() >= MAX_FILES {
-                return (found, true);
-            } else if kind.is_dir() {
-                // Build tools mark their output folders with this file.
-                let is_own = tree.is_own_folder(&path) && !path.join("CACHEDIR.TAG").exists();
-                queue.extend(is_own.then_some(path));
-            } else if kind.is_file() && !tree.is_ignored(&path, false) {
-                let stamp =
-                    item.metadata().ok().map(|it| Stamp::of(&it)).filter(|stamp| stamp.is_settled(now));
-                let stamp =
-                    stamp.and_then(|it| postcard::to_stdvec(&it).ok()).map(|bytes| xxh3_64(&bytes) as i64);
-                found.extend(tree.name_of(&path).map(|path| SourceFile { path, stamp }));
-            }
-        }
-    }
-    (found, false)
+    let (mut found, now) = (Vec::new(), system::file_clock());
+    let is_cut_short = tree.walk(
+        tree.root,
+        |_| false,
+        |path, item| {
+            let stamp = item.metadata().ok().map(|it| Stamp::of(&it)).filter(|stamp| stamp.is_settled(now));
+            let stamp =
+                stamp.and_then(|it| postcard::to_stdvec(&it).ok()).map(|bytes| xxh3_64(&bytes) as i64);
+            found.push(SourceFile { path, stamp });
+        },
+    );
+    (found, is_cut_short)
 }
 
 impl SourceFile {

@@ -5,8 +5,9 @@ use std::io::Read;
 
 use rustc_hash::FxHashSet;
 
-use super::{Access, Responder};
-use crate::detect::imports::{self, Imports};
+use super::Responder;
+use crate::detect::imports;
+use crate::detect::source::Source;
 use crate::lore::Layers;
 use crate::model::{DependencyDepth, Id, Kind, Members, Outcome, Result, Scope, Subject};
 use crate::os::files;
@@ -15,30 +16,28 @@ use crate::storage::tally::Trigger;
 
 /// How much of a file is searched for imports.
 const MAX_SCANNED_BYTES: u64 = 64 << 10;
-const MAX_FILES: usize = 16;
-const MAX_EDITED: usize = 200;
 
 impl Responder<'_> {
-    pub fn files(&mut self, paths: &[String], access: Access, written: &str) -> Result<()> {
-        let lore = self.lore;
-        let in_project = paths.iter().filter_map(|path| lore.project().relative_path(path).ok());
-        let paths: Vec<String> = in_project.take(MAX_FILES).collect();
-        if paths.is_empty() {
-            return Ok(());
+    pub fn read(&mut self, path: &str) -> Result<()> {
+        let Ok(path) = self.lore.project().relative_path(path) else { return Ok(()) };
+        let (full, mut start) = (self.lore.project().root.join(&path), Vec::new());
+        if imports::ecosystem_of(&path).is_some() && full.is_file() {
+            let _ = File::open(full).and_then(|file| file.take(MAX_SCANNED_BYTES).read_to_end(&mut start));
         }
-        if access == Access::Edit && self.session.edited.len() < MAX_EDITED {
-            self.session.edited.extend(paths.iter().map(|path| lore.gate().text(path)));
-        }
+        self.touched(&self.lore.layers()?.on_this_branch(), &[Source::new(path, files::decode(start), None)])
+    }
+
+    pub fn touched(&mut self, layers: &Layers, sources: &[Source]) -> Result<()> {
+        let (lore, paths) = (self.lore, Vec::from_iter(sources.iter().map(|it| it.path.clone())));
         let stack = lore.stack(DependencyDepth::Direct);
         let members = paths.iter().fold(Members::default(), |all, path| all.union(&stack.members_at(path)));
         let here = StackView { stack, members, depth: Some(DependencyDepth::Direct) };
-        let imports: Vec<Imports> = paths.iter().filter_map(|path| self.imports_of(path, written)).collect();
+        let imports = Vec::from_iter(sources.iter().filter_map(Source::imports).filter(|it| !it.is_empty()));
         let subjects = stack.components.iter().map(|row| &row.subject);
         let imported: Vec<&Subject> =
             subjects.filter(|it| imports.iter().any(|imports| imports.has(it))).collect();
 
-        let layers = lore.layers()?.on_this_branch();
-        if imported.is_empty() && !has_entry_on(&layers, &paths)? {
+        if imported.is_empty() && !has_entry_on(layers, &paths)? {
             return Ok(());
         }
         let mut all =
@@ -58,19 +57,7 @@ impl Responder<'_> {
                 && (is_about(it, &imported) || (it.space.layer().is_project() && is_on_file(it)))
         };
         all.retain(|it| self.is_new(it) && (is_failure_here(it) || is_lesson_here(it)));
-        self.give(&layers, &here, &all, &Focus { paths, ..Focus::default() }, Trigger::File).map(drop)
-    }
-
-    fn imports_of(&self, path: &str, written: &str) -> Option<Imports> {
-        let (ecosystem, path) = (imports::ecosystem_of(path)?, self.lore.project().root.join(path));
-        let mut bytes = Vec::new();
-        // A file that is about to be created is not on disk yet, so only `written` is searched.
-        if path.is_file() {
-            File::open(path).and_then(|file| file.take(MAX_SCANNED_BYTES).read_to_end(&mut bytes)).ok()?;
-        }
-        let source =
-            files::decode(bytes) + "\n" + &written[..written.floor_char_boundary(MAX_SCANNED_BYTES as usize)];
-        Some(Imports::of(ecosystem, &source)).filter(|imports| !imports.is_empty())
+        self.give(layers, &here, &all, &Focus { paths, ..Focus::default() }, Trigger::File).map(drop)
     }
 }
 

@@ -1,10 +1,13 @@
 //! Decides what an agent is told at each event of its session. Most events get no reply.
 
 mod command;
+mod edit;
 mod end;
 mod files;
 mod mail;
 mod start;
+
+pub use edit::{FileEdit, Replacement};
 
 use super::{curate, find, score, view};
 use crate::agents::Agent;
@@ -39,11 +42,11 @@ pub enum Moment {
     /// The context is about to be compacted, and this agent sends no start event afterwards.
     Compacting,
     Prompt(String),
-    /// `written` is the text that an edit inserts.
-    Files {
-        paths: Vec<String>,
-        access: Access,
-        written: String,
+    Read(String),
+    /// Some agents report an edit before they make it.
+    Edit {
+        edits: Vec<FileEdit>,
+        is_done: bool,
     },
     Command {
         line: String,
@@ -58,12 +61,6 @@ pub enum StartKind {
     Fresh,
     Resumed,
     Compacted,
-}
-
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum Access {
-    Read,
-    Edit,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -115,7 +112,10 @@ impl Responder<'_> {
     fn answer(&mut self) -> Result<()> {
         let moment = &self.call.moment;
         if self.session.compacted
-            && matches!(moment, Moment::Prompt(_) | Moment::Files { .. } | Moment::Command { .. })
+            && matches!(
+                moment,
+                Moment::Prompt(_) | Moment::Read(_) | Moment::Edit { .. } | Moment::Command { .. }
+            )
         {
             self.start(StartKind::Compacted)?;
         }
@@ -129,7 +129,8 @@ impl Responder<'_> {
                 Ok(())
             }
             Moment::Prompt(prompt) => self.prompt(prompt),
-            Moment::Files { paths, access, written } => self.files(paths, *access, written),
+            Moment::Read(path) => self.read(path),
+            Moment::Edit { edits, is_done } => self.edit(edits, *is_done),
             Moment::Command { line, output, ending } => self.command(line, output, *ending),
             Moment::End => self.end(),
         }

@@ -21,6 +21,7 @@ impl Responder<'_> {
         if opening != StartKind::Resumed {
             session.given.clear();
             session.recalled.clear();
+            session.flagged.clear();
         }
         self.changed_packages();
         let (layers, here) = (lore.layers()?.on_this_branch(), lore.here());

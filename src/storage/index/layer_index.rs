@@ -5,6 +5,7 @@ use rustc_hash::FxHashMap;
 use super::meta::EntryMeta;
 use super::rows::read_event;
 use super::tables::{Field, Row, Space, Table, Tables, Visit};
+use crate::detect::rule::Rule;
 use crate::model::{self, Entry, Error, Event, Id, Result, Votes};
 use crate::text::signature::{Signature, Sketch};
 
@@ -136,6 +137,15 @@ impl<'t> LayerIndex<'t> {
             Id::parse(rest.get(1..)?)
                 .zip(postcard::from_bytes(sketch).ok())
                 .map(|(id, sketch)| visit(id, sketch))
+        })
+    }
+
+    /// The rules in `group`, or with none in every group. A rule may be in several.
+    pub fn each_rule(self, group: Option<&str>, mut visit: impl FnMut(Id, Rule)) -> Result<()> {
+        let group = group.map(|group| Id::derive(&[group]));
+        self.scan(Row::Rule, &[group.as_ref().map_or(b"", Id::as_bytes)], |rest, rule| {
+            let id = Id::parse(rest.get(rest.len().checked_sub(Id::LEN)?..)?)?;
+            postcard::from_bytes(rule).ok().map(|rule| visit(id, rule))
         })
     }
 

@@ -7,7 +7,8 @@ use xxhash_rust::xxh3::xxh3_64;
 
 use super::meta::EntryMeta;
 use super::tables::{Field, Pair, Row, Space};
-use crate::model::{self, Entry, Event, Id, Op, Scope, Votes};
+use crate::detect::rule::Rule;
+use crate::model::{self, Entry, Event, Id, Op, Scope, Status, Votes};
 use crate::text::terms::indexed_terms;
 use crate::text::{output, signature};
 
@@ -52,6 +53,10 @@ pub fn rows(space: Space, id: Id, events: Vec<Event>) -> Vec<Pair> {
     }
     for (term, field) in placed_terms(&entry) {
         rows.push((Row::Term.key(space, &[term.as_bytes(), b"\0", id]), encoded(&field)));
+    }
+    if let Some(rule) = Rule::of(content).filter(|_| entry.status == Status::Active) {
+        let key = |group: &String| Row::Rule.key(space, &[Id::derive(&[group]).as_bytes(), id]);
+        rows.extend(rule.groups().iter().map(|group| (key(group), encoded(&rule))));
     }
     rows.extend(signature_rows(space, &entry));
     rows

@@ -89,6 +89,8 @@ pub enum Row {
     Id = b'i',
     /// The id of the entry's family, its issue or the entry that it supersedes + id → empty.
     Link = b'l',
+    /// A hash of a group of rules + id → what the lesson's mistake looks like.
+    Rule = b'r',
     /// id → the signatures of the entry's error.
     Signatures = b'e',
     /// A term + NUL + id → the most important [`Field`] that contains the term.

@@ -2,6 +2,7 @@
 
 mod dependencies;
 mod outline;
+mod syntax;
 
 use dependencies::{LOCKFILE, MANIFEST};
 
@@ -20,6 +21,7 @@ pub static DESCRIPTOR: Descriptor = Descriptor {
     version_in_pin: |pin| pin,
     members_inherit_language_range: false,
     source_extensions: &["rs"],
+    grammar: Some(&syntax::GRAMMAR),
     imports_in_line,
     modules_of_package: |name| vec![name.replace('-', "_")],
     module_separator: ':',

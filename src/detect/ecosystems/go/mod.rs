@@ -2,6 +2,7 @@
 
 mod dependencies;
 mod outline;
+mod syntax;
 
 #[cfg(fuzzing)]
 pub use dependencies::fuzz;
@@ -21,6 +22,7 @@ pub static DESCRIPTOR: Descriptor = Descriptor {
     version_in_pin: |pin| pin,
     members_inherit_language_range: false,
     source_extensions: &["go"],
+    grammar: Some(&syntax::GRAMMAR),
     imports_in_line,
     modules_of_package: |name| vec![name.to_owned()],
     module_separator: '/',

@@ -9,6 +9,7 @@ mod manifest;
 mod outline;
 mod package_lock;
 mod pnpm;
+mod syntax;
 mod yarn;
 
 use dependencies::{MANIFEST, PNPM_WORKSPACE, YARN_CONFIG};
@@ -34,6 +35,7 @@ pub static DESCRIPTOR: Descriptor = Descriptor {
     version_in_pin,
     members_inherit_language_range: true,
     source_extensions: &["js", "jsx", "mjs", "cjs", "ts", "tsx", "mts", "cts", "vue", "svelte", "astro"],
+    grammar: Some(&syntax::GRAMMAR),
     imports_in_line,
     modules_of_package: |name| vec![name.to_owned()],
     module_separator: '/',

@@ -6,6 +6,7 @@ mod manifest;
 mod outline;
 mod requirement;
 mod requirements;
+mod syntax;
 
 use dependencies::{PIPFILE, PYPROJECT};
 use manifest::Manifest;
@@ -27,6 +28,7 @@ pub static DESCRIPTOR: Descriptor = Descriptor {
     version_in_pin,
     members_inherit_language_range: true,
     source_extensions: &["py", "pyi"],
+    grammar: Some(&syntax::GRAMMAR),
     imports_in_line,
     modules_of_package,
     module_separator: '.',

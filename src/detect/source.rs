@@ -1,0 +1,79 @@
+//! A file that is searched for mistakes. Its imports and its syntax are read only when a rule needs them.
+
+use std::cell::OnceCell;
+use std::ops::{Range, RangeInclusive};
+use std::sync::OnceLock;
+
+use regex::bytes::Regex;
+
+use super::ecosystems;
+use super::imports::{self, Imports};
+use super::syntax::{self, Syntax};
+use crate::model::{Ecosystem, Result};
+use crate::os::files::MIB;
+use crate::text::pattern;
+
+pub const MAX_BYTES: u64 = MIB;
+/// In these files `#` starts no comment.
+const WITHOUT_HASH_COMMENTS: [&str; 10] =
+    ["css", "scss", "less", "html", "md", "mdx", "xml", "json", "cs", "java"];
+
+pub struct Source {
+    /// From the project's root.
+    pub path: String,
+    pub text: String,
+    /// The lines that were changed, counted from 1. `None` if they all count.
+    pub lines: Option<Vec<RangeInclusive<usize>>>,
+    pub ecosystem: Option<Ecosystem>,
+    imports: OnceCell<Option<Imports>>,
+    syntax: OnceCell<Syntax>,
+    code: OnceCell<Vec<u8>>,
+}
+
+impl Source {
+    pub fn new(path: String, text: String, lines: Option<Vec<RangeInclusive<usize>>>) -> Self {
+        let (imports, syntax, code) = Default::default();
+        Self { ecosystem: imports::ecosystem_of(&path), path, text, lines, imports, syntax, code }
+    }
+
+    pub fn imports(&self) -> Option<&Imports> {
+        self.imports.get_or_init(|| Some(Imports::of(self.ecosystem?, &self.text))).as_ref()
+    }
+
+    pub fn syntax(&self) -> &Syntax {
+        self.syntax.get_or_init(|| {
+            let extension = self.path.rsplit_once('.').unwrap_or_default().1;
+            match self.ecosystem.and_then(|it| ecosystems::of(it).grammar) {
+                Some(grammar) => syntax::parse(grammar, extension, &self.text),
+                None => Syntax { comments: usual_comments(extension, &self.text), ..Syntax::default() },
+            }
+        })
+    }
+
+    /// The text with spaces in place of its comments.
+    pub fn code(&self) -> &[u8] {
+        self.code.get_or_init(|| {
+            let mut code = self.text.clone().into_bytes();
+            for comment in &self.syntax().comments {
+                code[comment.clone()].iter_mut().filter(|byte| **byte != b'\n').for_each(|byte| *byte = b' ');
+            }
+            code
+        })
+    }
+}
+
+/// For a config file, or a language that has no grammar here. Strings are matched only to be passed over.
+fn usual_comments(extension: &str, text: &str) -> Vec<Range<usize>> {
+    const STRING: &str = r#""(?:\\.|[^"\\\n])*"|'[^'\n]*'"#;
+    const COMMENT: &str = r"/\*(?s:.*?)\*/|//.*|<!--(?s:.*?)-->";
+    static REGEXES: [OnceLock<Result<Regex>>; 2] = [const { OnceLock::new() }; 2];
+    let has_hash = !WITHOUT_HASH_COMMENTS.contains(&extension);
+    let build = || {
+        pattern::regex(&format!(r"{STRING}|(?:^|[\s;{{>])({COMMENT}{})", if has_hash { "|#.*" } else { "" }))
+    };
+    let tokens = REGEXES[usize::from(has_hash)]
+        .get_or_init(build)
+        .iter()
+        .flat_map(|it| it.captures_iter(text.as_bytes()));
+    tokens.filter_map(|token| Some(token.get(1)?.range())).collect()
+}
