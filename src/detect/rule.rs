@@ -14,6 +14,8 @@ const ANY_FILE: &str = "*";
 pub struct Rule {
     pub symbols: Vec<String>,
     pub matches: Vec<String>,
+    /// A file in which one of these matches does not have the mistake.
+    pub exceptions: Vec<String>,
     pub paths: Vec<String>,
     /// Those of its scopes.
     pub subjects: Vec<Subject>,
@@ -26,12 +28,21 @@ impl Rule {
     pub fn of(content: &Content) -> Option<Self> {
         let symbols = content.is_lesson().then(|| symbols::in_code(content))?;
         let of_symbols = symbols.iter().filter_map(|it| spelled_names(it).last().map(str::to_owned));
+        let (exceptions, matches): (Vec<_>, Vec<_>) =
+            content.matches.iter().cloned().partition(|it| pattern::is_exception(it));
         let of_matches =
-            content.matches.iter().flat_map(|it| pattern::required_texts(it).unwrap_or(vec![String::new()]));
+            matches.iter().flat_map(|it| pattern::required_texts(it).unwrap_or(vec![String::new()]));
         let needles = distinct(of_symbols.chain(of_matches).collect());
         let subjects = content.scopes.iter().filter_map(|scope| Some(scope.parse::<Scope>().ok()?.subject));
-        let (matches, paths) = (content.matches.clone(), content.paths.clone());
-        (!needles.is_empty()).then(|| Self { symbols, matches, paths, subjects: subjects.collect(), needles })
+        let paths = content.paths.clone();
+        (!needles.is_empty()).then(|| Self {
+            symbols,
+            matches,
+            exceptions,
+            paths,
+            subjects: subjects.collect(),
+            needles,
+        })
     }
 
     /// The groups under which the index files it: the modules that a file with the mistake imports.

@@ -33,6 +33,7 @@ pub struct Source {
 impl Source {
     pub fn new(path: String, text: String, lines: Option<Vec<RangeInclusive<usize>>>) -> Self {
         let (imports, syntax, code) = Default::default();
+        let text = if text.contains('\r') { text.replace("\r\n", "\n") } else { text };
         Self { ecosystem: imports::ecosystem_of(&path), path, text, lines, imports, syntax, code }
     }
 

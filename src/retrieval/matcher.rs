@@ -29,6 +29,7 @@ pub struct Lesson {
     /// The members in which it applies. `None` for all.
     members: Option<Members>,
     regexes: OnceLock<Vec<Regex>>,
+    exceptions: OnceLock<Vec<Regex>>,
     globs: OnceLock<GlobSet>,
 }
 
@@ -52,12 +53,12 @@ pub struct Matcher {
 
 impl Lesson {
     pub fn new(id: Id, family: Id, rule: Rule, members: Option<Members>) -> Self {
-        Self { id, family, rule, members, regexes: OnceLock::new(), globs: OnceLock::new() }
+        let (regexes, exceptions, globs) = Default::default();
+        Self { id, family, rule, members, regexes, exceptions, globs }
     }
 
-    // A pattern that is not valid came in an overlay or a sync, since `add` refuses it. It matches nothing.
-    fn regexes(&self) -> &[Regex] {
-        self.regexes.get_or_init(|| self.rule.matches.iter().flat_map(|it| pattern::regex(it)).collect())
+    fn has_exception_in(&self, source: &Source) -> bool {
+        compiled(&self.exceptions, &self.rule.exceptions).iter().any(|it| it.is_match(source.code()))
     }
 
     fn names_file(&self, path: &str) -> bool {
@@ -100,6 +101,9 @@ impl Matcher {
             let members = members.get_or_init(|| self.stack.members_at(&source.path));
             if lesson.members.as_ref().is_none_or(|it| it.intersects(members)) {
                 let places = [self.symbol_places(lesson, source), self.match_places(lesson, source)].concat();
+                if places.is_empty() || lesson.has_exception_in(source) {
+                    continue;
+                }
                 hits.extend(
                     places
                         .into_iter()
@@ -148,10 +152,11 @@ impl Matcher {
         if matches.is_empty() || !applies() {
             return Vec::new();
         }
-        let regexes = lesson.regexes().iter().filter(|regex| regex.is_match(source.text.as_bytes()));
+        let regexes =
+            compiled(&lesson.regexes, matches).iter().filter(|it| it.is_match(source.text.as_bytes()));
         regexes
-            .flat_map(|regex| regex.find_iter(source.code()).take(MAX_PLACES))
-            .map(|it| it.range())
+            .flat_map(|regex| regex.captures_iter(source.code()).take(MAX_PLACES))
+            .map(|it| it.name(pattern::PLACE).unwrap_or(it.get_match()).range())
             .collect()
     }
 
@@ -184,6 +189,11 @@ impl Matcher {
             file.packages.iter().filter_map(|it| Some(it.parse::<Scope>().ok()?.subject)).collect(),
         )
     }
+}
+
+/// A pattern that is not valid came in an overlay or a sync, since `add` refuses it. It matches nothing.
+fn compiled<'c>(cache: &'c OnceLock<Vec<Regex>>, patterns: &[String]) -> &'c [Regex] {
+    cache.get_or_init(|| patterns.iter().flat_map(|it| pattern::regex(it)).collect())
 }
 
 fn has_word(text: &str, word: &str) -> bool {

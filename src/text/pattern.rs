@@ -9,6 +9,14 @@ use crate::model::{Content, Error, Result, excerpt, symbol};
 /// Matching takes time in proportion to the text's length times this size, so it also limits the time.
 const MAX_COMPILED_BYTES: usize = 64 << 10;
 
+/// The name of the group that marks the place to report, in a match that spans more.
+pub const PLACE: &str = "at";
+
+/// Whether the regular expression describes a file that is *without* the mistake.
+pub fn is_exception(pattern: &str) -> bool {
+    pattern.starts_with("(?<unless>")
+}
+
 /// Refuses symbols, matches and paths that could never find their mistake.
 pub fn check(content: &Content) -> Result<()> {
     let is_name = |name: &str| name.chars().all(|c| c.is_alphanumeric() || "_-$@/".contains(c));
@@ -23,6 +31,15 @@ pub fn check(content: &Content) -> Result<()> {
         return Err(Error::usage("the lesson names files to search, but nothing to search them for")
             .with_hint("add a regular expression: `--match`, or `matches` in a file"));
     }
+    if content.symbols.is_empty()
+        && !content.matches.is_empty()
+        && content.matches.iter().all(|it| is_exception(it))
+    {
+        return Err(Error::usage(
+            "the lesson has an exception, but does not say what its mistake looks like",
+        )
+        .with_hint("add a symbol, or a regular expression that does not start with `(?<unless>`"));
+    }
     content.matches.iter().try_for_each(|it| regex(it).map(drop))?;
     content.paths.iter().try_for_each(|it| glob(it).map(drop))
 }
@@ -33,7 +50,7 @@ pub fn regex(pattern: &str) -> Result<Regex> {
         Error::usage(format!("the regular expression `{}` {why}", excerpt(pattern, 80))).with_hint(hint)
     };
     let mut builder = RegexBuilder::new(pattern);
-    match builder.unicode(false).multi_line(true).crlf(true).size_limit(MAX_COMPILED_BYTES).build() {
+    match builder.unicode(false).multi_line(true).size_limit(MAX_COMPILED_BYTES).build() {
         Ok(_) if parse(pattern).is_some_and(|it| it.properties().minimum_len() == Some(0)) => {
             Err(refuse("matches where there is no text", "make it match at least the name that is at fault"))
         }

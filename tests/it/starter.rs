@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use crate::sandbox::{Sandbox, files_in};
+use crate::sandbox::{Folder, Sandbox, files_in};
 
 fn builtin_lessons() -> Vec<toml::Value> {
     let files = files_in(concat!(env!("CARGO_MANIFEST_DIR"), "/stacks").as_ref());
@@ -96,6 +96,66 @@ fn what_is_wrong_in_a_stack_file_is_named_and_costs_no_other_lesson() {
             "c.toml:1: ",
         ] {
             assert!(said.contains(flaw), "{flaw}: {said}");
+        }
+    }
+}
+
+/// A project that uses the version which the lesson's proof runs, and the usual name of a program in it.
+fn project_for(user: &Sandbox, lesson: &toml::Value) -> (Folder, &'static str) {
+    let inside = &lesson["proof"]["inside"];
+    let version = inside.get(0).unwrap_or(inside).as_str().unwrap();
+    let (ecosystem, rest) = lesson["scopes"][0].as_str().unwrap().split_once(':').unwrap();
+    let name = rest.rsplit_once('@').unwrap().0;
+    let (manifest, text, program) = match ecosystem {
+        "npm" => ("package.json", format!(r#"{{"dependencies": {{"{name}": "{version}"}}}}"#), "main.mjs"),
+        "pypi" => ("requirements.txt", format!("{name}=={version}"), "main.py"),
+        "cargo" => {
+            ("Cargo.toml", format!("[package]\nname = 'a'\n[dependencies]\n{name} = '={version}'"), "main.rs")
+        }
+        _ => ("go.mod", format!("module a\n\ngo {version}\n"), "main.go"),
+    };
+    let project = user.folder(lesson["id"].as_str().unwrap());
+    project.write(manifest, text);
+    (project, program)
+}
+
+#[test]
+fn each_proofs_wrong_program_is_flagged_and_its_right_one_is_not() {
+    let (user, mut problems) = (Sandbox::fresh(), Vec::new());
+    for lesson in builtin_lessons() {
+        let ((project, program), proof) = (project_for(&user, &lesson), &lesson["proof"]);
+        let program = proof.get("file").map_or(program, |it| it.as_str().unwrap());
+        for way in ["wrong", "right"] {
+            let alone = toml::Table::from_iter([(program.to_owned(), proof[way].clone())]);
+            for (name, text) in proof[way].as_table().unwrap_or(&alone) {
+                project.write(&format!("{way}/{name}"), text.as_str().unwrap());
+            }
+        }
+        let found = project.json(&["check"]);
+        let (wrong, right): (Vec<_>, Vec<_>) = found["findings"]
+            .as_array()
+            .unwrap()
+            .iter()
+            .partition(|it| it["file"].as_str().unwrap().starts_with("wrong"));
+        let is_flagged = wrong.iter().any(|it| it["entry"]["text"] == lesson["text"].as_str().unwrap());
+        if is_flagged == proof.get("unseen").is_some() || !right.is_empty() {
+            problems.push(format!(
+                "{}: flagged is {is_flagged}, and the right program has {right:?}",
+                lesson["id"]
+            ));
+        }
+    }
+    assert_eq!(problems, [""; 0]);
+}
+
+#[test]
+fn a_package_has_at_most_three_key_lessons_at_any_version() {
+    let (user, mut seen) = (Sandbox::fresh(), BTreeSet::new());
+    for lesson in builtin_lessons().iter().filter(|it| it.get("key").is_some()) {
+        if seen.insert(lesson["scopes"][0].to_string()) {
+            let listed = project_for(&user, lesson).0.json(&["list", "--limit", "0"]);
+            let key = listed["entries"].as_array().unwrap().iter().filter(|it| it["key"] == true).count();
+            assert!((1..=3).contains(&key), "{}: {key}", lesson["id"]);
         }
     }
 }
