@@ -2,7 +2,8 @@
 
 use super::view::{self, EntryView};
 use crate::lore::{Batch, Found, Lore};
-use crate::model::{Aim, Content, Entry, Error, Id, Layer, Op, Result, Status, Time};
+use crate::model::{Aim, Content, Entry, Error, Id, Layer, Op, Result, Status, Time, excerpt, one_line};
+use crate::retrieval::recall;
 use crate::storage::index::Space;
 
 /// The result of a write.
@@ -63,6 +64,19 @@ pub fn all_entries(
 
 pub fn finish(lore: &Lore, Done { found, summary, notices }: Done) -> Result<Written> {
     Ok(Written { entry: view::after_write(lore, found)?, summary, notices })
+}
+
+/// A warning for each error of a lesson that would not recall it.
+pub fn unrecalled_errors(content: &Content) -> Vec<String> {
+    let errors = if content.is_lesson() { recall::unrecalled_errors(content) } else { Vec::new() };
+    let warning = |error: &str| {
+        format!(
+            "The error \"{}\" would not recall this lesson, because no line of it says what went wrong. \
+             Save the output that has the tool's own message, or give the name at fault as a symbol.",
+            excerpt(&one_line(error), 60)
+        )
+    };
+    errors.into_iter().map(warning).collect()
 }
 
 /// Records a vote: on the entry if it is in the user's store, and otherwise in the user's annotations.

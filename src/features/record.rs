@@ -173,6 +173,7 @@ fn add_in(
         notices.push(format!("{} is in another layer, so it was muted here instead.", old.short_id()));
     }
     if let Recorded::Added = recorded {
+        notices.extend(change::unrecalled_errors(&found.entry.content));
         notices.extend(match route.aim {
             Some(aim) => Some(propose(batch, &found.entry, aim)),
             None => promotion_hint(lore, &found),

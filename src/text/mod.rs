@@ -1,7 +1,8 @@
-//! Text: search terms, tokens, redaction, command lines, command output and error signatures.
+//! Text: search terms, tokens, redaction, command lines, command output, error signatures and missing names.
 
 pub mod gate;
 pub mod likeness;
+pub mod missing;
 pub mod output;
 pub mod pattern;
 pub mod redact;

@@ -121,3 +121,67 @@ fn output_of_any_size_and_encoding_is_read() {
     }
     assert!(recalled(&repo, &[], "").is_empty());
 }
+
+#[test]
+fn an_error_is_recalled_in_other_tools_words_and_a_look_alike_is_not() {
+    let repo = Sandbox::new().repo("app");
+    repo.import(rows(include_str!("../fixtures/recall/reworded/lessons.jsonl")));
+    let cases = rows(include_str!("../fixtures/recall/reworded/outputs.jsonl"));
+    let (known, alike): (Vec<_>, Vec<_>) = cases.iter().partition(|it| it["lesson"].is_string());
+    let wrong = |cases: &[&Value]| -> Vec<String> {
+        let output = |case: &Value| case["output"].as_str().unwrap().to_owned();
+        let best = |case: &Value| recalled(&repo, &["--all"], output(case)).into_iter().next();
+        cases.iter().filter(|it| best(it).as_deref() != it["lesson"].as_str()).map(|it| output(it)).collect()
+    };
+    let (missed, alarms) = (wrong(&known), wrong(&alike));
+    println!("recalled {} of {}", known.len() - missed.len(), known.len());
+    println!("false alarms {} of {}", alarms.len(), alike.len());
+    assert!(known.len() >= 60 && missed.len() * 4 <= known.len(), "{missed:#?}");
+    assert!(alike.len() >= 60 && alarms.len() * 60 <= alike.len(), "{alarms:#?}");
+}
+
+#[test]
+fn every_wording_of_an_error_recalls_its_lesson() {
+    let repo = Sandbox::new().repo("app");
+    let other = "error: wildcard routes need a name between braces";
+    repo.import([json!({"text": "Use braces", "error": PANIC, "errors": [other]})]);
+    for output in [PANIC, other] {
+        assert_eq!(recalled(&repo, &[], output), ["Use braces"]);
+    }
+}
+
+#[test]
+fn the_same_wording_about_another_owner_or_an_absent_package_recalls_nothing() {
+    let repo = Sandbox::new().repo("app");
+    let keyword =
+        |class: &str| format!("TypeError: {class}.__init__() got an unexpected keyword argument 'proxies'");
+    let module = |name: &str| format!("ModuleNotFoundError: No module named '{name}'");
+    let attribute = |class: &str| format!("AttributeError: '{class}' object has no attribute 'model_dump'");
+    repo.import([
+        json!({"text": "Pass `proxy=`, not `proxies=`", "scopes": ["pypi:httpx"], "error": keyword("Client")}),
+        json!({"text": "`grid.legacy` is gone", "scopes": ["pypi:grid"], "error": module("grid.legacy")}),
+        json!({"text": "There is no `model_dump` yet", "scopes": ["pypi:pydantic@<2"], "error": attribute("User")}),
+    ]);
+    // The last is a subclass, which has another name in each project.
+    for output in [keyword("AsyncClient"), module("grid.legacy"), attribute("Order")] {
+        assert_eq!(recalled(&repo, &["--all"], &output).len(), 1, "{output}");
+    }
+    for output in [keyword("Crawler"), module("grid")] {
+        assert!(recalled(&repo, &["--all"], &output).is_empty(), "{output}");
+    }
+}
+
+#[test]
+fn add_and_edit_warn_of_an_error_that_would_not_recall_its_lesson() {
+    let repo = Sandbox::new().repo("app");
+    let warns = |args: &[&str], error: &str| {
+        let run = repo.pipe(&[args, &["--error-file", "-"]].concat(), error).ok();
+        (run.stdout + &run.stderr).contains("would not recall this lesson")
+    };
+    let summary = "error: could not compile `app` (lib) due to 2 previous errors";
+    assert!(warns(&["add", "Pin the toolchain"], summary));
+    assert!(!warns(&["add", "Use braces"], PANIC));
+    let id = repo.id(&["add", "Name each capture"]);
+    assert!(warns(&["edit", &id], summary));
+    assert!(!warns(&["edit", &id], PANIC));
+}

@@ -38,12 +38,15 @@ pub fn edit(lore: &Lore, id: &str, edit: &Edit) -> Result<Written> {
             Space::Global => !lore.changes_global(),
             _ => lore.needs_approval_in_project() && is_active_lesson,
         };
+        let affects_recall =
+            ["text", "body", "error", "errors", "symbols"].iter().any(|it| changes.contains_key(*it));
+        let warnings = if affects_recall { change::unrecalled_errors(&content) } else { Vec::new() };
         if needs_approval {
-            return propose_revision(batch, &found, content);
+            return Ok(propose_revision(batch, &found, content)?.with_notices(warnings));
         }
         batch.change(&found, Op::Edit, changes.clone())?;
         update_proposal(batch, &found, Op::Edit, changes)?;
-        Ok(Done::new("Edited", found, "in"))
+        Ok(Done::new("Edited", found, "in").with_notices(warnings))
     })
 }
 

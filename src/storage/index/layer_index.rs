@@ -1,11 +1,13 @@
 //! Look-ups in the index of one layer.
 
 use rustc_hash::FxHashMap;
+use xxhash_rust::xxh3::xxh3_64;
 
 use super::meta::EntryMeta;
 use super::rows::read_event;
 use super::tables::{Field, Row, Space, Table, Tables, Visit};
 use crate::model::{self, Entry, Error, Event, Id, Result, Votes};
+use crate::text::missing::KnownName;
 use crate::text::signature::{Signature, Sketch};
 
 /// Reads one [`Space`] of the store or of a snapshot.
@@ -142,6 +144,21 @@ impl<'t> LayerIndex<'t> {
     pub fn signatures(self, id: Id) -> Result<Vec<Signature>> {
         let mut found = Vec::new();
         self.scan(Row::Signatures, &[id.as_bytes()], |_, value| {
+            postcard::from_bytes(value).ok().map(|it| found = it)
+        })?;
+        Ok(found)
+    }
+
+    /// The entries that are about something called `name`, whatever has it.
+    pub fn naming(self, name: &str) -> Result<Vec<Id>> {
+        let (hash, mut ids) = (xxh3_64(name.as_bytes()).to_be_bytes(), Vec::new());
+        self.scan(Row::Name, &[&hash], |id, _| Id::parse(id).map(|id| ids.push(id)))?;
+        Ok(ids)
+    }
+
+    pub fn names(self, id: Id) -> Result<Vec<KnownName>> {
+        let mut found = Vec::new();
+        self.scan(Row::Names, &[id.as_bytes()], |_, value| {
             postcard::from_bytes(value).ok().map(|it| found = it)
         })?;
         Ok(found)

@@ -7,6 +7,7 @@ use xxhash_rust::xxh3::xxh3_64;
 
 use super::meta::EntryMeta;
 use super::tables::{Field, Pair, Row, Space};
+use crate::detect::symbols;
 use crate::model::{self, Entry, Event, Id, Op, Scope, Votes};
 use crate::text::terms::indexed_terms;
 use crate::text::{output, signature};
@@ -54,6 +55,7 @@ pub fn rows(space: Space, id: Id, events: Vec<Event>) -> Vec<Pair> {
         rows.push((Row::Term.key(space, &[term.as_bytes(), b"\0", id]), encoded(&field)));
     }
     rows.extend(signature_rows(space, &entry));
+    rows.extend(name_rows(space, &entry));
     rows
 }
 
@@ -73,6 +75,13 @@ fn signature_rows(space: Space, entry: &Entry) -> BTreeMap<Vec<u8>, Vec<u8>> {
         rows.insert(Row::Signatures.key(space, &[id]), encoded(&signatures));
     }
     rows
+}
+
+fn name_rows(space: Space, entry: &Entry) -> BTreeMap<Vec<u8>, Vec<u8>> {
+    let (id, names) = (entry.id.as_bytes(), symbols::in_errors(&entry.content));
+    let key = |name: &str| Row::Name.key(space, &[&xxh3_64(name.as_bytes()).to_be_bytes(), id]);
+    let all = (!names.is_empty()).then(|| (Row::Names.key(space, &[id]), encoded(&names)));
+    names.iter().map(|it| (key(&it.name), Vec::new())).chain(all).collect()
 }
 
 /// Each term of an entry, with the most important field that it is in.

@@ -89,6 +89,10 @@ pub enum Row {
     Id = b'i',
     /// The id of the entry's family, its issue or the entry that it supersedes + id → empty.
     Link = b'l',
+    /// The hash of a name that the entry is about + id → empty.
+    Name = b'n',
+    /// id → the names that the entry is about, each with its owner.
+    Names = b'o',
     /// id → the signatures of the entry's error.
     Signatures = b'e',
     /// A term + NUL + id → the most important [`Field`] that contains the term.

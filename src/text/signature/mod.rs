@@ -18,17 +18,21 @@ use crate::model::{Content, Id, Scope};
 const READ_BYTES: usize = 4 << 10;
 const MAX_QUOTATIONS: usize = 4;
 
-/// The signatures of an entry's `error` or, without one, of the error messages that its text quotes.
+/// The signatures of each wording of an entry's error or, without one, of the error messages that its text quotes.
 pub fn signatures(content: &Content) -> Vec<Signature> {
     let mut prose = format!("{}\n{}", content.text, content.body.as_deref().unwrap_or_default());
     prose.truncate(prose.floor_char_boundary(READ_BYTES));
-    let Some(error) = &content.error else { return quoted_in(&prose) };
+    if content.all_errors().next().is_none() {
+        return quoted_in(&prose);
+    }
     for scope in &content.scopes {
         prose.extend(["\n", Scope::split(scope).0.split_once(':').unwrap_or_default().1]);
     }
     let advice = Advice::new(&prose);
-    let lines = advice.explained(output::error_lines(error));
-    lines.iter().map(|line| Signature::of_error(&opening(line.message), &advice, error)).collect()
+    let lines = content.all_errors().flat_map(|error| {
+        advice.explained(output::error_lines(error)).into_iter().map(move |line| (line, error))
+    });
+    lines.map(|(line, error)| Signature::of_error(&opening(line.message), &advice, error)).collect()
 }
 
 fn quoted_in(prose: &str) -> Vec<Signature> {
