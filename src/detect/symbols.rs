@@ -74,8 +74,9 @@ pub fn in_errors(content: &Content) -> Vec<KnownName> {
     for missing in &lesson.missing {
         let Some(path) = lesson.path_of(missing) else { continue };
         let is_in_package = matches!(missing.owner, Owner::Module(_)) && lesson.is_in_package(&path);
+        let is_named = names.iter().any(|it| it.name == missing.name) || lesson.names(missing.name);
         if let Some(mut name) = KnownName::new(&path, Some(missing.ecosystem))
-            && (is_in_package || lesson.names(missing.name))
+            && (is_in_package || is_named)
         {
             name.is_owner_certain = match missing.owner {
                 Owner::Type(owner) => missing.kind == NameKind::Argument || lesson.names(owner),

@@ -159,6 +159,7 @@ fn the_same_wording_about_another_owner_or_an_absent_package_recalls_nothing() {
     let attribute = |class: &str| format!("AttributeError: '{class}' object has no attribute 'model_dump'");
     repo.import([
         json!({"text": "Pass `proxy=`, not `proxies=`", "scopes": ["pypi:httpx"], "error": keyword("Client")}),
+        json!({"text": "`rand::thread_rng` is gone", "scopes": ["cargo:rand"]}),
         json!({"text": "`grid.legacy` is gone", "scopes": ["pypi:grid"], "error": module("grid.legacy")}),
         json!({"text": "There is no `model_dump` yet", "scopes": ["pypi:pydantic@<2"], "error": attribute("User")}),
     ]);
@@ -166,7 +167,9 @@ fn the_same_wording_about_another_owner_or_an_absent_package_recalls_nothing() {
     for output in [keyword("AsyncClient"), module("grid.legacy"), attribute("Order")] {
         assert_eq!(recalled(&repo, &["--all"], &output).len(), 1, "{output}");
     }
-    for output in [keyword("Crawler"), module("grid")] {
+    let own_module =
+        "Compiling rand v0.10.0\nerror[E0425]: cannot find function `thread_rng` in module `dice`";
+    for output in [keyword("Crawler"), module("grid"), own_module.into()] {
         assert!(recalled(&repo, &["--all"], &output).is_empty(), "{output}");
     }
 }

@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::{Missing, Owner, has_word};
+use super::{Missing, NameKind, Owner, has_word};
 use crate::model::{Ecosystem, symbol};
 
 /// A shorter name, such as `to_str`, is in too many projects to identify a package.
@@ -55,7 +55,8 @@ impl KnownName {
                 symbol::canonical(path) == self.owner || is_in_package(path) && self.is_distinctive()
             }
             Owner::Package(package) => is_in_package(package),
-            // A lesson may give a method or an argument without saying what has it.
+            Owner::Type(name) if missing.kind != NameKind::Argument => self.is_owned_by(name),
+            // A lesson may give a trait's method or an argument without saying what has it.
             Owner::Type(name) | Owner::Value(name) => {
                 self.is_owned_by(name)
                     || self.owner == self.package() && self.is_distinctive() && names_package()
