@@ -91,6 +91,10 @@ pub enum Row {
     Link = b'l',
     /// A hash of a group of rules + id → what the lesson's mistake looks like.
     Rule = b'r',
+    /// The hash of a name that the entry is about + id → empty.
+    Name = b'n',
+    /// id → the names that the entry is about, each with its owner.
+    Names = b'o',
     /// id → the signatures of the entry's error.
     Signatures = b'e',
     /// A term + NUL + id → the most important [`Field`] that contains the term.
