@@ -6,7 +6,7 @@ use super::options::DryRun;
 use super::page::Page;
 use super::render::{self, counted};
 use super::terminal::Terminal;
-use crate::features::learn::{self, Learned, Sources};
+use crate::features::learn::{self, Learned, Sources, Undone};
 use crate::lore::Lore;
 use crate::model::Result;
 use crate::os::files::Effect;
@@ -19,6 +19,9 @@ pub struct Learn {
     /// Also read merged pull requests, through `gh`
     #[arg(long)]
     prs: bool,
+    /// Take back what `learn` added, except what someone has edited or approved
+    #[arg(long, conflicts_with_all = ["prs", "last_commit"])]
+    undo: bool,
     #[command(flatten)]
     dry_run: DryRun,
     /// Record only the last commit, and print nothing; the git hook runs this
@@ -31,6 +34,10 @@ impl Learn {
         if self.last_commit {
             return if crate::hook::is_off() { Ok(()) } else { learn::last_commit(lore) };
         }
+        if self.undo {
+            let undone = learn::undo(lore, self.dry_run.effect())?;
+            return terminal.result(&undone, |page, undone| self.report_undone(page, undone));
+        }
         let sources = if self.prs { Sources::GitAndPullRequests } else { Sources::Git };
         let learned = learn::run(lore, sources, self.dry_run.effect(), |commits| {
             if commits.is_multiple_of(PROGRESS_STEP) {
@@ -39,6 +46,25 @@ impl Learn {
         });
         terminal.progress("");
         terminal.result(&learned?, |page, learned| self.report(page, learned))
+    }
+
+    fn report_undone(&self, page: &mut Page, undone: &Undone) {
+        if undone.attempts + undone.fixes + undone.conventions == 0 {
+            page.line("Nothing to take back.");
+        } else {
+            page.line(format!(
+                "{} {}, {} and {}. `stacklore learn` brings them back.",
+                self.dry_run.verb("Took back", "Would take back"),
+                counted(undone.attempts, "failed attempt", "failed attempts"),
+                counted(undone.fixes, "fix", "fixes"),
+                counted(undone.conventions, "proposed convention", "proposed conventions"),
+            ));
+        }
+        if undone.kept > 0 {
+            let (verb, entries) =
+                (self.dry_run.verb("Kept", "Would keep"), counted(undone.kept, "entry", "entries"));
+            page.line(format!("{verb} {entries} that someone has edited, approved or voted on."));
+        }
     }
 
     fn report(&self, page: &mut Page, learned: &Learned) {

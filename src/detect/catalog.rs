@@ -5,7 +5,7 @@ use std::path::Path;
 
 use serde::Deserialize;
 
-use crate::model::{Ecosystem, Error, Kind, Result, Scope, Subject};
+use crate::model::{Ecosystem, Error, Kind, Result, Scope, StackRole, Subject};
 use crate::os::files::{self, MIB};
 
 /// The name and text of each file in `stacks/`.
@@ -24,6 +24,8 @@ pub struct StackFile {
     pub name: String,
     #[serde(default)]
     pub title: String,
+    /// A packet's header names the stacks that have one.
+    pub role: Option<StackRole>,
     /// Subjects such as `npm:next`. The first that a member has gives the stack its version.
     #[serde(default)]
     pub packages: Vec<String>,
@@ -116,6 +118,7 @@ impl Catalog {
         for file in own.parse().flatten() {
             match files.iter_mut().find(|known| known.name == file.name) {
                 Some(known) => {
+                    known.role = file.role.or(known.role);
                     known.packages.extend(file.packages);
                     known.markers.extend(file.markers);
                 }

@@ -54,7 +54,9 @@ fn read(request: &Request, other_texts: Option<OtherTexts>, save_to: Option<&Cac
     ecosystems::all().for_each(|it| (it.read_dependencies)(&mut scan));
     pins::read(&mut scan);
     stacks::add(&catalog, &mut scan);
-    let detection = Detection { stack: scan.findings.into_stack(), warnings: scan.reader.warnings() };
+    let mut stack = scan.findings.into_stack();
+    stack.main_stacks = stacks::main_stacks(&catalog, &stack);
+    let detection = Detection { stack, warnings: scan.reader.warnings() };
     if let Some(cache) = save_to {
         snapshot::save(request, cache, &detection, &coverage, &scan.reader);
     }

@@ -7,7 +7,7 @@ use rustc_hash::FxHashMap;
 use super::catalog::{Catalog, StackFile};
 use super::scan::{Findings, MemberUse, Reader, Scan, Toolchains, Tree, Use, paths};
 use super::{ecosystems, listing};
-use crate::model::{Ecosystem, Range, Subject};
+use crate::model::{Ecosystem, MainStack, Range, Stack, Subject};
 
 pub fn add(catalog: &Catalog, Scan { tree, reader, findings, toolchains }: &mut Scan) {
     findings.members.entry(".".to_owned()).or_default();
@@ -30,6 +30,17 @@ pub fn add(catalog: &Catalog, Scan { tree, reader, findings, toolchains }: &mut 
         }
     }
     findings.direct.append(&mut rows);
+}
+
+/// The catalog's languages and frameworks that `stack` has.
+pub fn main_stacks(catalog: &Catalog, stack: &Stack) -> Vec<MainStack> {
+    let main = |file: &StackFile| {
+        let subject = Some(Subject::stack(&file.name)).filter(|it| !stack.uses(it.as_str()).is_empty())?;
+        let ecosystem =
+            file.ecosystem.or_else(|| Ecosystem::named(file.packages.first()?.split(':').next()?));
+        Some(MainStack { subject, role: file.role?, ecosystem, packages: file.packages.clone() })
+    };
+    catalog.files().iter().filter_map(main).collect()
 }
 
 fn used(stack: &StackFile, (version, requirement): (Option<String>, Option<String>)) -> Use {

@@ -8,10 +8,11 @@ use serde::Serialize;
 use super::view::{self, EntryView, scope_at};
 use super::{input, work};
 use crate::lore::{Layers, Lore};
-use crate::model::{Id, Kind, Members, Result, Time, path_of};
-use crate::os::system;
+use crate::model::{Id, Kind, Members, Result, Stack, Time, path_of};
 use crate::retrieval::packet::{self, Frame, Packed, Packer, Section, Size};
-use crate::retrieval::resolve::{Candidate, Focus, Misfit, StackView, Withheld};
+use crate::retrieval::resolve::{
+    Candidate, DeliveryRule, Focus, HeldBack, Misfit, Occasion, REVERT_DAYS, StackView, Withheld,
+};
 use crate::retrieval::search;
 
 /// How many files are checked for changes.
@@ -58,10 +59,11 @@ pub fn packet(lore: &Lore, request: &ContextRequest) -> Result<Packet> {
     let files = input::project_files(lore, &request.focus)?;
     let paths = Vec::from_iter(files.iter().map(|file| path_of(file).to_owned()));
     let mut here = lore.here();
-    if !paths.is_empty() {
-        here.members =
-            paths.iter().fold(Members::default(), |all, path| all.union(&here.stack.members_at(path)));
-    }
+    let in_focus = |members_at: fn(&Stack, &str) -> Members| {
+        paths.iter().map(|path| members_at(here.stack, path)).reduce(|all, these| all.union(&these))
+    };
+    let main_members = in_focus(Stack::main_members_at);
+    here.members = in_focus(Stack::members_at).unwrap_or(here.members);
     let layers = lore.layers()?.on_this_branch();
     let all = if request.explain { layers.resolve_all(&here)? } else { layers.resolve_for(&here)? };
     let words = match &request.query {
@@ -69,13 +71,18 @@ pub fn packet(lore: &Lore, request: &ContextRequest) -> Result<Packet> {
         None => FxHashMap::default(),
     };
     let focus = Focus { paths, words, changed: changed_files(lore, &all) };
+    let occasion = if request.query.is_some() { Occasion::Query(&focus.words) } else { Occasion::Packet };
+    let mut rule = lore.delivery_rule(occasion);
+    rule.main_members = main_members.unwrap_or(rule.main_members);
     let is_recent =
         |it: &Candidate| it.meta.is_lesson() || request.since.is_none_or(|since| it.meta.changed >= since);
 
     let budget = request.tokens.unwrap_or(lore.config().tokens);
     let limit = Size { tokens: budget, bytes: request.bytes.unwrap_or(usize::MAX) };
-    let packed = assemble(&layers, &here, all.iter().filter(|it| is_recent(it)), &focus, limit, |_| false)?;
-    let withheld = request.explain.then(|| explain(&layers, &all, &packed.ids().collect(), &here, is_recent));
+    let packed =
+        assemble(&layers, &here, all.iter().filter(|it| is_recent(it)), &rule, &focus, limit, |_| false)?;
+    let withheld =
+        request.explain.then(|| explain(&layers, &all, &packed.ids().collect(), &here, &rule, is_recent));
     let (withheld, annotations) = (withheld.transpose()?, layers.annotations()?);
     let Packed { text, tokens, omitted, entries, .. } = packed;
     let entries = entries.into_iter().map(|(it, entry)| EntryView::of_candidate(it, entry, &annotations));
@@ -104,26 +111,28 @@ pub fn changed_files<'t>(lore: &Lore, all: &[Candidate<'t>]) -> FxHashSet<&'t st
     files.into_iter().rev().take(MAX_CHANGED_CHECKS).map(|(_, file)| file).filter(is_changed).collect()
 }
 
-/// Ranks `candidates` and packs the best. Entries that the agent `has_already` count against the budget and
-/// are then removed, because filling their space would give the agent twice the budget in total.
+/// Ranks the `candidates` that `rule` allows, and packs the best. Entries that the agent `has_already` count
+/// against the budget and are then removed, because filling their space would give the agent twice the
+/// budget in total.
 pub fn assemble<'j, 't>(
     layers: &Layers,
     here: &StackView,
     candidates: impl Iterator<Item = &'j Candidate<'t>>,
+    rule: &DeliveryRule,
     focus: &Focus,
     limit: Size,
     has_already: impl Fn(&Candidate) -> bool,
 ) -> Result<Packed<'j, 't>> {
-    let ranked = packet::rank_candidates(candidates, focus, system::now());
+    let ranked = packet::rank_candidates(candidates.filter(|it| rule.allows(it)), focus, rule.now);
     let activity = work::git_activity(layers.lore(), layers, &ranked)?;
     let packer = Packer { frame: Frame::PACKET, limit, here, ranked: &ranked, git_activity: &activity };
-    let packed = packer.pack(|it| view::checked_entry(layers, it))?;
+    let packed = packer.pack_packet(&rule.main_members, |it| view::checked_entry(layers, it))?;
     if !packed.entries.iter().any(|(it, _)| has_already(it)) {
         return Ok(packed);
     }
     let rest = packed.entries.iter().map(|(it, _)| *it).filter(|it| !has_already(it));
     let rest: Vec<_> = rest.filter_map(|it| Some((it, Section::of(it)?, focus.rank(it)))).collect();
-    Packer { ranked: &rest, ..packer }.pack(|it| view::checked_entry(layers, it))
+    Packer { ranked: &rest, ..packer }.pack_packet(&rule.main_members, |it| view::checked_entry(layers, it))
 }
 
 fn explain(
@@ -131,6 +140,7 @@ fn explain(
     all: &[Candidate],
     packed: &FxHashSet<Id>,
     here: &StackView,
+    rule: &DeliveryRule,
     is_recent: impl Fn(&Candidate) -> bool,
 ) -> Result<Vec<WithheldEntry>> {
     let mut left_out = Vec::from_iter(all.iter().filter(|it| !packed.contains(&it.meta.id)));
@@ -138,8 +148,11 @@ fn explain(
     let explained = |candidate: &Candidate| {
         let otherwise = match (is_recent(candidate), candidate.meta.learned) {
             (false, _) => "it is older than `--recent`",
-            _ if packet::has_expired(candidate, system::now()) => "it was finished over 30 days ago",
+            _ if packet::has_expired(candidate, rule.now) => "it was finished over 30 days ago",
             _ if candidate.meta.kind == Some(Kind::Session) => "it is not the last session, or does not fit",
+            _ if candidate.is_built_in => {
+                "it does not fit the budget, of which built-in lessons get a quarter"
+            }
             (true, true) => "there is room for only a few entries from the git history",
             (true, false) => "it does not fit the budget",
         };
@@ -147,10 +160,27 @@ fn explain(
             |at: u8| scope_at(candidate, at).is_none_or(|it| here.stack.uses(it.subject.as_str()).is_empty());
         Ok(WithheldEntry {
             id: candidate.meta.id,
-            reason: view::why_withheld(layers.lore(), candidate, here).unwrap_or(otherwise.to_owned()),
+            reason: view::why_withheld(layers.lore(), candidate, here)
+                .or_else(|| rule.holds_back(candidate).map(why_held_back))
+                .unwrap_or(otherwise.to_owned()),
             text: layers.entry(candidate)?.content.text,
             is_for_unused_package: matches!(candidate.withheld, Some(Withheld::Misfit(Misfit::NotUsed(at))) if is_unused(at)),
         })
     };
     left_out.into_iter().map(explained).collect()
+}
+
+fn why_held_back(reason: HeldBack) -> String {
+    match reason {
+        HeldBack::BuiltInAtStart => "no built-in lesson is given at the start of a session".into(),
+        HeldBack::NotKey => {
+            "it is a built-in lesson that waits for its mistake, its error or a `--query`".into()
+        }
+        HeldBack::SupportingMember => {
+            "it is a built-in lesson for a member under tests, tools, examples or docs".into()
+        }
+        HeldBack::OldRevert => format!("it was reverted over {REVERT_DAYS} days ago"),
+        HeldBack::TrivialFix => "it is a trivial fix from the git history".into(),
+        HeldBack::EmptySession => "the session has no summary, telling prompt or changed file".into(),
+    }
 }

@@ -12,6 +12,7 @@ use crate::git::FormerNames;
 use crate::lore::{Layers, Lore};
 use crate::model::{Id, Kind, Outcome, Result, Status, excerpt, is_within, one_line, path_of};
 use crate::retrieval::packet::{self, Section};
+use crate::retrieval::resolve::Occasion;
 use crate::storage::index::EntryMeta;
 use crate::storage::overlay;
 
@@ -83,9 +84,9 @@ pub fn run(lore: &Lore, files: &[String]) -> Result<Precheck> {
     let layers = lore.layers()?;
     check.about = problems_on(&layers, &check.files)?;
     if !check.about.is_empty() {
-        let here = lore.unfiltered();
+        let (here, rule) = (lore.unfiltered(), lore.delivery_rule(Occasion::Use));
         let mut all = layers.resolve_ids(check.about.keys().copied(), &here)?;
-        all.retain(|it| it.is_shown() && check.about.contains_key(&it.meta.id));
+        all.retain(|it| it.is_shown() && rule.allows(it) && check.about.contains_key(&it.meta.id));
         all.retain(|it| matches!(Section::of(it), Some(Section::Failed | Section::OpenIssues)));
         all.sort_by_key(|it| std::cmp::Reverse((it.meta.changed, it.meta.id)));
         check.entries = view::of_candidates(&layers, &all)?;

@@ -4,7 +4,7 @@ use std::io::{BufRead, BufReader};
 use std::process::Stdio;
 
 use jiff::Timestamp;
-use xxhash_rust::xxh3::xxh3_64_with_seed;
+use xxhash_rust::xxh3::{xxh3_64, xxh3_64_with_seed};
 
 use super::Repository;
 use crate::model::{Error, Result, Time};
@@ -36,6 +36,15 @@ pub struct Commit {
     pub deleted: Vec<String>,
     /// A hash of the changed files before and after, so rewording does not change it. `None` for no files.
     pub diff_hash: Option<u64>,
+    /// One for each of `files`.
+    pub contents: Vec<ContentChange>,
+}
+
+/// Hashes of a file's path and content, before and after a commit.
+#[derive(Debug, Clone, Copy)]
+pub struct ContentChange {
+    pub before: u64,
+    pub after: u64,
 }
 
 /// How much of the history is read.
@@ -94,13 +103,18 @@ fn parse(output: impl BufRead, mut visit: impl FnMut(Commit)) {
         let [parents, seconds, author, subject, body] =
             std::array::from_fn(|_| fields.next().unwrap_or_default());
         let written = seconds.parse().ok().and_then(|seconds| Timestamp::from_second(seconds).ok());
-        let (mut files, mut deleted, mut diff) = (Vec::new(), Vec::new(), None);
+        let (mut files, mut deleted, mut contents, mut diff) = (Vec::new(), Vec::new(), Vec::new(), None);
         while let Some(change) = fields.next_if(|field| field.trim_start().starts_with(':')) {
             let path = fields.next().unwrap_or_default();
             let is_deleted = change.ends_with('D');
+            let mut blobs = change.split(' ').skip(2);
+            let [before, after] = std::array::from_fn(|_| {
+                xxh3_64_with_seed(blobs.next().unwrap_or_default().as_bytes(), xxh3_64(path.as_bytes()))
+            });
             diff = Some(xxh3_64_with_seed((change + &path).as_bytes(), diff.unwrap_or(0)));
             if files.len() < MAX_FILES {
                 deleted.extend(is_deleted.then(|| path.clone()));
+                contents.push(ContentChange { before, after });
                 files.push(path);
             }
         }
@@ -116,6 +130,7 @@ fn parse(output: impl BufRead, mut visit: impl FnMut(Commit)) {
             files,
             deleted,
             diff_hash: diff,
+            contents,
         });
     }
 }

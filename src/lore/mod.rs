@@ -2,6 +2,7 @@
 
 mod batch;
 mod branch;
+mod built_in;
 mod caller;
 mod candidates;
 mod config;

@@ -4,7 +4,8 @@ use super::Lore;
 use super::project::Project;
 use crate::detect::{self, Request, Subjects};
 use crate::model::{DependencyDepth, Scope, Stack};
-use crate::retrieval::resolve::{Candidate, StackView};
+use crate::os::system;
+use crate::retrieval::resolve::{Candidate, DeliveryRule, Occasion, StackView};
 
 impl Lore {
     pub fn stack(&self, depth: DependencyDepth) -> &Stack {
@@ -42,6 +43,12 @@ impl Lore {
 
     pub fn stack_view<'s>(&self, stack: &'s Stack, depth: DependencyDepth) -> StackView<'s> {
         StackView { stack, members: stack.members_at(&self.project.start), depth: Some(depth) }
+    }
+
+    /// The rule for what an agent in the working folder is given on `occasion`.
+    pub fn delivery_rule<'q>(&self, occasion: Occasion<'q>) -> DeliveryRule<'q> {
+        let main_members = self.stack(DependencyDepth::Direct).main_members_at(&self.project.start);
+        DeliveryRule { occasion, main_members, now: system::now() }
     }
 
     fn detect(&self, depth: DependencyDepth, subjects: Subjects) -> Stack {

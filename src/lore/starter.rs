@@ -84,6 +84,10 @@ impl Lore {
     }
 }
 
+pub(super) fn lesson_id(lesson: &StarterLesson) -> Id {
+    Id::derive(&[STARTER, &lesson.id])
+}
+
 fn event(lesson: &StarterLesson) -> Event {
     let mut errors = lesson.error.iter().chain(&lesson.errors).map(|error| error.trim().to_owned());
     let content = Content {
@@ -101,6 +105,6 @@ fn event(lesson: &StarterLesson) -> Event {
         key: lesson.key,
         ..Content::default()
     };
-    let id = Id::derive(&[STARTER, &lesson.id]);
+    let id = lesson_id(lesson);
     Event::new(id, Op::Add, Time::parse(DATE).unwrap_or_default(), STARTER).with_fields(content.to_fields())
 }

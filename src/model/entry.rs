@@ -134,6 +134,11 @@ impl Content {
         }
     }
 
+    /// Whether a session's text is a saved summary rather than its first prompt.
+    pub fn is_summary(&self) -> bool {
+        self.tags.iter().any(|tag| tag == SUMMARY)
+    }
+
     pub fn is_done(&self) -> bool {
         self.progress == Some(Progress::Done.into())
     }

@@ -2,7 +2,15 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::Subject;
+use super::{Ecosystem, Subject};
+
+/// A member in a folder with one of these names supports the product, and is not part of it.
+#[rustfmt::skip]
+const SUPPORTING_FOLDERS: &[&str] = &[
+    "__tests__", "bench", "benches", "benchmark", "benchmarks", "demo", "demos", "doc", "docs", "documentation",
+    "e2e", "example", "examples", "fixtures", "fuzz", "sample", "samples", "scripts", "test", "testdata",
+    "testing", "tests", "tooling", "tools", "xtask",
+];
 
 /// What detection found in a project.
 #[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -12,6 +20,25 @@ pub struct Stack {
     pub members: Vec<String>,
     /// Sorted by subject. A subject has one row for each version and requirement in use.
     pub components: Vec<Component>,
+    /// The languages and frameworks among the components.
+    pub main_stacks: Vec<MainStack>,
+}
+
+/// What the catalog says of a language or a framework.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+pub struct MainStack {
+    pub subject: Subject,
+    pub role: StackRole,
+    pub ecosystem: Option<Ecosystem>,
+    /// The subjects of the packages that give it its version.
+    pub packages: Vec<String>,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum StackRole {
+    Language,
+    Framework,
 }
 
 /// One package or catalog stack at one version.
@@ -55,6 +82,14 @@ impl Stack {
         }
         let above = indexed().filter(|(_, dir)| super::is_within(path, dir));
         above.max_by_key(|&(at, dir)| (at > 0, dir.len())).map(|(at, _)| at).into_iter().collect()
+    }
+
+    /// [`Self::members_at`], without those in a folder of tests, tools, examples or docs below `path`.
+    pub fn main_members_at(&self, path: &str) -> Members {
+        let depth = if path == "." { 0 } else { path.split('/').count() };
+        let is_supporting = |name: &str| SUPPORTING_FOLDERS.iter().any(|it| it.eq_ignore_ascii_case(name));
+        let is_main = |&member: &usize| !self.members[member].split('/').skip(depth).any(is_supporting);
+        self.members_at(path).iter().filter(is_main).collect()
     }
 }
 

@@ -74,6 +74,11 @@ impl Time {
         self.timestamp().strftime("%Y-%m-%d").to_string()
     }
 
+    /// Such as `Dec 22`.
+    pub fn day(self) -> String {
+        self.timestamp().strftime("%b %-d").to_string()
+    }
+
     pub fn month(self) -> String {
         self.timestamp().strftime("%Y-%m").to_string()
     }

@@ -24,7 +24,7 @@ fn a_lesson_reaches_every_repo_on_its_version_and_no_other() {
     let id = shop.id(&["add", AXUM, "--scope", "cargo:axum@>=0.8"]);
 
     let packet = format!(
-        "<stacklore>\nLessons from earlier work. Stack: axum 0.8.4.\n## Gotchas\n- axum >=0.8: {AXUM} [{}]\n</stacklore>\n",
+        "<stacklore>\nLessons from earlier work. Stack: axum 0.8.4, rust.\n## Gotchas\n- axum >=0.8: {AXUM} [{}]\n</stacklore>\n",
         &id[..8]
     );
     assert_eq!(billing.ok(&["context"]), packet);
@@ -41,10 +41,13 @@ fn a_lesson_reaches_every_repo_on_its_version_and_no_other() {
 }
 
 #[test]
-fn this_checkout_gets_starter_lessons_on_a_fresh_machine() {
-    let packet = Sandbox::fresh().folder(env!("CARGO_MANIFEST_DIR")).json(&["context"]);
+fn this_checkout_gets_no_starter_lesson_for_its_test_tools() {
+    let checkout = Sandbox::fresh().folder(env!("CARGO_MANIFEST_DIR"));
+    let packet = checkout.json(&["context", "--query", "toml eslint pytest pydantic"]);
     let entries = packet["entries"].as_array().unwrap();
-    assert!(entries.len() >= 5 && entries.iter().all(|entry| entry["layer"] == "starter"), "{packet}");
+    let is_for_rust = |scope: &str| scope.starts_with("cargo:") || scope.starts_with("stack:rust");
+    assert!(!entries.is_empty() && entries.iter().all(|it| it["layer"] == "starter"), "{packet}");
+    assert!(entries.iter().all(|it| is_for_rust(it["scopes"][0].as_str().unwrap())), "{packet}");
 }
 
 #[test]

@@ -236,3 +236,72 @@ fn the_hook_follows_an_amend_of_both_the_subject_and_the_diff() {
         assert_eq!(repo.texts(&["context"]), shown);
     }
 }
+
+/// What a packet, `precheck`, a prompt and a file hook say of `db.rs`, in a new session.
+fn warnings(repo: &Folder, session: &str, prompt: &str) -> [String; 4] {
+    let read = json!({"file_path": repo.path.join("db.rs")});
+    let read = json!({"hook_event_name": "PreToolUse", "tool_name": "Read", "tool_input": read});
+    [
+        repo.ok(&["context", "--focus", "db.rs"]),
+        repo.ok(&["precheck", "db.rs"]),
+        repo.hook("claude", session, json!({"hook_event_name": "UserPromptSubmit", "prompt": prompt})),
+        repo.hook("codex", session, read),
+    ]
+}
+
+#[test]
+fn a_revert_warns_until_it_is_old_and_a_trivial_fix_never() {
+    let repo = started_repo(&Sandbox::new());
+    repo.write("db.rs", "typo").commit("Fix typo in the tenant banner");
+    repo.write("db.rs", "pool").commit("Raise the connection pool");
+    repo.git(&["revert", "--no-edit", "HEAD"]);
+    assert_eq!(added(&repo), 2);
+    assert!(warnings(&repo, "a", "Fix typo in the tenant banner").iter().all(|it| !it.contains("banner")));
+    for (days, warns) in [(179, true), (181, false)] {
+        let said =
+            warnings(&repo.with_clock_ahead(days * 24 * 60), &days.to_string(), "Raise the connection pool");
+        assert_eq!(said.each_ref().map(|it| it.contains("(reverted)")), [warns; 4], "{said:?}");
+    }
+    let later = repo.with_clock_ahead(181 * 24 * 60);
+    let explained = later.ok(&["context", "--explain"]);
+    assert!(
+        explained.contains("reverted over 180 days ago") && explained.contains("trivial fix"),
+        "{explained}"
+    );
+    assert_eq!(later.texts(&["search", "pool banner"]).len(), 2);
+}
+
+#[test]
+fn a_revert_is_forgotten_once_its_subject_or_its_content_is_back() {
+    for (content, subject) in [("pool", "Serve more users"), ("other", "Reland \"Raise the pool\" (#9)")] {
+        with_and_without_the_hook(|repo, shown| {
+            repo.write("db.rs", "pool").commit("Raise the pool");
+            repo.git(&["revert", "--no-edit", "HEAD"]);
+            repo.write("db.rs", "start again").commit("Move on");
+            assert_eq!(shown(), ["Raise the pool (reverted)"]);
+            repo.write("db.rs", content).commit(subject);
+            assert!(shown().is_empty());
+        });
+    }
+}
+
+#[test]
+fn undo_takes_back_what_nobody_touched_and_learn_brings_it_back() {
+    let repo = conventional_repo(&Sandbox::new(), "api");
+    assert_eq!(repo.ok(&["learn", "--undo"]), "Nothing to take back.\n");
+    repo.write("a.rs", "").commit("fix: close sockets");
+    repo.write("b.rs", "").commit("fix: close files");
+    repo.write("c.rs", "").commit("feat: pool");
+    repo.git(&["revert", "--no-edit", "HEAD"]);
+    let approved = repo.json(&["learn"])["conventions"][0].take();
+    repo.ok(&["approve", approved["id"].as_str().unwrap()]);
+    repo.ok(&["edit", entries(&repo, "fix")[0]["id"].as_str().unwrap(), "--text", "mine"]);
+    let state = || (repo.texts(&["list"]), repo.texts(&["review"]));
+    let (before, counts) = (state(), json!({"attempts": 1, "fixes": 1, "conventions": 1, "kept": 2}));
+    assert_eq!((repo.json(&["learn", "--undo", "--dry-run"]), state()), (counts.clone(), before.clone()));
+    for _ in 0..2 {
+        assert_eq!(repo.json(&["learn", "--undo"]), counts);
+        assert_eq!(state(), (vec!["mine".to_owned(), approved["text"].as_str().unwrap().to_owned()], vec![]));
+        assert_eq!((added(&repo), state()), (3, before.clone()));
+    }
+}

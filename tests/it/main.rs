@@ -12,6 +12,7 @@ mod curate;
 #[cfg(unix)]
 mod damage;
 mod dashboard;
+mod delivery;
 mod detect;
 #[cfg(unix)]
 mod docs;

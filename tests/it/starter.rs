@@ -49,9 +49,8 @@ fn a_project_on_a_new_version_gets_its_lessons_and_an_older_one_does_not() {
         ("requirements.txt", "pydantic==@", "2.11.0", "1.10.18"),
         ("Cargo.toml", "[package]\nname = 'a'\n[dependencies]\naxum = '=@'", "0.8.4", "0.6.20"),
     ] {
-        let [new, old] = [new, old].map(|version| {
-            user.repo(version).write(file, manifest.replace('@', version)).texts(&["context"])
-        });
+        let [new, old] = [new, old]
+            .map(|version| user.repo(version).write(file, manifest.replace('@', version)).texts(&["list"]));
         assert!(!new.is_empty() && old.iter().all(|text| !new.contains(text)), "{file}: {new:?} {old:?}");
     }
 }

@@ -49,11 +49,9 @@ fn the_next_session_of_another_agent_opens_where_the_last_one_stopped() {
         .lines()
         .map(|line| line.rsplit_once(" [").filter(|it| it.1.ends_with(']')).map_or(line, |it| it.0))
         .collect();
-    let ended = format!(
-        "- Schema done; backfill is next (claude, {}, {} min; partial; changed db.rs)",
-        &session["ended"].as_str().unwrap()[..10],
-        session["minutes"]
-    );
+    let day = session["ended"].as_str().unwrap().parse::<jiff::Timestamp>().unwrap().strftime("%b %-d");
+    let ended =
+        format!("- {day}: claude reported \"Schema done; backfill is next\" (partial) and changed db.rs");
     #[rustfmt::skip]
     assert_eq!(lines[2..lines.len() - 1], [
         "## Plan", "- Sessions to Postgres", "  | [x] Schema", "  | [ ] Backfill",
@@ -67,7 +65,7 @@ fn the_next_session_of_another_agent_opens_where_the_last_one_stopped() {
 
     repo.hook("codex", "two", event("UserPromptSubmit"));
     repo.hook("codex", "two", event("SessionEnd"));
-    assert!(repo.ok(&["context"]).contains("- Move the sessions, please (its first prompt; codex,"));
+    assert!(repo.ok(&["context"]).contains(": codex was asked \"Move the sessions, please\""));
     let newest = repo.json(&["work", "session"])["entries"][0]["id"].take();
     repo.ok(&["work", "session", "delete", newest.as_str().unwrap()]);
     assert_eq!(agent.ok("list_sessions", json!({})).lines().count(), 3);
@@ -198,11 +196,9 @@ fn a_session_that_was_cut_off_is_picked_up_with_its_staged_committed_and_deleted
         json!({"hook_event_name": "PreToolUse", "tool_name": "Edit", "tool_input": edit}),
     );
     let packet = repo.hook("codex", "two", event("SessionStart"));
-    assert!(
-        packet.contains("(its first prompt; claude, ")
-            && packet.contains("changed committed, deleted, edited, staged)"),
-        "{packet}"
-    );
+    assert!(packet.contains(": claude was asked \"Move the sessions, please\" and changed "), "{packet}");
+    let files = repo.json(&["work", "session", "list"])["entries"][0]["files"].take();
+    assert_eq!(files, json!(["committed", "deleted", "edited", "staged"]));
 }
 
 #[test]

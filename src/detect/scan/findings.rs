@@ -97,7 +97,7 @@ impl Findings {
         let direct =
             self.direct.into_iter().map(|row| (row.used, set(&[row.declared_in]), set(&[row.member])));
         let mut stack =
-            Stack { members: Vec::new(), components: merge(direct.collect(), DependencyDepth::Direct) };
+            Stack { components: merge(direct.collect(), DependencyDepth::Direct), ..Stack::default() };
         let mut transitive = Vec::new();
         for lock in self.locked {
             let (holder, sharing) = (set(&[lock.folder]), set(&lock.members));

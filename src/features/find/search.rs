@@ -11,7 +11,7 @@ use crate::features::semantic;
 use crate::features::view::{self, Listing};
 use crate::lore::{Layers, Lore};
 use crate::model::{DependencyDepth, Id, Result};
-use crate::retrieval::resolve::{Candidate, StackView};
+use crate::retrieval::resolve::{Candidate, Occasion, StackView};
 use crate::retrieval::search::{self, Prompt};
 use crate::text::output::without_packets;
 use crate::text::terms::spellings;
@@ -41,7 +41,9 @@ pub fn matching_strongly<'l>(
     let mut strong = recalled(layers, prompt, here)?;
     let prompt = Prompt::new(&without_packets(prompt));
     let overlaps = prompt.candidates(&Vec::from_iter(layers.indexes()))?;
-    let shown = resolve_hits(layers, &overlaps, here)?.into_iter().filter(Candidate::is_shown);
+    let rule = layers.lore().delivery_rule(Occasion::Prompt);
+    let shown =
+        resolve_hits(layers, &overlaps, here)?.into_iter().filter(|it| it.is_shown() && rule.allows(it));
     let mut hits: Vec<_> = shown.filter_map(|it| Some((*overlaps.get(&it.meta.id)?, it))).collect();
     hits.sort_unstable_by_key(|(overlap, it)| (Reverse(overlap.strength()), it.meta.tokens, it.meta.id));
     let mut best = 0;

@@ -12,7 +12,7 @@ use crate::model::{Aim, Component, DependencyDepth, Id, Result, Status, Subject,
 use crate::os::system;
 use crate::retrieval::packet::escape_line;
 use crate::retrieval::recall;
-use crate::retrieval::resolve::{Focus, StackView};
+use crate::retrieval::resolve::{Focus, Occasion, StackView};
 use crate::storage::index::Space;
 use crate::storage::session::{FailingCommand, SolvedError};
 use crate::storage::tally::Trigger;
@@ -166,9 +166,8 @@ impl<'t> Responder<'t> {
         let here = StackView { stack, members: stack.members_at("."), depth: Some(DependencyDepth::Direct) };
         let layers = lore.layers()?;
         let mut all = layers.resolve_for(&here)?;
-        all.retain(|candidate| {
-            self.is_new(candidate) && candidate.meta.is_lesson() && is_about(candidate, &packages)
-        });
+        let rule = lore.delivery_rule(Occasion::Use);
+        all.retain(|it| self.is_new(it) && it.meta.is_lesson() && rule.allows(it) && is_about(it, &packages));
         self.give(&layers, &here, &all, &Focus::default(), Trigger::Dependency).map(drop)
     }
 

@@ -6,14 +6,16 @@ use std::collections::BTreeSet;
 use super::Responder;
 use crate::features::work;
 use crate::lore::Lore;
-use crate::model::{Content, Id, Result, Time};
+use crate::model::{Content, Id, Result, Time, excerpt, one_line};
 use crate::os::system;
 use crate::storage::overlay;
 use crate::storage::session::{RunningSession, Session};
+use crate::text::prompt::{self, NO_PROMPT};
 
 /// A session that has edited nothing counts as ended after it has been idle this long.
 const IDLE_MILLIS: usize = 10 * 60_000;
 const MAX_FILES: usize = 200;
+const FIRST_PROMPT_CHARS: usize = 300;
 /// A file's modification time can lag the clock by this much.
 const TICK_MILLIS: usize = 20;
 
@@ -29,6 +31,17 @@ impl Responder<'_> {
         save_summary(lore, self.id, lore.author().name(), self.session, None)
             .and(work::record_merges(lore))
             .and(lore.home().store().back_up_if_due())
+    }
+
+    /// Keeps the session's first prompt, until a later one says more than a greeting or a command does.
+    pub fn note_prompt(&mut self, text: &str) {
+        let first = &mut self.session.first_prompt;
+        if first.as_deref().and_then(prompt::topic).is_some() {
+            return;
+        }
+        let line = one_line(&self.lore.gate().text(&text[..text.floor_char_boundary(16 << 10)]));
+        let kept = prompt::topic(&line).or(first.is_none().then_some(&line));
+        *first = kept.map(|kept| excerpt(kept, FIRST_PROMPT_CHARS)).or(first.take());
     }
 
     /// Records this as its agent's running session. At a start, also saves the sessions that were cut off.
@@ -82,10 +95,13 @@ fn save_summary(lore: &Lore, id: Id, agent: &str, session: &Session, ended: Opti
     if session.first_prompt.is_none() && files.is_empty() && work::find_session(lore, id.as_str()).is_err() {
         return Ok(());
     }
-    let prompt = session.first_prompt.as_deref().unwrap_or("A session with no prompt on record");
+    let first_prompt = session.first_prompt.as_deref().unwrap_or(NO_PROMPT);
     let files = files.into_iter().take(MAX_FILES).collect();
     // Keep an existing text: the agent may have saved its own summary, or a resumed session ended before.
-    let text = |old: String| if old.is_empty() { prompt.to_owned() } else { old };
-    let summary = |old: Content| Content { text: text(old.text), files, ended: ended.or(old.ended), ..old };
+    let summary = |old: Content| {
+        let is_kept = old.is_summary() || prompt::topic(&old.text).is_some();
+        let text = if is_kept { old.text } else { first_prompt.to_owned() };
+        Content { text, files, ended: ended.or(old.ended), ..old }
+    };
     work::write_session(lore, id, agent, session.started, summary).map(drop)
 }

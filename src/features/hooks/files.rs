@@ -10,7 +10,7 @@ use crate::detect::imports::{self, Imports};
 use crate::lore::Layers;
 use crate::model::{DependencyDepth, Id, Kind, Members, Outcome, Result, Scope, Subject};
 use crate::os::files;
-use crate::retrieval::resolve::{Candidate, Focus, StackView};
+use crate::retrieval::resolve::{Candidate, Focus, Occasion, StackView};
 use crate::storage::tally::Trigger;
 
 /// How much of a file is searched for imports.
@@ -57,7 +57,8 @@ impl Responder<'_> {
             it.meta.is_lesson()
                 && (is_about(it, &imported) || (it.space.layer().is_project() && is_on_file(it)))
         };
-        all.retain(|it| self.is_new(it) && (is_failure_here(it) || is_lesson_here(it)));
+        let rule = lore.delivery_rule(Occasion::Use);
+        all.retain(|it| self.is_new(it) && rule.allows(it) && (is_failure_here(it) || is_lesson_here(it)));
         self.give(&layers, &here, &all, &Focus { paths, ..Focus::default() }, Trigger::File).map(drop)
     }
 

@@ -9,7 +9,7 @@ mod start;
 use super::{curate, find, score, view};
 use crate::agents::Agent;
 use crate::lore::{Layers, Lore};
-use crate::model::{Entry, Id, Kind, Result, State, excerpt, one_line};
+use crate::model::{Entry, Id, Kind, Result, State};
 use crate::os::system;
 use crate::retrieval::packet::{Frame, Packed, Packer, Section, Size};
 use crate::retrieval::resolve::{Candidate, Focus, StackView};
@@ -21,7 +21,6 @@ use crate::text::output;
 const MAX_REPLY_TOKENS: usize = 400;
 /// The most entries given for one prompt or one error.
 const MAX_MATCHES: usize = 3;
-const FIRST_PROMPT_CHARS: usize = 300;
 
 /// One event of an agent's session.
 pub struct HookCall {
@@ -141,10 +140,7 @@ impl Responder<'_> {
             return Ok(());
         }
         let lore = self.lore;
-        self.session.first_prompt.get_or_insert_with(|| {
-            let start = &prompt[..prompt.floor_char_boundary(16 << 10)];
-            excerpt(&one_line(&lore.gate().text(start)), FIRST_PROMPT_CHARS)
-        });
+        self.note_prompt(&prompt);
         let layers = lore.layers()?;
         // People paste errors into prompts.
         if output::shows_failure(&prompt) {

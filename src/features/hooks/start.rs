@@ -10,7 +10,7 @@ use crate::lore::Layers;
 use crate::model::{Id, Kind, Result, Status, one_line};
 use crate::os::files::{self, MIB};
 use crate::retrieval::packet::{self, Size};
-use crate::retrieval::resolve::{Candidate, Focus};
+use crate::retrieval::resolve::{Candidate, Focus, Occasion};
 use crate::storage::index::Space;
 use crate::storage::tally::Trigger;
 
@@ -33,7 +33,8 @@ impl Responder<'_> {
         let others =
             all.iter().filter(|it| opening != StartKind::Resumed || it.meta.kind != Some(Kind::Session));
         let limit = Size { tokens: lore.config().tokens, bytes: self.call.max_reply_bytes };
-        let packed = context::assemble(&layers, &here, others, &focus, limit, |it| !self.is_new(it))?;
+        let rule = lore.delivery_rule(Occasion::SessionStart);
+        let packed = context::assemble(&layers, &here, others, &rule, &focus, limit, |it| !self.is_new(it))?;
         self.deliver(packed, Trigger::Start);
 
         if self.call.can_tell_person && opening != StartKind::Compacted {

@@ -63,7 +63,13 @@ pub fn record_commits(
             let is_reworded = is_dated(meta, identity.authored_at) && !unchanged.contains(&at);
             let is_back = meta.status != Status::Active && meta.kind == Some(item.kind);
             if (own.is_some() || is_reworded || is_back) && still_valid.insert(at) {
-                learned.updated += usize::from(update_entry(lore, batch, &recorded.found(at)?, item)?);
+                let found = recorded.found(at)?;
+                let count = match (found.entry.fate, item.kind) {
+                    (Fate::Withdrawn, Kind::Attempt) => &mut learned.attempts,
+                    (Fate::Withdrawn, _) => &mut learned.fixes,
+                    _ => &mut learned.updated,
+                };
+                *count += usize::from(update_entry(lore, batch, &found, item)?);
             }
             // A change that is reverted for the second time has the diff of the first.
             still_valid.extend((item.kind == Kind::Attempt).then_some(at));
@@ -91,7 +97,7 @@ pub fn record_commits(
     });
     let mut outdated: FxHashSet<usize> =
         reworded.chain(amended).filter(|at| !unchanged.contains(at)).collect();
-    for (subject, when) in &commits.reapplied {
+    for (subject, when) in commits.reapplied.iter().chain(&commits.redone) {
         let is_earlier =
             |at, meta: &EntryMeta| !still_valid.contains(&at) && meta.changed.minus_millis(999) <= *when;
         let subject = short_line(lore, subject, SUBJECT_CHARS);
@@ -222,12 +228,12 @@ fn short_line(lore: &Lore, text: &str, chars: usize) -> String {
 }
 
 /// `learn` leaves an entry alone once someone has edited, forgotten, restored or voted on it.
-fn is_untouched(layers: &Layers, found: &Found) -> Result<bool> {
+pub(super) fn is_untouched(layers: &Layers, found: &Found) -> Result<bool> {
     Ok(layers.index(found.space).events(found.entry.id)?.iter().all(|event| event.by == LEARN))
 }
 
 /// Adds an event timed just after the entry's last one, so that the entry keeps its commit's date.
-fn change(batch: &mut Batch, found: &Found, op: Op, set: Fields) -> Result<()> {
+pub(super) fn change(batch: &mut Batch, found: &Found, op: Op, set: Fields) -> Result<()> {
     let (id, layers) = (found.entry.id, batch.layers());
     let event = Event::new(id, op, found.entry.latest.next(), LEARN).with_fields(set);
     // A project that has several ids may hold the entry under each.

@@ -2,6 +2,7 @@
 
 use rustc_hash::FxHashMap;
 
+use super::redone::LaterCommits;
 use super::subject::{self, RevertEffect};
 use crate::git::Commit;
 use crate::model::{Kind, Time};
@@ -40,16 +41,19 @@ pub struct CommitEntries {
     pub found: Vec<CommitEntry>,
     /// The subject and time of each change that was reapplied after a revert.
     pub reapplied: Vec<(String, Time)>,
+    /// The subject and time of each revert whose change an ordinary commit has made again.
+    pub redone: Vec<(String, Time)>,
     /// The commits that are neither reverts nor unreverted fixes.
     pub others: Vec<CommitIdentity>,
     /// The latest revert or reapply of each change whose own commit has not been seen yet. The key is the
     /// subject without pull request numbers.
     pending_reverts: FxHashMap<String, Vec<(RevertEffect, String)>>,
+    later: LaterCommits,
 }
 
 impl CommitEntries {
     /// Commits must be added newest first. A fix that was later reverted is not recorded as a fix, and a
-    /// change that was later reapplied is not recorded as a failed attempt.
+    /// change that was later reapplied or redone is not recorded as a failed attempt.
     pub fn add(&mut self, commit: &Commit) {
         let step = |kind, subject: &str| CommitEntry {
             kind,
@@ -61,12 +65,21 @@ impl CommitEntries {
             let later = self.pending_reverts.entry(subject::strip_pr_number(change).to_owned()).or_default();
             if !later.iter().any(|(_, it)| subject::is_same_change(it, change)) {
                 later.push((effect, change.to_owned()));
-                self.found.extend((effect == RevertEffect::Reverted).then(|| step(Kind::Attempt, change)));
+                let is_reverted_later = |it: &CommitEntry| {
+                    it.kind == Kind::Attempt && subject::is_same_change(&it.subject, change)
+                };
+                match effect {
+                    RevertEffect::Reapplied => {}
+                    _ if !self.later.redo(change, commit) => self.found.push(step(Kind::Attempt, change)),
+                    _ if self.found.iter().any(is_reverted_later) => {}
+                    _ => self.redone.push((change.to_owned(), commit.authored_at)),
+                }
             }
             self.reapplied
                 .extend((effect == RevertEffect::Reapplied).then(|| (change.to_owned(), commit.authored_at)));
             return;
         }
+        self.later.add(commit);
         let last_effect =
             self.pending_reverts.get_mut(subject::strip_pr_number(&commit.subject)).and_then(|later| {
                 let at = later.iter().position(|(_, it)| subject::is_same_change(it, &commit.subject))?;

@@ -64,6 +64,10 @@ impl History {
     pub fn commit_entries(&self) -> &CommitEntries {
         &self.commit_entries
     }
+
+    pub fn into_commit_entries(self) -> CommitEntries {
+        self.commit_entries
+    }
 }
 
 fn is_bot(author: &str) -> bool {

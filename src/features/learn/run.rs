@@ -6,11 +6,13 @@ use super::commit_entries::record_commits;
 use super::commits::CommitEntries;
 use super::conventions::Convention;
 use super::history::History;
+use super::undo::is_untouched_proposal;
 use crate::features::view::EntryView;
 use crate::git::{HistoryRange, Repository, Rewrite};
 use crate::lore::{Batch, Lore};
-use crate::model::{Aim, Content, Error, Event, Id, Kind, LEARN, Op, Result, Time};
+use crate::model::{Aim, Content, Error, Event, Id, Kind, LEARN, Op, Result, Status, Time};
 use crate::os::files::Effect;
+use crate::retrieval::resolve::REVERT_DAYS;
 use crate::storage::index::Space;
 
 /// What `learn` reads.
@@ -31,7 +33,7 @@ pub struct Learned {
     pub fixes: usize,
     /// Findings that were already recorded, or that the user has forgotten or rejected.
     pub known: usize,
-    /// Entries that changed because their commit was amended, reapplied or reverted again.
+    /// Entries that changed because their commit was amended, or their change was made again.
     pub updated: usize,
 }
 
@@ -56,20 +58,48 @@ pub fn run(lore: &Lore, sources: Sources, effect: Effect, progress: impl Fn(usiz
     Ok(Learned { commits: history.commits, pull_requests, ..learned })
 }
 
-/// Records the last commit if it is a revert or a fix. If it rewrites or reapplies one, updates that entry.
+/// Records the last commit if it is a revert or a fix. If it rewrites or redoes one, updates that entry.
 pub fn last_commit(lore: &Lore) -> Result<()> {
     let (git, mut history) = (repository(lore)?, History::default());
     lore.remember_branch(crate::os::system::now());
-    git.each_commit(HistoryRange::LastCommit, |commit| history.add_commit(commit))?;
-    let (commits, rewrite) = (history.commit_entries(), git.last_rewrite());
-    if commits.found.is_empty() && commits.reapplied.is_empty() && rewrite.is_none() {
+    let mut files = Vec::new();
+    git.each_commit(HistoryRange::LastCommit, |commit| {
+        files.clone_from(&commit.files);
+        history.add_commit(commit);
+    })?;
+    let (mut commits, rewrite) = (history.into_commit_entries(), git.last_rewrite());
+    if has_recent_revert_on(lore, &files)? {
+        let mut recent = History::default();
+        git.each_commit(HistoryRange::Days(REVERT_DAYS), |commit| recent.add_commit(commit))?;
+        commits.redone = recent.into_commit_entries().redone;
+    }
+    if commits.found.is_empty()
+        && commits.reapplied.is_empty()
+        && commits.redone.is_empty()
+        && rewrite.is_none()
+    {
         return Ok(());
     }
     let amended = match &rewrite {
         Some(Rewrite::Amend(hash)) => Some(hash.as_str()),
         _ => None,
     };
-    record_findings(lore, &[], commits, amended, Effect::Write).map(drop)
+    record_findings(lore, &[], &commits, amended, Effect::Write).map(drop)
+}
+
+/// Only a commit to a reverted file can redo the change, so for most commits no more history is read.
+fn has_recent_revert_on(lore: &Lore, files: &[String]) -> Result<bool> {
+    let (layers, since, mut found) =
+        (lore.layers()?, crate::os::system::now().minus_days(REVERT_DAYS), false);
+    for index in layers.private_indexes() {
+        index.each_meta(|meta| {
+            let is_revert = meta.learned && meta.kind == Some(Kind::Attempt) && meta.status == Status::Active;
+            found |= is_revert
+                && meta.changed >= since
+                && meta.files.lines().any(|it| files.iter().any(|file| file == it));
+        })?;
+    }
+    Ok(found)
 }
 
 fn repository(lore: &Lore) -> Result<&Repository> {
@@ -101,18 +131,22 @@ fn record_findings(
     lore.write_as(effect, decide)
 }
 
-/// Proposes a convention for review, unless it has been proposed before.
+/// Proposes a convention for review, unless it has been proposed before and `--undo` did not take it back.
 fn propose(batch: &mut Batch, convention: &Convention) -> Result<Option<EntryView>> {
     let layers = batch.layers();
     let id_in = |project: Id| Id::derive(&[LEARN, project.as_str(), &convention.name]);
+    let mut seen = Time::default();
     for &project in &layers.identity().ids {
-        if layers.index(Space::Private(project)).meta(id_in(project))?.is_some() {
+        let space = Space::Private(project);
+        let Some(earlier) = layers.index(space).entry(id_in(project))? else { continue };
+        if earlier.status != Status::Forgotten || !is_untouched_proposal(layers, space, earlier.id)? {
             return Ok(None);
         }
+        seen = seen.max(earlier.latest);
     }
     let content =
         Content { kind: Kind::Convention.into(), text: convention.text.clone(), ..Content::default() };
-    let proposal = batch.event_here(id_in(layers.identity().id()), Op::Propose, Time::default());
+    let proposal = batch.event_here(id_in(layers.identity().id()), Op::Propose, seen);
     let proposal = Event { by: LEARN.to_owned(), ..proposal };
     let inactive = Event { project: None, ..proposal.clone() }.with_fields(content.to_fields());
     let inactive = batch.prepare(layers.private_space(), inactive)?;

@@ -5,6 +5,7 @@
 const TYPES: [&str; 11] =
     ["feat", "fix", "docs", "style", "refactor", "perf", "test", "build", "ci", "chore", "revert"];
 const FIX_WORDS: [&str; 5] = ["fix", "fixes", "fixed", "bugfix", "hotfix"];
+const REDO_WORDS: [&str; 5] = ["reland", "re-land", "reapply", "re-apply", "redo"];
 /// Names that look like ticket keys but are not, as in `UTF-8`.
 const STANDARDS: [&str; 8] = ["UTF", "SHA", "ISO", "RFC", "CVE", "AES", "HTTP", "PEP"];
 
@@ -72,6 +73,14 @@ fn strip_revert(subject: &str) -> Option<(bool, &str)> {
         Some(quoted(rest).unwrap_or(strip_pr_number(rest)))
     };
     Some((true, subject.strip_prefix("Revert ").and_then(quoted).or_else(typed)?))
+}
+
+/// The subject of the change that `Reland "…"` or `Redo: …` makes again, or else `subject` itself.
+pub fn strip_redo(subject: &str) -> &str {
+    let is_redo =
+        |word: &str| REDO_WORDS.iter().any(|it| it.eq_ignore_ascii_case(word.trim_end_matches(':')));
+    let change = strip_pr_number(subject).split_once(' ').filter(|(word, _)| is_redo(word));
+    change.map_or(subject, |(_, change)| change.trim_matches('"'))
 }
 
 /// Strips the ` (#12)` or ` (!12)` that GitHub or GitLab adds when it merges.

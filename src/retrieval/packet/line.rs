@@ -1,7 +1,7 @@
 //! Formats an entry as one line of a packet.
 
-use crate::model::{Content, Entry, Kind, Members, Outcome, Progress, SUMMARY, Scope, Time, one_line};
-use crate::retrieval::resolve::{self, Candidate, StackView};
+use crate::model::{Content, Entry, Kind, Members, Outcome, Progress, Scope, Time, one_line};
+use crate::retrieval::resolve::{Candidate, StackView};
 
 const MAX_NAMED: usize = 4;
 
@@ -13,8 +13,7 @@ pub(super) fn text(candidate: &Candidate, entry: &Entry, here: &StackView) -> St
         label += &format!(" (in {members})");
     }
     // A global lesson's files belong to the project that it came from, so they are not shown.
-    let is_session = content.is(Kind::Session);
-    if candidate.space.layer().is_project() && !content.files.is_empty() && !is_session {
+    if candidate.space.layer().is_project() && !content.files.is_empty() {
         label += &format!("{}{}", if label.is_empty() { "" } else { ", " }, short_list(content.files.iter()));
     }
     let mut remarks = Vec::new();
@@ -25,12 +24,7 @@ pub(super) fn text(candidate: &Candidate, entry: &Entry, here: &StackView) -> St
         remarks.extend(learned.map(|version| format!("learned on {} {version}", scope_label(subject))));
     }
     remarks.extend(candidate.meta.disputed.then(|| "disputed".to_owned()));
-    if is_session {
-        remarks.extend(session_remarks(&entry.author, entry.created, content));
-    } else {
-        remarks
-            .extend((candidate.meta.outcome == Some(Outcome::Partial)).then(|| "partly worked".to_owned()));
-    }
+    remarks.extend((candidate.meta.outcome == Some(Outcome::Partial)).then(|| "partly worked".to_owned()));
     let is_notable =
         |it: &Progress| *it == Progress::Blocked || (*it == Progress::Started && content.is(Kind::Task));
     remarks.extend(candidate.meta.progress.filter(is_notable).map(|it| it.to_string()));
@@ -50,7 +44,7 @@ pub fn session_remarks(agent: &str, created: Time, session: &Content) -> Vec<Str
     let minutes = session.ended.zip(session.started).map(|(ended, started)| ended.minutes_since(started));
     let length = minutes.map(|minutes| format!(", {minutes} min")).unwrap_or_default();
     let remarks = [
-        (!session.tags.iter().any(|tag| tag == SUMMARY)).then(|| "its first prompt".to_owned()),
+        (!session.is_summary()).then(|| "its first prompt".to_owned()),
         Some(format!("{agent}, {}{length}", session.ended.unwrap_or(created).date())),
         session.outcome.as_ref().map(ToString::to_string),
         (!session.files.is_empty()).then(|| format!("changed {}", short_list(session.files.iter()))),
@@ -65,16 +59,6 @@ pub fn scope_label(scope: &str) -> String {
     range.map_or_else(|| name.to_owned(), |range| format!("{name} {range}"))
 }
 
-/// Each package or tool in the entry's scopes, with the version that this project uses.
-pub(super) fn stack_items(entry: &Entry, here: &StackView) -> Vec<String> {
-    let scopes = entry.content.scopes.iter().filter_map(|scope| scope.parse::<Scope>().ok());
-    let item =
-        |scope: Scope| Some(format!("{} {}", scope.subject.name(), resolve::version_here(here, &scope)?));
-    let mut items: Vec<String> = scopes.filter_map(item).map(|item| escape_line(&one_line(&item))).collect();
-    items.dedup();
-    items
-}
-
 /// The names of the workspace `members`, or `None` if they include every relevant member but the root.
 fn member_names(members: &Members, here: &StackView) -> Option<String> {
     here.members.difference(members).iter().find(|&member| member != 0)?;
@@ -82,7 +66,7 @@ fn member_names(members: &Members, here: &StackView) -> Option<String> {
     Some(short_list(names.map(|name| if name == "." { "the root" } else { name })))
 }
 
-fn short_list(names: impl Iterator<Item = impl AsRef<str>>) -> String {
+pub(super) fn short_list(names: impl Iterator<Item = impl AsRef<str>>) -> String {
     let names: Vec<_> = names.collect();
     let shown = names.iter().take(MAX_NAMED).map(AsRef::as_ref).collect::<Vec<_>>().join(", ");
     if names.len() > MAX_NAMED { format!("{shown} and {} more", names.len() - MAX_NAMED) } else { shown }

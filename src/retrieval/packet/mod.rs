@@ -1,8 +1,10 @@
 //! Packs ranked entries into a text that stays within a budget.
 
 mod choice;
+mod header;
 mod line;
 mod section;
+mod session;
 
 use std::cmp::Reverse;
 use std::collections::{BTreeMap, BinaryHeap};
@@ -13,7 +15,7 @@ pub use line::{escape_line, escape_tags, scope_label, session_remarks};
 pub use section::Section;
 
 use super::resolve::{Candidate, Rank, StackView};
-use crate::model::{Entry, Id, Result, one_line};
+use crate::model::{Entry, Id, Members, Result, one_line};
 use crate::text::tokens;
 
 /// The fewest tokens that a line needs besides its text: a dash, an id and a newline.
@@ -21,9 +23,12 @@ const LINE_OVERHEAD: usize = 5;
 /// After this many entries have been read and did not fit, the budget counts as full.
 const MAX_MISSES: usize = 32;
 const MAX_REQUEUED: usize = 64;
-const MAX_STACK_ITEMS: usize = 12;
+const MAX_STACK_ITEMS: usize = 8;
 /// The percentage of the budget that work in progress may use when there are also lessons.
 const WORK_PERCENT: usize = 40;
+/// Built-in lessons take at most one part in this many of a packet's budget, and the main stack one in this many.
+const BUILT_IN_PARTS: usize = 4;
+const MAIN_STACK_PARTS: usize = 8;
 
 #[derive(Debug, Clone, Copy, Default)]
 pub struct Size {
@@ -97,6 +102,14 @@ struct Chosen<'j, 't> {
     stack: Vec<String>,
 }
 
+/// What a packet has, and a reply in mid-session or the managed block has not.
+struct Extras {
+    /// The first items of the header.
+    main_stack: Vec<String>,
+    /// The most tokens that built-in lessons may take.
+    built_in_tokens: usize,
+}
+
 /// One section's entries that are not yet chosen, as indexes into `Packer::ranked`.
 #[derive(Default)]
 struct Queue {
@@ -116,12 +129,34 @@ pub struct Packer<'p, 'j, 't> {
 impl<'j, 't> Packer<'_, 'j, 't> {
     /// `read` loads a candidate's full entry. It is called only for candidates that may fit.
     pub fn pack(&self, read: impl Fn(&Candidate<'t>) -> Result<Entry>) -> Result<Packed<'j, 't>> {
-        let (mut lines, used) = self.choose(read)?;
-        self.add_bodies(&mut lines, used);
+        self.pack_with(Extras { main_stack: Vec::new(), built_in_tokens: usize::MAX }, read)
+    }
+
+    /// Like [`Self::pack`], with a header that names the languages and frameworks of `main_members`, and with
+    /// only a share of the budget for built-in lessons.
+    pub fn pack_packet(
+        &self,
+        main_members: &Members,
+        read: impl Fn(&Candidate<'t>) -> Result<Entry>,
+    ) -> Result<Packed<'j, 't>> {
+        let mut main_stack = header::main_items(self.here.stack, main_members);
+        while tokens::count(&stack_sentence(&main_stack)) > self.limit.tokens / MAIN_STACK_PARTS {
+            main_stack.pop();
+        }
+        self.pack_with(Extras { main_stack, built_in_tokens: self.limit.tokens / BUILT_IN_PARTS }, read)
+    }
+
+    fn pack_with(
+        &self,
+        mut extras: Extras,
+        read: impl Fn(&Candidate<'t>) -> Result<Entry>,
+    ) -> Result<Packed<'j, 't>> {
+        let (mut lines, used) = self.choose(&mut extras, read)?;
+        self.add_bodies(&mut lines, used, extras.built_in_tokens);
         // Token counts of lines need not add up to that of the joined text, so count the result too.
         while !lines.is_empty() {
             let order = reading_order(&lines);
-            let text = self.render(&lines, &order);
+            let text = self.render(&extras.main_stack, &lines, &order);
             let size = Size::of(&text);
             if size.is_within(self.limit) {
                 let omitted = self.ranked.len() - lines.len();
@@ -137,12 +172,17 @@ impl<'j, 't> Packer<'_, 'j, 't> {
         Ok(Packed { omitted: self.ranked.len(), ..Packed::default() })
     }
 
-    fn choose(&self, read: impl Fn(&Candidate<'t>) -> Result<Entry>) -> Result<(Vec<Chosen<'j, 't>>, Size)> {
+    /// Takes what the chosen lines use from `extras.built_in_tokens`.
+    fn choose(
+        &self,
+        extras: &mut Extras,
+        read: impl Fn(&Candidate<'t>) -> Result<Entry>,
+    ) -> Result<(Vec<Chosen<'j, 't>>, Size)> {
         let mut queues: BTreeMap<Section, Queue> = BTreeMap::new();
         let mut oversized = Vec::new();
         for (at, &(candidate, section, rank)) in self.ranked.iter().enumerate() {
             // An entry that needs over half the budget gets only the space that the others leave.
-            if rank.focus <= 1 && usize::from(candidate.meta.tokens) > self.limit.tokens / 2 {
+            if rank.focus <= 1 && least_tokens(candidate, section) > self.limit.tokens / 2 {
                 oversized.push((rank, at));
             } else {
                 queues.entry(section).or_default().waiting.push((rank, at));
@@ -150,10 +190,11 @@ impl<'j, 't> Packer<'_, 'j, 't> {
         }
         oversized.sort_unstable();
         let footer = Size::of(&footer(self.ranked.len()));
-        let mut used = Size::of(&format!("{}\n{}", self.frame.opening, self.frame.closing));
-        let (mut lines, mut stack, mut misses) = (Vec::new(), Vec::new(), 0);
+        let (mut lines, mut stack, mut misses) = (Vec::new(), extras.main_stack.clone(), 0);
+        let Frame { opening, closing, .. } = self.frame;
+        let mut used = Size::of(&format!("{opening}{}\n{closing}", stack_sentence(&stack)));
         let shortest =
-            self.ranked.iter().map(|(candidate, ..)| usize::from(candidate.meta.tokens)).min().unwrap_or(0);
+            self.ranked.iter().map(|&(it, section, _)| least_tokens(it, section)).min().unwrap_or(0);
         let (mut requeued, has_lessons) = (0, self.ranked.iter().any(|(_, section, _)| !section.is_work()));
         let available = self.limit.tokens.saturating_sub((used + footer).tokens);
         let mut work_room =
@@ -169,7 +210,8 @@ impl<'j, 't> Packer<'_, 'j, 't> {
             }
             let room =
                 if section.is_work() { room.min(work_room.saturating_sub(LINE_OVERHEAD)) } else { room };
-            if room < candidate.meta.tokens.into() {
+            let share = if candidate.is_built_in { extras.built_in_tokens } else { usize::MAX };
+            if room.min(share.saturating_sub(LINE_OVERHEAD)) < least_tokens(candidate, section) {
                 continue;
             }
             let entry = read(candidate)?;
@@ -195,12 +237,16 @@ impl<'j, 't> Packer<'_, 'j, 't> {
                     (size, line.body) = (with_steps, steps);
                 }
             }
+            if size.tokens > share {
+                continue;
+            }
             if section.is_work() && size.tokens > work_room {
                 // This is not a miss, because lessons may still fit. Stop adding work if almost no room is
                 // left.
                 work_room = if work_room < 8 * LINE_OVERHEAD { 0 } else { work_room };
             } else if (reserved + size).is_within(self.limit) {
                 work_room -= if section.is_work() { size.tokens } else { 0 };
+                extras.built_in_tokens -= if candidate.is_built_in { size.tokens } else { 0 };
                 used += size;
                 queue.spent += size.tokens;
                 stack.extend(line.stack.iter().cloned());
@@ -220,8 +266,12 @@ impl<'j, 't> Packer<'_, 'j, 't> {
         section: Section,
         rank: Rank,
     ) -> Chosen<'j, 't> {
-        let text = format!("- {}\n", (self.frame.escape)(&line::text(candidate, &entry, self.here)));
-        let stack = if self.frame.lists_stack { line::stack_items(&entry, self.here) } else { Vec::new() };
+        let text = match section {
+            Section::LastSession => session::text(&entry, &format!("{}- ", self.heading(section))),
+            _ => line::text(candidate, &entry, self.here),
+        };
+        let text = format!("- {}\n", (self.frame.escape)(&text));
+        let stack = if self.frame.lists_stack { header::lesson_items(&entry, self.here) } else { Vec::new() };
         Chosen { candidate, entry, rank, section, text, body: String::new(), stack }
     }
 
@@ -237,12 +287,16 @@ impl<'j, 't> Packer<'_, 'j, 't> {
         line.stack.iter().fold(size, |size, item| size + Size::of(&format!(" {item},")))
     }
 
-    fn add_bodies(&self, lines: &mut [Chosen], mut used: Size) {
-        for line in lines.iter_mut().filter(|line| line.body.is_empty()) {
+    fn add_bodies(&self, lines: &mut [Chosen], mut used: Size, mut built_in_tokens: usize) {
+        for line in
+            lines.iter_mut().filter(|line| line.body.is_empty() && line.section != Section::LastSession)
+        {
             let body = self.body(&line.entry, self.limit.tokens.saturating_sub(used.tokens));
-            let with_body = used + Size::of(&body);
-            if with_body.is_within(self.limit) {
-                (used, line.body) = (with_body, body);
+            let size = Size::of(&body);
+            let built_in = if line.candidate.is_built_in { size.tokens } else { 0 };
+            if (used + size).is_within(self.limit) && built_in <= built_in_tokens {
+                built_in_tokens -= built_in;
+                (used, line.body) = (used + size, body);
             }
         }
     }
@@ -268,14 +322,10 @@ impl<'j, 't> Packer<'_, 'j, 't> {
         format!("{} {}\n", self.frame.heading, section.title())
     }
 
-    fn render(&self, lines: &[Chosen], order: &[usize]) -> String {
-        let mut stack: Vec<&str> = lines.iter().flat_map(|line| &line.stack).map(String::as_str).collect();
+    fn render(&self, main_stack: &[String], lines: &[Chosen], order: &[usize]) -> String {
+        let mut stack: Vec<String> = lines.iter().flat_map(|line| line.stack.clone()).collect();
         stack.sort_unstable();
-        let mut text = self.frame.opening.to_owned();
-        if !stack.is_empty() {
-            text += &format!(" Stack: {}.", stack.join(", "));
-        }
-        text.push('\n');
+        let mut text = format!("{}{}\n", self.frame.opening, stack_sentence(&[main_stack, &stack].concat()));
         let last_work = order.iter().rfind(|&&at| lines[at].section.resumes_work());
         for section in order.chunk_by(|&a, &b| lines[a].section == lines[b].section) {
             text += &self.heading(lines[section[0]].section);
@@ -293,6 +343,15 @@ impl Packed<'_, '_> {
     pub fn ids(&self) -> impl Iterator<Item = Id> {
         self.entries.iter().map(|(candidate, _)| candidate.meta.id)
     }
+}
+
+/// The fewest tokens that an entry's text can take. Only a session's text is ever cut.
+fn least_tokens(candidate: &Candidate, section: Section) -> usize {
+    if section == Section::LastSession { 1 } else { candidate.meta.tokens.into() }
+}
+
+fn stack_sentence(items: &[String]) -> String {
+    if items.is_empty() { String::new() } else { format!(" Stack: {}.", items.join(", ")) }
 }
 
 fn footer(omitted: usize) -> String {

@@ -2,10 +2,12 @@
 //! the branch. It does no I/O.
 
 mod branch;
+mod delivery;
 mod fit;
 mod rank;
 
 pub use branch::{BranchContext, VisibleBranches, VisibleTimes};
+pub use delivery::{DeliveryRule, HeldBack, Occasion, REVERT_DAYS};
 pub use fit::{Fit, Misfit, StackView, version_here};
 pub use rank::{Focus, Rank};
 use rustc_hash::{FxHashMap, FxHashSet};
@@ -42,12 +44,14 @@ pub struct Candidate<'t> {
     pub fit: Fit,
     pub withheld: Option<Withheld>,
     pub state: Option<State>,
+    /// Whether it ships with the binary, or is an unedited copy of a lesson that does.
+    pub is_built_in: bool,
 }
 
 impl<'t> Candidate<'t> {
     /// An unresolved candidate. There can be thousands, so [`resolve`] updates them without copying.
     pub fn new(space: Space, meta: EntryMeta<'t>) -> Self {
-        Self { meta, space, fit: Fit::default(), withheld: None, state: None }
+        Self { meta, space, fit: Fit::default(), withheld: None, state: None, is_built_in: false }
     }
 
     pub fn status(&self) -> Status {
@@ -57,7 +61,7 @@ impl<'t> Candidate<'t> {
         }
     }
 
-    /// False for a built-in lesson, and for a copy of one in any layer.
+    /// False for a starter lesson, and for a copy of one in any layer.
     pub fn is_users_own(&self) -> bool {
         self.space.layer().is_users_own() && !self.meta.shipped
     }

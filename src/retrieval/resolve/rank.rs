@@ -25,6 +25,7 @@ pub struct Focus<'t> {
 pub struct Rank {
     pub focus: u32,
     is_users_own: bool,
+    is_not_built_in: bool,
     is_undoubted: bool,
     specificity: u8,
     confirmed: u16,
@@ -49,6 +50,7 @@ impl Focus<'_> {
         Rank {
             focus: words + meta.files.lines().map(|file| self.file_score(file)).max().unwrap_or(0),
             is_users_own: candidate.is_users_own(),
+            is_not_built_in: !candidate.is_built_in,
             is_undoubted: !meta.disputed && fit.incompatible_scope.is_none(),
             specificity: fit.specificity + u8::from(meta.progress == Some(Progress::Started)),
             confirmed: meta.confirmed,

@@ -5,7 +5,8 @@ use serde::{Deserialize, Serialize};
 use crate::model::{
     Entry, Id, Kind, LEARN, Named, Outcome, Progress, STARTER, Status, Time, one_line, path_of,
 };
-use crate::text::tokens;
+use crate::text::trivial_fix::is_trivial_fix;
+use crate::text::{prompt, tokens};
 
 /// An entry without its text. A list is one string with one item on each line.
 #[derive(Debug, Clone, Serialize, Deserialize)]
@@ -37,6 +38,8 @@ pub struct EntryMeta<'a> {
     pub key: bool,
     /// Whether it is a revert or a fix from the git history.
     pub learned: bool,
+    /// Whether it is a learned fix of a typo or the like, or a session with nothing to tell.
+    pub trivial: bool,
     /// The tokens of its text, which is the least that it can cost in a packet.
     pub tokens: u16,
 }
@@ -70,6 +73,7 @@ impl<'a> EntryMeta<'a> {
             shipped: entry.author == STARTER,
             key: content.key,
             learned: entry.author == LEARN && !content.is_lesson(),
+            trivial: is_trivial(entry),
             tokens: tokens::count(&one_line(&content.text)).try_into().unwrap_or(u16::MAX),
         };
         postcard::to_stdvec(&meta).unwrap_or_default()
@@ -95,6 +99,16 @@ impl<'a> EntryMeta<'a> {
 
     pub fn is_lesson(&self) -> bool {
         self.kind.is_some_and(Kind::is_lesson)
+    }
+}
+
+fn is_trivial(Entry { content, author, .. }: &Entry) -> bool {
+    match content.kind.known() {
+        Some(Kind::Fix) => author == LEARN && is_trivial_fix(&content.text, &content.files),
+        Some(Kind::Session) => {
+            !content.is_summary() && content.files.is_empty() && prompt::topic(&content.text).is_none()
+        }
+        _ => false,
     }
 }
 
