@@ -8,7 +8,7 @@ use clap_complete::Shell;
 use super::options::{IdArg, IdArgs};
 use super::{
     attach, code, context, curate, detect, export, impact, import, init, learn, list, mcp, overview,
-    precheck, projects, record, review, score, search, semantic, setup, sync, visualize, watch, work,
+    precheck, projects, record, review, score, search, semantic, setup, sync, visualize, watch, why, work,
 };
 
 pub const EXAMPLES: &str = "\
@@ -79,6 +79,8 @@ pub enum Command {
     Index(code::Index),
     /// Grade how much the memory has helped in this project
     Score(score::Score),
+    /// Show what agents were told in this project, when, and what set it off
+    Why(why::Why),
     /// Open the dashboard in your browser, or write it as one HTML file
     Visualize(visualize::Visualize),
     /// Record bursts of edits to a file, so that `precheck` can warn of them

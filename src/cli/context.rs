@@ -11,7 +11,7 @@ use super::render::{FAINT, HEADING, ID, counted};
 use super::terminal::Terminal;
 use crate::agents::launch;
 use crate::features::context::{self, ContextRequest, Packet};
-use crate::features::score;
+use crate::features::score::{self, Cause, Recipient};
 use crate::lore::Lore;
 use crate::model::{Result, Time, excerpt, one_line};
 use crate::storage::tally::Trigger;
@@ -46,7 +46,12 @@ impl Context {
 
     pub fn run(self, lore: &Lore, terminal: &Terminal) -> Result<()> {
         let packet = context::packet(lore, &self.request(None))?;
-        score::log_printed(lore, Trigger::Start, &packet.entries);
+        score::log_printed(
+            lore,
+            Trigger::Start,
+            Cause::Text("the agent ran `stacklore context`"),
+            &packet.entries,
+        );
         let entries = counted(packet.omitted, "entry applies", "entries apply");
         let none_fits = format!("{entries} here, and none fits in {} tokens.", packet.budget);
         terminal.notice_if(packet.text.is_empty() && packet.omitted > 0, none_fits);
@@ -110,7 +115,8 @@ impl Wrap {
         let mut explained = Page::default();
         explanation(&mut explained, &packet);
         terminal.eprint(&explained);
-        score::log_delivered(lore, Trigger::Start, &packet.entries, packet.tokens);
+        let (to, cause) = (Recipient::named(&self.agent), Cause::Text("`stacklore wrap` started the agent"));
+        score::log_delivered(lore, to, Trigger::Start, cause, &packet.entries, packet.tokens);
         let code = launch.run()?;
         if self.agent == "clipboard" && !packet.text.is_empty() {
             terminal.notices([format!("Copied {} tokens to the clipboard.", packet.tokens)]);

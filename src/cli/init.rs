@@ -80,7 +80,7 @@ pub struct Inject {
     /// The block's budget in tokens, which is saved in .stacklore/config.toml
     #[arg(short, long, value_name = "N")]
     tokens: Option<usize>,
-    /// Change nothing, and fail if a block is out of date; for CI
+    /// Change nothing, and fail if a block has a missing, extra or changed lesson; for CI
     #[arg(long)]
     check: bool,
 }

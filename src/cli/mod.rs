@@ -32,6 +32,7 @@ mod sync;
 mod terminal;
 mod visualize;
 mod watch;
+mod why;
 mod work;
 
 use std::path::PathBuf;
@@ -71,6 +72,7 @@ fn start(command: Command, folder: PathBuf, terminal: &Terminal) -> Result<ExitC
     };
     let lore = open(Home::find()?, &folder, Author::of_this_process())?;
     let result = run(command, &lore, terminal);
+    terminal.notices(features::inject::stale_notice(&lore));
     terminal.warn(lore.take_warnings());
     result
 }
@@ -97,6 +99,7 @@ fn run(command: Command, lore: &Lore, terminal: &Terminal) -> Result<ExitCode> {
         Command::Map(output) => output.run(&features::overview::map(lore)?, lore, terminal),
         Command::Summary(output) => output.run(&features::overview::summary(lore)?, lore, terminal),
         Command::Score(score) => score.run(lore, terminal),
+        Command::Why(why) => why.run(lore, terminal),
         Command::Visualize(visualize) => visualize.run(lore, terminal),
         Command::Index(index) => index.run(lore, terminal),
         Command::Work(work) => work.run(lore, terminal),

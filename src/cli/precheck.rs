@@ -6,7 +6,8 @@ use clap::Args;
 
 use super::render::{HEADING, counted};
 use super::terminal::Terminal;
-use crate::features::{precheck, score};
+use crate::features::precheck;
+use crate::features::score::{self, Cause};
 use crate::lore::Lore;
 use crate::model::{Error, Result};
 use crate::storage::tally::Trigger;
@@ -24,7 +25,7 @@ pub struct Precheck {
 impl Precheck {
     pub fn run(self, lore: &Lore, terminal: &Terminal) -> Result<ExitCode> {
         let check = precheck::run(lore, &self.files)?;
-        score::log_printed(lore, Trigger::Warning, &check.entries);
+        score::log_printed(lore, Trigger::Warning, Cause::Text(&check.files.join(", ")), &check.entries);
         terminal.result(&check, |page, check| {
             if !check.entries.is_empty() || !check.churn.is_empty() {
                 page.styled_line(HEADING, "stacklore knows of trouble in these files:");

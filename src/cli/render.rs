@@ -6,8 +6,10 @@ use super::page::Page;
 use crate::features::change::Written;
 use crate::features::find::Details;
 use crate::features::view::{EntryView, Listing};
-use crate::model::{excerpt, one_line};
+use crate::features::why::DeliveryView;
+use crate::model::{PERSON, excerpt, one_line};
 use crate::retrieval::packet::scope_label;
+use crate::storage::tally::Trigger;
 
 pub const ID: Style = AnsiColor::Yellow.on_default();
 pub const LABEL: Style = AnsiColor::Cyan.on_default();
@@ -67,7 +69,8 @@ pub fn written(page: &mut Page, written: &Written) {
     summary_line(page, &written.entry);
 }
 
-pub fn details(page: &mut Page, Details { entry, withheld, related, attachments, history }: &Details) {
+pub fn details(page: &mut Page, details: &Details) {
+    let Details { entry, withheld, related, attachments, history, deliveries, delivery_count } = details;
     page.styled(ID, entry.id.as_str()).line(format!("  {}, {}, {}", entry.kind, entry.layer, entry.status));
     page.styled_line(HEADING, if entry.purged { "(purged)" } else { &entry.text });
     if let Some(body) = &entry.body {
@@ -119,6 +122,17 @@ pub fn details(page: &mut Page, Details { entry, withheld, related, attachments,
         page.plain("\n").styled_line(HEADING, "Related");
         related.iter().for_each(|entry| row(page.plain("  "), entry));
     }
+    if !deliveries.is_empty() {
+        page.plain("\n").styled_line(HEADING, "Deliveries");
+        for delivery in deliveries {
+            page.styled(FAINT, format!("  {}  ", delivery.at.minute()));
+            page.line(format!("to {}, because {}", recipient(delivery), reason(delivery)));
+        }
+        if *delivery_count > deliveries.len() {
+            let (more, id) = (delivery_count - deliveries.len(), entry.id.short());
+            page.styled_line(FAINT, format!("  {more} more: `stacklore why {id} --limit 0` shows all."));
+        }
+    }
     if history.len() > 1 {
         page.plain("\n").styled_line(HEADING, "History");
         for event in history {
@@ -128,4 +142,31 @@ pub fn details(page: &mut Page, Details { entry, withheld, related, attachments,
                 .line(format!("{} by {}{text}", event.op, event.by));
         }
     }
+}
+
+/// `claude, session k3f9x2ab`.
+pub fn recipient(delivery: &DeliveryView) -> String {
+    let agent = if delivery.agent == PERSON { "you" } else { &delivery.agent };
+    delivery
+        .session
+        .map_or_else(|| agent.to_owned(), |session| format!("{agent}, session {}", session.short()))
+}
+
+/// What set off a delivery, worded to follow "because".
+pub fn reason(delivery: &DeliveryView) -> String {
+    let reason = match delivery.trigger {
+        Trigger::Start => {
+            return delivery.cause.as_deref().unwrap_or("a session or a task started").to_owned();
+        }
+        Trigger::Prompt => "words in a prompt matched",
+        Trigger::File => "the agent read or edited a file",
+        Trigger::Error => "a known error appeared",
+        Trigger::Dependency => "a dependency was added or changed",
+        Trigger::Mistake => "the agent wrote a known mistake",
+        Trigger::Warning => "a file has a failed attempt or an open issue",
+        Trigger::Search => "the agent searched",
+        Trigger::Passed => "the failing command passed",
+        Trigger::Asked => "a command passed after failing several times",
+    };
+    delivery.cause.as_ref().map_or_else(|| reason.to_owned(), |cause| format!("{reason}: {cause}"))
 }

@@ -7,7 +7,8 @@ use clap::Args;
 use super::options::Filters;
 use super::render::{self, none_found};
 use super::terminal::{Terminal, read_output};
-use crate::features::{find, score};
+use crate::features::find;
+use crate::features::score::{self, Cause};
 use crate::lore::Lore;
 use crate::model::{Error, Result};
 use crate::storage::tally::Trigger;
@@ -33,7 +34,7 @@ impl Search {
         let progress = |done, total| super::semantic::show_embedding(terminal, done, total);
         let listing = find::search(lore, &self.words.join(" "), &filter, &progress)?;
         terminal.notice_if(listing.entries.is_empty(), none_found("Nothing matches", filter.all));
-        score::log_printed(lore, Trigger::Search, &listing.entries);
+        score::log_printed(lore, Trigger::Search, Cause::Text(&self.words.join(" ")), &listing.entries);
         terminal.result(&listing, render::listing)
     }
 }
@@ -51,10 +52,11 @@ impl Recall {
             return Err(Error::usage("`recall` reads a command's output on stdin")
                 .with_hint("try `cargo test 2>&1 | stacklore recall`"));
         }
-        let listing = find::recall(lore, &read_output(lore, "-".as_ref())?, self.all)?;
+        let output = read_output(lore, "-".as_ref())?;
+        let listing = find::recall(lore, &output, self.all)?;
         let unknown = none_found("No lesson or fixed issue has this error", self.all);
         terminal.notice_if(listing.entries.is_empty(), unknown);
-        score::log_printed(lore, Trigger::Error, &listing.entries);
+        score::log_printed(lore, Trigger::Error, Cause::Output(&output), &listing.entries);
         // Only an issue has a state.
         let remedies =
             listing.entries.iter().map(|it| it.state.map(|_| find::remedies(lore, it.id)).transpose());

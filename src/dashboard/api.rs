@@ -121,7 +121,9 @@ impl Change {
                 vec![curate::edit(lore, id, &Edit { text, body, scopes, mistake, ..Edit::default() })?]
             }
         };
-        let messages = written.iter().flat_map(|it| std::iter::once(&it.summary).chain(&it.notices));
+        let stale = crate::features::inject::stale_notice(lore);
+        let messages =
+            written.iter().flat_map(|it| std::iter::once(&it.summary).chain(&it.notices)).chain(&stale);
         Ok(json!({"said": Vec::from_iter(messages), "id": written.first().map(|it| it.entry.id)}))
     }
 }

@@ -26,4 +26,5 @@ pub mod setup;
 pub mod sync;
 pub mod view;
 pub mod watch;
+pub mod why;
 pub mod work;

@@ -5,7 +5,7 @@ use std::cell::OnceCell;
 use super::Lore;
 use super::layers::{Found, Layers};
 use super::project::Identity;
-use crate::model::{self, Content, DependencyDepth, Entry, Error, Event, Fields, Id, Op, Result, Time};
+use crate::model::{self, Content, DependencyDepth, Entry, Error, Event, Fields, Id, Kind, Op, Result, Time};
 use crate::os::files::Effect;
 use crate::os::system;
 use crate::storage::index::Space;
@@ -65,6 +65,7 @@ impl Lore {
         writer: Result<Writer>,
         before: Time,
     ) -> Result<()> {
+        self.mark_changed(may_change_lessons(&events));
         let (for_overlay, for_store): (Vec<_>, Vec<_>) =
             events.into_iter().partition(|(space, _)| *space == Space::Repo);
 
@@ -76,7 +77,7 @@ impl Lore {
             let rows = identity.register(&self.project, self.gate)?;
             let change = Change { events: for_store, rows };
             writer.as_ref().map_err(Error::clone)?.commit(&change)?;
-            change.purges().then(|| self.clear_cache()).transpose()?;
+            self.clean_up_after_purge(&change)?;
             self.remember_branch(before);
         } else if let (Ok(writer), false) = (&writer, for_overlay.is_empty()) {
             // Write to the overlay even if registering the project in the store fails.
@@ -110,7 +111,18 @@ impl Lore {
         if !change.events.is_empty() || !change.rows.is_empty() {
             writer.commit(&change)?;
         }
-        change.purges().then(|| self.clear_cache()).transpose().map(|purged| purged.is_some())
+        self.mark_changed(may_change_lessons(&change.events));
+        self.clean_up_after_purge(&change).map(|()| change.purges())
+    }
+
+    /// Erases what the cache and the delivery log hold on the entries that `change` purged.
+    fn clean_up_after_purge(&self, change: &Change) -> Result<()> {
+        if !change.purges() {
+            return Ok(());
+        }
+        let purged = change.events.iter().filter(|(_, event)| event.is(Op::Purge));
+        self.clear_cache()?;
+        self.home.tally().erase_causes(&Vec::from_iter(purged.map(|(_, event)| event.entry)))
     }
 
     /// Registers this project in the store, and returns its id.
@@ -130,6 +142,18 @@ impl Lore {
             |cause| Error::new(format!("cannot clear the cache: {cause}")).with_hint("check its permissions");
         self.home.cache().clear().map_err(failed)
     }
+}
+
+/// The entries of `events` that [`Lore::take_changed`] reports.
+fn may_change_lessons(events: &[(Space, Clean)]) -> impl Iterator<Item = (Space, Id)> {
+    let adds_no_lesson = |event: &Event| {
+        let kind = event.set.get("kind").and_then(|kind| kind.as_str()?.parse::<Kind>().ok());
+        event.is(Op::Add)
+            && kind.is_some_and(|kind| !kind.is_lesson())
+            && !event.set.contains_key("supersedes")
+    };
+    let events = events.iter().filter(|(space, _)| matches!(space, Space::Global | Space::Repo));
+    events.filter(move |(_, event)| !adds_no_lesson(event)).map(|(space, event)| (*space, event.entry))
 }
 
 impl<'b> Batch<'b> {

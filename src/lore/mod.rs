@@ -31,6 +31,7 @@ pub use workspace::{DEFAULT_WORKSPACE, WORKSPACE_VARIABLE};
 
 use crate::detect::catalog::OwnStacks;
 use crate::model::{Error, Id, Result, Stack};
+use crate::storage::index::Space;
 use crate::storage::overlay::{self, Overlay, Settings};
 use crate::text::gate::Gate;
 
@@ -48,6 +49,7 @@ pub struct Lore {
     own_stacks: OnceCell<OwnStacks>,
     stacks: [OnceCell<Stack>; 2],
     warnings: RefCell<Vec<String>>,
+    changed: RefCell<Vec<(Space, Id)>>,
 }
 
 impl Lore {
@@ -79,6 +81,7 @@ impl Lore {
             own_stacks: OnceCell::new(),
             stacks: Default::default(),
             warnings: RefCell::default(),
+            changed: RefCell::default(),
             home,
             config,
             author,
@@ -113,6 +116,15 @@ impl Lore {
                 known.push(warning);
             }
         }
+    }
+
+    /// The global and overlay entries written since the last call, except new ones that are not lessons.
+    pub fn take_changed(&self) -> Vec<(Space, Id)> {
+        self.changed.take()
+    }
+
+    pub fn mark_changed(&self, entries: impl IntoIterator<Item = (Space, Id)>) {
+        self.changed.borrow_mut().extend(entries);
     }
 
     pub fn overlay(&self) -> Option<Overlay> {

@@ -9,6 +9,7 @@ use crate::features::curate::{self, Edit, Vote};
 use crate::features::find::{self, Filter};
 use crate::features::input::{self, Draft, Location, Mistake};
 use crate::features::record::{self, Destination};
+use crate::features::score::Cause;
 use crate::features::view::Listing;
 use crate::model::MAX_TEXT_CHARS;
 use crate::storage::tally::Trigger;
@@ -59,9 +60,12 @@ const GET_CONTEXT: Tool = Tool {
             (0, 0) if !lore.is_in_project() => Reply::new("This folder is not a project. Pass `project`."),
             (0, 0) => Reply::new("Nothing is recorded for this project or its stack yet."),
             (0, _) => Reply::new("No entry fits the budget. Raise `tokens`."),
-            _ => {
-                Reply::within(packet.budget, packet.text).log_delivery(lore, Trigger::Start, &packet.entries)
-            }
+            _ => Reply::within(packet.budget, packet.text).log_delivery(
+                lore,
+                Trigger::Start,
+                Cause::Text("the agent called get_context"),
+                &packet.entries,
+            ),
         })
     },
 };
@@ -75,7 +79,12 @@ const GET_GLOBAL_GOTCHAS: Tool = Tool {
     run: |lore, arguments| {
         let found = find::library_lessons(lore, arguments.text("library"), MAX_LIMIT)?;
         Ok(entries::listing("Lessons from earlier work.", &found, "No lesson is known for that here.")
-            .log_delivery(lore, Trigger::Search, &found.entries))
+            .log_delivery(
+                lore,
+                Trigger::Search,
+                Cause::Text(arguments.text("library").unwrap_or_default()),
+                &found.entries,
+            ))
     },
 };
 
@@ -95,7 +104,12 @@ const RECALL_ERROR: Tool = Tool {
         }
         let unknown = "This error is not known. Once you find its cause, call add_gotcha with the `error`.";
         let reply = entries::listing("This error was seen before.", &found, unknown);
-        Ok(reply.log_delivery(lore, Trigger::Error, &found.entries))
+        Ok(reply.log_delivery(
+            lore,
+            Trigger::Error,
+            Cause::Output(arguments.required("output")),
+            &found.entries,
+        ))
     },
 };
 
@@ -149,7 +163,7 @@ const SEARCH_EVENTS: Tool = Tool {
         let filter = Filter { limit, all: !lore.is_in_project(), ..Filter::default() };
         let found = find::search(lore, arguments.required("query"), &filter, &|_, _| ())?;
         Ok(entries::listing("Entries that match.", &found, "Nothing matches. Try fewer or other words.")
-            .log_delivery(lore, Trigger::Search, &found.entries))
+            .log_delivery(lore, Trigger::Search, Cause::Text(arguments.required("query")), &found.entries))
     },
 };
 

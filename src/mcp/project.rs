@@ -7,6 +7,7 @@ use super::parameter::{Arguments, Parameter, Shape};
 use super::reply::{self, Reply};
 use super::tool::{Effect, Tool};
 use crate::features::input::Draft;
+use crate::features::score::Cause;
 use crate::features::view::{Listing, Markup, Overview};
 use crate::features::{overview, precheck, record, score};
 use crate::lore::Lore;
@@ -85,7 +86,7 @@ const PRECHECK_FILE: Tool = Tool {
         let clear = "No warnings: this file has no failed attempt and no open issue.";
         let heading = format!("Earlier trouble with this file.\n{churn}");
         Ok(entries::listing(heading.trim_end(), &found, if churn.is_empty() { clear } else { &heading })
-            .log_delivery(lore, Trigger::Warning, &found.entries))
+            .log_delivery(lore, Trigger::Warning, Cause::Text(&check.files.join(", ")), &found.entries))
     },
 };
 

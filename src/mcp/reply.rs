@@ -1,6 +1,6 @@
 //! A tool's reply: text within a token limit, with stored text escaped so that it cannot pose as stacklore's.
 
-use crate::features::score;
+use crate::features::score::{self, Cause, Recipient};
 use crate::features::view::EntryView;
 use crate::lore::Lore;
 use crate::model::{Error, excerpt, one_line};
@@ -39,15 +39,27 @@ impl Reply {
         Self::within(MAX_TOKENS, text)
     }
 
-    /// Logs, for `score`, which of `entries` this reply includes.
-    pub fn log_delivery(self, lore: &Lore, trigger: Trigger, entries: &[EntryView]) -> Self {
+    /// Logs, for `why` and `score`, which of `entries` this reply includes.
+    pub fn log_delivery(self, lore: &Lore, trigger: Trigger, cause: Cause, entries: &[EntryView]) -> Self {
         let shown = entries.iter().take_while(|entry| self.text.contains(entry.id.short())).count();
-        score::log_delivered(lore, trigger, &entries[..shown], Size::of(&self.text).tokens);
+        score::log_delivered(
+            lore,
+            Recipient::caller(lore),
+            trigger,
+            cause,
+            &entries[..shown],
+            Size::of(&self.text).tokens,
+        );
         self
     }
 
     pub fn with_images(self, images: Vec<(Format, Vec<u8>)>) -> Self {
         Self { images, ..self }
+    }
+
+    pub fn with_notice(self, notice: Option<String>) -> Self {
+        let Some(notice) = notice else { return self };
+        Self { text: truncate(format!("{}\n{}\n", self.text.trim_end(), line(&notice)), self.tokens), ..self }
     }
 
     pub fn with_warnings(self, warnings: Vec<String>) -> Self {

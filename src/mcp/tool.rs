@@ -7,7 +7,7 @@ use rmcp::model::{JsonObject, ToolAnnotations};
 
 use super::parameter::{self, Arguments, Parameter, Shape};
 use super::reply::Reply;
-use crate::features::work;
+use crate::features::{inject, work};
 use crate::lore::{Author, Home, Lore};
 use crate::model::{Error, Result};
 
@@ -59,7 +59,8 @@ impl Tool {
                 lore.require_project()?;
             }
             work::heartbeat(&lore);
-            Ok((self.run)(&lore, &arguments)?.with_warnings(lore.take_warnings()))
+            let reply = (self.run)(&lore, &arguments)?.with_notice(inject::stale_notice(&lore));
+            Ok(reply.with_warnings(lore.take_warnings()))
         })
     }
 }

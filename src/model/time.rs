@@ -74,6 +74,10 @@ impl Time {
         self.timestamp().strftime("%Y-%m-%d").to_string()
     }
 
+    pub fn minute(self) -> String {
+        self.timestamp().strftime("%Y-%m-%d %H:%M UTC").to_string()
+    }
+
     pub fn month(self) -> String {
         self.timestamp().strftime("%Y-%m").to_string()
     }

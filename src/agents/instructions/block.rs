@@ -30,7 +30,8 @@ pub enum Position {
 }
 
 pub fn new_file(front_matter: &str, body: &str) -> Vec<u8> {
-    format!("{front_matter}{}\n", with_markers(body)).into_bytes()
+    let gap = if front_matter.is_empty() { "" } else { "\n" };
+    format!("{front_matter}{gap}{}\n", with_markers(body)).into_bytes()
 }
 
 fn with_markers(body: &str) -> String {
@@ -62,11 +63,19 @@ impl Document {
         self.block.is_some()
     }
 
+    pub fn block_text(&self) -> Option<String> {
+        let block = self.block.as_ref()?;
+        let bytes = &self.bytes[self.offset(block.start)..self.offset(block.end)];
+        Some(files::decode([&self.bytes[..self.bom_len], bytes].concat()))
+    }
+
     /// Whether the file holds nothing but `front_matter` and the block, as [`new_file`] writes it.
     pub fn is_only_ours(&self, front_matter: &str) -> bool {
         self.block.as_ref().is_some_and(|block| {
-            self.ascii[..block.start].lines().eq(front_matter.lines())
-                && self.ascii[block.end..].trim().is_empty()
+            // Release 0.1.0 left no blank line after the front matter.
+            let above = &self.ascii[..block.start];
+            let above = if front_matter.is_empty() { above } else { above.trim_end() };
+            above.lines().eq(front_matter.lines()) && self.ascii[block.end..].trim().is_empty()
         })
     }
 
@@ -92,7 +101,7 @@ impl Document {
         let forward = |at: usize| at + line_end_after(&self.ascii[at..]);
         let past = forward(block.end);
         let follows_blank_line = back(block.start) == 0 || back(back(block.start)) < back(block.start);
-        let range = if block.start == self.top() {
+        let range = if block.start == self.top() && (forward(past) > past || !follows_blank_line) {
             block.start..forward(past)
         } else if past == block.end {
             back(back(block.start))..past
@@ -104,7 +113,7 @@ impl Document {
         self.splice(range, "")
     }
 
-    /// The offset where the text starts, after any front matter.
+    /// The offset where the text starts, after any front matter and the blank line that follows it.
     fn top(&self) -> usize {
         let mut lines = lines(&self.ascii);
         let is_rule = |line: &Range<usize>| self.ascii[line.clone()].trim_end() == "---";
@@ -113,14 +122,17 @@ impl Document {
         // Text between two `---` lines is not front matter if it holds a code fence or an HTML comment.
         let is_front_matter =
             |&end: &usize| !["```", "~~~", "<!--"].iter().any(|syntax| self.ascii[..end].contains(syntax));
-        below.filter(is_front_matter).unwrap_or(0)
+        below.filter(is_front_matter).map_or(0, |below| below + line_end_after(&self.ascii[below..]))
     }
 
     fn splice(&self, range: Range<usize>, text: &str) -> Vec<u8> {
-        let width = if self.encoding == Encoding::Utf8 { 1 } else { 2 };
-        let offset = |unit: usize| self.bom_len + unit * width;
         let encoded = self.encoding.encode(&text.replace('\n', self.line_end()));
-        [&self.bytes[..offset(range.start)], &encoded, &self.bytes[offset(range.end)..]].concat()
+        [&self.bytes[..self.offset(range.start)], &encoded, &self.bytes[self.offset(range.end)..]].concat()
+    }
+
+    /// The position in `bytes` of a position in `ascii`.
+    fn offset(&self, unit: usize) -> usize {
+        self.bom_len + unit * if self.encoding == Encoding::Utf8 { 1 } else { 2 }
     }
 
     /// The line ending of the begin marker's line, or else of the first line.

@@ -3,6 +3,7 @@
 
 mod block;
 mod choice;
+mod items;
 #[cfg(test)]
 mod tests;
 
@@ -14,6 +15,7 @@ pub use block::fuzz as fuzz_block;
 pub use block::{BEGIN, END};
 use block::{Document, Position, SIZE_LIMIT};
 use choice::Target;
+pub use items::{list_items, without_layout};
 use serde::Serialize;
 
 use super::Agent;
@@ -40,6 +42,9 @@ pub struct Change {
     pub path: String,
     pub action: Action,
     pub notice: Option<String>,
+    /// The block that the file has now, with its markers.
+    #[serde(skip)]
+    pub old_block: Option<String>,
     #[serde(skip)]
     root: PathBuf,
     #[serde(skip)]
@@ -188,9 +193,10 @@ impl<'a> TargetFile<'a> {
     }
 
     fn change(self, action: Action, after: Option<Vec<u8>>) -> Change {
+        let old_block = self.document.as_ref().and_then(Document::block_text);
         let before = self.document.map(|document| document.bytes().to_vec());
         let (root, real) = (self.root.to_owned(), self.target.real.clone());
-        Change { path: self.path, action, notice: None, root, real, before, after }
+        Change { path: self.path, action, notice: None, old_block, root, real, before, after }
     }
 }
 

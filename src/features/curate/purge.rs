@@ -43,6 +43,7 @@ pub fn purge(lore: &Lore, id: &str) -> Result<Written> {
             attach::purge_attachments(batch, |_, it| ids.contains(&it.origin) || ids.contains(&it.family))?;
         Ok((found, all, spared, attachments))
     })?;
+    lore.home().tally().erase_causes(&Vec::from_iter(erased.iter().map(|it| it.entry.id)))?;
     let mut notices = Vec::from_iter(spared.iter().map(Found::short_id).map(|id| {
         format!(
             "Kept {id}, which has the same text but another body; `stacklore forget --purge {id}` erases it."

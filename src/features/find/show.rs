@@ -1,12 +1,15 @@
-//! `show`: one entry with its related entries, its attachments and its history.
+//! `show`: one entry with its related entries, its attachments, its history and its deliveries.
 
 use serde::Serialize;
 
 use crate::features::attach::{self, Attached};
 use crate::features::view::{self, EntryView};
+use crate::features::why::{self, DeliveryView};
 use crate::lore::Lore;
 use crate::model::{DependencyDepth, Event, Result};
 use crate::storage::index::Space;
+
+const MAX_DELIVERIES: usize = 10;
 
 #[derive(Debug, Serialize)]
 pub struct Details {
@@ -18,6 +21,9 @@ pub struct Details {
     pub related: Vec<EntryView>,
     pub attachments: Vec<Attached>,
     pub history: Vec<Event>,
+    /// The latest times that it was given in this project, newest first, and how many there were in all.
+    pub deliveries: Vec<DeliveryView>,
+    pub delivery_count: usize,
 }
 
 pub fn show(lore: &Lore, id: &str) -> Result<Details> {
@@ -33,7 +39,10 @@ pub fn show(lore: &Lore, id: &str) -> Result<Details> {
     let mut others = layers.resolve_ids(named, &here.unfiltered())?;
     others.retain(|candidate| candidate.meta.id != id);
     others.sort_by_key(|candidate| candidate.meta.changed);
+    let deliveries = why::deliveries_of(&layers, &found.entry)?;
     Ok(Details {
+        delivery_count: deliveries.len(),
+        deliveries: deliveries.into_iter().take(MAX_DELIVERIES).collect(),
         withheld,
         related: view::of_candidates(&layers, &others)?,
         attachments: attach::attached_to(&layers, &found.entry)?,

@@ -5,10 +5,13 @@ use xxhash_rust::xxh3::xxh3_64;
 
 use super::end::changed_files;
 use super::files::is_about;
-use super::{CommandStatus, MAX_MATCHES, Responder, in_order};
-use crate::features::{find, score};
+use super::{CommandStatus, MAX_MATCHES, Moment, Responder, in_order};
+use crate::features::find;
+use crate::features::score::Cause;
 use crate::lore::Layers;
-use crate::model::{Aim, Component, DependencyDepth, Id, Result, Status, Subject, excerpt, one_line};
+use crate::model::{
+    Aim, Component, DependencyDepth, Id, Result, Status, Subject, distinct, excerpt, one_line,
+};
 use crate::os::system;
 use crate::retrieval::packet::escape_line;
 use crate::retrieval::recall;
@@ -65,12 +68,14 @@ impl<'t> Responder<'t> {
             self.mention_proposal(layers, text)?;
         }
         matches.retain(|candidate| self.session.recalled.insert(candidate.meta.family()));
-        let given = self.give(layers, &here, &matches, &in_order(&matches), Trigger::Error)?;
+        let is_prompt = matches!(self.call.moment, Moment::Prompt(_));
+        let cause = if is_prompt { Cause::Prompt(text) } else { Cause::Output(text) };
+        let given = self.give(layers, &here, &matches, &in_order(&matches), Trigger::Error, cause)?;
         if let Some(too_long) = matches.first().filter(|_| given.is_empty()) {
             let id = too_long.meta.id;
             let pointer = format!("This error is known from earlier work: `stacklore show {}`.", id.short());
-            self.say(&pointer)
-                .inspect(|&cost| score::count_delivery(self.lore, Trigger::Error, vec![id], cost));
+            let cause = cause.describe(self.lore.gate(), layers.entry(too_long)?.content.all_errors());
+            self.say(&pointer).inspect(|&cost| self.log(Trigger::Error, &cause, vec![id], cost));
         }
         Ok(ids)
     }
@@ -132,7 +137,7 @@ impl<'t> Responder<'t> {
             return;
         };
         if !helped_by.is_empty() {
-            return score::count_delivery(lore, Trigger::Passed, helped_by.into_iter().collect(), 0);
+            return self.log(Trigger::Passed, task, helped_by.into_iter().collect(), 0);
         }
         if times < MIN_FAILURES || error.is_empty() || !self.session.asked.insert(key) {
             return;
@@ -147,7 +152,7 @@ impl<'t> Responder<'t> {
              (like `--scope 'npm:zod@>=4'`). The error and the changed files are attached for you.",
             escape_line(&excerpt(&lore.gate().text(task), 60)).replace('`', "'"),
         );
-        self.say(&request).inspect(|&tokens| score::count_delivery(lore, Trigger::Asked, Vec::new(), tokens));
+        self.say(&request).inspect(|&tokens| self.log(Trigger::Asked, "", Vec::new(), tokens));
     }
 
     fn dependencies(&mut self, line: &CommandLine) -> Result<()> {
@@ -169,7 +174,9 @@ impl<'t> Responder<'t> {
         all.retain(|candidate| {
             self.is_new(candidate) && candidate.meta.is_lesson() && is_about(candidate, &packages)
         });
-        self.give(&layers, &here, &all, &Focus::default(), Trigger::Dependency).map(drop)
+        packages.retain(|package| all.iter().any(|candidate| is_about(candidate, &[package])));
+        let named = distinct(packages.iter().map(|package| package.name().to_owned()).collect()).join(", ");
+        self.give(&layers, &here, &all, &Focus::default(), Trigger::Dependency, Cause::Text(&named)).map(drop)
     }
 
     /// The direct dependencies that were added or changed version since the last call.

@@ -7,6 +7,7 @@ use rustc_hash::FxHashSet;
 
 use super::{Access, Responder};
 use crate::detect::imports::{self, Imports};
+use crate::features::score::Cause;
 use crate::lore::Layers;
 use crate::model::{DependencyDepth, Id, Kind, Members, Outcome, Result, Scope, Subject};
 use crate::os::files;
@@ -58,7 +59,16 @@ impl Responder<'_> {
                 && (is_about(it, &imported) || (it.space.layer().is_project() && is_on_file(it)))
         };
         all.retain(|it| self.is_new(it) && (is_failure_here(it) || is_lesson_here(it)));
-        self.give(&layers, &here, &all, &Focus { paths, ..Focus::default() }, Trigger::File).map(drop)
+        let named = paths.join(", ");
+        self.give(
+            &layers,
+            &here,
+            &all,
+            &Focus { paths, ..Focus::default() },
+            Trigger::File,
+            Cause::Text(&named),
+        )
+        .map(drop)
     }
 
     fn imports_of(&self, path: &str, written: &str) -> Option<Imports> {

@@ -6,7 +6,8 @@ mod files;
 mod mail;
 mod start;
 
-use super::{curate, find, score, view};
+use super::score::{self, Cause, Recipient};
+use super::{curate, find, view};
 use crate::agents::Agent;
 use crate::lore::{Layers, Lore};
 use crate::model::{Entry, Id, Kind, Result, State, excerpt, one_line};
@@ -156,7 +157,8 @@ impl Responder<'_> {
             self.is_new(candidate) && Section::of(candidate).is_some_and(|it| it != Section::LastSession)
         });
         matches.truncate(MAX_MATCHES);
-        self.give(&layers, &here, &matches, &in_order(&matches), Trigger::Prompt).map(drop)
+        self.give(&layers, &here, &matches, &in_order(&matches), Trigger::Prompt, Cause::Prompt(&prompt))
+            .map(drop)
     }
 
     fn is_new(&self, candidate: &Candidate) -> bool {
@@ -171,6 +173,7 @@ impl Responder<'_> {
         entries: &[Candidate],
         focus: &Focus,
         trigger: Trigger,
+        cause: Cause,
     ) -> Result<Vec<Id>> {
         let opening = match trigger {
             Trigger::Error => "<stacklore>\nThis error is known from earlier work.",
@@ -194,10 +197,10 @@ impl Responder<'_> {
         let frame = Frame { opening, ..Frame::PACKET };
         let packed = Packer { frame, limit, here, ranked: &ranked, git_activity: &[] }.pack(read)?;
         self.tokens_left -= packed.tokens;
-        Ok(self.deliver(packed, trigger))
+        Ok(self.deliver(packed, trigger, cause))
     }
 
-    fn deliver(&mut self, packed: Packed, trigger: Trigger) -> Vec<Id> {
+    fn deliver(&mut self, packed: Packed, trigger: Trigger, cause: Cause) -> Vec<Id> {
         let ids: Vec<Id> = packed.ids().collect();
         if !ids.is_empty() {
             self.session.given.extend(packed.entries.iter().map(|(candidate, _)| candidate.meta.family()));
@@ -207,9 +210,19 @@ impl Responder<'_> {
             let (warnings, others): (Vec<_>, Vec<_>) = packed.entries.iter().partition(|it| is_warning(it.0));
             let trigger = if warnings.is_empty() { trigger } else { Trigger::Warning };
             let counted = warnings.iter().chain(&others).map(|(it, _)| it.meta.id).collect();
-            score::count_delivery(self.lore, trigger, counted, packed.tokens);
+            let contents = packed.entries.iter().map(|(_, entry)| &entry.content);
+            let wording =
+                contents.flat_map(|it| [&it.text].into_iter().chain(&it.scopes).chain(it.all_errors()));
+            self.log(trigger, &cause.describe(self.lore.gate(), wording), counted, packed.tokens);
         }
         ids
+    }
+
+    /// Logs a delivery to this session, for `why` and `score`.
+    fn log(&self, trigger: Trigger, cause: &str, entries: Vec<Id>, tokens: usize) {
+        let (agent, agent_session) = (self.lore.author().name(), self.call.session.as_deref());
+        let to = Recipient { agent, session: Some(self.id), agent_session };
+        score::log(self.lore, to, trigger, cause, entries, tokens);
     }
 
     /// Adds text that is not an entry to the reply, if it fits. Returns its cost in tokens.

@@ -6,10 +6,11 @@ use std::collections::BTreeSet;
 use super::{Responder, StartKind};
 use crate::agents::{instructions, launch};
 use crate::features::context;
+use crate::features::score::Cause;
 use crate::lore::Layers;
-use crate::model::{Id, Kind, Result, Status, one_line};
+use crate::model::{Id, Kind, Result, Status};
 use crate::os::files::{self, MIB};
-use crate::retrieval::packet::{self, Size};
+use crate::retrieval::packet::Size;
 use crate::retrieval::resolve::{Candidate, Focus};
 use crate::storage::index::Space;
 use crate::storage::tally::Trigger;
@@ -34,7 +35,12 @@ impl Responder<'_> {
             all.iter().filter(|it| opening != StartKind::Resumed || it.meta.kind != Some(Kind::Session));
         let limit = Size { tokens: lore.config().tokens, bytes: self.call.max_reply_bytes };
         let packed = context::assemble(&layers, &here, others, &focus, limit, |it| !self.is_new(it))?;
-        self.deliver(packed, Trigger::Start);
+        let cause = match opening {
+            StartKind::Fresh => "the session started",
+            StartKind::Resumed => "the session resumed",
+            StartKind::Compacted => "the context was compacted",
+        };
+        self.deliver(packed, Trigger::Start, Cause::Text(cause));
 
         if self.call.can_tell_person && opening != StartKind::Compacted {
             let proposals = layers.index(Space::Review).metas_from(b"")?;
@@ -60,8 +66,12 @@ impl Responder<'_> {
         let wrapped = std::env::var_os(launch::CONTEXT_FILE).filter(|_| opening != StartKind::Resumed);
         text.extend(wrapped.and_then(|path| files::read_text(path.as_ref(), 8 * MIB).ok()));
         let mut given = BTreeSet::new();
-        // An entry's line ends with its short id in brackets.
-        let lines = text.lines().filter_map(|line| Some((line.strip_suffix(']')?.rsplit_once('[')?.1, line)));
+        let items =
+            Vec::from_iter(instructions::list_items(&text).into_iter().map(instructions::without_layout));
+        // An entry's line has its short id in brackets.
+        let lines = items.iter().flat_map(|item| {
+            item.split('[').skip(1).filter_map(move |rest| Some((rest.split_once(']')?.0, item.as_str())))
+        });
         let lines: FxHashMap<&str, &str> = lines.collect();
         if lines.is_empty() {
             return Ok(given);
@@ -70,8 +80,7 @@ impl Responder<'_> {
         let listed: FxHashMap<Id, &str> = listed.collect();
         for candidate in all.iter().filter(|candidate| candidate.is_shown()) {
             let Some(line) = listed.get(&candidate.meta.family()) else { continue };
-            let words = packet::escape_line(&one_line(&layers.entry(candidate)?.content.text));
-            if line.contains(&words) || line.contains(&instructions::escape_markdown(&words)) {
+            if line.contains(&instructions::without_layout(&layers.entry(candidate)?.content.text)) {
                 given.insert(candidate.meta.family());
             }
         }

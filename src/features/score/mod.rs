@@ -1,17 +1,21 @@
 //! `score`: how much the memory has helped. It is computed from the delivery log, so an entry that was
 //! never delivered does not affect it.
 
+mod cause;
 mod estimate;
+mod log;
 mod points;
 mod text;
 
 use std::collections::{BTreeMap, BTreeSet};
 
+pub use cause::Cause;
 use estimate::Estimates;
+pub use log::{Recipient, deliveries, log, log_delivered, log_printed};
 use points::ScoreCategory;
 use serde::Serialize;
 
-use super::view::{self, EntryView};
+use super::view;
 use crate::lore::Lore;
 use crate::model::{Id, Result, Status, Time};
 use crate::os::system;
@@ -70,15 +74,14 @@ impl Observed {
 /// This project's score, over the last 30 days unless `since` is given.
 pub fn run(lore: &Lore, since: Option<Time>) -> Result<Score> {
     let since = since.map_or_else(|| system::now().parse_relative(DEFAULT_PERIOD), Ok)?;
-    let deliveries = lore.home().tally().read(project_key(lore), lore.project().folder_alias(), since);
+    let deliveries = deliveries(lore, since, &[]);
     let (mut observed, mut days) = (Observed::default(), BTreeMap::<String, Observed>::new());
     for delivery in &deliveries {
         observed.add(delivery);
         days.entry(delivery.at.date()).or_default().add(delivery);
     }
-    let log_delivered: BTreeSet<Id> =
-        deliveries.iter().flat_map(|delivery| &delivery.entries).copied().collect();
-    let parts = points::parts(&deliveries, log_delivered.len(), count_stale(lore, &log_delivered)?);
+    let delivered: BTreeSet<Id> = deliveries.iter().flat_map(|delivery| &delivery.entries).copied().collect();
+    let parts = points::parts(&deliveries, delivered.len(), count_stale(lore, &delivered)?);
     let score = parts.iter().map(|part| part.points).sum();
     Ok(Score {
         grade: points::grade(score),
@@ -93,29 +96,6 @@ pub fn run(lore: &Lore, since: Option<Time>) -> Result<Score> {
     })
 }
 
-pub fn count_delivery(lore: &Lore, occasion: Trigger, entries: Vec<Id>, tokens: usize) {
-    let (folder, agent) = (project_key(lore), lore.author().name().to_owned());
-    let alias = lore.project().folder_alias();
-    lore.home().tally().add(&Delivery { at: system::now(), folder, alias, agent, occasion, entries, tokens });
-}
-
-/// Logs that `entries` were delivered, unless there are none. `tokens` is what they cost a model to read.
-pub fn log_delivered(lore: &Lore, occasion: Trigger, entries: &[EntryView], tokens: usize) {
-    if !entries.is_empty() {
-        count_delivery(lore, occasion, entries.iter().map(|entry| entry.id).collect(), tokens);
-    }
-}
-
-/// [`delivered`] for a command's output. For a person, only recalled errors and warnings count as help.
-pub fn log_printed(lore: &Lore, occasion: Trigger, entries: &[EntryView]) {
-    if lore.is_agent() {
-        let tokens = entries.iter().map(|entry| crate::text::tokens::count(&entry.text)).sum();
-        log_delivered(lore, occasion, entries, tokens);
-    } else if matches!(occasion, Trigger::Error | Trigger::Warning) {
-        log_delivered(lore, occasion, entries, 0);
-    }
-}
-
 /// How many of these entries are still shown, although they are stale or disputed.
 fn count_stale(lore: &Lore, ids: &BTreeSet<Id>) -> Result<usize> {
     let layers = lore.layers()?;
@@ -123,8 +103,4 @@ fn count_stale(lore: &Lore, ids: &BTreeSet<Id>) -> Result<usize> {
     all.retain(|it| ids.contains(&it.meta.id) && it.is_shown());
     let entries = view::of_candidates(&layers, &all)?;
     Ok(entries.iter().filter(|it| it.status == Status::Active && it.stale.is_some()).count())
-}
-
-fn project_key(lore: &Lore) -> Id {
-    Id::of_path(lore.project().main_root())
 }

@@ -64,7 +64,9 @@ impl Tag {
 }
 
 fn is_packet_line(line: &str) -> bool {
-    line.trim().is_empty() || ["- ", "#", "  "].iter().any(|it| line.starts_with(it)) || line.contains(NAME)
+    line.trim().is_empty()
+        || ["- ", "#", "  ", "<!-- prettier-ignore"].iter().any(|it| line.starts_with(it))
+        || line.contains(NAME)
 }
 
 /// What follows a packet that lost its end: its tag's line, an opening line and its entries.
@@ -93,6 +95,7 @@ mod tests {
             "<!-- stacklore:begin -->\nAny text\n<!-- stacklore:end -->",
             "<stacklore>\nLessons.\n## Gotchas\n- One is cu\n",
             "ne [k3f9x2ab]\n- Two [7hq2mac0]\n</stacklore>",
+            "- Two [7hq2mac0]\n\n<!-- prettier-ignore-end -->\n<!-- stacklore:end -->",
         ] {
             assert_eq!(without_packets(&format!("before\n{packet}after")), "before\nafter", "{packet}");
         }

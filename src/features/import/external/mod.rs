@@ -88,6 +88,7 @@ pub fn external(lore: &Lore, request: ImportRequest) -> Result<ImportReport> {
         };
         target.write_as(request.effect, write_records)?;
         lore.warn(target.take_warnings());
+        lore.mark_changed(target.take_changed());
     }
     Ok(ImportReport::new(request, paths, reports, notices))
 }
