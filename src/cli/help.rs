@@ -37,7 +37,11 @@ const GROUPS: &[(&str, &[&str])] = &[
         "mute, unmute: Hide an entry in this project, or show it again",
         "confirm, dispute: Mark a lesson as correct here, or as probably wrong",
     ]),
-    ("Observe", &["why", "visualize", "summary, score: Show the state of this project's memory, or grade its use", "watch"]),
+    ("Observe", &[
+        "visualize",
+        "why, score: Show what agents were told and what set it off, or grade how it helped",
+        "summary, watch: Show the state of this project's memory, or record bursts of edits",
+    ]),
     ("Exchange", &["sync", "import, export: Read entries from a file or another tool, or write them out", "projects"]),
     ("For programs", &[
         "mcp, hook: Serve an agent over MCP, or handle a hook event; `setup` registers both",

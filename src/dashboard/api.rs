@@ -7,7 +7,7 @@ use crate::features::context::ContextRequest;
 use crate::features::curate::{self, Edit, Promotion, Vote};
 use crate::features::find::{self, Filter};
 use crate::features::input::Mistake;
-use crate::features::{dashboard_data, review, score};
+use crate::features::{dashboard_data, inject, review, score};
 use crate::lore::Lore;
 use crate::model::{Error, Result};
 
@@ -121,7 +121,7 @@ impl Change {
                 vec![curate::edit(lore, id, &Edit { text, body, scopes, mistake, ..Edit::default() })?]
             }
         };
-        let stale = crate::features::inject::stale_notice(lore);
+        let stale = inject::stale_notice(lore);
         let messages =
             written.iter().flat_map(|it| std::iter::once(&it.summary).chain(&it.notices)).chain(&stale);
         Ok(json!({"said": Vec::from_iter(messages), "id": written.first().map(|it| it.entry.id)}))

@@ -68,7 +68,7 @@ fn it_and_setup_work_with_a_broken_config_and_store() {
 fn it_finds_a_bad_overlay_line_and_a_stale_block() {
     let repo = Sandbox::new().repo("api");
     repo.ok(&["init"]);
-    repo.write("AGENTS.md", repo.read("AGENTS.md").replace("Lessons", "Notes"));
+    repo.write("AGENTS.md", repo.read("AGENTS.md").replace("Lessons", "- Gone [k3f9x2ab]\n\nLessons"));
     repo.write(".stacklore/events/2026-01/merged.jsonl", "<<<<<<< HEAD\n");
     let failed = failures(&repo);
     assert!(failed[0].contains("merged.jsonl:1") && failed[1].contains("stacklore inject"), "{failed:?}");

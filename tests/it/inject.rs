@@ -2,6 +2,7 @@
 
 use serde_json::json;
 
+use crate::mcp_client::Client;
 use crate::sandbox::{Folder, Sandbox, files_holding};
 
 /// A user with one lesson for axum 0.8, and an initialised repo on that version.
@@ -127,4 +128,124 @@ fn the_block_is_the_same_for_every_teammate() {
     theirs.ok(&["mute", copy.as_str().unwrap()]);
     theirs.ok(&["inject"]);
     assert_eq!(repo.read("AGENTS.md"), block);
+}
+
+/// What release 0.1.0 wrote with a budget of 300 tokens, and the same after `prettier --prose-wrap always`.
+const OLD_BLOCKS: [&str; 2] =
+    [include_str!("../fixtures/blocks/0.1.0/block.md"), include_str!("../fixtures/blocks/0.1.0/reflowed.md")];
+
+fn written_by_the_first_release(user: &Sandbox, block: &str) -> Folder {
+    let repo = user.repo("app");
+    repo.write("package.json", r#"{"dependencies": {"express": "5.1.0", "gizmo": "2.3.0"}}"#)
+        .write(".stacklore/config.toml", "tokens = 300\n")
+        .write(".stacklore/events/2026-12/old.jsonl", include_str!("../fixtures/blocks/0.1.0/events.jsonl"))
+        .write("AGENTS.md", block);
+    repo
+}
+
+#[test]
+fn a_block_of_the_first_release_passes_until_a_lesson_differs() {
+    for block in OLD_BLOCKS {
+        let repo = written_by_the_first_release(&Sandbox::fresh(), block);
+        repo.ok(&["inject", "--check"]);
+        assert!(repo.ok(&["doctor"]).contains("it is up to date"));
+        let (above, lessons) = block.split_once("\n- ").unwrap();
+        for wrong in [
+            block.replace("first query", "last query"),
+            block.replace("gizmo >=2", "gizmo <=2"),
+            block.replacen("\n- ", "\n- One more [k3f9x2ab]\n- ", 1),
+            format!("{above}\n- {}", lessons.split_once("\n- ").unwrap().1),
+        ] {
+            assert!(repo.write("AGENTS.md", &wrong).fails(&["inject", "--check"]).contains("out of date"));
+        }
+        repo.write("AGENTS.md", block);
+        repo.fails(&["inject", "--check", "--tokens", "100"]);
+        repo.fails(&["inject", "--check", "--tokens", "2000"]);
+        repo.ok(&["add", "A new one", "--repo"]);
+        repo.fails(&["inject", "--check"]);
+    }
+}
+
+#[test]
+fn a_session_does_not_get_what_a_reflowed_block_already_gave() {
+    let start = json!({"hook_event_name": "SessionStart", "source": "startup"});
+    for (block, is_told) in [(OLD_BLOCKS[0], false), (OLD_BLOCKS[1], false), ("", true)] {
+        let repo = written_by_the_first_release(&Sandbox::new(), block);
+        assert_eq!(repo.hook("claude", "one", start.clone()).contains("open_pool"), is_told, "{block}");
+    }
+}
+
+#[test]
+fn of_the_starter_lessons_only_key_ones_and_the_users_own_stay_in_the_overlay() {
+    let user = Sandbox::fresh();
+    let repo = written_by_the_first_release(&user, OLD_BLOCKS[0]);
+    let own = "name = 'acme'\n[[lesson]]\nid = 'pool'\ntext = 'From my stack file'\nscopes = ['npm:gizmo']\n";
+    user.folder("store/stacks").write("acme.toml", own);
+    let done = repo.json(&["inject", "--tokens", "2000"]);
+    assert!(!done["withdrawn"].as_array().unwrap().is_empty(), "{done}");
+    let block = repo.read("AGENTS.md");
+    for lesson in repo.json(&["list", "--layer", "starter", "--limit", "0"])["entries"].as_array().unwrap() {
+        let text = lesson["text"].as_str().unwrap();
+        let is_copied = lesson["key"] == true || text == "From my stack file";
+        assert_eq!(block.contains(&text[..text.len().min(40)]), is_copied, "{text}");
+    }
+    assert!(block.contains("From my stack file") && block.contains("open_pool"));
+    assert!(!block.contains("`stacklore "), "a colleague may not have the command: {block}");
+}
+
+#[test]
+fn a_body_that_would_fit_must_be_in_the_block() {
+    let user = Sandbox::new();
+    let (repo, _) = initialised(&user);
+    let id = repo.id(&["add", "Run the migrations first", "--repo"]);
+    repo.ok(&["inject"]);
+    repo.ok(&["edit", &id, "--body", "Or the tests hang"]);
+    repo.fails(&["inject", "--check"]);
+}
+
+#[test]
+fn a_write_that_makes_the_block_stale_says_so_and_no_other_does() {
+    let user = Sandbox::new();
+    let (repo, global) = initialised(&user);
+    let notice = "The lessons in AGENTS.md are now out of date: run `stacklore inject`";
+    let shared = repo.id(&["add", "Run the migrations first", "--repo"]);
+    let private = repo.id(&["add", "Seed the database", "--private"]);
+    let elsewhere = user.cargo_repo("warehouse", &[("axum", "0.8.4")]);
+    let proposed =
+        elsewhere.with_env("CLAUDECODE", 1).id(&["add", "Layers wrap outwards", "--scope", "axum"]);
+    repo.write("more.jsonl", json!({"text": "State must be Clone", "scopes": ["cargo:axum"]}).to_string());
+    repo.ok(&["inject"]);
+    for args in [
+        &["add", "Extractors go last", "--scope", "axum"][..],
+        &["edit", &global, "--text", "Use {id}"],
+        &["forget", &global],
+        &["restore", &global],
+        &["edit", &shared, "--text", "Migrate first"],
+        &["forget", &shared],
+        &["restore", &shared],
+        &["share", &private],
+        &["approve", &proposed],
+        &["import", "more.jsonl"],
+    ] {
+        assert!(repo.run(args).ok().stderr.contains(notice), "{args:?}");
+        let before = repo.read("AGENTS.md");
+        assert!(
+            !repo.run(&["inject"]).ok().stderr.contains(notice) && repo.read("AGENTS.md") != before,
+            "{args:?}"
+        );
+    }
+    for args in [&["edit", &global, "--tag", "routing"][..], &["edit", &shared, "--tag", "db"]] {
+        assert!(!repo.run(args).ok().stderr.contains(notice), "{args:?}");
+    }
+    assert!(
+        Client::start(&repo)
+            .ok("add_gotcha", json!({"summary": "The cache is per process"}))
+            .contains(notice)
+    );
+    // The block is stale now, but these writes are not the reason.
+    for args in
+        [&["note", "A note"][..], &["add", "Mine", "--private"], &["add", "Other", "--scope", "npm:zod"]]
+    {
+        assert!(!repo.run(args).ok().stderr.contains(notice), "{args:?}");
+    }
 }

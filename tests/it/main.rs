@@ -64,6 +64,7 @@ mod sync_remotes;
 mod team;
 mod upkeep;
 mod watch;
+mod why;
 mod work;
 #[cfg(unix)]
 mod wrap;
