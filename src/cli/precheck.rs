@@ -25,7 +25,8 @@ pub struct Precheck {
 impl Precheck {
     pub fn run(self, lore: &Lore, terminal: &Terminal) -> Result<ExitCode> {
         let check = precheck::run(lore, &self.files)?;
-        score::log_printed(lore, Trigger::Warning, Cause::Text(&check.files.join(", ")), &check.entries);
+        // The names of a commit's files are not kept, and each entry names its own.
+        score::log_printed(lore, Trigger::Warning, Cause::Text(""), &check.entries);
         terminal.result(&check, |page, check| {
             if !check.entries.is_empty() || !check.churn.is_empty() {
                 page.styled_line(HEADING, "stacklore knows of trouble in these files:");
