@@ -27,4 +27,5 @@ pub mod setup;
 pub mod sync;
 pub mod view;
 pub mod watch;
+pub mod why;
 pub mod work;

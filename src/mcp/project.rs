@@ -7,6 +7,7 @@ use super::parameter::{Arguments, Parameter, Shape};
 use super::reply::{self, Reply};
 use super::tool::{Effect, Tool};
 use crate::features::input::Draft;
+use crate::features::score::Cause;
 use crate::features::view::{Listing, Markup, Overview};
 use crate::features::{overview, precheck, record, score};
 use crate::lore::Lore;
@@ -89,7 +90,7 @@ const PRECHECK_FILE: Tool = Tool {
             &found,
             &if notes.is_empty() { clear.to_owned() } else { reply::framed(&heading) },
         )
-        .log_delivery(lore, Trigger::Warning, &found.entries))
+        .log_delivery(lore, Trigger::Warning, Cause::Text(&check.files.join(", ")), &found.entries))
     },
 };
 

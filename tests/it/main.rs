@@ -68,6 +68,7 @@ mod sync_remotes;
 mod team;
 mod upkeep;
 mod watch;
+mod why;
 mod work;
 #[cfg(unix)]
 mod wrap;

@@ -7,7 +7,7 @@ use rustc_hash::FxHashSet;
 use super::Responder;
 use crate::detect::source::{self, Source};
 use crate::features::check::{self, Findings};
-use crate::features::score;
+
 use crate::lore::Layers;
 use crate::model::{Id, Result};
 use crate::os::files;
@@ -85,7 +85,8 @@ impl Responder<'_> {
             for (finding, _) in &rows {
                 self.session.flagged.insert(key(&finding.file, finding.entry.id));
                 self.session.given.insert(layers.find(finding.entry.id.as_str())?.entry.family());
-                score::count_delivery(self.lore, Trigger::File, vec![finding.entry.id], tokens / rows.len());
+                let place = format!("{}:{}", finding.file, finding.line);
+                self.log(Trigger::Mistake, &place, vec![finding.entry.id], tokens / rows.len());
             }
             break;
         }

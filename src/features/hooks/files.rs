@@ -8,6 +8,7 @@ use rustc_hash::FxHashSet;
 use super::Responder;
 use crate::detect::imports;
 use crate::detect::source::Source;
+use crate::features::score::Cause;
 use crate::lore::Layers;
 use crate::model::{DependencyDepth, Id, Kind, Members, Outcome, Result, Scope, Subject};
 use crate::os::files;
@@ -58,7 +59,8 @@ impl Responder<'_> {
         };
         let rule = lore.delivery_rule(Occasion::Use);
         all.retain(|it| self.is_new(it) && rule.allows(it) && (is_failure_here(it) || is_lesson_here(it)));
-        self.give(layers, &here, &all, &Focus { paths, ..Focus::default() }, Trigger::File).map(drop)
+        let (named, focus) = (paths.join(", "), Focus { paths, ..Focus::default() });
+        self.give(layers, &here, &all, &focus, Trigger::File, Cause::Text(&named)).map(drop)
     }
 }
 
