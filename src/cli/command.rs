@@ -45,7 +45,7 @@ pub enum Command {
     Inject(init::Inject),
     /// Find the mistakes that lessons describe, in files, staged lines or a diff
     Check(check::Check),
-    /// Warn of failed attempts and open issues on the staged files, and of known mistakes
+    /// Warn of failed attempts, open issues and known mistakes in the staged files
     Precheck(precheck::Precheck),
 
     /// Record a lesson; with a scope, it applies in every project on that version

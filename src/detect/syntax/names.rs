@@ -111,7 +111,9 @@ fn of_name(file: &File, node: Node, may_be_variable: bool, steps: usize) -> Vec<
 
 fn members(owners: Vec<Meaning>, name: &str) -> Vec<Meaning> {
     let name = name.trim_matches(['"', '\'']);
-    owners.into_iter().map(|(owner, _)| (owner + "." + name, false)).collect()
+    // A module's default export has the module's members, and `Config::default()` is a `Config`.
+    let same = owners.iter().filter(|_| name == "default").map(|(owner, _)| (owner.clone(), true));
+    owners.iter().map(|(owner, _)| (format!("{owner}.{name}"), false)).chain(same).collect()
 }
 
 /// By Rust's custom, `Router::new()` is a `Router`.
