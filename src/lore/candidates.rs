@@ -30,6 +30,15 @@ impl Layers<'_> {
         self.run_resolver(all, here)
     }
 
+    /// As [`Self::resolve_matching`], for when only a few entries are `wanted`.
+    pub fn resolve_few(
+        &self,
+        wanted: impl Fn(&EntryMeta) -> bool,
+        here: &StackView,
+    ) -> Result<Candidates<'_>> {
+        self.resolve_ids(self.scan(here, wanted)?.iter().map(|it| it.meta.id), here)
+    }
+
     /// Resolves only the entries of the private layer and the overlay.
     pub fn resolve_project(&self, here: &StackView) -> Result<Candidates<'_>> {
         let mut all = Vec::new();

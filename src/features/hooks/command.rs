@@ -172,8 +172,10 @@ impl<'t> Responder<'t> {
         let layers = lore.layers()?;
         let mut all = layers.resolve_for(&here)?;
         let rule = lore.delivery_rule(Occasion::Use);
-        all.retain(|it| self.is_new(it) && it.meta.is_lesson() && rule.allows(it) && is_about(it, &packages));
-        packages.retain(|package| all.iter().any(|candidate| is_about(candidate, &[package])));
+        all.retain(|it| {
+            self.is_new(it) && it.meta.is_lesson() && rule.allows(it) && is_about(&it.meta, &packages)
+        });
+        packages.retain(|package| all.iter().any(|candidate| is_about(&candidate.meta, &[package])));
         let named = distinct(packages.iter().map(|package| package.name().to_owned()).collect()).join(", ");
         self.give(&layers, &here, &all, &Focus::default(), Trigger::Dependency, Cause::Text(&named)).map(drop)
     }

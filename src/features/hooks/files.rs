@@ -13,6 +13,7 @@ use crate::lore::Layers;
 use crate::model::{DependencyDepth, Id, Kind, Members, Outcome, Result, Scope, Subject};
 use crate::os::files;
 use crate::retrieval::resolve::{Candidate, Focus, Occasion, StackView};
+use crate::storage::index::EntryMeta;
 use crate::storage::tally::Trigger;
 
 /// How much of a file is searched for imports.
@@ -38,11 +39,14 @@ impl Responder<'_> {
         let imported: Vec<&Subject> =
             subjects.filter(|it| imports.iter().any(|imports| imports.has(it))).collect();
 
-        if imported.is_empty() && !has_entry_on(layers, &paths)? {
-            return Ok(());
-        }
-        let mut all =
-            if imported.is_empty() { layers.resolve_project(&here)? } else { layers.resolve_for(&here)? };
+        let is_wanted =
+            |meta: &EntryMeta| is_about(meta, &imported) && !self.session.given.contains(&meta.family());
+        let mut all = match (has_entry_on(layers, &paths)?, imported.is_empty()) {
+            (false, true) => return Ok(()),
+            (false, false) => layers.resolve_few(is_wanted, &here)?,
+            (true, true) => layers.resolve_project(&here)?,
+            (true, false) => layers.resolve_for(&here)?,
+        };
         let is_on_file = |it: &Candidate| lists_any(it.meta.files, &paths);
         let issues = all.iter().filter(|it| it.meta.kind == Some(Kind::Issue) && is_on_file(it));
         let issues: FxHashSet<Id> = issues.map(|issue| issue.meta.id).collect();
@@ -55,7 +59,7 @@ impl Responder<'_> {
         };
         let is_lesson_here = |it: &Candidate| {
             it.meta.is_lesson()
-                && (is_about(it, &imported) || (it.space.layer().is_project() && is_on_file(it)))
+                && (is_about(&it.meta, &imported) || (it.space.layer().is_project() && is_on_file(it)))
         };
         let rule = lore.delivery_rule(Occasion::Use);
         all.retain(|it| self.is_new(it) && rule.allows(it) && (is_failure_here(it) || is_lesson_here(it)));
@@ -65,13 +69,13 @@ impl Responder<'_> {
 }
 
 /// Whether a scope names one of `packages`, or a stack named after one (`stack:nextjs` for `next`).
-pub fn is_about(candidate: &Candidate, packages: &[&Subject]) -> bool {
+pub fn is_about(meta: &EntryMeta, packages: &[&Subject]) -> bool {
     let is_for = |subject: &str, package: &&Subject| {
-        let name = package.name().rsplit('/').next().unwrap_or_default();
-        let stack = subject.strip_prefix("stack:").and_then(|stack| stack.strip_prefix(name));
+        let name = || package.name().rsplit('/').next().unwrap_or_default();
+        let stack = subject.strip_prefix("stack:").and_then(|stack| stack.strip_prefix(name()));
         subject == package.as_str() || matches!(stack, Some("" | "js"))
     };
-    let mut subjects = candidate.meta.scopes.lines().map(|scope| Scope::split(scope).0);
+    let mut subjects = meta.scopes.lines().map(|scope| Scope::split(scope).0);
     subjects.any(|subject| packages.iter().any(|package| is_for(subject, package)))
 }
 
