@@ -59,7 +59,7 @@ def test_a_plan_made_in_one_agents_session_is_in_anothers_first_request(user, ag
     user.run_agent(agent, steps=steps)
     first = user.run_agent(other, steps=[])[0]
     assert plan["summary"] in first and plan["steps"][0] in first
-    assert rf'{agent} reported \"The schema is written\" (partial)' in first
+    assert rf"{agent} reported \"The schema is written\" (partial)" in first
 
 
 def test_a_message_reaches_a_registered_agent_through_its_next_hook(user, agent):

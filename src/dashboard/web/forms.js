@@ -49,7 +49,9 @@ export function editForm(entry, cancel) {
       text: isChanged(text) ? text.value : null,
       body: isChanged(body) ? body.value : null,
       errors: isChanged(errors) ? errors.value.split(/^---$/m) : null,
-      ...Object.fromEntries(lists.map(({ name, field }) => [name, isChanged(field) ? linesOf(field.value) : null])),
+      ...Object.fromEntries(
+        lists.map(({ name, field }) => [name, isChanged(field) ? linesOf(field.value) : null]),
+      ),
     });
   const fields = [
     h("label", {}, "Text", text),
