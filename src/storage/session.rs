@@ -214,10 +214,13 @@ impl<T: Default + Clone + PartialEq + Serialize + DeserializeOwned> LockedFile<T
 
     pub fn save(self) {
         let Some(mut file) = self.file.filter(|_| self.value != self.saved) else { return };
-        let bytes = serde_json::to_vec(&self.value).unwrap_or_default();
+        let mut bytes = serde_json::to_vec(&self.value).unwrap_or_default();
+        let length = bytes.len();
+        // Spaces cover the rest of the old value, so the file is still JSON if a kill comes before it is cut.
+        bytes.resize(length.max(file.metadata().map_or(0, |it| it.len() as usize)), b' ');
         // A read-only or full disk only makes the next hook repeat itself.
         if file.rewind().is_ok() && file.write_all(&bytes).is_ok() {
-            let _ = file.set_len(bytes.len() as u64);
+            let _ = file.set_len(length as u64);
         }
     }
 }

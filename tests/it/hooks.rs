@@ -5,7 +5,7 @@ use std::process::Stdio;
 
 use serde_json::{Value, json};
 
-use crate::sandbox::{BINARY, Folder, Sandbox, files_holding, files_in};
+use crate::sandbox::{BINARY, Folder, Run, Sandbox, can_trace, files_holding, files_in};
 
 const AGENTS: [&str; 3] = ["claude", "codex", "gemini"];
 const ERROR: &str = "thread 'main' panicked at src/main.rs:9:10:\nPath segments must not start with `:`. For capture groups, use `{capture}`.";
@@ -153,6 +153,24 @@ fn the_packet_comes_again_after_compaction_and_not_on_resume() {
         assert_eq!(repo.pipe(&["hook", "gemini"], payload.to_string()).ok().stdout, "");
         assert_eq!(gemini.prompt("go on").contains(LESSON), comes_again);
     }
+}
+
+#[test]
+fn a_hook_that_is_killed_as_it_shortens_the_sessions_file_loses_no_summary() {
+    if !can_trace() {
+        return;
+    }
+    let repo = repo_with_lesson(&Sandbox::new());
+    let gemini = Session { repo: &repo, agent: "gemini" };
+    gemini.start();
+    gemini.prompt("Rename the invoice table");
+    gemini.edit();
+    let compress = json!({"session_id": "one", "hook_event_name": "PreCompress", "trigger": "manual"});
+    let mut hook = repo.program("strace");
+    hook.args(["-f", "-o", "/dev/null", "-e", "inject=ftruncate:signal=KILL", BINARY, "hook", "gemini"]);
+    assert_eq!(Run::of(&mut hook, compress.to_string().as_bytes()).code, None);
+    gemini.send("SessionEnd", &[]);
+    assert_eq!(repo.texts(&["list", "--kind", "session"]), ["Rename the invoice table"]);
 }
 
 #[test]

@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use crate::sandbox::{BINARY, Folder, Run, Sandbox, files_holding, files_in};
+use crate::sandbox::{BINARY, Folder, Run, Sandbox, can_trace, files_holding, files_in};
 
 const TEXT: &str = "zebrafish";
 
@@ -68,13 +68,6 @@ fn kill_at_each(calls: &str) -> usize {
         }
     }
     kills
-}
-
-fn can_trace() -> bool {
-    std::process::Command::new("strace")
-        .args(["-o", "/dev/null", "true"])
-        .status()
-        .is_ok_and(|it| it.success())
 }
 
 #[test]

@@ -291,6 +291,10 @@ pub fn files_in(folder: &Path) -> Vec<PathBuf> {
     walk.flatten().filter(|item| item.path().is_file()).map(ignore::DirEntry::into_path).collect()
 }
 
+pub fn can_trace() -> bool {
+    Command::new("strace").args(["-o", "/dev/null", "true"]).status().is_ok_and(|it| it.success())
+}
+
 /// The files below `folder` that hold `text` in any of their bytes.
 pub fn files_holding(folder: &Path, text: &str) -> Vec<PathBuf> {
     let holds = |path: &PathBuf| memchr::memmem::find(&fs::read(path).unwrap(), text.as_bytes()).is_some();
