@@ -261,7 +261,7 @@ fn propose(batch: &mut Batch, entry: &Entry, mut aim: Aim) -> String {
     }
 }
 
-/// Tells the caller how to promote a new entry, if its text names a dependency.
+/// Tells the caller how to promote a new entry, if it has a scope or its text names a dependency.
 fn promotion_hint(lore: &Lore, found: &Found) -> Option<String> {
     let (entry, id) = (&found.entry, found.entry.id);
     let promoted = match entry.content.kind.known() {
@@ -269,10 +269,11 @@ fn promotion_hint(lore: &Lore, found: &Found) -> Option<String> {
         Some(Kind::Fix) => entry.content.issue.or(Some(id)),
         kind => kind.filter(|&kind| kind.is_lesson() || kind == Kind::Note).map(|_| id),
     }?;
-    let scopes = input::suggested_scopes(lore, &entry.content);
+    let has_scope = !entry.content.scopes.is_empty();
+    let scopes = if has_scope { Vec::new() } else { input::suggested_scopes(lore, &entry.content) };
     let flags: String = scopes.iter().map(|scope| format!(" --scope {scope}")).collect();
     let hint = format!("To use it in other projects: `stacklore promote {}{flags}`.", promoted.short());
-    (!scopes.is_empty()).then_some(hint)
+    (has_scope || !scopes.is_empty()).then_some(hint)
 }
 
 /// The issue that an attempt or a fix belongs to: the one named, or this branch's newest open one.

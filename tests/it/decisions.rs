@@ -306,8 +306,20 @@ fn a_proposed_change_takes_the_scopes_of_its_approval_and_is_purged_with_its_les
         ["more", "other"].map(|it| repo.with_env("CLAUDECODE", 1).id(&["edit", &lesson, "--body", it]));
     repo.ok(&["approve", &approved, "--scope", "widget@>=1"]);
     assert_eq!(repo.json(&["show", &lesson])["scopes"], json!(["cargo:widget@>=1"]));
-    repo.ok(&["forget", "--purge", &lesson]);
+    assert_eq!(
+        repo.ok(&["forget", "--purge", &lesson]).lines().next(),
+        Some(&*format!("Purged {}.", &lesson[..8]))
+    );
     assert!(files_holding(&user.store(), "zebra42").is_empty());
+}
+
+#[test]
+fn a_decision_that_stays_in_its_project_is_offered_for_promotion_under_its_own_scope() {
+    let repo = widget_repo(&Sandbox::new(), "shop");
+    let added = repo.run(&["decision", "Doors open inward", "--scope", "cargo:widget@>=1"]).ok();
+    let said = added.stdout + &added.stderr;
+    let id = said.split_once("`stacklore promote ").unwrap().1.split('`').next().unwrap();
+    assert_eq!(repo.json(&["promote", id])["scopes"], json!(["cargo:widget@>=1"]));
 }
 
 #[test]

@@ -32,7 +32,7 @@ pub fn purge_all(lore: &Lore, ids: &[String]) -> Result<Vec<Written>> {
 /// Leaves a tombstone that no restore or merge undoes. Running it again erases text that a git merge brought
 /// back.
 pub fn purge(lore: &Lore, id: &str) -> Result<Written> {
-    let (found, erased, spared, attachments, running) = lore.write(|batch| {
+    let (found, erased, copies, spared, attachments, running) = lore.write(|batch| {
         let (layers, found) = (batch.layers(), batch.layers().find(id)?);
         refuse_read_only(&found, "purged")?;
         let indexes = all_indexes(layers)?;
@@ -48,6 +48,7 @@ pub fn purge(lore: &Lore, id: &str) -> Result<Written> {
                 all.extend((!is_among(&all, &member)).then_some(member));
             }
         }
+        let copies = all.len() - 1;
         all.extend(revisions_of(layers, &all)?);
         let spared = Vec::from_iter(spared.into_iter().filter(|it| !is_among(&all, it)));
         if lore.only_proposes() && all.iter().any(|it| it.space == Space::Global) {
@@ -59,7 +60,7 @@ pub fn purge(lore: &Lore, id: &str) -> Result<Written> {
         let can_record = batch.check_store_is_writable().is_ok();
         let running = can_record.then(|| lore.home().purges().begin(record.clone())).transpose()?;
         let attachments = add_tombstones(batch, &all, &record.ids)?;
-        Ok((found, all, spared, attachments, running))
+        Ok((found, all, copies, spared, attachments, running))
     })?;
     let mut notices = Vec::from_iter(spared.iter().map(Found::short_id).map(|id| {
         format!(
@@ -76,7 +77,7 @@ pub fn purge(lore: &Lore, id: &str) -> Result<Written> {
     let may_be_synced = erased.iter().any(|it| it.space.layer().is_in_store())
         || (attachments > 0 && lore.config().sync_attachments);
     notices.extend(may_be_synced.then(|| change::purge_sync_notice(lore)).flatten());
-    let copies = match erased.len() - 1 {
+    let copies = match copies {
         0 => String::new(),
         1 => " and its copy".to_owned(),
         copies => format!(" and its {copies} copies"),
@@ -202,10 +203,11 @@ fn erase_from_repo(lore: &Lore, overlay: &Overlay, ids: &[Id]) -> Result<Option<
 /// The proposed changes to `all`, each of which repeats its text.
 fn revisions_of(layers: &Layers, all: &[Found]) -> Result<Vec<Found>> {
     let (queue, mut revisions) = (layers.index(Space::Review), Vec::new());
-    for meta in queue.metas_from(b"")? {
-        let found = Found { space: Space::Review, entry: queue.entry_of(&meta)? };
-        let is_about_them = all.iter().any(|it| Some(it.entry.id) == found.entry.content.origin);
-        revisions.extend((is_about_them && !is_among(all, &found)).then_some(found));
+    for target in all.iter().map(|it| it.entry.id) {
+        for id in queue.linked_to(target)? {
+            let found = layers.get(Space::Review, id)?.filter(|it| it.entry.content.origin == Some(target));
+            revisions.extend(found.filter(|it| !is_among(all, it) && !is_among(&revisions, it)));
+        }
     }
     Ok(revisions)
 }

@@ -104,7 +104,7 @@ impl<'t> LayerIndex<'t> {
         self.ids(Row::Fingerprint, fingerprint)
     }
 
-    /// The copies of `target`, the entries that supersede it, and its attempts and fixes.
+    /// The copies of `target`, the entries that supersede it, its attempts and fixes, and the proposals about it.
     pub fn linked_to(self, target: Id) -> Result<Vec<Id>> {
         self.ids(Row::Link, target)
     }

@@ -14,7 +14,7 @@ use crate::text::terms::indexed_terms;
 use crate::text::{output, signature};
 
 /// Raise it when [`rows`] changes. A store with another number has its index rebuilt.
-pub const VERSION: u32 = 5;
+pub const VERSION: u32 = 6;
 
 /// An event as a row of the events table.
 pub fn event_row(space: Space, event: &Event) -> Pair {
@@ -44,7 +44,8 @@ pub fn rows(space: Space, id: Id, events: Vec<Event>) -> Vec<Pair> {
     if content.is_lesson() {
         rows.push((Row::Fingerprint.key(space, &[content.fingerprint().as_bytes(), id]), Vec::new()));
     }
-    for target in [content.family, content.supersedes, content.issue].into_iter().flatten() {
+    let proposed_for = content.origin.filter(|_| space == Space::Review);
+    for target in [content.family, content.supersedes, content.issue, proposed_for].into_iter().flatten() {
         rows.push((Row::Link.key(space, &[target.as_bytes(), id]), Vec::new()));
     }
     for path in BTreeSet::from_iter(content.files.iter().map(|file| path_of(file))) {

@@ -95,7 +95,7 @@ pub enum Row {
     Fingerprint = b'f',
     /// id → the entry's metadata.
     Id = b'i',
-    /// The id of the entry's family, its issue or the entry that it supersedes + id → empty.
+    /// The id of the entry's family, its issue, the entry that it supersedes or a proposal's origin + id → empty.
     Link = b'l',
     /// The hash of a file's path + id → empty.
     File = b'p',
