@@ -173,11 +173,7 @@ pub struct ScopeArgs {
 
 impl ScopeArgs {
     pub fn promotion(self) -> Promotion {
-        match (self.scopes.is_empty(), self.global) {
-            (false, _) => Promotion::Under(self.scopes),
-            (true, true) => Promotion::Everywhere,
-            (true, false) => Promotion::AsItIs,
-        }
+        Promotion::new(self.scopes, self.global)
     }
 }
 

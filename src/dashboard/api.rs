@@ -93,11 +93,7 @@ struct PromotionScopes {
 
 impl PromotionScopes {
     fn promotion(self) -> Promotion {
-        match self {
-            Self { everywhere: true, .. } => Promotion::Everywhere,
-            Self { scopes, .. } if scopes.is_empty() => Promotion::AsItIs,
-            Self { scopes, .. } => Promotion::Under(scopes),
-        }
+        Promotion::new(self.scopes, self.everywhere)
     }
 }
 

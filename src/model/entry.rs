@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use super::error::{Error, Result};
-use super::{Aim, Fields, Id, Kind, Named, Outcome, Progress, Status, Time, Votes, one_line};
+use super::{Aim, Fields, Id, Kind, Named, Outcome, Progress, Scope, Status, Time, Votes, one_line};
 
 pub const MAX_TEXT_CHARS: usize = 4000;
 const MAX_BODY_BYTES: usize = 64 << 10;
@@ -139,6 +139,13 @@ impl Content {
             paths: merged(self.paths, &other.paths),
             ..self
         }
+    }
+
+    /// Replaces the scopes, and keeps only their versions. A scope that has none takes it from `current`.
+    pub fn set_scopes(&mut self, scopes: Vec<String>, mut current: BTreeMap<String, String>) {
+        current.append(&mut self.versions);
+        current.retain(|subject, _| scopes.iter().any(|scope| Scope::split(scope).0 == subject));
+        (self.scopes, self.versions) = (scopes, current);
     }
 
     /// Whether a session's text is a saved summary rather than its first prompt.

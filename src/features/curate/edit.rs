@@ -5,7 +5,7 @@ use crate::features::decision::{self, Family, Member};
 use crate::features::input::{self, draft, own_output};
 use crate::features::view;
 use crate::lore::{Batch, Found, Lore};
-use crate::model::{Aim, Content, Error, Fields, Kind, Op, Outcome, Result, Scope, Status};
+use crate::model::{Aim, Content, Error, Fields, Kind, Op, Outcome, Result, Status};
 use crate::os::system;
 use crate::storage::index::Space;
 
@@ -61,11 +61,8 @@ fn edited(lore: &Lore, found: &Found, edit: &Edit) -> Result<Content> {
     edit.text.iter().chain(&edit.body).try_for_each(|text| own_output::refuse_packet(text))?;
     let old = found.entry.content.clone();
     let typed_scopes = edit.scopes.as_ref().map(|typed| draft::tags(typed));
-    let scopes = typed_scopes.map(|typed| lore.scopes(&typed)).transpose()?.unwrap_or(old.scopes);
-    let mut versions = lore.versions(&scopes);
-    let is_in_scopes = |subject: &String| scopes.iter().any(|scope| Scope::split(scope).0 == subject);
-    versions.extend(old.versions.into_iter().filter(|(subject, _)| is_in_scopes(subject)));
-    let content = Content {
+    let scopes = typed_scopes.map(|typed| lore.scopes(&typed)).transpose()?;
+    let mut content = Content {
         kind: edit.kind.map_or(old.kind, Into::into),
         text: edit.text.as_deref().map(|it| draft::text(lore, it)).transpose()?.unwrap_or(old.text),
         body: edit.body.as_deref().map_or(old.body, draft::body),
@@ -73,10 +70,12 @@ fn edited(lore: &Lore, found: &Found, edit: &Edit) -> Result<Content> {
         tags: edit.tags.as_deref().map_or(old.tags, draft::tags),
         error: edit.error.as_deref().map_or(old.error, |error| input::stored_error(lore, error)),
         outcome: edit.outcome.map(Into::into).or(old.outcome),
-        versions: if edit.scopes.is_some() { versions } else { found.entry.content.versions.clone() },
-        scopes,
         ..old
     };
+    if let Some(scopes) = scopes {
+        let current = lore.versions(&scopes);
+        content.set_scopes(scopes, current);
+    }
     if edit.kind.is_some() && !found.space.layer().is_project() && !content.is_lesson() {
         return Err(Error::usage(format!("a global entry cannot be of kind {}", content.kind))
             .with_hint("`stacklore demote` it first"));

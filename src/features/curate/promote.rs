@@ -6,7 +6,7 @@ use crate::features::decision::{self, Family};
 use crate::features::input;
 use crate::lore::{Batch, Found, Layers, Lore};
 use crate::model::{
-    Aim, Content, Entry, Error, Fields, Kind, Op, Outcome, Result, Scope, Status, distilled_family, excerpt,
+    Aim, Content, Entry, Error, Fields, Kind, Op, Outcome, Result, Status, distilled_family, excerpt,
 };
 use crate::storage::decisions::Place;
 use crate::storage::index::Space;
@@ -22,6 +22,17 @@ pub enum Promotion {
     AsItIs,
     Under(Vec<String>),
     Everywhere,
+}
+
+impl Promotion {
+    /// `everywhere` counts only when no scope is given.
+    pub fn new(scopes: Vec<String>, everywhere: bool) -> Self {
+        match (scopes.is_empty(), everywhere) {
+            (false, _) => Self::Under(scopes),
+            (true, true) => Self::Everywhere,
+            (true, false) => Self::AsItIs,
+        }
+    }
 }
 
 pub fn promote(lore: &Lore, id: &str, promotion: &Promotion) -> Result<Written> {
@@ -46,12 +57,8 @@ pub fn promote_found(batch: &mut Batch, found: Found, promotion: &Promotion) -> 
         Promotion::Under(_) => input::scope_warnings(there, &scopes, &content.scopes),
         Promotion::Everywhere => Vec::new(),
     };
-    content.scopes = scopes;
-    let mut versions =
-        if found.space == Space::Review { Default::default() } else { lore.versions(&content.scopes) };
-    versions.extend(content.versions);
-    versions.retain(|subject, _| content.scopes.iter().any(|scope| Scope::split(scope).0 == subject));
-    content.versions = versions;
+    let current = if found.space == Space::Review { Default::default() } else { lore.versions(&scopes) };
+    content.set_scopes(scopes, current);
     if lore.only_proposes() {
         change::propose(batch, found.entry.id, &content, Aim::Promote)?;
         let notice = format!("A person can approve it: `stacklore approve {id}`.");
