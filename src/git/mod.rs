@@ -24,6 +24,11 @@ pub use reflog::{Rewrite, Tip};
 pub use repository::{Repository, normalise_url};
 pub use state::GitState;
 
+/// Whether git wrote this line into a file that it could not merge.
+pub fn is_conflict_marker(line: &str) -> bool {
+    ["<<<<<<<", "=======", ">>>>>>>", "|||||||"].iter().any(|marker| line.starts_with(marker))
+}
+
 /// Any text can be read as git's log, as a reflog and as the header of a hunk.
 #[cfg(fuzzing)]
 pub fn fuzz(bytes: &[u8]) {

@@ -251,18 +251,43 @@ fn what_a_gradle_script_overrides_or_gives_to_another_project_is_not_taken_for_i
         dependencies {
             implementation \"a:chosen:$chosen\", \"a:grown:$grown\"
             implementation('a:strict:1.0') { version { strictly('2.0') } }
+            implementation(libs.listed) { version { strictly '3.0' } }
         }
         project(':web') { dependencies { implementation 'a:theirs:1.0' } }";
     let web = "dependencies { api platform('org.springframework.boot:spring-boot-dependencies:3.2.0')
         api 'org.springframework.boot:spring-boot-starter-web' }";
     repo.write("build.gradle", script)
         .write("gradle.properties", "chosen=1.0")
+        .write("gradle/libs.versions.toml", "[libraries]\nlisted = 'a:listed:1.0'")
         .write("web/build.gradle", web);
     let boot = ["dependencies", "starter-web"]
         .map(|it| format!("web org.springframework.boot:spring-boot-{it} 3.2.0"));
-    assert_eq!(direct(&repo), [". a:chosen -", ". a:grown -", ". a:strict 2.0", &boot[0], &boot[1]]);
+    assert_eq!(
+        direct(&repo),
+        [". a:chosen -", ". a:grown -", ". a:listed 3.0", ". a:strict 2.0", &boot[0], &boot[1]]
+    );
     assert!(stacks(&repo).contains(&". java 21".to_owned()));
     assert_eq!(repo.json(&["detect"])["unread"][0]["path"], "build.gradle");
+}
+
+#[test]
+fn a_file_with_a_merge_conflict_gives_neither_sides_version() {
+    let repo = Sandbox::new().repo("app");
+    let files = [
+        ("build.gradle", "dependencies { api 'a:b:N.0' }"),
+        ("Gemfile", "gem 'rails', 'N.0.0'"),
+        ("setup.py", "setup(install_requires=['flask==N.0'])"),
+        ("package.json", r#"{"dependencies": {"react": "N.0.0"}}"#),
+    ];
+    for (name, line) in files {
+        let [ours, theirs] = ["1", "2"].map(|it| line.replace('N', it));
+        repo.write(name, format!("\n<<<<<<< HEAD\n{ours}\n=======\n{theirs}\n>>>>>>> side\n"));
+    }
+    let warnings = warnings(&repo);
+    for (name, _) in files {
+        assert!(warnings.contains(&format!("{name}:2: a merge conflict starts here")), "{warnings}");
+    }
+    assert_eq!(direct(&repo), [""; 0]);
 }
 
 #[test]

@@ -59,10 +59,7 @@ impl ParseError {
 pub fn from_toml<'a, T: Deserialize<'a>>(text: &'a str) -> Parsed<T> {
     toml::from_str(text).map_err(|error| {
         let before = error.span().map_or(0, |span| span.start).min(text.trim_end().len());
-        ParseError::from_parser(
-            memchr::memchr_iter(b'\n', &text.as_bytes()[..before]).count() + 1,
-            error.message(),
-        )
+        ParseError::from_parser(line_at(text, before), error.message())
     })
 }
 
@@ -83,6 +80,17 @@ pub fn from_yaml(text: &str) -> Parsed<Value> {
     serde_saphyr::from_str(text).map_err(|error| {
         ParseError::new(error.location().map_or(1, |place| place.line() as usize), "this is not valid YAML")
     })
+}
+
+/// A lenient parser would read the versions of both sides.
+fn refuse_conflict(text: &str) -> Parsed<()> {
+    let mut markers = memchr::memmem::find_iter(text.as_bytes(), "<<<<<<< ");
+    let start = markers.find(|&at| at == 0 || text[..at].ends_with('\n'));
+    start.map_or(Ok(()), |at| Err(ParseError::new(line_at(text, at), "a merge conflict starts here")))
+}
+
+fn line_at(text: &str, offset: usize) -> usize {
+    memchr::memchr_iter(b'\n', &text.as_bytes()[..offset]).count() + 1
 }
 
 /// The stamp of the file or folder at `path`, following links, or `None` if nothing is there.
@@ -140,7 +148,9 @@ impl<'a> Reader<'a> {
         parse: impl FnOnce(&str) -> Parsed<T>,
     ) -> Option<T> {
         let path = paths::child(folder, name);
-        parse(&self.read(&path, kind)?).map_err(|error| self.report(&path, kind, &error)).ok()
+        let text = self.read(&path, kind)?;
+        let parsed = refuse_conflict(&text).and_then(|()| parse(&text));
+        parsed.map_err(|error| self.report(&path, kind, &error)).ok()
     }
 
     pub fn report(&mut self, path: &str, kind: FileKind, error: &ParseError) {

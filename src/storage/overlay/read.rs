@@ -4,7 +4,7 @@ use rustc_hash::FxHashSet;
 
 use super::read_state::ReadState;
 use super::{EVENTS, EventFile, Overlay};
-use crate::git::Repository;
+use crate::git::{Repository, is_conflict_marker};
 use crate::model::{Error, Event, MAX_LINE, Op, Result};
 use crate::os::cache::{Cache, hash};
 use crate::os::files::{self, MIB};
@@ -122,7 +122,7 @@ pub fn parse(line: &str) -> Result<Event> {
     if line.len() > MAX_LINE {
         return Err(skipped("a line that is longer than the limit of 1 MiB"));
     }
-    if ["<<<<<<<", "=======", ">>>>>>>", "|||||||"].iter().any(|marker| line.starts_with(marker)) {
+    if is_conflict_marker(line) {
         let hint = "delete the marker, and keep the lines of both sides";
         return Err(skipped("a conflict marker").with_hint(hint));
     }

@@ -27,9 +27,6 @@ impl Lock {
             let item = line.trim();
             match (section, line.len() - line.trim_start().len()) {
                 _ if item.starts_with('#') => {}
-                _ if item.starts_with("<<<<<<<") => {
-                    return Err(ParseError::new(number, "a merge conflict starts here"));
-                }
                 (_, 0) if item.bytes().all(|byte| byte.is_ascii_uppercase() || byte == b' ') => {
                     section = item
                 }

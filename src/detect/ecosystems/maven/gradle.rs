@@ -128,6 +128,10 @@ impl Project<'_> {
                     Artifact::of_plugin(id, Wanted::expanded(self.expand(version))).into_iter().collect(),
                 );
             }
+            Notation::Strict(notation, version) => {
+                let at_version = |it| Artifact { version: Wanted::expanded(self.expand(version)), ..it };
+                return Some(self.artifacts(notation)?.into_iter().map(at_version).collect());
+            }
             Notation::Name(name) => match self.catalog(name) {
                 Some((catalog, path)) => return catalog.artifacts.get(path).cloned(),
                 None => &self.variable(name)?,

@@ -52,12 +52,15 @@ pub enum Notation {
         id: String,
         version: String,
     },
+    /// Another notation, and the version that overrides its own.
+    Strict(Box<Notation>, String),
 }
 
 impl Notation {
     fn set_version(&mut self, version: &str) {
-        if let Self::Coordinates(text) = self {
-            *text = Vec::from_iter(text.split(':').take(2).chain([version])).join(":");
+        match self {
+            Self::Strict(_, earlier) => version.clone_into(earlier),
+            _ => *self = Self::Strict(Box::new(self.clone()), version.to_owned()),
         }
     }
 }
@@ -107,7 +110,7 @@ impl Script {
     }
 
     fn add(&mut self, statement: &[Token], blocks: &[&str]) {
-        let is_in = |names: &[&str]| blocks.iter().any(|block| names.contains(block));
+        let is_in = |names: &[&str]| is_in_any(blocks, names);
         if blocks.iter().all(|block| WITH_JAVA.contains(block)) {
             self.java = java_version(statement).or(self.java.take());
         }
@@ -116,13 +119,10 @@ impl Script {
             [Word("strictly"), version @ ..]
                 if blocks.ends_with(&["version"]) && is_in(&["dependencies"]) =>
             {
-                let is_shared = is_in(&["subprojects", "allprojects"]);
-                let own = self.dependencies.last_mut().filter(|_| !is_in(&["subprojects"]));
-                let last = own.into_iter().chain(self.for_subprojects.last_mut().filter(|_| is_shared));
-                if let Some((version, _)) =
-                    concatenation(version).filter(|_| !is_in(&NOT_OF_THE_PROJECT) && !is_in(&FOR_OTHERS))
-                {
-                    last.for_each(|it| it.set_version(&version));
+                if let Some((version, _)) = concatenation(version) {
+                    self.lists_for(blocks)
+                        .filter_map(|it| it.last_mut())
+                        .for_each(|it| it.set_version(&version));
                 }
             }
             _ if let Some((name, value)) = assignment(statement) => {
@@ -149,22 +149,28 @@ impl Script {
             [Word("exclude" | "because" | "if" | "for" | "when" | "println" | "capabilities"), ..] => {}
             // A configuration's name is a word or a string, unless it is an argument of `add`.
             [Word("add"), _, Sign(','), rest @ ..] | [Word(_) | Text(_), rest @ ..]
-                if blocks.iter().rfind(|it| !matches!(**it, "if" | "else")) == Some(&"dependencies")
-                    && !is_in(&NOT_OF_THE_PROJECT) =>
+                if blocks.iter().rfind(|it| !matches!(**it, "if" | "else")) == Some(&"dependencies") =>
             {
                 let found = notations(rest);
-                if is_in(&FOR_OTHERS) {
-                    self.configures_others |= !found.is_empty();
-                    return;
-                }
-                if is_in(&["subprojects", "allprojects"]) {
-                    self.for_subprojects.extend(found.iter().cloned());
-                }
-                self.dependencies.extend(found.into_iter().filter(|_| !is_in(&["subprojects"])));
+                self.configures_others |=
+                    is_in(&FOR_OTHERS) && !is_in(&NOT_OF_THE_PROJECT) && !found.is_empty();
+                self.lists_for(blocks).for_each(|list| list.extend_from_slice(&found));
             }
             _ => {}
         }
     }
+
+    /// The lists that a dependency goes into when it is declared inside `blocks`.
+    fn lists_for(&mut self, blocks: &[&str]) -> impl Iterator<Item = &mut Vec<Notation>> {
+        let is_declared = !is_in_any(blocks, &NOT_OF_THE_PROJECT) && !is_in_any(blocks, &FOR_OTHERS);
+        let own = (!is_in_any(blocks, &["subprojects"])).then_some(&mut self.dependencies);
+        let shared = is_in_any(blocks, &["subprojects", "allprojects"]).then_some(&mut self.for_subprojects);
+        own.into_iter().chain(shared).filter(move |_| is_declared)
+    }
+}
+
+fn is_in_any(blocks: &[&str], names: &[&str]) -> bool {
+    blocks.iter().any(|block| names.contains(block))
 }
 
 fn last_name(path: &str) -> &str {

@@ -26,8 +26,6 @@ pub fn lines(text: &str) -> impl Iterator<Item = Parsed<IndentedLine<'_>>> {
             || text.ends_with(':') || text.contains(": ") || text.starts_with("? ") || text == NEW_DOCUMENT;
         Some(if indent > 0 || (is_key() && !text.starts_with(['<', '>', '{'])) {
             Ok(IndentedLine { indent, text })
-        } else if text.starts_with("<<<<<<<") {
-            Err(ParseError::new(number, "a merge conflict starts here"))
         } else {
             Err(ParseError::new(number, "expected a key followed by `:`"))
         })

@@ -20,9 +20,7 @@ struct Package<'t> {
 pub fn parse_lock(text: &str) -> Parsed<Lock> {
     let (mut packages, mut section) = (Vec::<Package>::new(), "");
     for (line, number) in text.lines().map(str::trim_end).zip(1..) {
-        if line.starts_with("<<<<<<<") {
-            return Err(ParseError::new(number, "a merge conflict starts here"));
-        } else if !line.is_empty() && !line.starts_with([' ', '-', '#']) {
+        if !line.is_empty() && !line.starts_with([' ', '-', '#']) {
             section =
                 line.split_once(':').ok_or(ParseError::new(number, "expected a key followed by `:`"))?.0;
         } else if section == "packages" {

@@ -5,10 +5,10 @@ use serde_json::Value;
 
 use super::row::{Row, parse_rows};
 use super::{Audience, Item, Owner, Record, UnresolvedPackage, markdown};
+use crate::git::is_conflict_marker;
 use crate::model::{Kind, lesson_in, path_of};
 
 const BACKFILL_NOTES: [&str; 2] = ["Auto-backfilled", "Created during backfill"];
-const CONFLICT_MARKERS: [&str; 4] = ["<<<<<<<", "=======", ">>>>>>>", "|||||||"];
 
 /// `None` if the text is not projectmem's.
 pub fn read(text: &str) -> Option<Vec<Item>> {
@@ -22,7 +22,7 @@ pub fn read(text: &str) -> Option<Vec<Item>> {
     let (mut log, mut items) = (EventLog::default(), Vec::new());
     for (number, line) in (1_usize..).zip(text.lines()) {
         let line = line.trim_start_matches('\u{feff}').trim();
-        if line.is_empty() || CONFLICT_MARKERS.iter().any(|marker| line.starts_with(marker)) {
+        if line.is_empty() || is_conflict_marker(line) {
             continue;
         }
         let record = match serde_json::from_str::<Value>(line) {
