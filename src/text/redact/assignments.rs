@@ -11,7 +11,7 @@ const EXAMINED: usize = 128;
 /// The endings of secrets' names, in lower case and without separators.
 #[rustfmt::skip]
 const NAMES: [(SecretKind, &[&str]); 3] = [
-    (SecretKind::Password, &["password", "passwd", "passphrase", "pwd"]),
+    (SecretKind::Password, &["password", "passwd", "passphrase", "pwd", "smtppass", "imappass", "authident"]),
     (SecretKind::Key, &[
         "secret", "secretkey", "secretkeybase", "apikey", "accesskey", "accountkey", "privatekey",
         "signingkey", "encryptionkey", "masterkey", "subscriptionkey", "licensekey", "appkey", "authkey",
@@ -177,6 +177,10 @@ pub fn kind_of(name: &str) -> Option<SecretKind> {
         && is_any(last, &["prod", "production", "staging", "dev", "test", "value", "confirmation"])
     {
         name = stem;
+    }
+    // Git's setting names a public key.
+    if name.eq_ignore_ascii_case("user.signingkey") {
+        return None;
     }
     let letters = name.bytes().rev().filter(u8::is_ascii_alphanumeric).map(|b| b.to_ascii_lowercase());
     let last = letters.clone().next()?;

@@ -12,6 +12,10 @@ static DATA: LazyLock<Regex> = LazyLock::new(|| regex(r#"\b(?:stringData|data)\\
 static FIELD: LazyLock<Regex> = LazyLock::new(|| {
     regex(r#"^[{,\s]*[\\"'\w.-]+:\s*(?:\\"(.*?)\\"|"((?:[^"\\]|\\.)*)"|\\?"?([^\s,}"\\]+))"#)
 });
+/// What `cat -n`, `grep -n` and agents' file viewers put before a line.
+static LINE_NUMBER: LazyLock<Regex> = LazyLock::new(|| regex(r"^(?:\S*?[:-])?? *\d+(?:[→\t:-]| ?[|│])"));
+/// In bytes, with the file's name.
+const LONGEST_LINE_NUMBER: usize = 256;
 
 fn regex(source: &str) -> Regex {
     Regex::new(source).expect("a test compiles every pattern")
@@ -27,8 +31,7 @@ pub fn find(text: &str) -> Vec<Secret> {
             let taken = match rest.split_once('\n') {
                 _ if rest.starts_with('{') => in_braces(rest, &mut values),
                 Some((end, lines)) if end.trim().is_empty() || end.starts_with(['#', '&', '!']) => {
-                    let margin = before.len() - before.rfind('\n').map_or(0, |at| at + 1);
-                    in_block(lines, margin, &mut values)
+                    in_block(lines, before.rsplit('\n').next().unwrap_or_default(), &mut values)
                 }
                 _ => 0,
             };
@@ -49,12 +52,24 @@ fn in_braces<'t>(text: &'t str, values: &mut Vec<&'t str>) -> usize {
     read
 }
 
-/// Reads the lines that are indented by more than `margin`, and returns how many bytes they have.
-fn in_block<'t>(text: &'t str, margin: usize, values: &mut Vec<&'t str>) -> usize {
+/// Reads the lines that are indented by more than a key that has `head` before it, and returns how many bytes
+/// they have. Line numbers, a diff's signs and the marks of a quotation or a comment count as indentation.
+fn in_block<'t>(text: &'t str, head: &str, values: &mut Vec<&'t str>) -> usize {
+    let number_in = |line: &str| {
+        LINE_NUMBER.find(&line[..line.floor_char_boundary(LONGEST_LINE_NUMBER)]).map_or(0, |it| it.end())
+    };
+    let (is_numbered, margin) = (number_in(head) > 0, head.len() - number_in(head));
     let indent = |line: &str| line.len() - line.trim_start().len();
     let (mut read, mut names_at) = (0, None);
-    for line in text.split_inclusive('\n').take_while(|it| it.trim().is_empty() || indent(it) > margin) {
-        read += line.len();
+    for whole in text.split_inclusive('\n') {
+        let line = &whole[if is_numbered { number_in(whole) } else { 0 }..];
+        let skipped = line.bytes().take(margin).take_while(|byte| b" \t+->#".contains(byte)).count();
+        let line = &line[skipped..];
+        let is_inside = skipped == margin && indent(line) > 0;
+        if !is_inside && !line.trim().is_empty() {
+            break;
+        }
+        read += whole.len();
         if line.trim().is_empty() || line.trim_start().starts_with('#') {
             continue;
         }

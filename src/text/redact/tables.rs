@@ -61,29 +61,47 @@ fn is_secret(cell: &str, kind: SecretKind) -> bool {
         && cell.contains(char::is_alphabetic)
         && !cell.starts_with(['*', '['])
         && !values::is_type(cell)
+        && !is_time_or_file(cell)
         && value.is_secret(kind)
+}
+
+/// `2024-05-01T10:00:00Z` or `src/token.rs:12`
+fn is_time_or_file(cell: &str) -> bool {
+    let fits = |(byte, shape): (u8, u8)| byte == shape || shape == b'0' && byte.is_ascii_digit();
+    let is_time = cell.bytes().zip(*b"0000-00-00T00:").all(fits);
+    let is_plain = cell.chars().all(|c| c.is_ascii_alphanumeric() || "/._-:".contains(c));
+    is_time || is_plain && cell.rsplit_once('/').is_some_and(|(_, name)| name.contains('.'))
 }
 
 /// The password in `host:port:database:user:password`.
 fn pgpass(line: &str) -> Option<&str> {
+    const WORD_ENDS: [char; 5] = [' ', '\t', '"', '\'', '`'];
     memchr::memchr_iter(b':', line.as_bytes()).nth(3)?;
-    line.split([' ', '\t', '"', '\'', '`']).find_map(|word| {
-        let [host, port, database, user, password] = word.splitn(5, ':').collect::<Vec<_>>()[..] else {
-            return None;
-        };
-        let is_plain = |field: &str| {
-            field == "*"
-                || field.starts_with(|c: char| c.is_ascii_alphabetic() || c == '_')
-                    && field.chars().all(|c| c.is_ascii_alphanumeric() || "_-.@".contains(c))
-        };
-        // `file:line:` starts a line of many tools, so any other port needs the file's name nearby.
-        let is_usual =
-            port.contains("5432") || matches!(port.parse(), Ok(5433..=5439 | 6432 | 6543 | 25060 | 26257));
-        let is_port = port == "*" || port.parse::<u16>().is_ok() && (is_usual || line.contains("pgpass"));
-        let is_secret =
-            password.len() >= 3 && !values::is_placeholder(password) && !values::is_dummy(password);
-        // An IPv6 address has such groups too.
-        let is_host = host.contains(|c: char| !c.is_ascii_digit());
-        (is_host && is_port && is_plain(database) && is_plain(user) && is_secret).then_some(password)
+    // In the file itself, a quote is part of the password.
+    let is_bare = !line.split(':').next()?.contains(WORD_ENDS);
+    let is_named = line.contains("pgpass");
+    let is_ipv6 = |word: &&str| word.chars().all(|c| c.is_ascii_hexdigit() || c == ':');
+    line.split(&WORD_ENDS[..if is_bare { 2 } else { 5 }]).filter(|word| !is_ipv6(word)).find_map(|word| {
+        // A file's name and a line number may come first, and a host may have colons of its own.
+        let starts = std::iter::successors(Some(word), |rest| Some(rest.split_once(':')?.1));
+        starts.take(10).find_map(|fields| password_in(fields, is_named))
     })
+}
+
+fn password_in(fields: &str, is_file_named: bool) -> Option<&str> {
+    let [host, port, database, user, password] = fields.splitn(5, ':').collect::<Vec<_>>()[..] else {
+        return None;
+    };
+    let is_plain = |field: &str| {
+        field == "*"
+            || field.contains(|c: char| c.is_ascii_alphabetic())
+                && field.chars().all(|c| c.is_ascii_alphanumeric() || "_-.@".contains(c))
+    };
+    // `file:line:` starts a line of many tools, so any other port needs the file's name nearby.
+    let is_usual =
+        port.contains("5432") || matches!(port.parse(), Ok(5433..=5439 | 6432 | 6543 | 25060 | 26257));
+    let is_port = port == "*" || port.parse::<u16>().is_ok() && (is_usual || is_file_named);
+    let is_secret = password.len() >= 3 && !values::is_placeholder(password) && !values::is_dummy(password);
+    let is_host = host.contains(|c: char| !c.is_ascii_digit());
+    (is_host && is_port && is_plain(database) && is_plain(user) && is_secret).then_some(password)
 }

@@ -113,6 +113,12 @@ fn secrets_in_tables_and_kubernetes_secrets_go() {
         r#"{"data":{"a":"«‹a12›»","b.c": "«‹a12›=»"},"kind":"Secret","metadata":{"name":"db"}}"#,
         r#""{\"kind\":\"Secret\",\"stringData\":{\"a\":\"«‹a12›»\"}}""#,
         "kind: Secret\nstringData: # values\n  a: «‹a12›»\ndata: &shared\n  b: «‹a12›»",
+        "+kind: Secret\n+data:\n+  a: «‹a12›»\n+\n+  b: «‹a12›»\n+type: Opaque",
+        " kind: Secret\n data:\n-  a: «‹a12›»\n+  a: «‹a12›»\n type: Opaque",
+        "     1→kind: Secret\n     2→data:\n     3→  a: «‹a12›»\n     4→type: Opaque",
+        "k8s/db-1.yaml:8:kind: Secret\nk8s/db-1.yaml-9-data:\nk8s/db-1.yaml-10-  a: «‹a12›»\nk8s/db-1.yaml-11-type: Opaque",
+        "> kind: Secret\n> data:\n>   a: «‹a12›»\n> type: Opaque",
+        "NAME       UPDATED\nNPM_TOKEN  2024-05-01T10:00:00Z\ntoken      src/auth/token.rs:123",
         "kind: SecretStore\ndata:\n  mode: fast",
     ]);
 }
@@ -128,6 +134,7 @@ fn a_secret_beside_one_that_is_redacted_already_goes() {
 fn a_command_that_goes_on_over_lines_is_one() {
     assert_marked([
         "gh secret set DEPLOY \\\n  --repo shop/api \\\n  --body «‹a20›7»\ngh pr create --body Done",
+        "gh secret set DEPLOY <<'END'\n«‹a20›\n‹a9›»\nEND\ngh secret set NEXT <<END\n$NEXT\nEND",
     ]);
 }
 
@@ -140,7 +147,7 @@ fn hashes_paths_prose_and_code_stay() {
 
 #[test]
 fn redacting_twice_changes_nothing_on_any_input() {
-    let mut fragments: Vec<&str> = "password|TOKEN|--secret|api_key|=|:|: | |\n|\"|'|\\|\\\"|“|@|://|/|<|>|[|]|(|&|;|.|-|é|密|$|{|‹a9›|Bearer |  |config set |secret set -b|kind: Secret|data:|:5432:|[REDACTED:token]|[REDACTED:"
+    let mut fragments: Vec<&str> = "password|TOKEN|--secret|api_key|=|:|: | |\n|\"|'|\\|\\\"|“|@|://|/|<|>|[|]|(|&|;|.|-|é|密|$|{|‹a9›|Bearer |  |config set |secret set -b|secret set <<|<|kind: Secret|data:|:5432:|[REDACTED:token]|[REDACTED:"
         .split('|')
         .collect();
     let punctuation = fragments.len();
