@@ -75,7 +75,7 @@ fn start(command: Command, folder: PathBuf, terminal: &Terminal) -> Result<ExitC
     };
     let lore = open(Home::find()?, &folder, Author::of_this_process())?;
     if !matches!(command, Command::Doctor(_)) {
-        let finished = features::curate::finish_purges(&lore);
+        let finished = features::curate::finish_purges(&lore, features::curate::Notices::Shown);
         terminal.notices(finished.inspect_err(|error| lore.warn([error.to_string()])).unwrap_or_default());
     }
     let result = run(command, &lore, terminal);

@@ -70,8 +70,10 @@ pub fn omitted_line(page: &mut Page, omitted: usize) {
 }
 
 pub fn written(page: &mut Page, written: &Written) {
-    page.line(&written.summary).plain("  ");
-    summary_line(page, &written.entry);
+    page.line(&written.summary);
+    if !written.entry.purged {
+        summary_line(page.plain("  "), &written.entry);
+    }
 }
 
 pub fn details(page: &mut Page, details: &Details) {

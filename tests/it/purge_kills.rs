@@ -76,6 +76,34 @@ fn a_purge_that_is_killed_before_any_sync_or_rename_is_finished() {
 }
 
 #[test]
+fn a_killed_purge_whose_repo_has_moved_is_finished_there_or_says_where_to_finish_it() {
+    for next_folder in ["moved", "outside"].into_iter().filter(|_| can_trace()) {
+        let (user, repo, id) = with_lesson();
+        let mut purge = repo.program("strace");
+        // The second sync is the first one after the purge is recorded.
+        purge.args([
+            "-o",
+            "/dev/null",
+            "-e",
+            "inject=fsync:signal=KILL:when=2",
+            BINARY,
+            "forget",
+            "--purge",
+            &id,
+        ]);
+        assert_eq!(Run::of(&mut purge, b"").code, None);
+        std::fs::rename(&repo.path, user.root.join("moved")).unwrap();
+        user.folder("outside").hook("claude", "one", serde_json::json!({"hook_event_name": "SessionEnd"}));
+        let said = user.folder(next_folder).run(&["list"]).ok().stderr;
+        assert!(said.contains(&format!("run `stacklore forget --purge {}` in it", &id[..8])), "{said}");
+        if next_folder == "outside" {
+            user.folder("moved").ok(&["forget", "--purge", &id[..8]]);
+        }
+        assert_eq!(files_holding(&user.root, TEXT), Vec::<PathBuf>::new(), "{next_folder}");
+    }
+}
+
+#[test]
 #[ignore = "a long run"]
 fn a_purge_that_is_killed_before_any_other_change_to_a_file_is_finished() {
     let calls = "write pwrite64 writev pwritev ftruncate unlink unlinkat mkdir mkdirat flock fchmod";

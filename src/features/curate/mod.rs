@@ -15,6 +15,6 @@ pub use edit::{Edit, edit};
 pub use hide::{MuteIn, forget, forget_all, mute, restore, unmute};
 pub use merge::{covers, merge};
 pub use promote::{Promotion, bring_in_line, close_proposal, distil, promote, promote_found};
-pub use purge::{finish_purges, purge, purge_all};
+pub use purge::{Notices, finish_purges, purge, purge_all};
 pub use share::share;
 pub use vote::{Vote, renames, vote};

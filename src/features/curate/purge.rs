@@ -93,8 +93,15 @@ pub fn purge(lore: &Lore, id: &str) -> Result<Written> {
     running.map(RunningPurge::end).transpose().map(|_| written)
 }
 
+/// Whether anyone reads what [`finish_purges`] returns.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Notices {
+    Shown,
+    Dropped,
+}
+
 /// Finishes the purges whose process was killed, and returns what to tell the user.
-pub fn finish_purges(lore: &Lore) -> Result<Vec<String>> {
+pub fn finish_purges(lore: &Lore, fate: Notices) -> Result<Vec<String>> {
     let (mut interrupted, mut notices) = (lore.home().purges().interrupted(), Vec::new());
     // A queue goes last, because it may name an entry whose own purge has begun.
     interrupted.sort_by_key(|it| it.record.queued.len());
@@ -103,9 +110,17 @@ pub fn finish_purges(lore: &Lore) -> Result<Vec<String>> {
         let open =
             |folder| Lore::open_for_repair(lore.home().clone(), Path::new(folder), Author::Person).ok();
         let there = record.folder.as_ref().and_then(open);
-        let finished = finish(there.as_ref().unwrap_or(lore), record, there.is_some());
+        // If its project is gone, this one may be where it was moved to.
+        let finished = finish(there.as_ref().unwrap_or(lore), record);
         notices.extend(finished.map_err(|error| error.at("an interrupted purge cannot be finished"))?);
-        running.end()?;
+        let gone = record.folder.as_ref().filter(|_| there.is_none());
+        notices.extend(gone.map(|folder| {
+            let ids = Vec::from_iter(record.ids.iter().take(1).chain(&record.queued).map(Id::short)).join(" ");
+            format!("It began in {folder}, which is gone. If that repo was moved, run `stacklore forget --purge {ids}` in it.")
+        }));
+        if gone.is_none() || fate == Notices::Shown {
+            running.end()?;
+        }
         if notices.first().is_none_or(|first| first != FINISHED) {
             notices.insert(0, FINISHED.to_owned());
         }
@@ -113,28 +128,22 @@ pub fn finish_purges(lore: &Lore) -> Result<Vec<String>> {
     Ok(notices)
 }
 
-/// `is_there` says whether `lore` is in the project in which the purge began, which may be gone.
-fn finish(lore: &Lore, record: &PurgeRecord, is_there: bool) -> Result<Vec<String>> {
+fn finish(lore: &Lore, record: &PurgeRecord) -> Result<Vec<String>> {
     if record.folder.is_none() {
         return lore.erase_purged_text(&record.ids).map(|()| Vec::new());
     }
     let erased = lore.write(|batch| {
         let mut all = Vec::new();
-        for index in all_indexes(batch.layers())?.into_iter().filter(|it| is_there || it.space != Space::Repo)
-        {
-            for &id in record
-                .ids
-                .iter()
-                .filter(|&&id| record.members.contains(&PurgeRecord::member(index.space, id)))
-            {
+        for index in all_indexes(batch.layers())? {
+            let is_member = |id: &&Id| record.members.contains(&PurgeRecord::member(index.space, **id));
+            for &id in record.ids.iter().filter(is_member) {
                 let found = batch.layers().get(index.space, id)?;
                 all.extend(found.filter(|found| !is_among(&all, found)));
             }
         }
         add_tombstones(batch, &all, &record.ids).map(|_| all)
     })?;
-    let mut notices =
-        Vec::from_iter(is_there.then(|| erase_outside_store(lore, &erased)).transpose()?.flatten());
+    let mut notices = Vec::from_iter(erase_outside_store(lore, &erased)?);
     for id in
         record.queued.iter().filter(|id| lore.layers().is_ok_and(|it| it.find_unpurged(id.as_str()).is_ok()))
     {

@@ -56,9 +56,11 @@ pub fn purges(lore: &Lore, treatment: DoctorMode) -> Vec<Finding> {
         return Vec::new();
     }
     vec![match treatment {
-        DoctorMode::Repair => {
-            Finding::of("purge", Health::Repaired, curate::finish_purges(lore).map(|it| it.join(" ")))
-        }
+        DoctorMode::Repair => Finding::of(
+            "purge",
+            Health::Repaired,
+            curate::finish_purges(lore, curate::Notices::Shown).map(|it| it.join(" ")),
+        ),
         DoctorMode::Check => {
             Finding::new("purge", Health::Failed, "a purge is unfinished, so its text may still be on disk")
                 .with_hint("run `stacklore doctor --repair`, or any other command, to finish it")

@@ -28,7 +28,7 @@ impl Responder<'_> {
         // Nobody waits for this hook, so the slow work of recording merges and backing up is done here.
         work::record_merges(lore)
             .and(observe::retire_unseen(lore))
-            .and(curate::finish_purges(lore).map(drop))
+            .and(curate::finish_purges(lore, curate::Notices::Dropped).map(drop))
             .and(lore.home().store().back_up_if_due())
     }
 
