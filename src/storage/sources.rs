@@ -5,16 +5,20 @@
 
 use std::fs::{self, File, OpenOptions};
 use std::path::PathBuf;
+use std::time::Duration;
 
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
 use crate::model::{Ecosystem, Error, Event, Id, Result, Scope, Subject, Time};
 use crate::os::files::{self, MIB};
+use crate::os::system;
 
 pub const MAX_SOURCES: usize = 50;
 const LIST: &str = "list.json";
 const LOCK: &str = "lock";
+/// Git may still be fetching into a folder that is younger than this.
+const LONGEST_FETCH: Duration = Duration::from_secs(3600);
 
 pub struct SourceFolder(pub PathBuf);
 
@@ -109,7 +113,8 @@ impl SourceFolder {
         let copies = list.iter().filter_map(|it| it.pin.as_ref()).map(Pin::file_name);
         let kept = Vec::from_iter(copies.chain([LIST, LOCK].map(str::to_owned)));
         for item in fs::read_dir(&self.0).into_iter().flatten().flatten() {
-            if kept.iter().all(|name| item.file_name() != name.as_str()) {
+            let is_in_use = item.metadata().is_ok_and(|it| it.is_dir() && system::age(&it) < LONGEST_FETCH);
+            if !is_in_use && kept.iter().all(|name| item.file_name() != name.as_str()) {
                 let _ = fs::remove_file(item.path()).or_else(|_| fs::remove_dir_all(item.path()));
             }
         }
@@ -128,7 +133,9 @@ impl SourceFolder {
 
     /// A folder for git to fetch into, which is deleted when it is dropped.
     pub fn scratch(&self) -> Result<tempfile::TempDir> {
-        tempfile::tempdir_in(&self.0).map_err(|cause| Error::io("write to", &self.0, &cause))
+        files::create_private_folder(&self.0)
+            .and_then(|()| tempfile::tempdir_in(&self.0))
+            .map_err(|cause| Error::io("write to", &self.0, &cause))
     }
 
     fn read<T: DeserializeOwned>(&self, name: &str, limit: u64) -> Result<Option<T>> {

@@ -134,6 +134,25 @@ fn a_killed_update_leaves_the_old_pin_or_the_new_one() {
     assert_eq!(copies.len(), 1, "{copies:?}");
 }
 
+#[cfg(unix)]
+#[test]
+fn the_list_can_change_while_git_fetches() {
+    let source = team("Before");
+    let (user, repo) = subscriber(&source);
+    revise(&source, "After");
+    // This git removes the source in the middle of its fetch.
+    let (bin, path) = (user.folder("bin"), std::env::var("PATH").unwrap());
+    let remove = format!("case \" $* \" in *' fetch '*) '{BINARY}' source remove team >&2 || exit;; esac");
+    bin.write_program("git", &format!("#!/bin/sh\nPATH='{path}'\n{remove}\nexec git \"$@\"\n"));
+    let slow = repo.with_env("PATH", bin.path.display()).with_env("STACKLORE_LOCK_TIMEOUT", 0);
+    slow.ok(&["source", "update"]);
+    assert_eq!(repo.texts(&["context"]), [""; 0]);
+    repo.ok(&["source", "add", url(&source)]);
+    let other = team("Other");
+    slow.ok(&["source", "add", url(&other), "--name", "other"]);
+    assert_eq!(repo.texts(&["context"]), ["Other"]);
+}
+
 #[test]
 fn a_broken_or_oversized_commit_is_not_pinned_and_does_not_stop_other_sources() {
     let (source, other) = (team("Good"), team("Other"));

@@ -56,18 +56,36 @@ impl Changes {
 pub fn add(lore: &Lore, typed: &str, name: Option<&str>) -> Result<Changes> {
     lore.require_person("add a source")?;
     let (wanted, folder) = (subscription(lore, typed.trim(), name)?, lore.home().sources());
-    let (_lock, mut list) = (folder.lock()?, folder.list()?);
-    let address = |it: &Subscription| it.url.as_ref().map(|url| normalise_url(url, &lore.project().root));
-    let is_same =
-        |it: &Subscription| address(it) == address(&wanted) && (it.url.is_some() || it.name == wanted.name);
-    let live = Vec::from_iter(list.iter().filter(|it| !it.source.removed));
-    let known = live.iter().find(|it| is_same(&it.source));
-    if let Some(known) = known.filter(|it| it.pin.is_some()) {
+    let row = row_for(lore, &wanted, &folder.list()?)?;
+    if row.pin.is_some() {
         let mut notices = vec!["It was added before. `stacklore source update` moves its pin.".to_owned()];
-        let old = &known.source.name;
+        let old = &row.source.name;
         let rename = || format!("To rename it, run `stacklore source remove {old}` and add it again.");
         notices.extend(name.is_some_and(|name| name != old).then(rename));
-        return Ok(Changes { notices, ..Changes::none(view(lore, known)) });
+        return Ok(Changes { notices, ..Changes::none(view(lore, &row)) });
+    }
+    let fetched = wanted.url.as_deref().map(|url| fetch(lore, url)).transpose()?;
+    // The list may have changed while git ran.
+    let (_lock, mut list) = (folder.lock()?, folder.list()?);
+    let mut row = row_for(lore, &wanted, &list)?;
+    let changes = match fetched {
+        Some(fetched) => move_pin(lore, &mut row, fetched, Effect::Write)?,
+        None => of_package(lore, &row)?,
+    };
+    list.retain(|it| it.source.name != row.source.name);
+    list.push(row);
+    folder.save(list).map(|()| changes)
+}
+
+/// The row of `list` that has pinned `wanted`, or else a new one for it.
+fn row_for(lore: &Lore, wanted: &Subscription, list: &[Listed]) -> Result<Listed> {
+    let address = |it: &Subscription| it.url.as_ref().map(|url| normalise_url(url, &lore.project().root));
+    let is_same =
+        |it: &Subscription| address(it) == address(wanted) && (it.url.is_some() || it.name == wanted.name);
+    let live = Vec::from_iter(list.iter().filter(|it| !it.source.removed));
+    let known = live.iter().copied().find(|it| is_same(&it.source));
+    if let Some(known) = known.filter(|it| it.pin.is_some()) {
+        return Ok(known.clone());
     } else if known.is_none() && live.iter().any(|it| it.source.name == wanted.name) {
         return Err(Error::usage(format!("another source is called {}", wanted.name))
             .with_hint("choose a name with `--name`, or remove that source"));
@@ -77,33 +95,30 @@ pub fn add(lore: &Lore, typed: &str, name: Option<&str>) -> Result<Changes> {
     let name = known.map_or(wanted.name.clone(), |it| it.source.name.clone());
     let seen = list.iter().find(|it| it.source.name == name).map(|it| it.source.changed.next());
     let changed = wanted.changed.max(seen.unwrap_or_default());
-    let mut row = Listed { source: Subscription { name, changed, ..wanted }, pin: None };
-    let changes = match row.source.url.clone() {
-        Some(url) => move_pin(lore, &mut row, &url, Effect::Write)?,
-        None => of_package(lore, &row)?,
-    };
-    list.retain(|it| it.source.name != row.source.name);
-    list.push(row);
-    folder.save(list).map(|()| changes)
+    Ok(Listed { source: Subscription { name, changed, ..wanted.clone() }, pin: None })
 }
 
 /// Moves the pin of each git source in `names`, or of all. One that fails does not stop the others.
 pub fn update(lore: &Lore, names: &[String], effect: Effect) -> Result<Updated> {
     lore.require_person("update a source")?;
     let folder = lore.home().sources();
-    let (_lock, mut list, mut updated) = (folder.lock()?, folder.list()?, Updated::default());
-    let named = names.iter().map(|name| position(lore, &list, name)).collect::<Result<Vec<_>>>()?;
-    for at in (0..list.len()).filter(|at| named.is_empty() || named.contains(at)) {
-        let Subscription { name, url: Some(url), removed: false, .. } = list[at].source.clone() else {
+    let (before, mut updated) = (folder.list()?, Updated::default());
+    let named = names.iter().map(|name| position(lore, &before, name)).collect::<Result<Vec<_>>>()?;
+    for at in (0..before.len()).filter(|at| named.is_empty() || named.contains(at)) {
+        let source @ Subscription { name, url: Some(url), removed: false, .. } = &before[at].source else {
             continue;
         };
-        let kept = list[at].pin.as_ref().map(|pin| format!(" stays at {}", short_commit(&pin.commit)));
-        match move_pin(lore, &mut list[at], &url, effect) {
+        let fetched = fetch(lore, url);
+        let (_lock, mut list) = (folder.lock()?, folder.list()?);
+        // It may have been removed while git ran.
+        let Some(row) = list.iter_mut().find(|it| it.source == *source) else { continue };
+        let kept = row.pin.as_ref().map(|pin| format!(" stays at {}", short_commit(&pin.commit)));
+        match fetched.and_then(|fetched| move_pin(lore, row, fetched, effect)) {
             Ok(changes) => updated.sources.push(changes),
             Err(error) => updated.failures.push(format!("{name}{}: {error}", kept.unwrap_or_default())),
         }
         if effect == Effect::Write {
-            folder.save(list.clone())?;
+            folder.save(list)?;
         }
     }
     Ok(updated)
@@ -170,14 +185,14 @@ fn of_package(lore: &Lore, row: &Listed) -> Result<Changes> {
     Ok(Changes { new, ..Changes::none(SourceView::of_listed(lore, row, Some(&source))) })
 }
 
-/// Fetches `url`, writes its copy and index, and sets the pin in `row`. The caller saves the list.
-fn move_pin(lore: &Lore, row: &mut Listed, url: &str, effect: Effect) -> Result<Changes> {
-    let folder = lore.home().sources();
-    let (commit, files) = fetch(lore, url)?;
+/// Writes the copy and index of what was fetched, and sets the pin in `row`. The caller saves the list.
+fn move_pin(lore: &Lore, row: &mut Listed, fetched: Fetched, effect: Effect) -> Result<Changes> {
+    let (folder, Fetched { commit, files }) = (lore.home().sources(), fetched);
     let before = row.pin.as_ref().and_then(|pin| folder.contents(pin).ok());
     if before.is_some() && row.pin.as_ref().is_some_and(|pin| pin.commit == commit) {
         return Ok(Changes::none(view(lore, row)));
     } else if files.is_empty() && row.pin.is_none() {
+        let url = row.source.url.as_deref().unwrap_or_default();
         return Err(Error::new(format!("{url} has no stack files in a `{FOLDER}/` folder"))
             .with_hint("check the URL; `stacklore source publish` writes such files"));
     }
@@ -197,8 +212,14 @@ fn move_pin(lore: &Lore, row: &mut Listed, url: &str, effect: Effect) -> Result<
     Ok(changes)
 }
 
-/// The commit at the tip of the repo's default branch, and its stack files.
-fn fetch(lore: &Lore, url: &str) -> Result<(String, Vec<File>)> {
+/// The commit at the tip of a repo's default branch, and its stack files.
+struct Fetched {
+    commit: String,
+    files: Vec<File>,
+}
+
+/// This can take long, so the caller must not hold the list's lock.
+fn fetch(lore: &Lore, url: &str) -> Result<Fetched> {
     let scratch = lore.home().sources().scratch()?;
     let mirror = Mirror::open(scratch.path().join("git"))?;
     let commit = mirror.fetch_head(url)?.map_err(|why| {
@@ -218,7 +239,7 @@ fn fetch(lore: &Lore, url: &str) -> Result<(String, Vec<File>)> {
         };
         (blob.path.clone(), text)
     };
-    Ok((commit, blobs.iter().zip(mirror.read(&blobs)?).map(file).collect()))
+    Ok(Fetched { commit, files: blobs.iter().zip(mirror.read(&blobs)?).map(file).collect() })
 }
 
 fn parse(lore: &Lore, files: &[File]) -> Result<Parsed> {
