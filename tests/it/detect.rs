@@ -210,10 +210,10 @@ fn requirements_take_versions_from_constraints_and_compiled_files() {
         .write("constraints.txt", "six==1.16.0\nunused==1.0\n")
         .write(
             "requirements/base.txt",
-            "flask==3.0.3\n    # via -r base.in\njinja2==3.1.4\n    # via\n    #   flask\n",
+            "flask==3.0.3\n    # via -r base.in\njinja2==3.1.4 \\ # via flask\n\nwerkzeug==3.0.3\n    # via\n    #   flask\n",
         );
     assert_eq!(direct(&repo), [". flask 3.0.3", ". six 1.16.0"]);
-    assert_eq!(transitive(&repo), [". jinja2 3.1.4"]);
+    assert_eq!(transitive(&repo), [". jinja2 3.1.4", ". werkzeug 3.0.3"]);
 }
 
 #[test]

@@ -111,16 +111,17 @@ impl File {
         let mut file = Self::default();
         let mut lines = text.lines().zip(1..).peekable();
         while let Some((first, number)) = lines.next() {
-            let (code, mut notes) = split_comment(first);
-            let (mut goes_on, mut code) = (code.ends_with('\\'), code.to_owned());
+            let (code, notes) = split_comment(first);
+            let (mut goes_on, mut code, mut notes) =
+                (code.ends_with('\\'), code.to_owned(), notes.to_owned());
             while goes_on {
                 code.pop();
                 let Some((next, _)) = lines.next() else { break };
                 let (more, comment) = split_comment(next);
                 code.extend([if more.starts_with("--") { " " } else { "" }, more]);
-                (notes, goes_on) = (comment, more.ends_with('\\'));
+                notes += comment;
+                goes_on = more.ends_with('\\');
             }
-            let mut notes = notes.to_owned();
             while let Some((note, _)) =
                 lines.next_if(|(line, _)| line.starts_with(' ') && line.trim_start().starts_with('#'))
             {
