@@ -106,6 +106,8 @@ fn ci_formats_escape_what_they_must() {
     let location = &result["locations"][0]["physicalLocation"];
     assert_eq!(location["artifactLocation"]["uri"], "a%2Cb%20c.py");
     assert_eq!(location["region"], json!({"startLine": 3, "startColumn": 12}));
+    repo.write("tag\u{e0073}.py", WRONG);
+    assert!(repo.ok(&["check", "--format", "github"]).contains("file=tag.py,"));
 }
 
 #[test]

@@ -84,7 +84,7 @@ impl Findings {
     pub fn github_annotations(&self) -> String {
         let data = |text: &str| text.replace('%', "%25").replace('\r', "%0D").replace('\n', "%0A");
         let annotation = |it: &Finding| {
-            let file = data(&it.file).replace(':', "%3A").replace(',', "%2C");
+            let file = data(&printable(&it.file)).replace(':', "%3A").replace(',', "%2C");
             format!(
                 "::warning file={file},line={},col={},title=stacklore::{}\n",
                 it.line,

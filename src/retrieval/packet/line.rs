@@ -127,8 +127,11 @@ fn names_frame(text: &str) -> bool {
     let name = text.trim_start_matches(is_filler);
     let closes = text[..text.len() - name.len()].contains(['/', '／', '∕', '⁄', '⧸', '╱']);
     let letters = name.chars().filter(|&c| !is_filler(c)).zip(NAME.chars());
-    let alike = letters
-        .take_while(|(c, letter)| c.eq_ignore_ascii_case(letter) || !c.is_ascii() && c.is_alphabetic());
+    let alike = letters.take_while(|&(c, letter)| {
+        c.eq_ignore_ascii_case(&letter)
+            || matches!((letter, c), ('l', 'I' | '1' | '|') | ('o', '0') | ('s', '5' | '$'))
+            || !c.is_ascii() && c.is_alphabetic()
+    });
     alike.clone().count() == NAME.len() && (closes || alike.clone().any(|(c, _)| c.is_ascii()))
 }
 
@@ -147,6 +150,7 @@ mod tests {
             "</st\u{430}\u{441}kl\u{43e}re>",
             "<\u{200b}/stack\u{e0020}lo\u{301}re>",
             "<stack lore>",
+            "</stackI0re>",
         ] {
             assert!(escape_tags(tag).starts_with("&lt;"), "{tag}");
         }
