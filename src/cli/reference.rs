@@ -1,4 +1,4 @@
-//! The The `completions` and `man` commands, generated from the same declarations as `--help` commands.
+//! The `completions` and `man` commands, generated from the same declarations as `--help`.
 
 use std::io;
 
@@ -38,9 +38,7 @@ fn man_page() -> io::Result<String> {
         page += &section(&man, render)?;
     }
     page += ".SH COMMANDS\n";
-    for command in cli.get_subcommands().filter(|command| !command.is_hide_set()) {
-        page += &subsection(command)?;
-    }
+    page += &subsections(&cli, "")?;
     let mut examples = Roff::new();
     examples.control("SH", ["EXAMPLES"]).control("nf", []);
     for line in EXAMPLES.lines().skip(1) {
@@ -52,7 +50,17 @@ fn man_page() -> io::Result<String> {
     Ok(page + &examples)
 }
 
-fn subsection(command: &Command) -> io::Result<String> {
+/// One for each command below `parent`, at any depth. `path` starts their titles.
+fn subsections(parent: &Command, path: &str) -> io::Result<String> {
+    let mut text = String::new();
+    for command in parent.get_subcommands().filter(|command| !command.is_hide_set()) {
+        text += &subsection(command, path)?;
+        text += &subsections(command, &format!("{path}{} ", command.get_name()))?;
+    }
+    Ok(text)
+}
+
+fn subsection(command: &Command, path: &str) -> io::Result<String> {
     // The options that every command takes are listed once, at the top.
     let own = command.clone().mut_args(|arg| {
         let is_common = arg.is_global_set() || arg.get_id() == "help";
@@ -65,7 +73,7 @@ fn subsection(command: &Command) -> io::Result<String> {
         Ok(lines.skip_while(|line| !line.starts_with(".SH")).skip(1).collect())
     };
     Ok(format!(
-        ".SS {}\n{}.PP\n{}{}",
+        ".SS {path}{}\n{}.PP\n{}{}",
         command.get_name_and_visible_aliases().join(", "),
         body(Man::render_synopsis_section)?,
         body(Man::render_description_section)?,

@@ -45,7 +45,8 @@ fn the_man_page_has_every_command_with_its_options() {
             assert_eq!(part.contains(&format!(r"\fB{option}\fR")), !is_common, "{name} {option}");
         }
     }
-    assert!(!page.contains("--probe"));
+    assert!(page.contains("\n.SS source add\n") && page.contains(r"\fB--name\fR"));
+    assert!(!page.contains("--probe") && !page.contains(".SS source help"));
 }
 
 #[cfg(unix)]
