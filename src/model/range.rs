@@ -66,7 +66,9 @@ impl Range {
 
     /// Like [`Self::parse`], with the meaning that `ecosystem` gives to `~` and to a version's suffix.
     pub fn typed_for(text: &str, ecosystem: Option<Ecosystem>) -> Option<Self> {
-        Self::parse_as(text, Dialect::Scope(ecosystem))
+        // The plain form is stored and parsed again, and can be several times as long. Short ranges skip the cost.
+        let fits = |range: &Self| text.len() < MAX_LEN / 8 || range.to_string().len() <= MAX_LEN;
+        Self::parse_as(text, Dialect::Scope(ecosystem)).filter(fits)
     }
 
     /// Parses a manifest's requirement. `None` for a tag, a URL or anything else with no versions.
@@ -247,6 +249,15 @@ mod tests {
 
     fn holds(range: &str, version: &str) -> bool {
         Range::parse(range).unwrap().contains(&Version::parse(version).unwrap())
+    }
+
+    #[test]
+    fn a_range_is_refused_if_its_stored_form_would_be() {
+        for piece in ["~2", "[1]", "^0.0.1"] {
+            let typed = |count| Range::parse(&vec![piece; count].join("|"));
+            assert!(typed(10).is_some() && typed(36).is_none(), "{piece}");
+            assert!((1..36).filter_map(typed).all(|it| Range::parse(&it.to_string()).is_some()), "{piece}");
+        }
     }
 
     #[test]
