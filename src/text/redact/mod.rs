@@ -21,7 +21,8 @@ const MARKER: &str = "[REDACTED:";
 /// Longer than any kind, and too short to hide a key in.
 const LONGEST_KIND: usize = 24;
 
-/// Removing a secret can expose one that was glued to it, so what is left is searched again, this many times.
+/// Removing a secret can expose one that was glued to it, so what is left is searched again. A line that still
+/// has one after this many rounds goes whole.
 const ROUNDS: usize = 8;
 
 type Finder = fn(&str) -> Vec<Secret>;
@@ -33,10 +34,15 @@ const LAYOUT_FINDERS: [Finder; 2] = [tables::find, kubernetes::find];
 /// `text` without its secrets, borrowed when it has none. Redacting the result changes nothing.
 pub fn redact(text: &str) -> Cow<'_, str> {
     let mut text = Cow::Borrowed(text);
-    for _ in 0..ROUNDS {
-        let secrets = find(&text);
+    for round in 0..2 * ROUNDS {
+        let mut secrets = find(&text);
         if secrets.is_empty() {
             break;
+        } else if round >= ROUNDS {
+            for Secret { at, .. } in &mut secrets {
+                at.start = text[..at.start].rfind('\n').map_or(0, |end| end + 1);
+                at.end = text[at.end..].find('\n').map_or(text.len(), |end| at.end + end);
+            }
         }
         text = Cow::Owned(replace(&text, secrets));
     }

@@ -131,6 +131,12 @@ fn a_secret_beside_one_that_is_redacted_already_goes() {
 }
 
 #[test]
+fn a_line_of_more_glued_secrets_than_there_are_rounds_goes_whole() {
+    let text = format!("before\n{}$Hunter2\nafter", "{passwd://u>x".repeat(20));
+    assert_eq!(redact(&text), "before\n[REDACTED:password]\nafter");
+}
+
+#[test]
 fn a_command_that_goes_on_over_lines_is_one() {
     assert_marked([
         "gh secret set DEPLOY \\\n  --repo shop/api \\\n  --body «‹a20›7»\ngh pr create --body Done",
